@@ -1,0 +1,1 @@
+"""Handrail: a guard between a coding agent and a person's files."""

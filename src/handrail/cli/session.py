@@ -1,0 +1,74 @@
+"""One run of the CLI. Each part is opened on first use, so that a command works while what it does not need is broken."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from handrail.composition.rows import settings_layers
+from handrail.config import Layer, Settings, load_settings
+from handrail.errors import ConfigError, HandrailError, StateError
+from handrail.guard import Guard
+from handrail.guard.callers import calling_agent
+from handrail.guard.workspace import find_workspace
+from handrail.locations import Locations, locate
+from handrail.store.database import Store
+from handrail.store.recovery import recover
+from handrail.store.turns import Standing
+
+
+class Session:
+    def __init__(self, home: str | None, state: str | None, flags: Mapping[str, Any], as_json: bool) -> None:
+        self.json = as_json
+        self._home, self._state, self._flags = home, state, flags
+
+    def close(self) -> None:
+        if "store" in vars(self):
+            self.store.close()
+
+    @cached_property
+    def locations(self) -> Locations:
+        found = locate(state=self._state, dsh_home=self._home)
+        try:
+            configured = None if self._home else load_settings(found.config).home
+        except ConfigError:
+            configured = None  # whoever asks for the settings is told
+        return replace(found, dsh_home=found.expand(configured)) if configured else found
+
+    @cached_property
+    def settings(self) -> Settings:
+        rows = settings_layers(self.locations.dsh_home)
+        return load_settings(self.locations.config, [*rows, Layer("the command line", self._flags)])
+
+    @cached_property
+    def store(self) -> Store:
+        store = Store(self.locations.state)
+        recover(store)
+        return store
+
+    @cached_property
+    def guard(self) -> Guard:
+        return Guard.of(self.locations, self.settings, self.store)
+
+    @cached_property
+    def workspace(self) -> str:
+        return find_workspace(os.getcwd(), self.locations.home)
+
+    def agent(self) -> Standing | None:
+        """Return where the agent stands, if it is an agent's call that runs this command."""
+        return calling_agent(self.store)
+
+    def person_only(self, action: str) -> None:
+        """Refuse `action` if an agent is running it."""
+        try:
+            agent = self.agent()
+        except StateError:
+            return  # the guard refuses the agent's commands then, and the person must be able to mend it
+        if agent:
+            raise HandrailError(
+                f"`{action}` is for the person, and this process was started by {agent.host} during a tool call. "
+                "Run it in a terminal of your own."
+            )

@@ -1,0 +1,165 @@
+"""The disk as a call would leave it: the real one, read lazily, with the call's changes laid over it in memory."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
+from handrail.paths import fold
+
+MAX_LINK_HOPS = 40
+MAX_READ_BYTES = 1024 * 1024
+_SEPARATOR = re.compile(r"[\\/]" if sys.platform == "win32" else "/")
+
+
+class Kind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+    SPECIAL = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    kind: Kind
+    name: str = ""
+    source: str | None = None  # the real path whose content shows here
+    original: bool = False  # it is the thing at `source` itself, perhaps moved, and not a copy
+    content: Stream | None = None  # set once the call writes it
+    target: str = ""  # of a link
+    children: dict[str, Node | None] = field(default_factory=dict)
+    listed: bool = False
+
+    def child(self, name: str) -> Node | None:
+        key = fold(name)
+        if key not in self.children and self.kind is Kind.FOLDER and self.source:
+            self.children[key] = _load(os.path.join(self.source, name), name, self.original)
+        return self.children.get(key)
+
+    def entries(self) -> list[Node]:
+        """Return what a folder holds, sorted by name."""
+        if not self.listed and self.kind is Kind.FOLDER and self.source:
+            with suppress(OSError):
+                for name in os.listdir(self.source):
+                    if node := self.child(name):
+                        node.name = name
+        self.listed = True
+        return sorted(filter(None, self.children.values()), key=lambda node: node.name)
+
+    def originals(self) -> Iterator[Node]:
+        """Yield the topmost things, at or under this one, that existed before the call."""
+        if self.original:
+            yield self
+        else:
+            for node in filter(None, self.children.values()):
+                yield from node.originals()
+
+    def clone(self, *, original: bool = False) -> Node:
+        children = {key: node and node.clone(original=original) for key, node in self.children.items()}
+        return replace(self, original=original and self.original, children=children)
+
+    def reader(self) -> Stream:
+        """Return the file's text as it is at this point of the call."""
+        source = self.source
+        return self.content or ((lambda: _read(source)) if source and self.kind is Kind.FILE else UNKNOWN_STREAM)
+
+
+class Disk:
+    """Methods that take `cwd` and `name` take them as a program does. Those that take `path` need a real one."""
+
+    def __init__(self, temporary: str) -> None:
+        self.temporary = temporary
+        self._roots: dict[str, Node | None] = {}
+
+    def absolute(self, cwd: str, name: str) -> str:
+        """Join the two, leaving `..` and a trailing separator in, since they matter after a link."""
+        if sys.platform == "win32":
+            name = re.sub(r"^/(?:cygdrive/|mnt/)?([a-zA-Z])(?:/|$)", lambda drive: drive[1].upper() + ":/", name)
+            name = re.sub(r"^/tmp(?=/|$)", lambda _: self.temporary, name).removeprefix("\\\\?\\")
+        return os.path.join(cwd, name)
+
+    def locate(self, cwd: str, name: str, *, follow: bool = True) -> str:
+        """Return the real path. Without `follow` a last link stays, unless it is spelt `link/` or `link/.`."""
+        path, pending = _split(self.absolute(cwd, name))
+        trail = [self._root(path)]
+        hops = 0
+        while pending:
+            part = pending.pop()
+            if part == ".." and len(trail) > 1:
+                path = os.path.dirname(path)
+                trail.pop()
+            if part in ("", ".", ".."):
+                continue
+            node = trail[-1].child(part) if trail[-1] else None
+            if node and node.kind is Kind.LINK and (follow or pending) and (hops := hops + 1) <= MAX_LINK_HOPS:
+                path, ahead = _split(self.absolute(path, node.target))
+                trail, pending = [self._root(path)], pending + ahead
+            else:
+                path = os.path.join(path, part)
+                trail.append(node)
+        return path
+
+    def at(self, path: str) -> Node | None:
+        root, pending = _split(path)
+        node = self._root(root)
+        while node and pending:
+            if part := pending.pop():
+                node = node.child(part)
+        return node
+
+    def find(self, cwd: str, name: str, *, follow: bool = True) -> Node | None:
+        """Return what the name stands for; None if nothing is there or the name is not wholly known."""
+        if not name or UNKNOWN in self.absolute(cwd, name):
+            return None
+        return self.at(self.locate(cwd, name, follow=follow))
+
+    def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
+        return node.kind if (node := self.find(cwd, name, follow=follow)) else None
+
+    def put(self, path: str, node: Node | None) -> None:
+        """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
+        folder, name = os.path.split(path)
+        if name and (parent := self.at(folder)) and parent.kind is Kind.FOLDER:
+            parent.children[fold(name)] = node
+            if node:
+                node.name = name
+
+    def _root(self, root: str) -> Node | None:
+        key = fold(root)
+        if key not in self._roots:
+            self._roots[key] = _load(root, root, original=True)
+        return self._roots[key]
+
+
+def _split(path: str) -> tuple[str, list[str]]:
+    """Return the root, and the other components last first."""
+    drive, rest = os.path.splitdrive(path)
+    return os.path.normpath(drive + os.sep), _SEPARATOR.split(rest)[::-1]
+
+
+def _load(path: str, name: str, original: bool) -> Node | None:
+    try:
+        info = os.lstat(path)
+        # A junction is a folder to lstat, and a link in all that matters here.
+        if stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == 0xA0000003:
+            return Node(Kind.LINK, name, path, original, target=os.readlink(path))
+    except (OSError, ValueError):
+        return None
+    kinds = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE}
+    return Node(kinds.get(stat.S_IFMT(info.st_mode), Kind.SPECIAL), name, path, original)
+
+
+def _read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_READ_BYTES + 1)
+    except OSError:
+        return UNKNOWN
+    return UNKNOWN if len(data) > MAX_READ_BYTES else data.decode("utf-8-sig", "surrogateescape")

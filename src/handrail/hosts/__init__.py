@@ -1,0 +1,1 @@
+"""The agent hosts: translation to and from the guard, and installation."""

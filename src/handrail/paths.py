@@ -1,0 +1,40 @@
+"""Comparing absolute paths the way this system's disks do."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+
+IGNORES_CASE = sys.platform in ("win32", "darwin")
+
+# Folders that a build or a package manager makes again.
+GENERATED = frozenset({
+    ".cache", ".dart_tool", ".eggs", ".gradle", ".hypothesis", ".mypy_cache", ".next", ".nox", ".nuxt",
+    ".parcel-cache", ".pytest_cache", ".ruff_cache", ".svelte-kit", ".tox", ".turbo", ".venv", "__pycache__",
+    "bower_components", "build", "coverage", "dist", "htmlcov", "node_modules", "obj", "target", "venv",
+})  # fmt: skip
+
+
+def fold(path: str) -> str:
+    """Return a key that is equal for two spellings of one path."""
+    return os.path.normcase(path).lower() if IGNORES_CASE else path
+
+
+def within(path: str, root: str) -> bool:
+    """Tell whether `path` is `root` or lies under it, by whole components."""
+    path, root = fold(path), fold(root)
+    return path == root or path.startswith(root if root.endswith(os.sep) else root + os.sep)
+
+
+def lineage(path: str) -> Iterator[str]:
+    """Yield `path` and then each folder above it."""
+    yield path
+    while (parent := os.path.dirname(path)) != path:
+        yield (path := parent)
+
+
+def real_parent(path: str) -> str:
+    """Resolve the links above `path`, but not `path` itself, which may be a link."""
+    parent, name = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(parent), name) if name else parent

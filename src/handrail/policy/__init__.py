@@ -1,0 +1,1 @@
+"""Given the facts, decides. Nothing here writes."""

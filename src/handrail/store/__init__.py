@@ -1,0 +1,1 @@
+"""Every durable write: the database, saved content, the trash and the journal."""

@@ -1,0 +1,1 @@
+"""Text to tree, with no I/O."""

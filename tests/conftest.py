@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from handrail.store.database import Store
+from tests.support.box import Box
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+KEPT = ("CI", "PYTEST_", "HANDRAIL_TEST_")
+
+
+@pytest.fixture(autouse=True)
+def box(tmp_path, monkeypatch):
+    """Every test runs in a scratch home, with the environment cleared."""
+    box = Box(tmp_path.resolve())
+    box.project.mkdir(parents=True)
+    box.tmp.mkdir()
+    env = box.env
+    for name in [name for name in os.environ if not name.startswith(KEPT)]:
+        monkeypatch.delenv(name)
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(box.project)
+    return box
+
+
+@pytest.fixture
+def store(box):
+    with Store(box.state) as store:
+        yield store

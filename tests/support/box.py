@@ -1,0 +1,66 @@
+"""A person's machine in a temporary folder: a home, a project in it, and an environment that knows nothing else."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from handrail.locations import locate
+
+# Windows programs do not start without these.
+INHERITED = ("PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
+
+
+@dataclass(frozen=True)
+class Box:
+    root: Path
+
+    home = property(lambda self: self.root / "home")
+    project = property(lambda self: self.home / "project")
+    dsh_home = property(lambda self: self.home / ".dsh")
+    state = property(lambda self: self.home / ".local" / "state" / "handrail")
+    tmp = property(lambda self: self.root / "tmp")
+    locations = property(lambda self: locate(self.env))
+
+    @property
+    def env(self):
+        folders = {
+            **dict.fromkeys(("HOME", "USERPROFILE"), self.home),
+            **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self.tmp),
+            **dict.fromkeys(("XDG_CONFIG_HOME", "WIN_PD_OVERRIDE_LOCAL_APPDATA"), self.home / ".config"),
+            "XDG_STATE_HOME": self.state.parent,
+            "HANDRAIL_STATE": self.state,
+            "DSH_HOME": self.dsh_home,
+        }
+        author = {f"GIT_{role}_NAME": "Dev" for role in ("AUTHOR", "COMMITTER")}
+        author |= {f"GIT_{role}_EMAIL": "dev@example.com" for role in ("AUTHOR", "COMMITTER")}
+        inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        fixed = {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        return inherited | fixed | author | {name: str(folder) for name, folder in folders.items()}
+
+    def path(self, name):
+        """Return the path of a name in the project, or in the home if it starts with `~/`."""
+        return self.home / name[2:] if name.startswith("~/") else self.project / name
+
+    def write(self, name, content="x\n"):
+        path = self.path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def configure(self, toml):
+        self.write("~/.config/handrail/config.toml", toml)
+
+    def git(self, *args):
+        done = subprocess.run(["git", *args], cwd=self.project, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def handrail(self, *args, stdin="", cwd=None):
+        """Run the CLI in a process of its own."""
+        argv = [sys.executable, "-m", "handrail", *map(str, args)]
+        env = self.env | {"PYTHONUTF8": "1"}
+        return subprocess.run(
+            argv, input=stdin, cwd=cwd or self.project, env=env, capture_output=True, encoding="utf-8"
+        )

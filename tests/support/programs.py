@@ -1,0 +1,23 @@
+"""Programs that some tests need. `.ci/run` installs them all."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+HOSTS = Path(os.environ.get("HANDRAIL_TEST_HOSTS") or Path(__file__).parents[2] / ".hosts").absolute()
+# Only the project's own copies of the hosts are ever run, never one that is on PATH.
+OWN_COPIES = {
+    "dsh": "dsh/bin/dsh",
+    "pwsh": "pwsh/bin/pwsh",
+    **{name: f"cli/node_modules/.bin/{name}" for name in ("claude", "codex", "gemini", "pnpm")},
+}
+
+
+def require(name):
+    """Return the program's path. Without it the test is skipped, except in CI, where it fails."""
+    found = shutil.which(HOSTS / OWN_COPIES[name] if name in OWN_COPIES else name)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; `.ci/run` installs it")
+    return str(found)
