@@ -137,6 +137,12 @@ class Scene:
         if self._unsure:
             self.exact = False
 
+    def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
+        """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
+        if not known(self.disk.absolute(cwd, name)) or (in_doubt and name and not self.exact):
+            return True
+        return self.disk.find(cwd, name, follow=False) is not None
+
     # Changing things
 
     def write(
@@ -171,6 +177,21 @@ class Scene:
         """Make a symbolic link, replacing a file or link that is there."""
         node = Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE)
         return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, node, Op.CREATE))
+
+    def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
+        """Give a file a second name, replacing a file or link that is there."""
+        node = self.disk.find(cwd, source, follow=False)
+        if (node and node.kind is Kind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
+            return False
+        # It stays the original, so that writing through the new name counts as writing to the old one.
+        twin = node.clone(original=True) if node else Node(Kind.FILE)
+        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, twin, Op.CREATE))
+
+    def unlink_for_writing(self, cwd: str, name: str) -> None:
+        """Turn a link into a file of its own, as programs do that write a new file and rename it."""
+        if self.disk.kind(cwd, name, follow=False) is Kind.LINK:
+            old = self.disk.find(cwd, name)
+            self._place(cwd, name, Node(Kind.FILE, content=old.reader() if old else None), Op.CREATE)
 
     def delete(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
         """Delete a file or a link, and with `recursive` a folder too."""

@@ -1,0 +1,63 @@
+"""What each external program does to the scene. A family's module lists its programs in `PROGRAMS`."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from handrail.effects.command import Command, Outcome, known
+from handrail.effects.programs import scripts
+from handrail.effects.scene import Program, Scene
+
+# Searched in order and imported on the way, so the everyday ones come first.
+FAMILIES = (
+    "readers",
+    "removing",
+    "copying",
+    "making",
+    "launchers",
+    "patches",
+    "windows",
+)
+
+_SUFFIX = re.compile(r"\.(exe|com|cmd|bat|ps1)$", re.IGNORECASE)
+_VERSION = re.compile(r"(?<=[a-z])-?\d+(\.\d+)*t?$")
+
+
+def run_program(scene: Scene, command: Command) -> Outcome:
+    """Follow one program, named by a path or by a bare name."""
+    if not command.argv:
+        return Outcome(ok=True)
+    name = re.split(r"[\\/]", command.argv[0])[-1]
+    if not known(name):
+        return scene.opaque(command)
+    program = _program(name)
+    if script := scripts.locate(scene, command, familiar=program is not None):
+        return scripts.run_file(scene, script)
+    if program is None:
+        return scene.opaque(command)
+    if command.args in (("--help",), ("--version",)):
+        return Outcome()
+    return program(scene, command)
+
+
+@cache
+def _program(name: str) -> Program | None:
+    """Look a name up as it is, then without a version (`python3.12`) or the `g` of GNU tools on a Mac."""
+    name = _SUFFIX.sub("", name).lower()
+    return _listed(name) or _listed(_VERSION.sub("", name)) or _listed(name.removeprefix("g"))
+
+
+def _listed(name: str) -> Program | None:
+    program: Program | None
+    if name == "git":
+        program = (
+            getattr(import_module("handrail.effects.git"), "git", None) if find_spec("handrail.effects.git") else None
+        )
+        return program
+    for family in FAMILIES:
+        if find_spec(f"{__name__}.{family}") and (program := import_module(f"{__name__}.{family}").PROGRAMS.get(name)):
+            return program
+    return None

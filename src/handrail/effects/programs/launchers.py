@@ -1,0 +1,141 @@
+"""Shells and interpreters: finding the code that each is given."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import replace
+
+from handrail.effects.command import UNKNOWN, Command, Outcome
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+from handrail.effects.scene import Program, Scene
+from handrail.model import Language
+
+_NODE_VALUED = (
+    "-e -p -r -C -P -O --eval --print --require --import --loader --experimental-loader --input-type --conditions"
+    " --env-file --tsconfig --project --compiler-options --title --preload"
+)
+
+
+def shell(scene: Scene, command: Command) -> Outcome:
+    letters, settings, rest = "", [], list(command.args)
+    while rest and re.match(r"[-+].|-$", rest[0]):
+        flag = rest.pop(0)
+        if flag in ("--", "-"):
+            break
+        takes_value = flag in ("--rcfile", "--init-file") or (flag[1] != "-" and flag[-1] in "oO")
+        value = rest.pop(0) if takes_value and rest else ""
+        if flag[0] == "-" and flag[1] != "-":
+            letters += flag[1:]
+            settings += {"o": [f"set -o {value}; "], "O": [f"shopt -s {value}; "]}.get(flag[-1], [])
+    if "n" in letters:
+        return Outcome()
+    prelude = "".join([*(f"set -{letter}; " for letter in "euf" if letter in letters), *settings])
+    if "c" in letters:
+        argv = tuple(rest[1:]) or command.argv[:1]
+        return _source(scene, "bash", prelude + "".join(rest[:1]), replace(command, argv=argv))
+    if rest and "s" not in letters:
+        return _script(scene, "bash", replace(command, argv=tuple(rest)))
+    return _typed(scene, "bash", replace(command, argv=(command.argv[0], *rest)))
+
+
+def python(scene: Scene, command: Command) -> Outcome:
+    rest = list(command.args)
+    while rest and rest[0].startswith("-") and rest[0] != "-":
+        flag = re.fullmatch(r"-([A-Za-z]*?)(?:([cmWX])(.*))?", rest.pop(0), re.DOTALL)
+        letters, valued, value = flag.groups("") if flag else ("", "", "")
+        if "V" in letters or "h" in letters:
+            return Outcome()
+        if "i" in letters and command.stdin is None:
+            scene.prompt(command)
+        value = value or (rest.pop(0) if valued and rest else "")
+        if valued == "c":
+            return _source(scene, "python", value, replace(command, argv=("-c", *rest)))
+        if valued == "m":
+            return _module(scene, replace(command, argv=(value, *rest)))
+    if not rest or rest[0] == "-":
+        return _typed(scene, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
+    if scene.disk.kind(command.cwd, rest[0]) is Kind.FOLDER:
+        rest[0] = os.path.join(rest[0], "__main__.py")
+    return _script(scene, "python", replace(command, argv=tuple(rest)))
+
+
+def _module(scene: Scene, command: Command) -> Outcome:
+    from handrail.effects.python import run_module  # loaded only when Python is run
+
+    package = command.argv[0].partition(".")[0]
+    if package in ("handrail", "pip", "pipx", "uv"):
+        return scene.run(replace(command, argv=(package, *command.args)))
+    return run_module(scene, command)
+
+
+def node(scene: Scene, command: Command) -> Outcome:
+    args = ["-p" if arg == "-pe" else arg for arg in command.args]
+    args = [arg for arg, after in zip(args, [*args[1:], ""], strict=False) if (arg, after) != ("-p", "-e")]
+    options = parse(args, _NODE_VALUED, stop_at_operand=True)
+    if options.has("-v", "-h", "-c", "--check"):
+        return Outcome()
+    if (source := options.value("-e", "-p", "--eval", "--print")) is not None:
+        return _source(scene, "javascript", source, replace(command, argv=(command.argv[0], *options.operands)))
+    if options.has("--test"):
+        return scene.opaque(command)
+    if options.has("--run"):
+        return scene.run(replace(command, argv=("npm", "run", *options.values("--run"), *options.operands)))
+    operands = options.operands[1:] if options.operands[:1] == ("watch",) else options.operands
+    if not operands or operands[0] == "-":
+        return _typed(scene, "javascript", replace(command, argv=operands or command.argv[:1]))
+    names = (operands[0] + ending for ending in ("", ".js", ".ts", "/index.js"))
+    script = next((name for name in names if scene.disk.kind(command.cwd, name) is Kind.FILE), operands[0])
+    return _script(scene, "javascript", replace(command, argv=(script, *operands[1:])))
+
+
+def deno(scene: Scene, command: Command) -> Outcome:
+    action, *rest = command.args or ("repl",)
+    operands = parse(rest, "-c --config --import-map --ext", stop_at_operand=True).operands
+    if action == "repl":
+        return _typed(scene, "javascript", command)
+    if action == "eval" and operands:
+        return _source(scene, "javascript", operands[0], replace(command, argv=(command.argv[0], *operands[1:])))
+    if action != "run":
+        operands = parse(command.args, stop_at_operand=True).operands
+    if operands and (operands[0] == "-" or scene.disk.kind(command.cwd, operands[0]) is Kind.FILE):
+        return node(scene, replace(command, argv=(command.argv[0], *operands)))
+    return scene.opaque(command)
+
+
+def other_repl(scene: Scene, command: Command) -> Outcome:
+    """An interpreter whose language is not followed."""
+    if command.stdin is None and not parse(command.args).operands:
+        scene.prompt(command)
+    return scene.opaque(command)
+
+
+def _source(scene: Scene, language: Language, source: str, command: Command) -> Outcome:
+    if not source.replace(UNKNOWN, "").strip() and UNKNOWN in source:
+        return scene.opaque(command)
+    # A child's `cd` does not move the shell that started it.
+    return replace(scene.interpret(language, source, command), cwd=None)
+
+
+def _script(scene: Scene, language: Language, command: Command) -> Outcome:
+    if command.argv[0] == "/dev/stdin":
+        return _typed(scene, language, command)
+    return replace(scene.run_script(language, command), cwd=None)
+
+
+def _typed(scene: Scene, language: Language, command: Command) -> Outcome:
+    """Follow code that comes on the standard input."""
+    if command.stdin is None:
+        scene.gap(f"what is typed into {command.argv[0]} is not known")
+        return scene.prompt(command)
+    return _source(scene, language, command.stdin(), replace(command, stdin=None))
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(("sh", "bash", "zsh", "dash", "ash", "ksh", "mksh", "fish"), shell),
+    **dict.fromkeys(("python", "pythonw", "py", "pypy", "ipython"), python),
+    **dict.fromkeys(("node", "nodejs", "tsx", "ts-node", "ts-node-esm", "esno", "vite-node", "jiti"), node),
+    **dict.fromkeys(("irb", "php", "lua", "csh", "tcsh", "nu", "r", "julia", "ghci"), other_repl),
+    "deno": deno,
+}

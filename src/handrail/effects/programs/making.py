@@ -1,0 +1,133 @@
+"""Programs that make files, fill them, or change their modes."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, known, stream
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+from handrail.effects.programs.streams import FAILED, NOTHING, all_ok, content, quiet
+from handrail.effects.scene import Program, Scene
+from handrail.model import Op
+
+
+def mkdir(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-m --mode")
+    parents = options.has("-p", "--parents") or command.argv[0].endswith("mkdirp")
+    return quiet([scene.make_folder(command.cwd, name, parents=parents) for name in options.operands])
+
+
+def touch(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(command.args, "-d -r -t --date --reference"), command.cwd
+    results = []
+    for name in options.operands:
+        if scene.may_exist(cwd, name):
+            results.append(scene.chmod(cwd, name))
+        elif not options.has("-c", "--no-create"):
+            results.append(scene.write(cwd, name, NOTHING))
+    return quiet(results)
+
+
+def mktemp(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-p --suffix")
+    template = options.operands[0] if options.operands else ""
+    folder = os.path.dirname(template)
+    if not template or options.has("-t", "-p", "--tmpdir"):
+        default = command.env.get("TMPDIR") or scene.disk.temporary
+        folder = os.path.join(options.value("-p", "--tmpdir") or default, folder)
+    if not known(scene.disk.absolute(command.cwd, folder)):
+        folder = scene.disk.temporary  # wherever it is, the name is a fresh one
+    too_short = template and known(template) and "XXX" not in template and sys.platform != "darwin"
+    if too_short or len(options.operands) > 1 or not _takes_files(scene, command.cwd, folder or "."):
+        return FAILED
+    kind = Kind.FOLDER if options.has("-d", "--directory") else Kind.FILE
+    path = scene.make_temporary(scene.disk.locate(command.cwd, folder), kind=kind)
+    if options.has("-u", "--dry-run"):
+        scene.disk.put(path, None)
+    return Outcome(True, stream(path + "\n"))
+
+
+def _takes_files(scene: Scene, cwd: str, folder: str) -> bool:
+    node = scene.disk.find(cwd, folder)
+    return bool(node and node.kind is Kind.FOLDER and (not node.source or os.access(node.source, os.W_OK)))
+
+
+def truncate(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(command.args, "-s -r -l -o --size --reference --length --offset"), command.cwd
+    names = [name for name in options.operands if scene.may_exist(cwd, name) or not options.has("-c", "--no-create")]
+    if options.value("-s", "--size") == "0":
+        return quiet([scene.write(cwd, name, NOTHING) for name in names])
+    return quiet([scene.write(cwd, name, op=Op.MODIFY) for name in names])
+
+
+def tee(scene: Scene, command: Command) -> Outcome:
+    options, text = parse(command.args), command.stdin or NOTHING
+    write = scene.append if options.has("-a", "--append") else scene.write
+    return Outcome(all_ok([write(command.cwd, name, text) for name in options.operands]), text)
+
+
+def sponge(scene: Scene, command: Command) -> Outcome:
+    return Outcome(tee(scene, command).ok, NOTHING if parse(command.args).operands else command.stdin or NOTHING)
+
+
+def dd(scene: Scene, command: Command) -> Outcome:
+    given = dict(arg.partition("=")[::2] for arg in command.args)
+    whole = given.keys() <= {"if", "of", "bs", "status"}
+    text = content(scene, command, given.get("if", "-")) if whole else UNKNOWN_STREAM
+    if not all(map(known, given)):
+        scene.gap("an operand of dd is not known")
+    if "of" not in given:
+        return Outcome(output=text)
+    target = given["of"]
+    if target.startswith("~/"):  # bash expands it there, as in an assignment
+        target = command.env.get("HOME", UNKNOWN) + target[1:]
+    op = Op.MODIFY if "notrunc" in given.get("conv", "") else Op.OVERWRITE
+    return Outcome(scene.write(command.cwd, target, text, op) and None, NOTHING)
+
+
+def split(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-a -b -C -l -n -t --bytes --lines --number --suffix-length --additional-suffix")
+    prefix = options.operands[1] if len(options.operands) > 1 else "x"
+    if options.has("--filter"):
+        return scene.opaque(command)
+    scene.gap("the names of the pieces that split makes are not known")
+    length = options.value("-a", "--suffix-length") or "2"
+    first = ("0" if options.has("-d", "-x", "--numeric-suffixes") else "a") * min(
+        int(length) if length.isdecimal() else 2, 99
+    )
+    scene.write(command.cwd, prefix + first + (options.value("--additional-suffix") or ""))
+    scene.write(command.cwd, prefix + first[:-1] + UNKNOWN)
+    return Outcome()
+
+
+def chmod(scene: Scene, command: Command) -> Outcome:
+    """chmod, chown and the like: a mode or an owner, then the files."""
+    # A mode such as `-x` looks like an option.
+    args = [arg.replace("-", "a-", 1) if arg[:1] == "-" and arg[1:2] in set("rwxXsti") else arg for arg in command.args]
+    options = parse(args, "--reference --from")
+    names = options.operands[0 if options.has("--reference") else 1 :]
+    recursive = options.has("-R", "--recursive")
+    return quiet([scene.chmod(command.cwd, name, recursive=recursive) and None for name in names])
+
+
+def mkfifo(scene: Scene, command: Command) -> Outcome:
+    names = parse(command.args, "-m --mode").operands
+    return quiet([not scene.disk.find(command.cwd, name) and scene.write(command.cwd, name) for name in names])
+
+
+PROGRAMS: dict[str, Program] = {
+    "mkdir": mkdir,
+    "mkdirp": mkdir,
+    "touch": touch,
+    "mktemp": mktemp,
+    "mkfifo": mkfifo,
+    "truncate": truncate,
+    "fallocate": truncate,
+    "tee": tee,
+    "sponge": sponge,
+    "dd": dd,
+    "split": split,
+    **dict.fromkeys(("chmod", "chown", "chgrp", "chattr", "chflags"), chmod),
+}
