@@ -113,6 +113,7 @@ class Effect:
     fresh: bool = False  # it touches only what this same call created
     by_git: bool = False
     script: str | None = None  # the script that does it, if that was on disk before the call
+    folder: bool = False  # it makes, changes or removes the folder itself
 
     @property
     def removes(self) -> bool:
@@ -172,6 +173,19 @@ class Need:
     target: str
     recursive: bool = False
     final: bool = False  # it cannot be saved first
+
+    @property
+    def label(self) -> str:
+        return self.kind + "/recursive" * self.recursive + "/final" * self.final
+
+
+@dataclass(frozen=True, slots=True)
+class Cost:
+    """What a call takes from a budget, or what is taken so far. `files` maps each file's identity to its path."""
+
+    files: Mapping[str, str] = field(default_factory=dict)
+    mutations: int = 0
+    bytes: int = 0
 
 
 Decision = Literal["allow", "ask", "deny"]

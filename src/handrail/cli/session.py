@@ -1,4 +1,4 @@
-"""One run of the CLI. Each part is opened on first use, so that a command works while what it does not need is broken."""
+"""One run of the CLI. Parts open on first use, so a command works while what it does not need is broken."""
 
 from __future__ import annotations
 

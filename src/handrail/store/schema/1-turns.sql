@@ -28,6 +28,8 @@ CREATE TABLE IF NOT EXISTS calls (
     tool TEXT NOT NULL,
     host_pid INTEGER,  -- set if the call can start programs
     writes INTEGER NOT NULL,  -- it may change files
+    complete INTEGER NOT NULL DEFAULT 1,  -- all its changes were foreseen
+    lingers INTEGER NOT NULL DEFAULT 0,  -- it may go on writing after it is closed
     request TEXT,  -- the approval that the host is asking for
     shell_id TEXT,
     shell_cwd TEXT,
@@ -36,3 +38,6 @@ CREATE TABLE IF NOT EXISTS calls (
 );
 CREATE INDEX IF NOT EXISTS calls_by_turn ON calls (turn);
 CREATE INDEX IF NOT EXISTS open_calls ON calls (turn) WHERE closed IS NULL;
+CREATE INDEX IF NOT EXISTS unsettled_calls ON calls (turn) WHERE closed IS NULL OR lingers;
+
+CREATE TABLE IF NOT EXISTS hosts (name TEXT PRIMARY KEY, seen REAL NOT NULL);

@@ -1,0 +1,93 @@
+"""The journal: what was refused, asked, granted, deleted and taken back, with alerts on unusual rates."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from handrail.config import Settings
+from handrail.store.database import Store
+
+MAX_ROWS = 1_000_000
+ALERT = "alert"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    at: float
+    kind: str
+    caller: str | None
+    tool: str | None
+    target: str | None
+    ref: str | None
+    reason: str | None
+    details: dict[str, Any]
+
+
+def add(
+    store: Store,
+    kind: str,
+    *,
+    target: str | None = None,
+    ref: str | None = None,
+    tool: str | None = None,
+    caller: str | None = None,
+    reason: str | None = None,
+    at: float | None = None,
+    **details: object,
+) -> None:
+    values = (time.time() if at is None else at, kind, caller, tool, target, ref, reason, json.dumps(details))
+    with store.transaction():
+        newest = store.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *values).lastrowid or 0
+        store.run("DELETE FROM journal WHERE id <= ?", newest - MAX_ROWS)
+
+
+def tail(store: Store, limit: int | None, kind: str | None = None) -> Iterator[Entry]:
+    """Yield the newest entries, oldest first. Alerts come only when asked for by kind."""
+    chosen = f"SELECT * FROM journal WHERE kind {'=' if kind else '!='} ?"
+    if limit is not None:
+        chosen = f"SELECT * FROM ({chosen} ORDER BY at DESC, id DESC LIMIT {limit:d})"
+    for _, *fields, details in store.run(f"{chosen} ORDER BY at, id", kind or ALERT):
+        yield Entry(*fields, details=json.loads(details))  # type: ignore[misc]
+
+
+def count(store: Store, kind: str, since: float) -> int:
+    return int(store.value("SELECT count(*) FROM journal WHERE kind = ? AND at >= ?", kind, since))
+
+
+def raise_alerts(store: Store, settings: Settings) -> None:
+    """Add one alert that lists every rate above its threshold. An alert blocks nothing."""
+    rates = (
+        ("high-block-rate", "guard-block", "blocks/min", 60, settings.blocks_per_min),
+        ("high-block-rate-hour", "guard-block", "blocks/hour", 3600, settings.blocks_per_hour),
+        ("high-delete-rate", "trash", "deletes/min", 60, settings.deletes_per_min),
+        ("high-delete-rate-hour", "trash", "deletes/hour", 3600, settings.deletes_per_hour),
+        ("high-snapshot-rate", "snapshot", "snapshots/hour", 3600, settings.snapshots_per_hour),
+    )
+    high = {
+        name: f"{label}={seen} > threshold={threshold}"
+        for name, kind, label, seconds, threshold in rates
+        if (seen := count(store, kind, time.time() - seconds)) > threshold
+    }
+    if high:
+        add(store, ALERT, ref=";".join(high), reason="; ".join(high.values()))
+
+
+def add_blocks(store: Store, tool: str, count: int = 1) -> None:
+    with store.transaction():
+        store.run("INSERT INTO blocks VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + ?", tool, count, count)
+
+
+def blocks(store: Store) -> dict[str, int]:
+    """Return how many calls of each tool have ever been refused."""
+    return {row["tool"]: row["count"] for row in store.rows("SELECT * FROM blocks ORDER BY tool")}
+
+
+def add_attempt(store: Store, conversation: int, refusal: str) -> int:
+    """Count one more of the same refusal in a conversation, and return how many there have been."""
+    upsert = "INSERT INTO attempts VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count"
+    with store.transaction():
+        return int(store.value(upsert, conversation, refusal))
