@@ -1,0 +1,22 @@
+"""Bash text to a tree. Extended patterns such as `!(keep)` are always accepted, whatever `shopt` says."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from handrail.syntax.bash.commands import Parser
+from handrail.syntax.bash.tree import Node, Sequence, Word
+
+
+def parse(text: str) -> Sequence:
+    return Sequence(tuple(parse_lines(text)))
+
+
+def parse_lines(text: str) -> Iterator[Node]:
+    """Yield one line's commands at a time: bash runs them before it meets a later line's syntax error."""
+    return Parser(text).lines()
+
+
+def parse_quoted(text: str) -> Word:
+    """Read text in which only `$`, backquotes and backslashes are special, as in a here-document."""
+    return Parser(text).document()
