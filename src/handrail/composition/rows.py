@@ -1,0 +1,50 @@
+"""Handrail's settings as DSH's profiles give them, so that the CLI and the plugin share one configuration."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from handrail.composition.files import PATCH, profile_names
+from handrail.config import Layer, _checked
+
+ROWS = ("dsh-safety", "change-budget")
+
+_MORE_KEEPS_MORE = ("keepTrash", "keepSnapshots", "keepDays", "maxStoreBytes", "maxFileBytes", "saveSeconds")
+_CAUTIOUS_FIRST = {"mode": ("strict", "cooperative", "undoable"), "budgetScope": ("request", "agent")}
+
+
+def settings_layers(dsh_home: str) -> list[Layer]:
+    """Return what the rows set. Where profiles differ, lists add up and the more cautious value wins."""
+    merged: dict[str, Any] = {}
+    for layers in _configured(dsh_home):
+        values = {name: value for layer in layers for name, value in _checked(layer).items()}
+        values.pop("home", None)  # these rows were found through the home, so they cannot move it
+        for name, value in values.items():
+            merged[name] = _cautious(name, merged[name], value) if name in merged else value
+    return [Layer(f"the DSH rows in {dsh_home}", merged)] if merged else []
+
+
+def _configured(dsh_home: str) -> Iterator[list[Layer]]:
+    """Yield the configs of each profile."""
+    names = profile_names(dsh_home)
+    if not names and not os.path.exists(os.path.join(dsh_home, PATCH)):
+        return
+    # The YAML parser takes a while to import, and most people have no DSH.
+    from handrail.composition.composing import row_config
+    from handrail.composition.profiles import load_profile
+
+    for profile in [load_profile(dsh_home, name) for name in names] or [load_profile(dsh_home, None)]:
+        found = {row: row_config(profile.layers, row) for row in ROWS}
+        yield [Layer(f"{config[0]}, row {row}", config[1]) for row, config in found.items() if config]
+
+
+def _cautious(name: str, one: Any, other: Any) -> Any:
+    if isinstance(one, list):
+        return list(dict.fromkeys([*one, *other]))
+    if isinstance(one, bool):
+        return one or other
+    if name in _CAUTIOUS_FIRST:
+        return min(one, other, key=_CAUTIOUS_FIRST[name].index)
+    return max(one, other) if name in _MORE_KEEPS_MORE else min(one, other)

@@ -1,0 +1,46 @@
+"""What DSH 0.2.1 ships. Its PyPI install holds all this inside one executable, so it cannot be read from the disk.
+
+`shipped.json` lists its packages, and the rows that each bundle inserts. A test compares it with real DSH.
+"""
+
+from __future__ import annotations
+
+import json
+from importlib import resources
+
+SCOPE = "@deepseek-ai/"
+BASE = SCOPE + "dsh-base"
+
+_TABLE = json.loads(resources.files(__package__).joinpath("shipped.json").read_text("utf-8"))
+PACKAGES = frozenset(_TABLE["packages"])
+BUNDLES: dict[str, dict[str, str]] = _TABLE["bundles"]
+# DSH removes these from a profile by itself.
+RETIRED = (SCOPE + "dsh-experimental-schedule-bundle",)
+
+# The profiles that DSH creates when they are first used, and their bundles.
+TEMPLATES = {
+    "acp": (BASE, SCOPE + "dsh-acp-app"),
+    "headless": (BASE, SCOPE + "dsh-headless"),
+    "sdk": (BASE, SCOPE + "dsh-sdk-app"),
+    "sdk-minimal": (SCOPE + "dsh-sdk-minimal",),
+    "web": (BASE, SCOPE + "dsh-web-app"),
+}
+
+# The rows without which a bundle's application does not start.
+_AGENT = ("agent-loop", "agent", "session", "session-projection", "llm", "tools", "system-prompt")
+_SDK = (*_AGENT, "sdk-app-startup", "working-directory")
+NEEDS = {
+    BASE: _AGENT,
+    SCOPE + "dsh-acp-app": (*_AGENT, "acp-app-startup", "session-persistence-jsonl"),
+    SCOPE + "dsh-headless": (*_AGENT, "headless-startup", "agent-default-model"),
+    SCOPE + "dsh-sdk-app": (*_SDK, "fs-sandbox", "sandbox-policy"),
+    SCOPE + "dsh-sdk-minimal": (*_SDK, "filesystem"),
+    SCOPE + "dsh-web-app": (*_AGENT, "web-startup", "webserver", "credentials"),
+}
+# Needed rows that are one provider among several, each with a word that the names of such providers hold.
+REPLACEABLE = {
+    "credentials": "credentials",
+    "filesystem": "fs",
+    "fs-sandbox": "fs",
+    "session-persistence-jsonl": "persistence",
+}
