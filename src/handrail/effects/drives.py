@@ -1,0 +1,280 @@
+"""Paths as Windows spells them, on whichever system Handrail runs.
+
+Away from Windows a drive is found under /mnt, as in WSL. One that is not there, and any network share,
+is *unseen*: it gets a stand-in path such as `/D:/work`, and whatever destroys something on it is a concern.
+All but `resolve` take the absolute paths that it returns, which may be partly unknown.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known
+from handrail.effects.disk import Kind, Node
+from handrail.effects.scene import Scene
+from handrail.model import Op, Worry
+
+WINDOWS = sys.platform == "win32"
+MOUNTS = "/mnt"
+MAX_LISTED = 50_000
+ROOT = os.sep  # the working directory to give with a path that is already absolute
+
+_DRIVE = re.compile(r"([A-Za-z]):(.*)", re.DOTALL)
+_UNSEEN = re.compile(r"/([A-Z]|UNC):(?=/|$)")
+_DEVICE = re.compile(r"(nul|con|prn|conout\$):?", re.IGNORECASE)
+
+
+def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str:
+    """Return the absolute path. Windows takes `..` out before it looks at the disk, and so does PowerShell."""
+    name = re.sub(r"^\\\\[?.]\\(UNC\\)?", lambda prefix: "\\\\" if prefix[1] else "", name)
+    if not WINDOWS:
+        any_case = any_case or bool(_DRIVE.match(name))
+        name = _from_windows(cwd, name)
+    if name.startswith(UNKNOWN):
+        return name
+    path = os.path.normpath(os.path.join(cwd, name))
+    if not os.path.isabs(path) and known(path):
+        path = os.path.join(os.path.splitdrive(path)[0] + os.sep, UNKNOWN, os.path.splitdrive(path)[1])
+    if any_case and not WINDOWS and known(path):
+        path = _in_disk_case(scene, path)
+    return os.path.join(path, "") if name.endswith(("/", "\\")) else path
+
+
+def _from_windows(cwd: str, name: str) -> str:
+    slashed = name.replace("\\", "/")
+    if drive := _DRIVE.match(slashed):
+        mount = f"{MOUNTS}/{drive[1].lower()}"
+        root = mount if os.path.isdir(mount) else f"/{drive[1].upper()}:"
+        return drive[2] or "." if _root_of(cwd) == root and not drive[2].startswith("/") else f"{root}/{drive[2]}"
+    if re.match(r"\\\\[^\\]", name):
+        return "/UNC:" + slashed[1:]
+    return _root_of(cwd) + "/" + slashed.lstrip("/") if name.startswith("\\") else slashed
+
+
+def _root_of(cwd: str) -> str:
+    found = _UNSEEN.match(cwd) or re.match(rf"{re.escape(MOUNTS)}/[a-z](?=/|$)", cwd)
+    return found[0] if found else ""
+
+
+def _in_disk_case(scene: Scene, path: str) -> str:
+    found = ROOT
+    for part in filter(None, path.split("/")):
+        folder = node(scene, found)
+        names = [entry.name for entry in folder.entries()] if folder and not folder.child(part) else []
+        found = os.path.join(found, next((name for name in names if name.lower() == part.lower()), part))
+    return found
+
+
+def unseen(path: str) -> bool:
+    return bool(_UNSEEN.match(path))
+
+
+def examinable(path: str) -> bool:
+    return known(path) and not unseen(path)
+
+
+def is_device(name: str) -> bool:
+    return bool(_DEVICE.fullmatch(name))
+
+
+def for_program(scene: Scene, cwd: str, argument: str) -> str:
+    """Respell an argument that is a Windows path for a program that knows only this system's paths."""
+    if WINDOWS or not (re.match(r"[A-Za-z]:[\\/]", argument) or "\\" in argument):
+        return argument
+    path = resolve(scene, cwd, argument)
+    if _DRIVE.match(argument):
+        return UNKNOWN if unseen(path) else path
+    return argument.replace("\\", "/") if argument.strip("\\.") and node(scene, path) else argument
+
+
+def variable(scene: Scene, env: Mapping[str, str], name: str) -> str:
+    """Return an environment variable, whose name has no case. The folders that Windows always sets are known."""
+    name = name.upper()
+    for key, value in env.items():
+        if key.upper() == name:
+            return value
+    home, temporary = scene.locations.home, scene.disk.temporary
+    usual = {
+        "USERPROFILE": home,
+        "APPDATA": os.path.join(home, "AppData", "Roaming"),
+        "LOCALAPPDATA": os.path.join(home, "AppData", "Local"),
+        "TEMP": temporary,
+        "TMP": temporary,
+    }
+    return usual.get(name, UNKNOWN)
+
+
+def with_variable(env: Mapping[str, str], name: str, value: str) -> dict[str, str]:
+    return {key: old for key, old in env.items() if key.upper() != name.upper()} | {name: value}
+
+
+# Looking
+
+
+def node(scene: Scene, path: str, *, follow: bool = True) -> Node | None:
+    return scene.disk.find(ROOT, path, follow=follow)
+
+
+def is_folder(scene: Scene, path: str) -> bool:
+    return scene.disk.kind(ROOT, path) is Kind.FOLDER
+
+
+def exists(scene: Scene, path: str) -> bool | None:
+    """None if it cannot be told: after a step that was not followed, anything may have come or gone."""
+    return bool(node(scene, path, follow=False)) if scene.exact and examinable(path) else None
+
+
+def read(scene: Scene, path: str) -> Stream:
+    return found.reader() if (found := node(scene, path)) else UNKNOWN_STREAM
+
+
+def name_of(path: str) -> str:
+    return os.path.basename(path.rstrip("/" + os.sep))
+
+
+def below(
+    scene: Scene, folder: str, enter: Callable[[str, Node], bool] = lambda _path, _node: True
+) -> list[tuple[str, Node]] | None:
+    """Return all that is under a folder, going only into the real folders that `enter` accepts. None if too many."""
+    found: list[tuple[str, Node]] = []
+    pending = [(folder, top)] if (top := node(scene, folder)) else []
+    while pending:
+        path, parent = pending.pop()
+        entries = [(os.path.join(path, entry.name), entry) for entry in parent.entries()]
+        found += entries
+        if len(found) > MAX_LISTED:
+            return None
+        pending += [(name, entry) for name, entry in entries[::-1] if entry.kind is Kind.FOLDER and enter(name, entry)]
+    return found
+
+
+def fits(name: str, pattern: str) -> bool:
+    """Match as the Windows file system does: without case, and `*.*` needs no dot."""
+    name, pattern = name.lower(), pattern.lower()
+    patterns = [pattern, pattern[:-2]] if pattern.endswith(".*") else [pattern]
+    if pattern.endswith(".") and "." not in name:
+        patterns.append(pattern[:-1])
+    return any(like(name, one.replace("[", "[[]")) for one in patterns)
+
+
+def like(text: str, pattern: str) -> bool:
+    return fnmatchcase(text.lower(), pattern.lower())
+
+
+def matching(scene: Scene, path: str, fit: Callable[[str, str], bool] = fits, wild: str = "*?") -> Iterator[str]:
+    """Yield the existing paths that a path with wildcards stands for."""
+    folder, last = os.path.split(path.rstrip("/" + os.sep) or path)
+    if not last or not any(sign in path for sign in wild):
+        yield from [path] if node(scene, path, follow=False) else []
+        return
+    for parent in matching(scene, folder, fit, wild):
+        scene.step()
+        entries = found.entries() if (found := node(scene, parent)) else []
+        yield from (os.path.join(parent, entry.name) for entry in entries if fit(entry.name, last))
+
+
+# Changing
+
+
+def destroys_unseen(scene: Scene, verb: str, path: str) -> bool:
+    """Raise the concern, and answer True, if the path is on a drive that cannot be examined."""
+    if _misses(scene, path):
+        spelt = path[1:].replace("UNC:", "/", 1).replace("/", "\\")
+        scene.concern(Worry.UNSEEN, f"it {verb} {spelt}, on a drive that cannot be examined from here")
+    return unseen(path)
+
+
+def _misses(scene: Scene, path: str) -> bool:
+    if unseen(path):
+        scene.gap("it changes files on a drive that cannot be examined from here")
+    return unseen(path)
+
+
+def delete(scene: Scene, path: str, *, recursive: bool = False) -> bool | None:
+    return None if destroys_unseen(scene, "deletes", path) else scene.delete(ROOT, path, recursive=recursive)
+
+
+def delete_empty_folder(scene: Scene, path: str) -> bool | None:
+    return None if _misses(scene, path) else scene.delete_empty_folder(ROOT, path)
+
+
+def write(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM, *, parents: bool = False) -> bool | None:
+    if is_device(name_of(path)) or destroys_unseen(scene, "may overwrite", path):
+        return None
+    return scene.write(ROOT, path, content, parents=parents)
+
+
+def append(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
+    return None if is_device(name_of(path)) or _misses(scene, path) else scene.append(ROOT, path, content)
+
+
+def create(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
+    """Write a file only if there is none."""
+    if not examinable(path):
+        scene.gap("it creates a file whose place cannot be examined")
+        return None
+    return failure(scene) if node(scene, path) else scene.write(ROOT, path, content)
+
+
+def make_folder(scene: Scene, path: str) -> bool | None:
+    return None if _misses(scene, path) else scene.make_folder(ROOT, path, parents=True)
+
+
+def link(scene: Scene, path: str, target: str) -> bool | None:
+    return None if _misses(scene, path) else scene.link(ROOT, path, UNKNOWN if unseen(target) else target)
+
+
+def touch(scene: Scene, path: str, *, recursive: bool = False) -> bool | None:
+    """Change attributes, rights or times."""
+    return None if _misses(scene, path) else scene.chmod(ROOT, path, recursive=recursive)
+
+
+def inside(scene: Scene, source: str, destination: str) -> str:
+    """Return where something lands: in `destination` if that is a folder, else under that very name."""
+    into = is_folder(scene, destination) or destination.endswith(os.sep)
+    name = name_of(source) if name_of(source) != source else UNKNOWN
+    return os.path.join(destination, name) if into else destination
+
+
+def move(scene: Scene, source: str, destination: str, *, replace: bool) -> bool | None:
+    if destroys_unseen(scene, "moves away", source):
+        return write(scene, destination) if replace else create(scene, destination)
+    if _misses(scene, destination):
+        return scene.move(ROOT, source, UNKNOWN)
+    there = node(scene, destination, follow=False)
+    if there and there is not node(scene, source, follow=False) and not replace:
+        return failure(scene)
+    return scene.move(ROOT, source.rstrip(os.sep) or source, destination)
+
+
+def copy(scene: Scene, source: str, destination: str) -> bool | None:
+    if unseen(destination):
+        # Copying a file to a name of its own may replace one; a folder copied there is taken to be new.
+        replaces = (
+            not is_folder(scene, source)
+            and os.path.splitext(destination)[1]
+            and name_of(source) != name_of(destination)
+        )
+        return write(scene, destination) if replaces else create(scene, destination)
+    if unseen(source):
+        scene.gap("what is copied from a drive that cannot be examined is not known")
+        return scene.write(ROOT, destination)
+    return scene.copy(ROOT, source, destination)
+
+
+def bound(scene: Scene, op: Op, folder: str, *, tree: bool = False) -> None:
+    if not destroys_unseen(scene, "deletes under" if op is Op.DELETE else "changes files under", folder):
+        scene.bound(op, ROOT, folder, tree=tree)
+
+
+def failure(scene: Scene) -> bool | None:
+    """Return how a step ends that fails on the disk as it is foreseen."""
+    return False if scene.exact else None
+
+
+def all_of(results: list[bool | None]) -> bool | None:
+    return False if False in results else None if None in results else True

@@ -1,0 +1,295 @@
+"""Windows' own programs: the shells' launchers, the tree copiers, and those that only read."""
+
+from __future__ import annotations
+
+import os
+import re
+from base64 import b64decode
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from subprocess import list2cmdline
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.disk import Kind, Node
+from handrail.effects.scene import Program, Scene
+from handrail.model import Language, Op, Worry
+
+Choice = Callable[[str, Node], bool]  # whether a copier takes a file, or goes into a folder
+
+_READERS = """
+    choice clip driverquery fc findstr getmac ipconfig netstat nslookup pathping qwinsta systeminfo taskkill tasklist
+    tracert where wslpath chcp
+"""
+_POWERSHELL_VALUED = """
+    executionpolicy ep windowstyle outputformat of inputformat if configurationname configurationfile
+    custompipename settingsfile psconsolefile encodedarguments
+"""
+
+
+def run_cmd(scene: Scene, line: str, command: Command) -> Outcome:
+    """Follow cmd.exe. It reads `line`, the text after its name, as it stands, and not as arguments."""
+    switch = re.search(r"/+([ckr])", line, re.IGNORECASE)
+    if not switch:
+        return Outcome() if "/?" in line else _typed(scene, "cmd", command)
+    options, text = line[: switch.start()].lower(), line[switch.end() :].strip()
+    names_program = re.fullmatch(r'"([a-z]:|\.)[^"&<>()@^|]*\.(exe|bat|cmd|com)"[^"]*', text, re.IGNORECASE)
+    if text.startswith('"') and ("/s" in options or not names_program):
+        text = "".join(text[1:].rsplit('"', 1))
+    if "/v" in options and "/v:off" not in options:
+        text = "setlocal enabledelayedexpansion\n" + text
+    outcome = scene.interpret("cmd", text, replace(command, argv=("cmd",)))
+    if switch[1].lower() == "k":
+        scene.prompt(command)
+    return replace(outcome, cwd=None)
+
+
+def _cmd(scene: Scene, command: Command) -> Outcome:
+    # Most callers escape a quote as \", which cmd does not understand. Some pass it as it is.
+    escaped = list2cmdline(command.args)
+    plain = " ".join(f'"{arg}"' if " " in arg else arg for arg in command.args)
+    if escaped == plain:
+        return run_cmd(scene, plain, command)
+    with scene.unsure():
+        run_cmd(scene, escaped, command)
+        return replace(run_cmd(scene, plain, command), ok=None)
+
+
+def _typed(scene: Scene, language: Language, command: Command) -> Outcome:
+    if command.stdin is None:
+        return scene.prompt(command)
+    return _source(scene, language, command.stdin(), replace(command, stdin=None))
+
+
+def _source(scene: Scene, language: Language, text: str, command: Command) -> Outcome:
+    if not known(text):
+        scene.gap(f"the text that {command.argv[0]} runs is not wholly known")
+    return replace(scene.interpret(language, text, replace(command, argv=command.argv[:1])), cwd=None)
+
+
+def _powershell(scene: Scene, command: Command) -> Outcome:
+    args = list(command.args)
+    while args and (switch := re.fullmatch(r"(?:--?|//?)([a-z?]+)", args[0].lower())):
+        name, args = switch[1], args[1:]
+        if "command".startswith(name):
+            return _powershell_text(scene, args, command)
+        if "file".startswith(name):
+            return _powershell_file(scene, args, command)
+        if name in ("cwa", "commandwithargs"):
+            return _powershell_text(scene, args[:1], command)
+        if name == "ec" or "encodedcommand".startswith(name):
+            return _source(scene, "pwsh", _decoded("".join(args[:1])), command)
+        if name == "?" or "help".startswith(name) or ("version".startswith(name) and not args):
+            return Outcome()
+        if name == "wd" or (len(name) > 1 and "workingdirectory".startswith(name)):
+            command, args = replace(command, cwd=drives.resolve(scene, command.cwd, "".join(args[:1]))), args[1:]
+        elif name not in ("i", "s") and any(full.startswith(name) for full in [*_POWERSHELL_VALUED.split(), "version"]):
+            args = args[1:]
+    # With no switch, pwsh takes a file and Windows PowerShell takes a command.
+    if args and args[0].lower().endswith(".ps1"):
+        return _powershell_file(scene, args, command)
+    return _powershell_text(scene, args, command)
+
+
+def _powershell_text(scene: Scene, args: Sequence[str], command: Command) -> Outcome:
+    if not args or args[0] == "-":
+        return _typed(scene, "pwsh", command)
+    return _source(scene, "pwsh", " ".join(args), command)
+
+
+def _powershell_file(scene: Scene, args: Sequence[str], command: Command) -> Outcome:
+    if not args or args[0] == "-":
+        return _typed(scene, "pwsh", command)
+    script = drives.resolve(scene, command.cwd, args[0])
+    return replace(scene.run_script("pwsh", replace(command, argv=(script, *args[1:]))), cwd=None)
+
+
+def _decoded(text: str) -> str:
+    try:
+        return b64decode(text).decode("utf-16-le")
+    except ValueError:
+        return UNKNOWN
+
+
+def _wsl(scene: Scene, command: Command) -> Outcome:
+    args, cwd, direct = list(command.args), command.cwd, False
+    while args and args[0].startswith("-"):
+        option = args.pop(0)
+        if option in ("--", "-e", "--exec"):
+            direct = option != "--"
+            break
+        if option == "--unregister":
+            scene.concern(Worry.UNSEEN, "it erases a WSL distribution with all its files")
+        if option not in ("-d", "--distribution", "-u", "--user", "--cd", "--shell-type"):
+            return scene.opaque(command)
+        value = args.pop(0) if args else ""
+        if option == "--cd":
+            cwd = UNKNOWN if value.startswith("~") else drives.resolve(scene, cwd, value)
+    if not args:
+        return _typed(scene, "bash", command)
+    # Seen from Windows, the Linux home folder is nowhere on the disk.
+    env = {**command.env, "HOME": UNKNOWN} if drives.WINDOWS else command.env
+    inner = Command(tuple(args), UNKNOWN if drives.unseen(cwd) else cwd, env, command.stdin)
+    if direct:
+        return scene.run(inner)
+    return _source(scene, "bash", list2cmdline(args), replace(inner, argv=("bash",)))
+
+
+def _switches(args: Sequence[str], listing: Sequence[str] = ()) -> tuple[list[str], dict[str, list[str]]]:
+    """Return the operands, and each switch with its values. Those in `listing` take the words that follow."""
+    operands: list[str] = []
+    switches: dict[str, list[str]] = {}
+    into = operands
+    for arg in args:
+        if switch := re.fullmatch(r"//?([-+\w?]+)(?::(.*))?", arg):
+            values = switches.setdefault(switch[1].lower(), [])
+            values += [switch[2]] if switch[2] else []
+            into = values if switch[1].lower() in listing else operands
+        else:
+            into.append(arg)
+    return operands, switches
+
+
+def _robocopy(scene: Scene, command: Command) -> Outcome:
+    operands, switches = _switches(command.args, ("xd", "xf"))
+    for name, change in (("log", drives.write), ("unilog", drives.write), ("log+", drives.append)):
+        for log in switches.get(name, []):
+            change(scene, drives.resolve(scene, command.cwd, log, any_case=True))
+    if len(operands) < 2 or switches.keys() & {"l", "?", "quit"}:
+        return Outcome()
+    source, target = (drives.resolve(scene, command.cwd, name, any_case=True) for name in operands[:2])
+    if drives.exists(scene, source) is False:
+        return Outcome(ok=False)
+
+    def chosen(path: str, node: Node) -> bool:
+        excluded = switches.get("xd" if node.kind is Kind.FOLDER else "xf", [])
+        for pattern in excluded:
+            if drives.fits(node.name, pattern) or drives.resolve(scene, command.cwd, pattern, any_case=True) == path:
+                return False
+        if node.kind is Kind.FOLDER:
+            return bool(switches.keys() & {"s", "e", "mir"})
+        return any(drives.fits(node.name, pattern) for pattern in operands[2:] or ["*"])
+
+    if switches.keys() & {"mir", "purge"} and "xx" not in switches:
+        _purge(scene, source, target, chosen)
+    copied = _copy_tree(scene, source, target, chosen)
+    if switches.keys() & {"mov", "move"}:
+        whole = "move" in switches and switches.keys() & {"e", "mir"} and not operands[2:]
+        _remove_copied(scene, source, copied, whole=bool(whole) and not switches.keys() & {"xd", "xf"})
+    return Outcome()
+
+
+def _purge(scene: Scene, source: str, target: str, chosen: Choice) -> None:
+    """Delete from `target` what `source` lacks."""
+    if not drives.examinable(source) or not drives.examinable(target) or not drives.node(scene, source):
+        drives.bound(scene, Op.DELETE, target, tree=True)
+        return
+    kept = {entry.name.lower(): entry for entry in folder.entries()} if (folder := drives.node(scene, source)) else {}
+    for entry in folder.entries() if (folder := drives.node(scene, target)) else []:
+        path, twin = os.path.join(target, entry.name), kept.get(entry.name.lower())
+        if not chosen(path, entry):
+            continue
+        if twin is None or (twin.kind is Kind.FOLDER) != (entry.kind is Kind.FOLDER):
+            # It goes through a junction, and empties the folder behind it.
+            for behind in drives.matching(scene, os.path.join(path, "*")) if entry.kind is Kind.LINK else ():
+                drives.delete(scene, behind, recursive=True)
+            drives.delete(scene, path, recursive=True)
+        elif entry.kind is Kind.FOLDER:
+            _purge(scene, os.path.join(source, twin.name), path, chosen)
+
+
+def _copy_tree(scene: Scene, source: str, target: str, chosen: Choice) -> dict[str, bool | None]:
+    """Copy the chosen files, and return how it went for each."""
+    entries = drives.below(scene, source, chosen) if drives.examinable(source) else None
+    if drives.make_folder(scene, target) is False:
+        return {}
+    if entries is None or not drives.node(scene, source):
+        if not drives.unseen(target):
+            drives.bound(scene, Op.OVERWRITE, target)
+        return {os.path.join(source, UNKNOWN): None}
+    copied: dict[str, bool | None] = {}
+    for path, entry in entries:
+        to = os.path.join(target, path[len(source) :].lstrip(os.sep))
+        if chosen(path, entry) and entry.kind is Kind.FOLDER:
+            drives.make_folder(scene, to)
+        elif chosen(path, entry):
+            copied[path] = drives.copy(scene, path, to)
+    return copied
+
+
+def _remove_copied(scene: Scene, source: str, copied: dict[str, bool | None], *, whole: bool) -> None:
+    for path, result in copied.items():
+        if result:
+            drives.delete(scene, path)
+        elif result is None:
+            with scene.unsure():
+                drives.delete(scene, path)
+    if whole and copied and all(copied.values()):
+        folders = [path for path, _ in drives.below(scene, source) or []]
+        for folder in [*reversed(folders), source]:
+            drives.delete_empty_folder(scene, folder)
+
+
+def _xcopy(scene: Scene, command: Command) -> Outcome:
+    operands, switches = _switches(command.args)
+    if not operands or switches.keys() & {"l", "?"}:
+        return Outcome()
+    source, target = (drives.resolve(scene, command.cwd, name, any_case=True) for name in [*operands, "."][:2])
+    pattern = "*"
+    if not drives.is_folder(scene, source) and re.search(r"[*?]", source):
+        source, pattern = os.path.split(source)
+    elif not drives.is_folder(scene, source):
+        return Outcome(drives.copy(scene, source, drives.inside(scene, source, target.rstrip("*"))))
+
+    def chosen(_path: str, node: Node) -> bool:
+        return bool(switches.keys() & {"s", "e"}) if node.kind is Kind.FOLDER else drives.fits(node.name, pattern)
+
+    _copy_tree(scene, source, target, chosen)
+    return Outcome()
+
+
+def _format(scene: Scene, command: Command) -> Outcome:
+    for arg in command.args:
+        if re.fullmatch(r"[A-Za-z]:\\?", arg):
+            scene.concern(Worry.UNSEEN, f"it formats the drive {arg}")
+    return scene.opaque(command)
+
+
+def _diskpart(scene: Scene, command: Command) -> Outcome:
+    scripts = [drives.read(scene, drives.resolve(scene, command.cwd, name)) for name in _switches(command.args)[0]]
+    text = "\n".join(script() for script in [*scripts, *filter(None, [command.stdin])])
+    if not known(text) or re.search(r"^\s*(clean|format|delete)\b", text, re.IGNORECASE | re.MULTILINE):
+        scene.concern(Worry.UNSEEN, "diskpart may erase a disk or a partition")
+    return scene.prompt(command) if not text else scene.opaque(command)
+
+
+def _attributes(scene: Scene, command: Command) -> Outcome:
+    """attrib, icacls and takeown, which only show things when they are given nothing but a path."""
+    operands, switches = _switches(command.args)
+    names = [name for name in operands if not re.fullmatch(r"[-+]\w", name)]
+    if len(names) < len(operands) or switches.keys() - {"s", "d", "t", "c", "q", "l", "?", "verify"}:
+        for path in drives.matching(scene, drives.resolve(scene, command.cwd, [*names, "*"][0], any_case=True)):
+            drives.touch(scene, path, recursive=bool(switches.keys() & {"s", "t", "r"}))
+    return Outcome()
+
+
+def _reg(scene: Scene, command: Command) -> Outcome:
+    return Outcome() if command.args and command.args[0].lower() in ("query", "compare") else scene.opaque(command)
+
+
+def _reader(_scene: Scene, _command: Command) -> Outcome:
+    return Outcome()
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(_READERS.split(), _reader),
+    **dict.fromkeys(("attrib", "icacls", "takeown"), _attributes),
+    **dict.fromkeys(("powershell", "pwsh"), _powershell),
+    "cmd": _cmd,
+    "diskpart": _diskpart,
+    "format": _format,
+    "reg": _reg,
+    "robocopy": _robocopy,
+    "wsl": _wsl,
+    "xcopy": _xcopy,
+}
