@@ -1,0 +1,122 @@
+"""Setting up: install, uninstall, doctor, and the MCP server."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+import click
+
+from handrail.cli.frame import command
+from handrail.cli.output import say, say_json
+from handrail.cli.session import Session
+from handrail.errors import HandrailError
+from handrail.guard import Guard
+from handrail.hosts.doctor import Finding, diagnose
+from handrail.hosts.table import HOSTS, Host
+from handrail.wording import escaped, moment
+
+MODES = {
+    "strict": "the agent's shell cannot delete a folder tree; it uses safe_delete, which moves it to the trash",
+    "cooperative": "the agent's shell can delete a folder tree in the workspace once you approve",
+    "undoable": "the agent's shell can delete a folder tree in the workspace, which is saved first",
+}
+
+_host_names = click.argument("names", nargs=-1, type=click.Choice(list(HOSTS)), metavar=f"[{'|'.join(HOSTS)}]...")
+
+
+@command("install")
+@_host_names
+def install_command(session: Session, names: tuple[str, ...]) -> int:
+    """Guard the named hosts, or every one that is found."""
+    session.person_only("handrail install")
+    mode = session.settings.mode  # with broken settings the guard would refuse everything, so fail now
+    hosts = _chosen(session, names)
+    if not hosts:
+        raise HandrailError(f"found no host on this machine. Name one to install anyway: {', '.join(HOSTS)}")
+
+    def install(host: Host) -> list[str]:
+        lines = host.installer.install(session.locations)
+        return lines + _legacy_state(session) if host.name == "dsh" else lines
+
+    results = _for_each(session, hosts, install)
+    if session.json:
+        say_json({"hosts": results, "mode": mode})
+    elif any("lines" in result for result in results.values()):
+        say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}")
+        say("Check that the guard is on with `handrail doctor`.")
+    return int(any("error" in result for result in results.values()))
+
+
+@command("uninstall")
+@_host_names
+def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
+    """Take the guard out of the named hosts, or of all. What it has saved is kept."""
+    session.person_only("handrail uninstall")
+    results = _for_each(session, _chosen(session, names), lambda host: host.installer.uninstall(session.locations))
+    if session.json:
+        say_json({"hosts": results})
+    elif not results:
+        say("Found no host on this machine; nothing changed.")
+    return int(any("error" in result for result in results.values()))
+
+
+@command("doctor")
+def doctor_command(session: Session) -> int:
+    """Check that the guard is installed, trusted and answering in each host."""
+    with Guard(state=session.locations.state, dsh_home=session.locations.dsh_home) as guard:
+        diagnosis = diagnose(guard)
+    if session.json:
+        say_json({"ok": diagnosis.healthy, "hosts": diagnosis.hosts, "problems": diagnosis.problems})
+    else:
+        say(*map(_finding, diagnosis.hosts), *(f"FAIL  {problem}" for problem in diagnosis.problems))
+    return int(not diagnosis.healthy)
+
+
+@command("mcp")
+def mcp_command(session: Session) -> None:
+    """Serve the model's tools over MCP, on standard input and output."""
+    from handrail.hosts.mcp import serve
+
+    # As for the hooks, the variable wins over the folder that `install` wrote down, so both use one state.
+    state = os.environ.get("HANDRAIL_STATE") or session.locations.state
+    with Guard(state=state, dsh_home=session.locations.dsh_home) as guard:
+        serve(guard)
+
+
+def _chosen(session: Session, names: Sequence[str]) -> list[Host]:
+    if names:
+        return [HOSTS[name] for name in dict.fromkeys(names)]
+    return [host for host in HOSTS.values() if host.installer.found(session.locations)]
+
+
+def _for_each(
+    session: Session, hosts: Sequence[Host], action: Callable[[Host], list[str]]
+) -> dict[str, dict[str, object]]:
+    """Do `action` for each host and say how it went. One host's broken file does not hold up the others."""
+    results: dict[str, dict[str, object]] = {}
+    for host in hosts:
+        try:
+            lines = action(host)
+        except (HandrailError, OSError) as error:
+            results[host.name] = {"error": str(error)}
+            print(f"handrail: {host.title}:", "\n".join(map(escaped, str(error).split("\n"))), file=sys.stderr)
+            continue
+        results[host.name] = {"lines": lines}
+        if not session.json:
+            say(host.title, *(f"  {line}" for line in lines))
+    return results
+
+
+def _legacy_state(session: Session) -> list[str]:
+    from handrail.composition.legacy import waiting
+
+    folder = waiting(session.store, session.locations.dsh_home)
+    return [f"Left to do: run `handrail import` to bring in the trash and snapshots in {folder}."] if folder else []
+
+
+def _finding(finding: Finding) -> str:
+    name = HOSTS[finding.host].title + (f", profile {finding.profile}" if finding.profile else "")
+    seen = f"Last call: {moment(finding.last_seen)}." if finding.last_seen else "No call seen yet."
+    return f"FAIL  {name}: {finding.problem} {seen}" if finding.problem else f"ok    {name}: answering. {seen}"

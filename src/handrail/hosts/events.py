@@ -1,0 +1,103 @@
+"""What a host's hook events mean to the guard, and what an adapter must offer to translate them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from handrail.model import Action, Edit, Environment, Language, Opaque, Read, Run, Verdict
+
+Payload = Mapping[str, Any]
+
+SERVER = "handrail"  # the name that our MCP server is registered under
+PROBE = "HandrailProbe"  # the event with which `handrail doctor` asks whether a hook answers
+NATIVE_SHELL: Language = "pwsh" if sys.platform == "win32" else "bash"
+
+
+@dataclass(frozen=True, slots=True)
+class Start:
+    """A session starts or is resumed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """A person sends a message."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Before:
+    """A tool is about to run."""
+
+    id: str
+    tool: str
+    action: Action
+    folder: str = ""  # where it runs, if not in the event's own directory
+    repeats: str = ""  # the id under which the host has announced this same change already
+
+
+@dataclass(frozen=True, slots=True)
+class After:
+    """Calls are over. `ok` is None where the host does not say how they went."""
+
+    ids: tuple[str, ...]
+    ok: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """The agent stops working."""
+
+
+Event = Start | Prompt | Before | After | End
+
+
+class Adapter(Protocol):
+    """A module that translates for one host, and decides nothing."""
+
+    ASKS: bool  # the host reliably puts an "ask" to the person, and refuses the call when nobody is there
+
+    def project(self, env: Environment) -> str | None:
+        """Return the folder that the session began in, given the hook's environment."""
+
+    def event(self, payload: Payload) -> Event | None:
+        """Return what the payload means, or None if it is of no concern to the guard."""
+
+    def refusal(self, verdict: Verdict) -> Payload:
+        """Return the answer that keeps a call from simply running."""
+
+
+def text(fields: Payload, name: str) -> str:
+    value = fields.get(name)
+    return value if isinstance(value, str) else ""
+
+
+def section(fields: Payload, name: str) -> Payload:
+    value = fields.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def edit(path: object, content: object, *, whole: bool, replaces_all: str | None = None) -> Edit | Read:
+    """The host will reject malformed arguments itself, so they change nothing. Empty content is a real write."""
+    if not (path and isinstance(path, str) and isinstance(content, str)):
+        return Read()
+    return Edit(path, content, whole, replaces_all or None)
+
+
+def run(command: str, language: Language, *, background: bool = False, unseen_input: bool = False) -> Run | Read:
+    return Run(command, language, background=background, unseen_input=unseen_input) if command else Read()
+
+
+def opaque(arguments: object) -> Opaque:
+    return Opaque(tuple(_strings(arguments)))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,124 @@
+"""Answering one hook event: the host's payload in, the text for its stdout out."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import assert_never
+
+from handrail.errors import HandrailError, ParseError
+from handrail.guard import Guard
+from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Start, text
+from handrail.hosts.table import HOSTS
+from handrail.model import Agent, Call, Opaque, Run, Verdict
+from handrail.wording import escaped
+
+# What may stand between a host and its hook.
+_WRAPPERS = frozenset(
+    {"ash", "bash", "cmd", "dash", "env", "fish", "ksh", "powershell", "pwsh", "sh", "timeout", "zsh"}
+)
+_CLIENT = os.path.join("hosts", "client.py")
+_ASK_FOR_DOCTOR = "Ask the user to run `handrail doctor`."
+
+
+def answer(host: str, payload: bytes, guard: Guard, pid: int, *, pre: bool = True) -> str:
+    """Return ASCII JSON, or nothing to abstain: an "allow" would skip the host's own prompt.
+
+    `pid` is the hook's parent process. `pre` says whether a call waits for this answer, should the payload not tell.
+    """
+    adapter = HOSTS[host].adapter
+    try:
+        fields = _parse(payload)
+        if fields["hook_event_name"] == PROBE:
+            return json.dumps({"state": guard.locations.state})
+        event = adapter.event(fields)
+        pre = isinstance(event, Before)
+        reply = _reply(host, adapter, fields, event, guard, pid) if event else None
+    except Exception as error:
+        cause = escaped(str(error) if isinstance(error, HandrailError | OSError) else repr(error))
+        if pre:
+            message = f"[handrail] guard-error: this call could not be checked: {cause}. {_ASK_FOR_DOCTOR}"
+            reply = adapter.refusal(Verdict("deny", "guard-error", message))
+        else:  # anything stronger would block the person's message, or force another turn
+            reply = {"systemMessage": f"Handrail is not working: {cause}\nRun `handrail doctor`."}
+    return json.dumps(reply) if reply else ""
+
+
+def host_process(pid: int) -> int | None:
+    """Climb from the hook's parent to the host, past shells and Windows' launcher of a virtual environment."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        while _is_wrapper(process.cmdline()) and (parent := process.ppid()) > 1:
+            process = psutil.Process(parent)
+    except psutil.Error:
+        return None
+    return process.pid
+
+
+def _is_wrapper(argv: list[str]) -> bool:
+    program = os.path.basename(argv[0]).lower().removesuffix(".exe") if argv else ""
+    return program in _WRAPPERS or any(word.endswith(_CLIENT) for word in argv)
+
+
+def _parse(payload: bytes) -> Payload:
+    try:
+        fields = json.loads(payload.decode("utf-8-sig", "surrogateescape"))
+    except ValueError as error:
+        raise ParseError(f"the hook's input is cut short or is not JSON ({error})") from error
+    if not isinstance(fields, dict) or not text(fields, "hook_event_name"):
+        raise ParseError("the hook's input names no event")
+    return fields
+
+
+def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Guard, pid: int) -> Payload | None:
+    agent = Agent(host, text(fields, "session_id"), text(fields, "agent_id"))
+    env = guard.locations.env
+    cwd = text(fields, "cwd") or env["PWD"]
+    project = adapter.project(env) or cwd
+    match event:
+        case Start():
+            from handrail.tools import guidance
+
+            guard.begin_conversation(agent, project)
+            return _for_the_model(fields, guidance(guard.settings))
+        case Prompt():
+            return _for_the_model(fields, guard.begin_turn(agent, project, event.text))
+        case Before():
+            if isinstance(event.action, Run | Opaque):
+                agent = replace(agent, pid=host_process(pid))
+            folder = os.path.normpath(os.path.join(cwd, event.folder))
+            verdict = _judge(
+                event, Call(agent, event.id, event.tool, folder, event.action, adapter.ASKS), project, guard
+            )
+            return None if verdict.allowed else adapter.refusal(verdict)
+        case After():
+            for call_id in event.ids:
+                guard.after_call(agent, call_id, ok=event.ok)
+            return None
+        case End():
+            notice = guard.end_turn(agent)
+            return {"systemMessage": notice} if notice else None
+        case _:
+            assert_never(event)
+
+
+def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
+    if not call.tool:
+        raise ParseError("the hook's input names no tool")
+    if event.repeats and guard.is_open(call.agent, event.repeats):
+        return Verdict()
+    if call.cwd != project:
+        # The start of the session may have gone unseen. If the guard is broken, the verdict says so.
+        with suppress(Exception):
+            guard.begin_conversation(call.agent, project)
+    return guard.before_call(call)
+
+
+def _for_the_model(fields: Payload, context: str | None) -> Payload | None:
+    if not context:
+        return None
+    return {"hookSpecificOutput": {"hookEventName": fields["hook_event_name"], "additionalContext": context}}
