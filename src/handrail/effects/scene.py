@@ -1,37 +1,25 @@
-"""The scene that a call plays out in: programs act on it, and it keeps the account of their effects.
-
-Every change takes `cwd` and a name as the program got them, known or not, and answers whether
-it succeeds: True, False, or None if that cannot be told.
-"""
+"""The scene that a call plays out in: it runs programs and scripts, which make their changes on it."""
 
 from __future__ import annotations
 
-import os
-import re
-import sys
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import replace
-from glob import escape
+from contextlib import contextmanager
+from typing import Any
 
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, shown, stream
-from handrail.effects.disk import Disk, Kind, Node
-from handrail.effects.globs import glob
+from handrail.effects.changes import Changes
+from handrail.effects.command import UNKNOWN, Command, Outcome, shown
+from handrail.effects.disk import Disk
 from handrail.errors import LimitError
 from handrail.locations import Locations
-from handrail.model import Concern, DroppedRef, Effect, Effects, Language, Op, Worry
-from handrail.paths import fold, lineage, within
+from handrail.model import Effects, Language, Worry
 
 MAX_NESTING = 16
-MAX_STEPS = 200_000
 
 Program = Callable[["Scene", Command], Outcome]
 Interpreter = Callable[["Scene", str, Command], Outcome]
 
-_STREAMS = re.compile(r"/dev/(null|zero|full|tty\w*|std\w+|u?random|(fd|pts|tcp|udp)/.*)|/proc/self/fd/\d+")
 
-
-class Scene:
+class Scene(Changes):
     def __init__(
         self,
         locations: Locations,
@@ -40,25 +28,12 @@ class Scene:
         *,
         unseen_input: bool = False,
     ) -> None:
+        super().__init__(Disk(locations.temporary[0]))
         self.locations = locations
-        self.disk = Disk(locations.temporary[0])
-        self.exact = True  # until something happens that leaves the disk in doubt
+        self.memory: dict[object, Any] = {}  # what a program remembers from one run to the next within the call
         self._program, self._interpreter, self._unseen_input = program, interpreter, unseen_input
-        # Dicts serve as sets that keep their order.
-        self._effects: dict[Effect, None] = {}
-        self._concerns: dict[Concern, None] = {}
-        self._dropped: dict[DroppedRef, None] = {}
-        self._gaps: dict[str, None] = {}
-        self._named: dict[str, None] = {}
-        self._script: str | None = None
-        self._by_git = self._unsure = False
-        self._depth = self._steps = self._temporaries = 0
-
-    def result(self, cwd: str | None = None) -> Effects:
-        effects, concerns, dropped = tuple(self._effects), tuple(self._concerns), tuple(self._dropped)
-        return Effects(effects, concerns, dropped, tuple(self._gaps), tuple(self._named), cwd)
-
-    # Running things
+        self._depth = 0
+        self._scripts_given_up = False
 
     def run(self, command: Command) -> Outcome:
         """Follow one program."""
@@ -70,10 +45,32 @@ class Scene:
         with self._nested():
             return self._interpreter(language)(self, source, command)
 
+    def only_reads(self, command: Command) -> bool:
+        """Tell whether a command surely changes nothing, by trying it on a scene of its own."""
+        trial = Scene(self.locations, self._program, self._interpreter)
+        trial._depth, trial._steps = self._depth, self._steps
+        trial.exact = False
+        if any(node and node.content for node in (self.disk.find(command.cwd, arg) for arg in command.argv)):
+            return False
+        trial.run(command)
+        self._steps = trial._steps
+        return trial.result() == Effects()
+
     def run_script(self, language: Language, command: Command) -> Outcome:
         """Follow the script file that `command.argv[0]` names."""
         with self.script(command.cwd, command.argv[0]) as source:
-            return self.opaque(command) if source is None else self.interpret(language, source, command)
+            if source is None or (self._script and self._scripts_given_up):
+                return self.opaque(command)
+            steps = self._steps
+            try:
+                return self.interpret(language, source, command)
+            except LimitError as error:
+                if not self._script:
+                    raise
+                # Blame the script, and follow the rest of the call; but only once, so that the work stays bounded.
+                self._steps, self._scripts_given_up = steps, True
+                self.concern(Worry.LIMIT, f"{command.argv[0]}: {error}")
+                return self.opaque(command)
 
     @contextmanager
     def script(self, cwd: str, name: str) -> Iterator[str | None]:
@@ -95,283 +92,10 @@ class Scene:
 
     def prompt(self, command: Command) -> Outcome:
         """Note a shell or a REPL that waits for typed input."""
+        self.gap(f"what is typed into {command.argv[0]} is not known")
         if self._unseen_input:
             self.concern(Worry.UNGUARDED, f"what is typed into {shown(command.argv[0])} later would not be checked")
         return Outcome()
-
-    def step(self) -> None:
-        """Count one unit of work, so that no input keeps the guard busy."""
-        self._steps += 1
-        if self._steps > MAX_STEPS:
-            raise LimitError(f"following it takes more than {MAX_STEPS} steps")
-
-    def unsure(self) -> AbstractContextManager[None]:
-        """Return a context for steps that may or may not run: what they remove stays visible to later ones."""
-        return self._setting("_unsure", True)
-
-    def as_git(self) -> AbstractContextManager[None]:
-        """Return a context whose changes are git's own."""
-        return self._setting("_by_git", True)
-
-    # Noting things
-
-    def gap(self, reason: str) -> None:
-        """Make the result incomplete."""
-        self._gaps[shown(reason)] = None
-        self.exact = False
-
-    def concern(self, worry: Worry, detail: str) -> None:
-        self._concerns[Concern(worry, shown(detail), self._script)] = None
-
-    def drop(self, ref: DroppedRef) -> None:
-        self._dropped[ref] = None
-
-    def mention(self, cwd: str, name: str) -> None:
-        """Have a file saved in case something that cannot be followed changes it."""
-        if len(name) < 4096 and (node := self.disk.find(cwd, name)) and node.kind is Kind.FILE and node.source:
-            self._named[node.source] = None
-
-    def record(self, effect: Effect) -> None:
-        self.step()
-        self._effects[replace(effect, by_git=effect.by_git or self._by_git, script=self._script)] = None
-        if self._unsure:
-            self.exact = False
-
-    def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
-        """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
-        if not known(self.disk.absolute(cwd, name)) or (in_doubt and name and not self.exact):
-            return True
-        return self.disk.find(cwd, name, follow=False) is not None
-
-    # Changing things
-
-    def write(
-        self, cwd: str, name: str, content: Stream = UNKNOWN_STREAM, op: Op = Op.OVERWRITE, *, parents: bool = False
-    ) -> bool | None:
-        """Give a file `content`, through any link. `Op.MODIFY` says that the content builds on the old one."""
-        if _STREAMS.fullmatch(name) or (sys.platform == "win32" and name.lower() in ("nul", "con")):
-            return True
-        return self._each(cwd, name, op, lambda one: self._write(cwd, one, content, op, parents))
-
-    def append(self, cwd: str, name: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
-        old = node.reader() if (node := self.disk.find(cwd, name)) else stream("")
-        return self.write(cwd, name, lambda: old() + content(), Op.MODIFY)
-
-    def make_folder(self, cwd: str, name: str, *, parents: bool = False) -> bool | None:
-        if not name or not known(self.disk.absolute(cwd, name)):
-            self.gap(f"the folder {name} is not known")
-            return None
-        path = self.disk.locate(cwd, name)
-        if node := self.disk.at(path):
-            return (parents and node.kind is Kind.FOLDER) or self._failure()
-        return self._create(path, self._written(cwd, name, path), Node(Kind.FOLDER), parents)
-
-    def make_temporary(self, folder: str | None = None, *, kind: Kind = Kind.FILE) -> str:
-        """Return the stand-in name of a fresh file or folder, as `mktemp` would make in a real folder."""
-        self._temporaries += 1
-        path = self.disk.locate(folder or self.disk.temporary, f"tmp.XXXXXX{self._temporaries}")
-        self.disk.put(path, Node(kind, content=stream("")))
-        return path
-
-    def link(self, cwd: str, name: str, target: str) -> bool | None:
-        """Make a symbolic link, replacing a file or link that is there."""
-        node = Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE)
-        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, node, Op.CREATE))
-
-    def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
-        """Give a file a second name, replacing a file or link that is there."""
-        node = self.disk.find(cwd, source, follow=False)
-        if (node and node.kind is Kind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
-            return False
-        # It stays the original, so that writing through the new name counts as writing to the old one.
-        twin = node.clone(original=True) if node else Node(Kind.FILE)
-        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, twin, Op.CREATE))
-
-    def unlink_for_writing(self, cwd: str, name: str) -> None:
-        """Turn a link into a file of its own, as programs do that write a new file and rename it."""
-        if self.disk.kind(cwd, name, follow=False) is Kind.LINK:
-            old = self.disk.find(cwd, name)
-            self._place(cwd, name, Node(Kind.FILE, content=old.reader() if old else None), Op.CREATE)
-
-    def delete(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
-        """Delete a file or a link, and with `recursive` a folder too."""
-        return self._each(cwd, name, Op.DELETE, lambda one: self._delete(cwd, one, recursive), tree=recursive)
-
-    def delete_empty_folder(self, cwd: str, name: str) -> bool | None:
-        node = self.disk.find(cwd, name, follow=False)
-        if not node or node.kind is not Kind.FOLDER or (node.entries() and self.exact):
-            return self._failure()
-        path = self.disk.locate(cwd, name, follow=False)
-        self._touch(Op.DELETE, path, self._written(cwd, name, path), node)
-        if node.entries():
-            return None
-        self._vacate(path)
-        return True
-
-    def move(self, cwd: str, source: str, destination: str) -> bool | None:
-        """Rename to exactly `destination`: putting it inside an existing folder is the caller's rule."""
-        if not known(self.disk.absolute(cwd, source)):
-            self.write(cwd, destination)
-        return self._each(cwd, source, Op.MOVE, lambda one: self._move(cwd, one, destination))
-
-    def copy(self, cwd: str, source: str, destination: str, *, follow: bool = True) -> bool | None:
-        """Copy to exactly `destination`. A folder is merged into one that is there."""
-        node = self.disk.find(cwd, source, follow=follow)
-        if node is None and self.exact and known(self.disk.absolute(cwd, source)):
-            return False
-        if node is None:
-            self.gap(f"what is copied from {source} is not known")
-            self.write(cwd, destination)
-            return None
-        return self._copy(node.clone(), cwd, destination)
-
-    def chmod(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
-        """Change the mode, the owner or the times."""
-
-        def change(one: str) -> bool | None:
-            path = self.disk.locate(cwd, one)
-            if not (node := self.disk.at(path)):
-                return self._failure()
-            self._touch(Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is Kind.FOLDER)
-            return True
-
-        return self._each(cwd, name, Op.CHMOD, change)
-
-    def bound(self, op: Op, cwd: str, folder: str, *, tree: bool = False) -> None:
-        """Note changes that cannot be listed but lie under `folder`. `tree` says that whole folders may go."""
-        self.gap(f"the paths under {folder} cannot be listed")
-        if not known(self.disk.absolute(cwd, folder)):
-            self._each(cwd, os.path.join(folder, UNKNOWN), op, lambda _: None, tree=tree)
-            return
-        path = self.disk.locate(cwd, folder)
-        if (node := self.disk.at(path)) or op is not Op.DELETE:
-            fresh = bool(node) and not any(node.originals() if node else ())
-            self.record(Effect(op, path, self._written(cwd, folder, path), tree=tree, bound=True, fresh=fresh))
-
-    def _each(
-        self, cwd: str, name: str, op: Op, change: Callable[[str], bool | None], *, tree: bool = False
-    ) -> bool | None:
-        """Make a change to a name, or to all that a partly unknown name may stand for."""
-        spelt = name if name.startswith(UNKNOWN) else self.disk.absolute(cwd, name)
-        if known(spelt):
-            return change(name) if name and "\0" not in name else False
-        self.gap(f"the path {name} is not known")
-        folder, _, last = spelt.replace(os.sep, "/").rstrip("/").rpartition("/")
-        candidates = [emptied] if (emptied := name.replace(UNKNOWN, "")) and known(cwd) else []
-        if spelt.startswith(UNKNOWN):
-            if op is Op.DELETE:
-                self.concern(Worry.UNBOUNDED, f"it deletes {name}, which could be any path")
-        elif last.strip(UNKNOWN + "*"):
-            pattern = re.sub(rf"({UNKNOWN}|\[\*\])+", "*", escape(spelt))
-            candidates += glob(self.disk, cwd, pattern, hidden=True)
-        elif known(folder):
-            self.bound(Op.DELETE if op is Op.MOVE else op, cwd, folder + "/", tree=tree)
-        else:
-            for match in glob(self.disk, cwd, escape(folder).replace(UNKNOWN, "*") + "/", hidden=True):
-                self.bound(Op.DELETE if op is Op.MOVE else op, cwd, match, tree=tree)
-        with self.unsure():
-            for candidate in candidates:
-                if self.disk.find(cwd, candidate, follow=False):
-                    change(candidate)
-        return None
-
-    def _write(self, cwd: str, name: str, content: Stream, op: Op, parents: bool) -> bool | None:
-        path = self.disk.locate(cwd, name)
-        node = self.disk.at(path)
-        if node is None:
-            return self._create(path, self._written(cwd, name, path), Node(Kind.FILE, content=content), parents)
-        if node.kind is Kind.SPECIAL:
-            if within(path, "/dev") and not _STREAMS.fullmatch(path):
-                self.concern(Worry.UNSEEN, f"it writes to the device {path}")
-            return True
-        if node.kind is not Kind.FILE:
-            return self._failure()
-        self._touch(op, path, self._written(cwd, name, path), node)
-        node.content = content
-        return True
-
-    def _create(self, path: str, written: str | None, node: Node, parents: bool, op: Op = Op.CREATE) -> bool | None:
-        # After a step that was not followed, a missing folder may be there by now.
-        if parents or not self.exact:
-            for folder in reversed([above for above in lineage(os.path.dirname(path)) if not self.disk.at(above)]):
-                if parents:
-                    self.record(Effect(Op.CREATE, folder))
-                self.disk.put(folder, Node(Kind.FOLDER))
-        self.record(Effect(op, path, written, tree=node.kind is Kind.FOLDER and bool(node.entries())))
-        self.disk.put(path, node)
-        return self.disk.at(path) is node or self._failure()
-
-    def _place(self, cwd: str, name: str, node: Node, op: Op) -> bool | None:
-        """Put `node` under a name, in place of what is there and not through it."""
-        path = self.disk.locate(cwd, name, follow=False)
-        written = self._written(cwd, name, path)
-        if not (old := self.disk.at(path)):
-            return self._create(path, written, node, parents=False, op=op)
-        if (old.kind is Kind.FOLDER) != (node.kind is Kind.FOLDER) or (old.entries() and self.exact):
-            return self._failure()
-        self._touch(Op.OVERWRITE, path, written, old, tree=node.kind is Kind.FOLDER)
-        self.disk.put(path, node)
-        return True
-
-    def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
-        path = self.disk.locate(cwd, name, follow=False)
-        node = self.disk.at(path)
-        if node is None or (node.kind is Kind.FOLDER and not recursive):
-            return self._failure()
-        tree = any(any(entry.originals()) for entry in node.entries())
-        self._touch(Op.DELETE, path, self._written(cwd, name, path), node, tree)
-        self._vacate(path)
-        return True
-
-    def _move(self, cwd: str, source: str, destination: str) -> bool | None:
-        path = self.disk.locate(cwd, source, follow=False)
-        if not (node := self.disk.at(path)):
-            if not self.exact:
-                self.write(cwd, destination)
-            return self._failure()
-        to = shown(destination)
-        if known(self.disk.absolute(cwd, destination)):
-            to = self.disk.locate(cwd, destination, follow=False)
-            if within(to, path) and (to == path or fold(to) != fold(path)):
-                return False
-        moved = node.clone(original=True) if self._unsure else node
-        placed = self._each(cwd, destination, Op.OVERWRITE, lambda one: self._place(cwd, one, moved, Op.MOVE))
-        if placed is not False:
-            written, fresh = self._written(cwd, source, path), not any(node.originals())
-            self.record(Effect(Op.MOVE, path, written, to, tree=node.kind is Kind.FOLDER, fresh=fresh))
-        if placed and fold(to) != fold(path):
-            self._vacate(path)
-        return placed
-
-    def _copy(self, node: Node, cwd: str, name: str) -> bool | None:
-        if node.kind is Kind.FILE or node.kind is Kind.SPECIAL:
-            return self.write(cwd, name, node.reader())
-        if not known(self.disk.absolute(cwd, name)):
-            return self.write(cwd, os.path.join(name, UNKNOWN))
-        if node.kind is Kind.FOLDER and self.disk.kind(cwd, name) is Kind.FOLDER:
-            results = [self._copy(entry, cwd, os.path.join(name, entry.name)) for entry in node.entries()]
-            return all(results) or None
-        return self._place(cwd, name, node, Op.CREATE)
-
-    def _touch(self, op: Op, path: str, written: str | None, node: Node, tree: bool = False) -> None:
-        """Record a change to an existing node, and to the places that what it holds was moved from."""
-        originals = list(node.originals())
-        if originals or op is Op.DELETE:
-            self.record(Effect(op, path, written, tree=tree, fresh=not originals))
-        for moved in originals:
-            if moved.source and fold(moved.source) != fold(path):
-                self.record(Effect(op, moved.source, tree=tree and moved.kind is Kind.FOLDER))
-
-    def _vacate(self, path: str) -> None:
-        if not self._unsure:
-            self.disk.put(path, None)
-
-    def _failure(self) -> bool | None:
-        return False if self.exact else None
-
-    def _written(self, cwd: str, name: str, path: str) -> str | None:
-        written = os.path.normpath(self.disk.absolute(cwd, name))
-        return None if written == path else written
 
     @contextmanager
     def _nested(self) -> Iterator[None]:
@@ -380,12 +104,3 @@ class Scene:
             raise LimitError(f"programs and scripts start one another more than {MAX_NESTING} deep")
         with self._setting("_depth", self._depth + 1):
             yield
-
-    @contextmanager
-    def _setting(self, name: str, value: object) -> Iterator[None]:
-        before = getattr(self, name)
-        setattr(self, name, value)
-        try:
-            yield
-        finally:
-            setattr(self, name, before)

@@ -127,7 +127,6 @@ def _script(scene: Scene, language: Language, command: Command) -> Outcome:
 def _typed(scene: Scene, language: Language, command: Command) -> Outcome:
     """Follow code that comes on the standard input."""
     if command.stdin is None:
-        scene.gap(f"what is typed into {command.argv[0]} is not known")
         return scene.prompt(command)
     return _source(scene, language, command.stdin(), replace(command, stdin=None))
 

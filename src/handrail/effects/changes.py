@@ -1,0 +1,308 @@
+"""The changes that programs make to the foreseen disk, each entered in the account.
+
+Every change takes `cwd` and a name as the program got them, known or not, and answers whether
+it succeeds: True, False, or None if that cannot be told.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from glob import escape
+
+from handrail.effects.account import Account
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known, shown, stream
+from handrail.effects.disk import MAX_READ_BYTES, Disk, Kind, Node
+from handrail.effects.globs import glob
+from handrail.model import Effect, Op, Worry
+from handrail.paths import fold, lineage, within
+
+_STREAMS = re.compile(r"/dev/(null|zero|full|tty\w*|std\w+|u?random|(fd|pts|tcp|udp)/.*)|/proc/self/fd/\d+")
+_DRIVES = re.compile(r"/dev/((sd|hd|x?vd)[a-z]+\d*|(nvme|mmcblk|r?disk|md|loop)\d\w*|mapper/.+)")
+
+
+@dataclass(slots=True)
+class _Appended:
+    """A file's text after an append. A loop makes long chains of these, so reading one does not recurse."""
+
+    before: Stream
+    added: Stream
+    text: str | None = None
+
+    def __call__(self) -> str:
+        if self.text is None:
+            parts: list[Stream] = []
+            earlier: Stream = self
+            while isinstance(earlier, _Appended) and earlier.text is None:
+                parts.append(earlier.added)
+                earlier = earlier.before
+            text = "".join(part() for part in (earlier, *reversed(parts)))
+            self.text = text if len(text) <= MAX_READ_BYTES else UNKNOWN
+        return self.text
+
+
+class Changes(Account):
+    def __init__(self, disk: Disk) -> None:
+        super().__init__()
+        self.disk = disk
+        self._temporaries = 0
+        self._hard_links: dict[Node, str] = {}  # each one made in the call, and the file's other name
+
+    def mention(self, cwd: str, name: str) -> None:
+        """Have a file saved in case something that cannot be followed changes it."""
+        if len(name) < 4096 and (node := self.disk.find(cwd, name)) and node.kind is Kind.FILE and node.source:
+            self._named[node.source] = None
+
+    def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
+        """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
+        if not known(self.disk.absolute(cwd, name)) or (in_doubt and name and not self.exact):
+            return True
+        return self.disk.find(cwd, name, follow=False) is not None
+
+    def write(
+        self, cwd: str, name: str, content: Stream = UNKNOWN_STREAM, op: Op = Op.OVERWRITE, *, parents: bool = False
+    ) -> bool | None:
+        """Give a file `content`, through any link. `Op.MODIFY` says that the content builds on the old one."""
+        if _STREAMS.fullmatch(name) or (sys.platform == "win32" and name.lower() in ("nul", "con")):
+            return True
+        self._note_new_name(cwd, name)
+        return self._each(cwd, name, op, lambda one: self._write(cwd, one, content, op, parents))
+
+    def append(self, cwd: str, name: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
+        old = node.reader() if (node := self.disk.find(cwd, name)) else stream("")
+        return self.write(cwd, name, _Appended(old, content), Op.MODIFY)
+
+    def make_folder(self, cwd: str, name: str, *, parents: bool = False) -> bool | None:
+        if not name or not known(self.disk.absolute(cwd, name)):
+            self.gap(f"the folder {name} is not known")
+            return None
+        path = self.disk.locate(cwd, name)
+        if node := self.disk.at(path):
+            return (parents and node.kind is Kind.FOLDER) or self._failure()
+        return self._create(path, self._written(cwd, name, path), Node(Kind.FOLDER), parents)
+
+    def make_temporary(self, folder: str | None = None, *, kind: Kind = Kind.FILE) -> str:
+        """Return the stand-in name of a fresh file or folder, as `mktemp` would make in a real folder."""
+        self._temporaries += 1
+        path = self.disk.locate(folder or self.disk.temporary, f"tmp.XXXXXX{self._temporaries}")
+        self.disk.put(path, Node(kind, content=stream("")))
+        return path
+
+    def link(self, cwd: str, name: str, target: str) -> bool | None:
+        """Make a symbolic link, replacing a file or link that is there."""
+        node = Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE)
+        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, node, Op.CREATE))
+
+    def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
+        """Give a file a second name, replacing a file or link that is there."""
+        node = self.disk.find(cwd, source, follow=False)
+        if (node and node.kind is Kind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
+            return False
+        twin = node.clone() if node else Node(Kind.FILE)
+        if node:
+            self._hard_links[twin] = self.disk.locate(cwd, source, follow=False)
+        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, twin, Op.CREATE))
+
+    def unlink_for_writing(self, cwd: str, name: str) -> None:
+        """Turn a link into a file of its own, as programs do that write a new file and rename it."""
+        if self.disk.kind(cwd, name, follow=False) is Kind.LINK:
+            old = self.disk.find(cwd, name)
+            self._place(cwd, name, Node(Kind.FILE, content=old.reader() if old else None), Op.CREATE)
+
+    def delete(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
+        """Delete a file or a link, and with `recursive` a folder too."""
+        return self._each(cwd, name, Op.DELETE, lambda one: self._delete(cwd, one, recursive), tree=recursive)
+
+    def delete_empty_folder(self, cwd: str, name: str) -> bool | None:
+        node = self.disk.find(cwd, name, follow=False)
+        if not node or node.kind is not Kind.FOLDER or (node.entries() and self.exact):
+            return self._failure()
+        path = self.disk.locate(cwd, name, follow=False)
+        self._touch(Op.DELETE, path, self._written(cwd, name, path), node)
+        if node.entries():
+            return None
+        self._vacate(path)
+        return True
+
+    def move(self, cwd: str, source: str, destination: str) -> bool | None:
+        """Rename to exactly `destination`: putting it inside an existing folder is the caller's rule."""
+        if not known(self.disk.absolute(cwd, source)) and self.disk.kind(cwd, destination) is not Kind.FOLDER:
+            self.write(cwd, destination)
+        return self._each(cwd, source, Op.MOVE, lambda one: self._move(cwd, one, destination))
+
+    def copy(self, cwd: str, source: str, destination: str, *, follow: bool = True) -> bool | None:
+        """Copy to exactly `destination`. A folder is merged into one that is there."""
+        node = self.disk.find(cwd, source, follow=follow)
+        if node is None and self.exact and known(self.disk.absolute(cwd, source)):
+            return False
+        if node is None:
+            self.gap(f"what is copied from {source} is not known")
+            self.write(cwd, destination)
+            return None
+        return self._copy(node.clone(), cwd, destination)
+
+    def chmod(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
+        """Change the mode, the owner or the times."""
+
+        def change(one: str) -> bool | None:
+            path = self.disk.locate(cwd, one)
+            if not (node := self.disk.at(path)):
+                return self._failure()
+            self._touch(Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is Kind.FOLDER)
+            return True
+
+        return self._each(cwd, name, Op.CHMOD, change)
+
+    def bound(self, op: Op, cwd: str, folder: str, *, tree: bool = False) -> None:
+        """Note changes that cannot be listed but lie under `folder`. `tree` says that whole folders may go."""
+        self.gap(f"the paths under {folder} cannot be listed")
+        if not known(self.disk.absolute(cwd, folder)):
+            self._each(cwd, os.path.join(folder, UNKNOWN), op, lambda _: None, tree=tree)
+            return
+        path = self.disk.locate(cwd, folder)
+        if (node := self.disk.at(path)) or op is not Op.DELETE:
+            fresh = bool(node) and not any(node.originals() if node else ())
+            self.record(Effect(op, path, self._written(cwd, folder, path), tree=tree, bound=True, fresh=fresh))
+
+    def _each(
+        self, cwd: str, name: str, op: Op, change: Callable[[str], bool | None], *, tree: bool = False
+    ) -> bool | None:
+        """Make a change to a name, or to all that a partly unknown name may stand for."""
+        spelt = name if name.startswith(UNKNOWN) else self.disk.absolute(cwd, name)
+        if known(spelt):
+            return change(name) if name and "\0" not in name else False
+        self.gap(f"the path {name} is not known")
+        folder, _, last = spelt.replace(os.sep, "/").rstrip("/").rpartition("/")
+        candidates = [emptied] if (emptied := name.replace(UNKNOWN, "")) and known(cwd) else []
+        if spelt.startswith(UNKNOWN):
+            if op is Op.DELETE:
+                self.concern(Worry.UNBOUNDED, f"it deletes {name}, which could be any path")
+        elif last.strip(UNKNOWN + "*"):
+            pattern = re.sub(rf"({UNKNOWN}|\[\*\])+", "*", escape(spelt))
+            candidates += glob(self.disk, cwd, pattern, hidden=True)
+        elif known(folder):
+            self.bound(Op.DELETE if op is Op.MOVE else op, cwd, folder + "/", tree=tree)
+        else:
+            for match in glob(self.disk, cwd, escape(folder).replace(UNKNOWN, "*") + "/", hidden=True):
+                self.bound(Op.DELETE if op is Op.MOVE else op, cwd, match, tree=tree)
+        with self.unsure():
+            for candidate in candidates:
+                if self.disk.find(cwd, candidate, follow=False):
+                    change(candidate)
+        return None
+
+    def _note_new_name(self, cwd: str, name: str) -> None:
+        """A name like `log-….txt` may be a new file, and the folder that it appears in is known."""
+        folder, last = os.path.split(name)
+        if (
+            not known(last)
+            and last.strip(UNKNOWN)
+            and not name.startswith(UNKNOWN)
+            and self.disk.find(cwd, folder or ".")
+        ):
+            self.record(Effect(Op.CREATE, os.path.join(self.disk.locate(cwd, folder), shown(last))))
+
+    def _write(self, cwd: str, name: str, content: Stream, op: Op, parents: bool) -> bool | None:
+        path = self.disk.locate(cwd, name)
+        node = self.disk.at(path)
+        if _DRIVES.fullmatch(path):
+            self.concern(Worry.UNSEEN, f"it writes to the device {path}")
+            return None
+        if node is None:
+            return self._create(path, self._written(cwd, name, path), Node(Kind.FILE, content=content), parents)
+        if node.kind is Kind.SPECIAL:
+            return True
+        if node.kind is not Kind.FILE:
+            return self._failure()
+        self._touch(op, path, self._written(cwd, name, path), node)
+        node.content = content
+        if (other := self._hard_links.get(node)) and (twin := self.disk.at(other)):
+            self._touch(op, other, None, twin)
+            twin.content = content
+        return True
+
+    def _create(self, path: str, written: str | None, node: Node, parents: bool, op: Op = Op.CREATE) -> bool | None:
+        # After a step that was not followed, a missing folder may be there by now.
+        if parents or not self.exact:
+            for folder in reversed([above for above in lineage(os.path.dirname(path)) if not self.disk.at(above)]):
+                if parents:
+                    self.record(Effect(Op.CREATE, folder))
+                self.disk.put(folder, Node(Kind.FOLDER))
+        self.record(Effect(op, path, written, tree=node.kind is Kind.FOLDER and bool(node.entries())))
+        self.disk.put(path, node)
+        return self.disk.at(path) is node or self._failure()
+
+    def _place(self, cwd: str, name: str, node: Node, op: Op) -> bool | None:
+        """Put `node` under a name, in place of what is there and not through it."""
+        path = self.disk.locate(cwd, name, follow=False)
+        written = self._written(cwd, name, path)
+        if not (old := self.disk.at(path)):
+            return self._create(path, written, node, parents=False, op=op)
+        if (old.kind is Kind.FOLDER) != (node.kind is Kind.FOLDER) or (old.entries() and self.exact):
+            return self._failure()
+        self._touch(Op.OVERWRITE, path, written, old, tree=node.kind is Kind.FOLDER)
+        self.disk.put(path, node)
+        return True
+
+    def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
+        path = self.disk.locate(cwd, name, follow=False)
+        node = self.disk.at(path)
+        if node is None or (node.kind is Kind.FOLDER and not recursive):
+            return self._failure()
+        tree = any(any(entry.originals()) for entry in node.entries())
+        self._touch(Op.DELETE, path, self._written(cwd, name, path), node, tree)
+        self._vacate(path)
+        return True
+
+    def _move(self, cwd: str, source: str, destination: str) -> bool | None:
+        path = self.disk.locate(cwd, source, follow=False)
+        if not (node := self.disk.at(path)):
+            if not self.exact:
+                self.write(cwd, destination)
+            return self._failure()
+        to = shown(destination)
+        if known(self.disk.absolute(cwd, destination)):
+            to = self.disk.locate(cwd, destination, follow=False)
+            if within(to, path) and (to == path or fold(to) != fold(path)):
+                return False
+        moved = node.clone(original=True) if self._unsure else node
+        placed = self._each(cwd, destination, Op.OVERWRITE, lambda one: self._place(cwd, one, moved, Op.MOVE))
+        if placed is not False:
+            written, fresh = self._written(cwd, source, path), not any(node.originals())
+            self.record(Effect(Op.MOVE, path, written, to, tree=node.kind is Kind.FOLDER, fresh=fresh))
+        if placed and fold(to) != fold(path):
+            self._vacate(path)
+        return placed
+
+    def _copy(self, node: Node, cwd: str, name: str) -> bool | None:
+        if node.kind is Kind.FILE or node.kind is Kind.SPECIAL:
+            return self.write(cwd, name, node.reader())
+        if not known(self.disk.absolute(cwd, name)):
+            return self.write(cwd, os.path.join(name, UNKNOWN))
+        if node.kind is Kind.FOLDER and self.disk.kind(cwd, name) is Kind.FOLDER:
+            results = [self._copy(entry, cwd, os.path.join(name, entry.name)) for entry in node.entries()]
+            return all(results) or None
+        return self._place(cwd, name, node, Op.CREATE)
+
+    def _touch(self, op: Op, path: str, written: str | None, node: Node, tree: bool = False) -> None:
+        """Record a change to an existing node, and to the places that what it holds was moved from."""
+        originals = list(node.originals())
+        if originals or op is Op.DELETE:
+            self.record(Effect(op, path, written, tree=tree, fresh=not originals))
+        for moved in originals:
+            if moved.source and fold(moved.source) != fold(path):
+                self.record(Effect(op, moved.source, tree=tree and moved.kind is Kind.FOLDER))
+
+    def _vacate(self, path: str) -> None:
+        if not self._unsure:
+            self.disk.put(path, None)
+
+    def _failure(self) -> bool | None:
+        return False if self.exact else None
+
+    def _written(self, cwd: str, name: str, path: str) -> str | None:
+        written = os.path.normpath(self.disk.absolute(cwd, name))
+        return None if written == path else written
