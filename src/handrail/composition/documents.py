@@ -6,6 +6,7 @@ import json
 import os
 import re
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,7 +14,6 @@ from typing import Any, NoReturn
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.reader import ReaderError
 
 from handrail.composition.findings import Place, UnusableError
 
@@ -23,6 +23,15 @@ SAVE_AS_UTF8 = "save it as UTF-8 without a BOM"
 _TAG = "tag:yaml.org,2002:"
 # DSH has no dates and no merge keys: these read as plain strings there.
 _STRINGS = ("str", "timestamp", "merge", "value")
+# Our parser refuses these characters anywhere, or breaks lines at them; DSH's minds them only in some values.
+# So they pass through ours as private-use characters.
+_ODD = (*range(0x09), 0x0B, 0x0C, *range(0x0E, 0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, 0xFFFE, 0xFFFF)
+_HIDDEN = {code: 0x10FF00 + index for index, code in enumerate(_ODD)}
+_SHOWN = {hidden: code for code, hidden in _HIDDEN.items()}
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+_UNPRINTABLE = re.compile(rf"{_CONTROL.pattern}|[\x7f-\x84\x86-\x9f\ufffe\uffff]")
+# It also refuses a tab as a separator, which DSH's does only in the indentation.
+_TABBED = re.compile(r"(?<=[^\s])[ \t]*\t[ \t]*|^[ \t]*\t[ \t]*(?=#|\r?$)", re.MULTILINE)
 
 
 class Fields(dict[str, Any]):
@@ -38,6 +47,7 @@ class Expression:
     """A `!!js` value. DSH evaluates it; Handrail never does."""
 
     source: str
+    place: Place
 
 
 def read_bytes(path: str) -> bytes:
@@ -118,17 +128,27 @@ def read_yaml(path: str) -> Any:
         mend = "remove the line `[]`, which ends the list before it" if appended else "correct the YAML there"
         cause = ", ".join(part for part in (error.context, error.problem) if part)
         raise UnusableError("yaml", Place(path, line), f"invalid YAML: {cause}", mend) from error
-    except ReaderError as error:
-        cause = f"invalid YAML: the control character U+{error.character:04X}"
-        raise UnusableError("yaml", Place(path, line_at(text, error.position)), cause, "remove it") from error
     except RecursionError:
         raise UnusableError("yaml", Place(path), "it nests too deeply, or holds itself", "flatten it") from None
     except (YAMLError, ValueError, AssertionError) as error:
         raise UnusableError("yaml", Place(path), f"invalid YAML: {error}", "correct the YAML") from error
 
 
+def scalars(value: object) -> Iterator[object]:
+    """Yield every key and plain value in a document, visiting what an alias repeats only once."""
+    waiting, seen = [value], set()
+    while waiting:
+        item = waiting.pop()
+        if not isinstance(item, dict | list):
+            yield item
+        elif id(item) not in seen:
+            seen.add(id(item))
+            waiting += [*item, *item.values()] if isinstance(item, dict) else item
+
+
 def compose_yaml(text: str) -> Node | None:
     """Parse to nodes, which runs nothing and keeps the lines."""
+    text = _TABBED.sub(lambda blank: " " * len(blank[0]), text.translate(_HIDDEN))
     with warnings.catch_warnings(action="ignore"):
         node: Node | None = YAML(typ="safe", pure=True).compose(text)
     return node
@@ -153,19 +173,27 @@ class _Values:
             return [self.of(item) for item in node.value]
         if isinstance(node, ScalarNode):
             if tag in _STRINGS:
-                return node.value
+                return self._text(node)
             if tag == "js" and (node.value or node.style):
-                return Expression(node.value)
+                return Expression(self._text(node), self._place(node))
             if tag in ("null", "bool", "int", "float"):
                 return _scalar(node.value, tag)
         shown = str(node.tag).replace(_TAG, "!!")
         mend = "write an expression as `!!js expression`, and quote text that starts with `!`"
         raise UnusableError("yaml", self._place(node), f"the tag {shown} cannot be used here", mend)
 
+    def _text(self, node: ScalarNode) -> str:
+        # Only what was hidden stood in the file itself: the rest was written as an escape.
+        written = "".join(chr(_SHOWN[code]) for code in map(ord, node.value) if code in _SHOWN)
+        if found := (_CONTROL if node.style in ("'", '"') else _UNPRINTABLE).search(written):
+            cause = f"invalid YAML: the control character U+{ord(found[0]):04X}"
+            raise UnusableError("yaml", self._place(node), cause, "remove it")
+        return str(node.value).translate(_SHOWN)
+
     def _fields(self, node: MappingNode) -> Fields:
         fields = Fields(self._place(node))
         for key, value in node.value:
-            name = key.value if isinstance(key, ScalarNode) else "[object Object]"
+            name = self._text(key) if isinstance(key, ScalarNode) else "[object Object]"
             if name in fields:
                 raise UnusableError("yaml", self._place(key), f"the key `{name}` is given twice", "remove one of them")
             fields[name] = self.of(value)

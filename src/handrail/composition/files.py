@@ -14,7 +14,7 @@ _IN_PLUGIN = (MANIFEST, PATCH)
 _IN_PRESET = ("agent.cordis.yml", "preset.yml")
 _NOT_SOURCES = ("node_modules", ".git")
 # DSH 0.1 keeps API keys in settings.yaml, and 0.2 renames that file.
-_CREDENTIALS = (".credentials.yaml", ".env", "settings.yaml", "settings.yaml.imported")
+CREDENTIALS = (".credentials.yaml", ".env", "settings.yaml", "settings.yaml.imported")
 
 
 def profile_names(dsh_home: str) -> list[str]:
@@ -43,9 +43,26 @@ def composition_files(dsh_home: str) -> list[str]:
     return [path for path in configuration_files(dsh_home) if not is_credential(path) and not os.path.isdir(path)]
 
 
+def is_configuration(name: str) -> bool:
+    """Tell whether a name, from the DSH home and with forward slashes, is one that a configuration file can have."""
+    parts = name.split("/")
+    if any(part in ("", ".", "..", *_NOT_SOURCES) or set(part) & set("\\:\0") for part in parts):
+        return False
+    match parts:
+        case [file]:
+            return file in _IN_HOME
+        case ["profiles", _, file]:
+            return file in _IN_PROFILE
+        case ["profiles", _, "plugins", *_, file]:
+            return file in _IN_PLUGIN
+        case [".agent-presets", _, file]:
+            return file in _IN_PRESET
+    return False
+
+
 def is_credential(path: str) -> bool:
     """Tell whether `path` is, or links to, a file in which DSH keeps secrets."""
-    return any(os.path.basename(name).lower() in _CREDENTIALS for name in (path, os.path.realpath(path)))
+    return any(os.path.basename(name).lower() in CREDENTIALS for name in (path, os.path.realpath(path)))
 
 
 def is_excluded(relative: str, exclusions: Iterable[str]) -> bool:

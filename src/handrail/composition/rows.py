@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from handrail.composition.files import PATCH, profile_names
-from handrail.config import Layer, _checked
+from handrail.config import Layer, checked
 
 ROWS = ("dsh-safety", "change-budget")
 
@@ -18,16 +18,21 @@ _CAUTIOUS_FIRST = {"mode": ("strict", "cooperative", "undoable"), "budgetScope":
 def settings_layers(dsh_home: str) -> list[Layer]:
     """Return what the rows set. Where profiles differ, lists add up and the more cautious value wins."""
     merged: dict[str, Any] = {}
-    for layers in _configured(dsh_home):
-        values = {name: value for layer in layers for name, value in _checked(layer).items()}
-        values.pop("home", None)  # these rows were found through the home, so they cannot move it
+    for values in _configured(dsh_home):
         for name, value in values.items():
             merged[name] = _cautious(name, merged[name], value) if name in merged else value
     return [Layer(f"the DSH rows in {dsh_home}", merged)] if merged else []
 
 
-def _configured(dsh_home: str) -> Iterator[list[Layer]]:
-    """Yield the configs of each profile."""
+def row_settings(source: str, config: Any) -> dict[str, Any]:
+    """Validate a row's config, and return it under the settings' current names."""
+    values = checked(Layer(source, config))
+    values.pop("home", None)  # the row was found through the home, so it cannot move it
+    return values
+
+
+def _configured(dsh_home: str) -> Iterator[dict[str, Any]]:
+    """Yield what the rows of each profile set."""
     names = profile_names(dsh_home)
     if not names and not os.path.exists(os.path.join(dsh_home, PATCH)):
         return
@@ -36,8 +41,11 @@ def _configured(dsh_home: str) -> Iterator[list[Layer]]:
     from handrail.composition.profiles import load_profile
 
     for profile in [load_profile(dsh_home, name) for name in names] or [load_profile(dsh_home, None)]:
-        found = {row: row_config(profile.layers, row) for row in ROWS}
-        yield [Layer(f"{config[0]}, row {row}", config[1]) for row, config in found.items() if config]
+        values: dict[str, Any] = {}
+        for row in ROWS:
+            if found := row_config(profile.layers, row):
+                values |= row_settings(f"{found[0]}, row {row}", found[1])
+        yield values
 
 
 def _cautious(name: str, one: Any, other: Any) -> Any:

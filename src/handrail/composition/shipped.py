@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import json
+import re
 from importlib import resources
 
 SCOPE = "@deepseek-ai/"
@@ -44,3 +45,13 @@ REPLACEABLE = {
     "fs-sandbox": "fs",
     "session-persistence-jsonl": "persistence",
 }
+
+# The variables that stop DSH when the home's `.env` sets them.
+LAUNCH_ONLY = re.compile(
+    r"(DSH|XDG|DYLD|BASH_FUNC)_\w*|DEEPSEEK_(SEARCH_)?BASE_URL|PATH|HOME|USERPROFILE|SHELL|(BASH_)?ENV|(SHELL|BASH)OPTS"
+    r"|NODE_(OPTIONS|PATH|EXTRA_CA_CERTS|TLS_REJECT_UNAUTHORIZED)|LD_(PRELOAD|LIBRARY_PATH|AUDIT)|(PERL5|RUBY)(OPT|LIB)"
+    r"|PYTHON(STARTUP|PATH|HOME)|(JAVA_TOOL|_JAVA|JDK_JAVA)_OPTIONS|SSH_ASKPASS|EDITOR|VISUAL|PAGER|BROWSER"
+    r"|GIT_(SSH|SSH_COMMAND|EXTERNAL_DIFF|PAGER|EDITOR|ASKPASS|CONFIG_(GLOBAL|SYSTEM|COUNT))"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE",
+    re.IGNORECASE,
+)

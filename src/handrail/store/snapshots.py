@@ -1,0 +1,160 @@
+"""Snapshots of a DSH home's configuration: the records, their pruning, and replacing files behind a backup."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from handrail.config import Settings
+from handrail.errors import HandrailError
+from handrail.paths import fold, real_parent, within
+from handrail.store import journal, restoring, versions
+from handrail.store.blobs import DamagedError
+from handrail.store.database import Store
+from handrail.store.restoring import Step
+from handrail.store.versions import Version
+
+DEFAULT_COUNT = 10
+SPARED_SECONDS = 7 * 86400
+LAST_KNOWN_GOOD = "last-known-good"
+
+_ID = re.compile(r"[A-Za-z0-9._-]{1,128}")
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    id: str
+    at: float
+    label: str
+    held: Mapping[str, Version | None]  # by name; None, in a backup, for a file that was absent
+    behind: Mapping[str, str] = field(default_factory=dict)  # names held only because a link leads there: that link
+    excluded: tuple[str, ...] = ()
+    backup: bool = False
+    good: bool = False
+
+    @property
+    def files(self) -> list[str]:
+        return sorted(name for name in self.held if name not in self.behind)
+
+
+def new_id(label: str) -> str:
+    slug = re.sub(r"[^A-Za-z0-9_-]+", "_", label).strip("_")[:40]
+    return "-".join(filter(None, (time.strftime("%Y%m%d-%H%M%S"), slug, os.urandom(4).hex())))
+
+
+def is_id(id: str) -> bool:
+    return bool(_ID.fullmatch(id)) and ".." not in id and id != "."
+
+
+def name_of(dsh_home: str, path: str) -> str:
+    """Return the name under which a snapshot holds a real path."""
+    home = os.path.realpath(dsh_home)
+    return os.path.relpath(path, home).replace(os.sep, "/") if within(path, home) else path
+
+
+def path_of(dsh_home: str, name: str) -> str:
+    return real_parent(os.path.join(dsh_home, name))
+
+
+def add(store: Store, dsh_home: str, snapshot: Snapshot) -> None:
+    """Record a snapshot whose content has been saved."""
+    facts = (snapshot.id, snapshot.at, snapshot.label, json.dumps(snapshot.excluded), len(snapshot.held))
+    with store.transaction():
+        insert = "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0)"
+        number = store.run(insert, _key(dsh_home), *facts, snapshot.backup).lastrowid
+        for name, version in snapshot.held.items():
+            values = (number, name, json.dumps(version), versions.digest_of(version), snapshot.behind.get(name))
+            store.run("INSERT INTO snapshot_files VALUES (?, ?, ?, ?, ?)", *values)
+
+
+def listed(store: Store, dsh_home: str, *, backups: bool = False) -> list[Snapshot]:
+    """Return the home's snapshots, or its backups, newest first."""
+    return [_revived(store, row) for row in _rows(store, dsh_home, backups)]
+
+
+def last_known_good(store: Store, dsh_home: str) -> Snapshot | None:
+    row = store.row("SELECT * FROM snapshots WHERE home = ? AND good", _key(dsh_home))
+    return _revived(store, row) if row else None
+
+
+def get(store: Store, dsh_home: str, id: str) -> Snapshot:
+    if not is_id(id):
+        raise HandrailError(f"invalid-id: {id!r} is not an id; `handrail snapshots` lists them")
+    chosen = "SELECT * FROM snapshots WHERE home = ? AND (id = ? OR good AND ?)"
+    if not (row := store.row(chosen, _key(dsh_home), id, id == LAST_KNOWN_GOOD)):
+        raise HandrailError(f"not-found: there is no snapshot {id} of {dsh_home}")
+    snapshot = _revived(store, row)
+    if len(snapshot.held) != row["size"]:
+        raise DamagedError(f"the snapshot {id} is incomplete; nothing was changed")
+    return snapshot
+
+
+def mark_good(store: Store, dsh_home: str, id: str) -> None:
+    with store.transaction():
+        store.run("UPDATE snapshots SET good = (id = ?) WHERE home = ?", id, _key(dsh_home))
+        journal.add(store, "known-good", target=dsh_home, ref=id)
+
+
+def prune(store: Store, dsh_home: str, settings: Settings, newest: Snapshot) -> None:
+    """Erase the oldest of `newest`'s sort beyond the limit, but neither it nor the last-known-good."""
+    spared_since = time.time() - SPARED_SECONDS if settings.keep_snapshots is None else float("inf")
+    with store.transaction():
+        rows = _rows(store, dsh_home, newest.backup)
+        erasable = [row for row in rows if not row["good"] and row["id"] != newest.id]
+        room = max((settings.keep_snapshots or DEFAULT_COUNT) - (len(rows) - len(erasable)), 0)
+        doomed = [row for row in erasable[room:] if row["at"] < spared_since]
+        for row in doomed:
+            store.run("DELETE FROM snapshots WHERE number = ?", row["number"])
+        if doomed:
+            ids = [row["id"] for row in doomed]
+            journal.add(store, "prune", target=dsh_home, removedSnapshots=len(ids), snapshots=ids)
+
+
+def replace_files(
+    store: Store, dsh_home: str, wanted: Mapping[str, Version | None], *, label: str, kind: str, ref: str | None
+) -> Snapshot | None:
+    """Make real paths what is wanted, all or nothing. Return the backup that undoes it, or None if none differed.
+
+    The backup and the journal's entry, of this `kind`, become final together with the change.
+    """
+    made: list[Snapshot] = []
+
+    def record(done: Sequence[Step]) -> None:
+        held = {name_of(dsh_home, step.path): step.old for step in done if step.path in wanted}
+        if held:
+            made.append(Snapshot(new_id(label), time.time(), label, held, backup=True))
+            add(store, dsh_home, made[0])
+        journal.add(store, kind, target=dsh_home, ref=ref, files=sorted(held), backup=made[0].id if made else None)
+
+    with restoring.turn_to_restore(store):
+        steps = [Step(path, versions.look(path), version) for path, version in wanted.items()]
+        restoring.carry_out(store, [step for step in steps if not versions.same(step.old, step.new)], record)
+    return made[0] if made else None
+
+
+def _key(dsh_home: str) -> str:
+    return fold(os.path.realpath(dsh_home))
+
+
+def _rows(store: Store, dsh_home: str, backups: bool) -> list[sqlite3.Row]:
+    chosen = "SELECT * FROM snapshots WHERE home = ? AND backup = ? ORDER BY at DESC, number DESC"
+    return store.rows(chosen, _key(dsh_home), backups)
+
+
+def _revived(store: Store, row: sqlite3.Row) -> Snapshot:
+    files = store.rows("SELECT * FROM snapshot_files WHERE snapshot = ?", row["number"])
+    return Snapshot(
+        id=row["id"],
+        at=row["at"],
+        label=row["label"],
+        held={file["name"]: versions.from_column(file["version"]) for file in files},
+        behind={file["name"]: file["link"] for file in files if file["link"]},
+        excluded=tuple(json.loads(row["excluded"])),
+        backup=bool(row["backup"]),
+        good=bool(row["good"]),
+    )
