@@ -23,22 +23,23 @@ class Account:
         self._gaps: dict[str, None] = {}
         self._named: dict[str, None] = {}
         self._script: str | None = None
-        self._by_git = self._unsure = False
-        self._steps = 0
+        self._by_git = False
+        self.steps = 0
+
+    @property
+    def changes(self) -> int:
+        """How many distinct effects there are so far."""
+        return len(self._effects)
 
     def result(self, cwd: str | None = None) -> Effects:
         effects, concerns, dropped = tuple(self._effects), tuple(self._concerns), tuple(self._dropped)
         return Effects(effects, concerns, dropped, tuple(self._gaps), tuple(self._named), cwd)
 
-    def step(self) -> None:
-        """Count one unit of work, so that no input keeps the guard busy."""
-        self._steps += 1
-        if self._steps > MAX_STEPS:
+    def step(self, cost: int = 1) -> None:
+        """Count work, so that no input keeps the guard busy."""
+        self.steps += cost
+        if self.steps > MAX_STEPS:
             raise LimitError(f"following it takes more than {MAX_STEPS} steps")
-
-    def unsure(self) -> AbstractContextManager[None]:
-        """Return a context for steps that may or may not run: what they remove stays visible to later ones."""
-        return self._setting("_unsure", True)
 
     def as_git(self) -> AbstractContextManager[None]:
         """Return a context whose changes are git's own."""
@@ -58,8 +59,6 @@ class Account:
     def record(self, effect: Effect) -> None:
         self.step()
         self._effects[replace(effect, by_git=effect.by_git or self._by_git, script=self._script)] = None
-        if self._unsure:
-            self.exact = False
 
     @contextmanager
     def _setting(self, name: str, value: object) -> Iterator[None]:

@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from glob import escape
 
@@ -50,6 +51,23 @@ class Changes(Account):
         self.disk = disk
         self._temporaries = 0
         self._hard_links: dict[Node, str] = {}  # each one made in the call, and the file's other name
+        self._unsure: set[str] | None = None  # the paths changed so far by steps that may not run
+        self._doubtful: set[str] = set()  # the same for such steps that are over, folded
+
+    @contextmanager
+    def unsure(self) -> Iterator[None]:
+        """Follow steps that may or may not run: what they remove stays visible to later ones."""
+        changed: set[str] = set()
+        with self._setting("_unsure", changed):
+            yield
+        for path in changed:
+            self._doubtful.add(fold(path))
+            if (node := self.disk.at(path)) and node.content:
+                node.content = self._in_doubt(path, node.content)
+
+    def doubtful(self, path: str) -> bool:
+        """Tell whether a step that may not have run changed a real path, or a folder above it."""
+        return bool(self._doubtful) and any(fold(above) in self._doubtful for above in lineage(path))
 
     def mention(self, cwd: str, name: str) -> None:
         """Have a file saved in case something that cannot be followed changes it."""
@@ -81,6 +99,8 @@ class Changes(Account):
             return None
         path = self.disk.locate(cwd, name)
         if node := self.disk.at(path):
+            if parents and self._unsure is None:
+                self._doubtful.difference_update(map(fold, lineage(path)))
             return (parents and node.kind is Kind.FOLDER) or self._failure()
         return self._create(path, self._written(cwd, name, path), Node(Kind.FOLDER), parents)
 
@@ -93,7 +113,10 @@ class Changes(Account):
 
     def link(self, cwd: str, name: str, target: str) -> bool | None:
         """Make a symbolic link, replacing a file or link that is there."""
-        node = Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE)
+        return self.place(cwd, name, Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE))
+
+    def place(self, cwd: str, name: str, node: Node) -> bool | None:
+        """Put something that a program has built, such as a whole folder, under a name."""
         return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, node, Op.CREATE))
 
     def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
@@ -104,7 +127,7 @@ class Changes(Account):
         twin = node.clone() if node else Node(Kind.FILE)
         if node:
             self._hard_links[twin] = self.disk.locate(cwd, source, follow=False)
-        return self._each(cwd, name, Op.OVERWRITE, lambda one: self._place(cwd, one, twin, Op.CREATE))
+        return self.place(cwd, name, twin)
 
     def unlink_for_writing(self, cwd: str, name: str) -> None:
         """Turn a link into a file of its own, as programs do that write a new file and rename it."""
@@ -219,6 +242,7 @@ class Changes(Account):
             return self._failure()
         self._touch(op, path, self._written(cwd, name, path), node)
         node.content = content
+        self._changed(path)
         if (other := self._hard_links.get(node)) and (twin := self.disk.at(other)):
             self._touch(op, other, None, twin)
             twin.content = content
@@ -229,10 +253,11 @@ class Changes(Account):
         if parents or not self.exact:
             for folder in reversed([above for above in lineage(os.path.dirname(path)) if not self.disk.at(above)]):
                 if parents:
-                    self.record(Effect(Op.CREATE, folder))
-                self.disk.put(folder, Node(Kind.FOLDER))
-        self.record(Effect(op, path, written, tree=node.kind is Kind.FOLDER and bool(node.entries())))
-        self.disk.put(path, node)
+                    self.record(Effect(Op.CREATE, folder, folder=True))
+                self._put(folder, Node(Kind.FOLDER))
+        is_folder = node.kind is Kind.FOLDER
+        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=is_folder))
+        self._put(path, node)
         return self.disk.at(path) is node or self._failure()
 
     def _place(self, cwd: str, name: str, node: Node, op: Op) -> bool | None:
@@ -244,7 +269,7 @@ class Changes(Account):
         if (old.kind is Kind.FOLDER) != (node.kind is Kind.FOLDER) or (old.entries() and self.exact):
             return self._failure()
         self._touch(Op.OVERWRITE, path, written, old, tree=node.kind is Kind.FOLDER)
-        self.disk.put(path, node)
+        self._put(path, node)
         return True
 
     def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
@@ -268,11 +293,12 @@ class Changes(Account):
             to = self.disk.locate(cwd, destination, follow=False)
             if within(to, path) and (to == path or fold(to) != fold(path)):
                 return False
-        moved = node.clone(original=True) if self._unsure else node
+        moved = node.clone(original=True) if self._unsure is not None else node
         placed = self._each(cwd, destination, Op.OVERWRITE, lambda one: self._place(cwd, one, moved, Op.MOVE))
         if placed is not False:
             written, fresh = self._written(cwd, source, path), not any(node.originals())
-            self.record(Effect(Op.MOVE, path, written, to, tree=node.kind is Kind.FOLDER, fresh=fresh))
+            is_folder = node.kind is Kind.FOLDER
+            self.record(Effect(Op.MOVE, path, written, to, tree=is_folder, fresh=fresh, folder=is_folder))
         if placed and fold(to) != fold(path):
             self._vacate(path)
         return placed
@@ -291,14 +317,33 @@ class Changes(Account):
         """Record a change to an existing node, and to the places that what it holds was moved from."""
         originals = list(node.originals())
         if originals or op is Op.DELETE:
-            self.record(Effect(op, path, written, tree=tree, fresh=not originals))
+            self.record(Effect(op, path, written, tree=tree, fresh=not originals, folder=node.kind is Kind.FOLDER))
         for moved in originals:
             if moved.source and fold(moved.source) != fold(path):
-                self.record(Effect(op, moved.source, tree=tree and moved.kind is Kind.FOLDER))
+                is_folder = moved.kind is Kind.FOLDER
+                self.record(Effect(op, moved.source, tree=tree and is_folder, folder=is_folder))
 
     def _vacate(self, path: str) -> None:
-        if not self._unsure:
+        self._changed(path)
+        if self._unsure is None:
             self.disk.put(path, None)
+
+    def _put(self, path: str, node: Node) -> None:
+        self._changed(path)
+        self.disk.put(path, node)
+
+    def _changed(self, path: str) -> None:
+        self._doubtful.discard(fold(path))
+        if self._unsure is not None:
+            self._unsure.add(path)
+            self.exact = False
+
+    def _in_doubt(self, path: str, content: Stream) -> Stream:
+        def read() -> str:
+            self.gap(f"{path} may or may not have been written")
+            return content()
+
+        return read
 
     def _failure(self) -> bool | None:
         return False if self.exact else None

@@ -128,6 +128,10 @@ def exists(scene: Scene, path: str) -> bool | None:
     return bool(node(scene, path, follow=False)) if scene.exact and examinable(path) else None
 
 
+def can_enter(scene: Scene, path: str) -> bool | None:
+    return is_folder(scene, path) or (failure(scene) if examinable(path) else None)
+
+
 def read(scene: Scene, path: str) -> Stream:
     return found.reader() if (found := node(scene, path)) else UNKNOWN_STREAM
 

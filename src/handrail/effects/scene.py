@@ -35,6 +35,11 @@ class Scene(Changes):
         self._depth = 0
         self._scripts_given_up = False
 
+    @property
+    def outermost(self) -> bool:
+        """Whether the call's own text is being followed, and not something that it started."""
+        return self._depth <= 1
+
     def run(self, command: Command) -> Outcome:
         """Follow one program."""
         with self._nested():
@@ -48,12 +53,12 @@ class Scene(Changes):
     def only_reads(self, command: Command) -> bool:
         """Tell whether a command surely changes nothing, by trying it on a scene of its own."""
         trial = Scene(self.locations, self._program, self._interpreter)
-        trial._depth, trial._steps = self._depth, self._steps
+        trial._depth, trial.steps = self._depth, self.steps
         trial.exact = False
         if any(node and node.content for node in (self.disk.find(command.cwd, arg) for arg in command.argv)):
             return False
         trial.run(command)
-        self._steps = trial._steps
+        self.steps = trial.steps
         return trial.result() == Effects()
 
     def run_script(self, language: Language, command: Command) -> Outcome:
@@ -61,14 +66,14 @@ class Scene(Changes):
         with self.script(command.cwd, command.argv[0]) as source:
             if source is None or (self._script and self._scripts_given_up):
                 return self.opaque(command)
-            steps = self._steps
+            steps = self.steps
             try:
                 return self.interpret(language, source, command)
             except LimitError as error:
                 if not self._script:
                     raise
                 # Blame the script, and follow the rest of the call; but only once, so that the work stays bounded.
-                self._steps, self._scripts_given_up = steps, True
+                self.steps, self._scripts_given_up = steps, True
                 self.concern(Worry.LIMIT, f"{command.argv[0]}: {error}")
                 return self.opaque(command)
 

@@ -1,10 +1,10 @@
-"""git, judged by what is at stake in this repository now."""
+"""git, judged by what is at stake in this repository now.
 
-from __future__ import annotations
+The call's steps are played on a model of the repository: `baseline` is what git says before the call, and `history`
+and `work_tree` are what the call makes of it. Each version of a file carries its origin if it was uncommitted, and
+`losses` records a discard when the last copy of such a version goes.
+"""
 
-from handrail.effects.command import Command, Outcome
-from handrail.effects.scene import Scene
+from handrail.effects.git.subcommands import git
 
-
-def git(scene: Scene, command: Command) -> Outcome:
-    return Outcome() if command.args[:1] in (("status",), ("log",), ("diff",), ("show",)) else scene.opaque(command)
+__all__ = ["git"]

@@ -48,10 +48,10 @@ def ask(cwd: str, *args: str, stdin: str = "", git_dir: str | None = None) -> st
     if subcommand not in _QUESTIONS:
         return None
     place = ["-C", cwd, *([f"--git-dir={git_dir}", "--work-tree=."] if git_dir else [])]
-    settings = dict(_SETTINGS)
+    settings = {} if subcommand == "config" else dict(_SETTINGS)
     if subcommand not in _READS_OBJECTS:
         # Comparing a file with the index runs its filter, and filters can only be switched off by name.
-        if (names := _run([*place, "config", "--list", "--name-only", "-z"], settings)) is None:
+        if (names := _run([*place, "config", "--list", "--name-only", "-z"], {})) is None:
             return None
         for driver in {name.rpartition(".")[0] for name in names.split("\0") if name.startswith("filter.")}:
             settings |= {f"{driver}.{key}": "" for key in ("clean", "smudge", "process", "required")}

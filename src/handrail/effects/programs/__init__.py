@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import scripts
@@ -14,11 +13,28 @@ from handrail.effects.scene import Program, Scene
 # Searched in order and imported on the way, so the everyday ones come first.
 FAMILIES = (
     "readers",
+    "filters",
     "removing",
     "copying",
     "making",
+    "printing",
+    "searching",
+    "sed",
+    "listing",
+    "find",
+    "xargs",
     "launchers",
+    "wrappers",
+    "packages",
     "patches",
+    "editors",
+    "awk",
+    "downloads",
+    "syncing",
+    "archives",
+    "renaming",
+    "scaffolders",
+    "agents",
     "windows",
 )
 
@@ -51,13 +67,9 @@ def _program(name: str) -> Program | None:
 
 
 def _listed(name: str) -> Program | None:
-    program: Program | None
     if name == "git":
-        program = (
-            getattr(import_module("handrail.effects.git"), "git", None) if find_spec("handrail.effects.git") else None
-        )
-        return program
-    for family in FAMILIES:
-        if find_spec(f"{__name__}.{family}") and (program := import_module(f"{__name__}.{family}").PROGRAMS.get(name)):
-            return program
-    return None
+        from handrail.effects.git import git
+
+        return git
+    tables = (import_module(f"{__name__}.{family}").PROGRAMS for family in FAMILIES)
+    return next((table[name] for table in tables if name in table), None)

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
+from dataclasses import replace
 
-from handrail.effects.command import Command, Outcome, stream
-from handrail.effects.programs.streams import content
+from handrail.effects.command import Command, Outcome, known, stream
+from handrail.effects.options import parse
+from handrail.effects.programs.streams import content, number
 from handrail.effects.scene import Program, Scene
 from handrail.errors import ParseError
 from handrail.model import Op
 from handrail.syntax import patch
+
+_DIFF_HEADER = re.compile(r"^(?:---|\*\*\*) ([^\t\n]++).*\n(?:\+\+\+|---) ([^\t\n]+)", re.MULTILINE)
 
 
 def apply_patch(scene: Scene, command: Command) -> Outcome:
@@ -33,4 +38,38 @@ def apply_patch(scene: Scene, command: Command) -> Outcome:
     return Outcome()
 
 
-PROGRAMS: dict[str, Program] = {"apply_patch": apply_patch, "applypatch": apply_patch}
+def patch_files(scene: Scene, command: Command) -> Outcome:
+    """The classic `patch`. Hunks that fail leave `.rej` and `.orig` files, so the result is never complete."""
+    options = parse(command.args, "-p -i -d -o -r -B -F -z --strip --input --directory --output --reject-file")
+    if options.has("--dry-run", "-C", "--check"):
+        return Outcome()
+    scene.gap("patch may leave rejected hunks and backups")
+    inner = replace(command, cwd=os.path.join(command.cwd, options.value("-d", "--directory") or ""))
+    if (output := options.value("-o", "--output")) is not None:
+        return Outcome(None if output == "-" else scene.write(inner.cwd, output) and None)
+    if options.operands:
+        return Outcome(scene.write(inner.cwd, options.operands[0], op=Op.MODIFY) and None)
+    text = content(scene, inner, options.value("-i", "--input") or "-")()
+    if not known(text):
+        scene.bound(Op.MODIFY, inner.cwd, ".")
+    stripped = number(options.value("-p", "--strip"))
+    for pair in _DIFF_HEADER.findall(text):
+        old, new = (
+            _stripped(name.strip('"\r'), stripped) for name in pair[:: -1 if options.has("-R", "--reverse") else 1]
+        )
+        if new is None:
+            scene.delete(inner.cwd, old or "")
+        else:
+            name = old if old and scene.may_exist(inner.cwd, old) else new
+            if old is None or scene.may_exist(inner.cwd, name):
+                scene.write(inner.cwd, name, op=Op.MODIFY, parents=True)
+    return Outcome()
+
+
+def _stripped(name: str, count: int | None) -> str | None:
+    if name == "/dev/null":
+        return None
+    return os.path.basename(name) if count is None else "/".join(name.split("/")[count:])
+
+
+PROGRAMS: dict[str, Program] = {"apply_patch": apply_patch, "applypatch": apply_patch, "patch": patch_files}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.scene import Scene
 
+MAX_OUTPUT = 8 * 1024 * 1024
 NOTHING = stream("")
 FAILED = Outcome(False, NOTHING)
 
@@ -64,9 +66,51 @@ def content(scene: Scene, command: Command, name: str) -> Stream:
 def contents(scene: Scene, command: Command, names: Sequence[str]) -> Stream:
     """Return the named files one after another, or the standard input if none is named."""
     parts = [content(scene, command, name) for name in names or ["-"]]
-    return parts[0] if len(parts) == 1 else lambda: "".join(part() for part in parts)
+    return concatenated(parts)
+
+
+def concatenated(parts: Sequence[Stream]) -> Stream:
+    def read() -> str:
+        texts = [part() for part in parts]
+        if sum(map(len, texts)) > MAX_OUTPUT:
+            return UNKNOWN
+        return Some("".join(texts)) if any(isinstance(text, Some) for text in texts) else "".join(texts)
+
+    return parts[0] if len(parts) == 1 else lazy(read)
+
+
+def selected(scene: Scene, answers: Iterable[tuple[str, bool | None]], end: str = "\n") -> str:
+    """Print the lines that are or may be selected."""
+    kept = [(line, answer) for line, answer in answers if answer is not False]
+    text = joined((line for line, _ in kept), end)
+    return text if all(answer for _, answer in kept) else some(scene, text)
+
+
+def some(scene: Scene, text: str) -> str:
+    """Pass on all of a text, of which the program would print only some lines."""
+    scene.gap("which lines a program selects is not known")
+    return Some(text)
+
+
+def like(original: str, text: str) -> str:
+    """Return text made line by line from `original`, and so no surer than it."""
+    return Some(text) if isinstance(original, Some) else text
+
+
+def collated(command: Command, items: Iterable[str], end: str = "\n", *, reverse: bool = False) -> str:
+    """Print items in alphabetical order, which outside the C locale may not be that of their characters."""
+    ordered = sorted(items, reverse=reverse)
+    locale = next(filter(None, map(command.env.get, ("LC_ALL", "LC_COLLATE", "LANG"))), "C")
+    if locale.partition(".")[0] in ("C", "POSIX"):
+        return joined(ordered, end)
+    by_letters = sorted(ordered, key=lambda item: "".join(filter(str.isalnum, item)).lower(), reverse=reverse)
+    return joined(ordered, end) if by_letters == ordered else Some(joined(by_letters, end))
+
+
+def number(text: str | None) -> int | None:
+    return int(text) if text and re.fullmatch(r"[-+]?[0-9]{1,18}", text) else None
 
 
 def under(folder: str) -> str:
     """Return a name that stands for anything under a folder."""
-    return f"{folder.rstrip('/')}/{UNKNOWN}"
+    return UNKNOWN if folder.startswith(UNKNOWN) else f"{folder.rstrip('/')}/{UNKNOWN}"

@@ -27,6 +27,16 @@ _POWERSHELL_VALUED = """
 """
 
 
+def run_native(scene: Scene, command: Command) -> Outcome:
+    """Follow a program that cmd or PowerShell starts, and so one that may be given Windows paths."""
+    name = command.argv[0] if drives.WINDOWS else command.argv[0].replace("\\", "/")
+    if re.sub(r".*[\\/]|\.(exe|com)$", "", name.lower()) in PROGRAMS:
+        return replace(scene.run(replace(command, argv=(name, *command.args))), cwd=None)
+    args = (drives.for_program(scene, command.cwd, arg) for arg in command.args)
+    cwd = UNKNOWN if drives.unseen(command.cwd) else command.cwd
+    return replace(scene.run(replace(command, argv=(name, *args), cwd=cwd)), cwd=None)
+
+
 def run_cmd(scene: Scene, line: str, command: Command) -> Outcome:
     """Follow cmd.exe. It reads `line`, the text after its name, as it stands, and not as arguments."""
     switch = re.search(r"/+([ckr])", line, re.IGNORECASE)

@@ -1,0 +1,192 @@
+"""One run of git: where it runs, which repository it finds there, and its settings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.disk import Kind, Node
+from handrail.effects.git import repository
+from handrail.effects.git.baseline import Baseline, UnansweredError
+from handrail.effects.git.history import History
+from handrail.effects.git.pathspecs import Pathspecs
+from handrail.effects.git.work_tree import WorkTree
+from handrail.effects.options import Options
+from handrail.effects.scene import Scene
+from handrail.model import Effect, Op, Worry
+from handrail.paths import lineage, within
+
+DONE, FAILED, EITHER = Outcome(ok=True), Outcome(ok=False), Outcome()
+
+
+class NoRepositoryError(Exception):
+    """git would stop, because it finds no repository."""
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """`command.argv[0]` is the subcommand, and `command.cwd` is where `-C` has led."""
+
+    scene: Scene
+    command: Command
+    overrides: Mapping[str, str] = field(default_factory=dict)  # from `-c`
+    git_dir: str | None = None
+    work_tree: str | None = None
+
+    @property
+    def args(self) -> tuple[str, ...]:
+        return self.command.args
+
+    @cached_property
+    def cwd(self) -> str:
+        if not all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
+            raise UnansweredError(f"the folder that `git {self.command.argv[0]}` runs in is not known")
+        if self.scene.exact and self.scene.disk.kind(self.command.cwd, ".") is not Kind.FOLDER:
+            raise NoRepositoryError
+        return self.scene.disk.locate(self.command.cwd, ".")
+
+    @cached_property
+    def top(self) -> str:
+        if self.work_tree:
+            return self.scene.disk.locate(self.cwd, self.work_tree)
+        return self.cwd if self.git_dir else os.path.dirname(self._marker)
+
+    @property
+    def in_repository(self) -> bool:
+        try:
+            return self.scene.disk.at(self._marker) is not None
+        except (NoRepositoryError, UnansweredError):
+            return False
+
+    @property
+    def files(self) -> Node:
+        if not (node := self.scene.disk.at(self.top)):
+            raise NoRepositoryError
+        return node
+
+    @property
+    def history(self) -> History:
+        """The history, without the steps that were put off."""
+        return self.tree_as_left.history
+
+    @property
+    def tree(self) -> WorkTree:
+        self.history.catch_up()
+        return self.tree_as_left
+
+    @cached_property
+    def tree_as_left(self) -> WorkTree:
+        marker, files = self.scene.disk.at(self._marker), self.files
+        if marker is None:
+            raise NoRepositoryError
+        if (marker, files) not in self.scene.memory:
+            baseline = Baseline()
+            if marker.source:
+                folder = os.path.dirname(marker.source)
+                git_dir = marker.source if marker.kind is Kind.FOLDER else repository.git_dir_of(folder)
+                baseline = Baseline(files.source or folder, git_dir, original=marker.original)
+            self.scene.memory[marker, files] = WorkTree(History(baseline))
+        tree: WorkTree = self.scene.memory[marker, files]
+        return tree
+
+    def inside(self, folder: str, *argv: str) -> Invocation:
+        """Return a run of git in another work tree."""
+        return Invocation(self.scene, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
+
+    def later(self, step: Callable[[WorkTree, Node], object]) -> Outcome:
+        """Put off a step that loses nothing, so that git is asked only if a later step needs the result."""
+        tree, files = self.tree_as_left, self.files.clone(original=True)
+        tree.history.pending.append(lambda: step(tree, files))
+        return EITHER
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.top, *name.split("/"))
+
+    def pathspecs(self, operands: Sequence[str], *, everywhere: bool = False) -> Pathspecs:
+        """With `everywhere`, no operands mean the whole work tree and not only the current folder."""
+        cwd = self.cwd if within(self.cwd, self.top) and (operands or not everywhere) else self.top
+        real = (self.scene.disk.locate(cwd, one, follow=False) if os.path.isabs(one) else one for one in operands)
+        return Pathspecs(list(real), self.top, cwd)
+
+    def listed(self, options: Options) -> list[str]:
+        """Return the operands that `--pathspec-from-file` adds."""
+        name = options.value("--pathspec-from-file")
+        return [] if name is None else list(filter(None, self.read(name).replace("\0", "\n").splitlines()))
+
+    def read(self, name: str) -> str:
+        if name == "-":
+            return self.command.stdin() if self.command.stdin else ""
+        node = self.scene.disk.find(self.command.cwd, name)
+        return node.reader()() if node else "" if self.scene.exact and known(name) else UNKNOWN
+
+    def setting(self, key: str) -> str | None:
+        if key in self.overrides:
+            return self.overrides[key]
+        try:
+            return self.history.settings.get(key, self.history.baseline.settings.get(key))
+        except NoRepositoryError:
+            return (repository.ask(self.scene.locations.home, "config", "--get", key) or "").strip() or None
+
+    def in_git_dir(self, name: str) -> str:
+        """Return the path of something that all of the repository's work trees share, such as `hooks`."""
+        git_dir = self.history.baseline.git_dir
+        return os.path.join(repository.common_dir_of(git_dir) if git_dir else self._marker, name)
+
+    def expand(self, path: str) -> str:
+        """Return the path that a setting names."""
+        return os.path.join(*((self.scene.locations.home, path[2:]) if path.startswith("~/") else (self.top, path)))
+
+    def ignore_rules(self) -> str:
+        """Return the patterns that are not in `.gitignore` files."""
+        config = self.command.env.get("XDG_CONFIG_HOME") or self.expand("~/.config")
+        personal = self.expand(self.setting("core.excludesfile") or os.path.join(config, "git", "ignore"))
+        return self.read(personal) + "\n" + self.read(self.in_git_dir(os.path.join("info", "exclude")))
+
+    def note_hooks(self, *names: str) -> None:
+        """Make the result incomplete if the repository has one of these hooks."""
+        folder = self.expand(self.setting("core.hookspath") or self.in_git_dir("hooks"))
+        for name in names:
+            if self.scene.disk.find(folder, name):
+                self.scene.gap(f"the repository's {name} hook may change files")
+
+    def fail(self) -> Outcome:
+        """Return the outcome of a command that git would refuse, as far as the disk and the repository are known."""
+        return FAILED if self.is_certain else self.unforeseen()
+
+    @property
+    def is_certain(self) -> bool:
+        return self.scene.exact and not self.history.stale and all(map(known, self.args))
+
+    def unforeseen(self) -> Outcome:
+        self.scene.gap(f"what `git {self.command.argv[0]}` changes cannot be foreseen")
+        return EITHER
+
+    @contextmanager
+    def discarding(self) -> Iterator[None]:
+        """Mark steps that may lose work: if git cannot say what is at stake, then everything is."""
+        try:
+            yield
+        except UnansweredError:
+            if all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
+                self.scene.record(Effect(Op.DISCARD, self.top, bound=True, by_git=True))
+            else:
+                detail = f"`git {self.command.argv[0]}` discards work in a folder that could be any"
+                self.scene.concern(Worry.UNBOUNDED, detail)
+            raise
+
+    @cached_property
+    def _marker(self) -> str:
+        """The path of the git folder, or of the `.git` file that names it."""
+        if self.git_dir:
+            return self.scene.disk.locate(self.cwd, self.git_dir)
+        for folder in lineage(self.cwd):
+            if self.scene.disk.find(folder, ".git"):
+                return self.scene.disk.locate(folder, ".git", follow=False)
+        raise NoRepositoryError
+
+
+Subcommand = Callable[[Invocation], Outcome]

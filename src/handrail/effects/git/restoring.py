@@ -1,0 +1,267 @@
+"""The subcommands that put committed or staged content back: reset, restore, checkout, switch and their plumbing."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+from handrail.effects.command import Outcome, known
+from handrail.effects.disk import Node
+from handrail.effects.git.baseline import SUBMODULE, Content, Tree, same
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.losses import release, rewrite
+from handrail.effects.git.pathspecs import Pathspecs
+from handrail.effects.git.untracked import Ignoring
+from handrail.effects.git.work_tree import WorkTree, differing
+from handrail.effects.options import Options, parse
+
+
+def reset(call: Invocation) -> Outcome:
+    options = parse(call.args, "--pathspec-from-file")
+    if not options.has("--hard", "--merge", "--keep"):
+        return _reset_index(call, options)
+    if len(options.operands) > 1 or (options.operands and options.dashes == 0):
+        return FAILED  # these modes take no paths
+    with call.discarding():
+        tree = call.tree
+        before = tree.tip
+        target = tree.resolve(options.operands[0]) if options.operands else before
+        if target is None and options.operands and call.fail() is FAILED:
+            return FAILED
+        wanted = tree.history.tree(target or before)
+        if options.has("--hard"):
+            force(call, wanted)
+            _reset_submodules(call, options)
+        elif options.has("--merge"):
+            if not _reset_merge(call, wanted):
+                return call.fail()
+        elif not _carry_over(call, wanted):
+            return call.fail()
+        if target and target != before:
+            tree.move_tip(target)
+            release(call, tree.branch or "HEAD", before)
+    return call.unforeseen() if tree.history.stale else DONE
+
+
+def restore(call: Invocation) -> Outcome:
+    options = parse(call.args, "-s --source --pathspec-from-file")
+    paths = [*options.operands, *call.listed(options)]
+    if not (paths or options.has("-p", "--patch")):
+        return FAILED
+    staged = options.has("-S", "--staged")
+    source = options.value("-s", "--source") or ("HEAD" if staged else None)
+    if staged and not options.has("-W", "--worktree"):
+        specs = call.pathspecs(paths)
+        return call.later(lambda tree, _: _unstage(tree, specs, tree.resolve(source or "HEAD")))
+    return _restore_paths(call, options, paths, source, staged=staged, overlay=options.has("--overlay"))
+
+
+def checkout(call: Invocation) -> Outcome:
+    options = parse(call.args, "-b -B --orphan --pathspec-from-file")
+    operands, split = [*options.operands], options.dashes
+    if options.has("-b", "-B", "--orphan", "-d", "--detach") or not (operands or call.listed(options)):
+        split = len(operands)
+    elif split is None:
+        with call.discarding() if len(operands) > 1 or "." in operands else nullcontext():
+            split = int(bool(operands) and _is_revision(call, operands[0], alone=len(operands) == 1))
+    source, paths = next(iter(operands[:split]), None), [*operands[split:], *call.listed(options)]
+    if paths or options.has("-p", "--patch"):
+        overlay = not options.has("--no-overlay")
+        return _restore_paths(call, options, paths, source, staged=source is not None, overlay=overlay)
+    return _switch(call, options, source, options.value("-b", "-B", "--orphan"), resets=options.has("-B"))
+
+
+def switch(call: Invocation) -> Outcome:
+    options = parse(call.args, "-c -C --create --force-create --orphan")
+    new = options.value("-c", "-C", "--create", "--force-create", "--orphan")
+    if new is None and not options.operands:
+        return FAILED
+    if options.has("--orphan"):
+        call.unforeseen()
+    return _switch(call, options, next(iter(options.operands), None), new, resets=options.has("-C", "--force-create"))
+
+
+def read_tree(call: Invocation) -> Outcome:
+    options = parse(call.args, "--prefix --index-output")
+    if options.has("-n", "--dry-run", "--index-output") or "GIT_INDEX_FILE" in call.command.env:
+        return EITHER
+    revision = next(reversed(options.operands), "")
+    if not options.has("-u"):
+        specs = call.pathspecs([], everywhere=True)
+        return call.later(lambda tree, _: _unstage(tree, specs, tree.resolve(revision)))
+    if not options.has("--reset"):
+        return call.unforeseen()
+    with call.discarding():
+        if (commit := call.tree.resolve(revision)) is None:
+            call.unforeseen()  # it may name a tree
+        force(call, call.history.tree(commit or call.tree.tip))
+    return DONE
+
+
+def checkout_index(call: Invocation) -> Outcome:
+    options = parse(call.args, "--prefix --stage")
+    paths = [*options.operands, *(call.read("-").replace("\0", "\n").splitlines() if options.has("--stdin") else ())]
+    if options.has("--prefix", "--temp") or not options.has("-f", "--force"):
+        return call.unforeseen()
+    if not (paths or options.has("-a", "--all")):
+        return DONE
+    return _restore_paths(call, options, paths or ["."], None, staged=False, overlay=True)
+
+
+def sequence(call: Invocation) -> Outcome:
+    """merge, rebase, cherry-pick, revert, am and pull refuse to lose work, except when told to give up."""
+    options = parse(call.args, "-m -F -s -X -x --message --file --strategy --strategy-option --onto --exec")
+    name = call.command.argv[0]
+    if options.has("--abort", "--skip"):
+        with call.discarding():
+            baseline = call.tree.baseline
+            folders = (os.path.join(baseline.git_dir, folder) for folder in ("rebase-merge", "rebase-apply"))
+            under_way = any(map(os.path.isdir, folders)) if name in ("rebase", "am") else baseline.stopped_at
+            if not under_way:
+                return call.fail()
+            (force if name == "rebase" else _reset_merge)(call, call.tree.head)
+    elif name == "merge":
+        call.later(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, options.operands))))
+    call.history.stale = True
+    return call.unforeseen()
+
+
+def force(call: Invocation, wanted: Tree) -> None:
+    """Make the index and the files match a tree, whatever they hold."""
+    _replace(call, {name: wanted.get(name) for name in sorted(call.tree.index.keys() | wanted.keys())})
+
+
+def submodules(call: Invocation, paths: Sequence[str] = ()) -> list[str]:
+    """Return the folders of the submodules that are checked out."""
+    names = (name for name, content in call.tree.index.items() if content.mode == SUBMODULE)
+    folders = map(call.path, call.pathspecs(paths, everywhere=True).select(names))
+    return [folder for folder in folders if call.scene.disk.find(folder, ".git")]
+
+
+def _reset_submodules(call: Invocation, options: Options) -> None:
+    if options.has("--recurse-submodules") or call.setting("submodule.recurse") == "true":
+        for folder in submodules(call):
+            reset(call.inside(folder, "reset", "--hard", "--recurse-submodules"))
+
+
+def _replace(call: Invocation, wanted: dict[str, Content | None]) -> None:
+    tree = call.tree
+    wanted = {name: content for name, content in wanted.items() if name not in tree.baseline.sparse}
+    unstaged = [(name, tree.index[name]) for name in wanted if name in tree.index]
+    for name, content in wanted.items():
+        tree.stage(name, content)
+    rewrite(call, wanted, unstaged)
+
+
+def _reset_merge(call: Invocation, wanted: Tree) -> bool:
+    """Throw away what is staged or in conflict, and keep changes that are only in the files."""
+    tree = call.tree
+    names = differing(tree.index, wanted)
+    if any(name not in tree.baseline.conflicts and tree.is_dirty(call.files, name) for name in names):
+        return False
+    _replace(call, {name: wanted.get(name) for name in names})
+    return True
+
+
+def _carry_over(call: Invocation, wanted: Tree) -> bool:
+    """Move to another tree and keep local changes, or refuse. git protects untracked files, but not ignored ones."""
+    tree, files = call.tree, call.files
+    names = [name for name in differing(tree.head, wanted) if not same(tree.index.get(name), wanted.get(name))]
+    if any(not same(tree.index.get(name), tree.head.get(name)) for name in names):
+        return False
+    if dirty := [name for name in names if tree.is_dirty(files, name)]:
+        ignoring = Ignoring(files, call.ignore_rules())
+        if any(name in tree.index or not ignoring.ignores(name) for name in dirty):
+            return False
+    _replace(call, {name: wanted.get(name) for name in names})
+    return True
+
+
+def _reset_index(call: Invocation, options: Options) -> Outcome:
+    operands = [*options.operands, *call.listed(options)]
+    specs = [call.pathspecs(operands[skipped:], everywhere=True) for skipped in (0, 1)]
+
+    def step(tree: WorkTree, _: Node) -> None:
+        target = tree.resolve(operands[0]) if operands and options.dashes != 0 else None
+        if not options.has("--soft"):
+            _unstage(tree, specs[target is not None], target or tree.tip)
+        if target and len(operands) == 1:
+            tree.move_tip(target)
+
+    return call.later(step)
+
+
+def _unstage(tree: WorkTree, specs: Pathspecs, commit: str | None) -> None:
+    wanted = tree.history.tree(commit)
+    for name in specs.select(differing(tree.index, wanted)):
+        tree.stage(name, wanted.get(name))
+
+
+def _restore_paths(
+    call: Invocation, options: Options, paths: Sequence[str], source: str | None, *, staged: bool, overlay: bool
+) -> Outcome:
+    """Copy from a commit, or from the index. Without `overlay`, tracked files that the source lacks are removed."""
+    if options.has("-p", "--patch") and call.command.stdin is None:
+        return EITHER  # nobody answers its questions
+    with call.discarding():
+        tree = call.tree
+        commit = tree.resolve(source) if source else None
+        if source and commit is None and call.fail() is FAILED:
+            return FAILED
+        contents = tree.history.tree(commit or tree.tip) if source else tree.index
+        specs = call.pathspecs(paths, everywhere=True)
+        names = specs.select(contents.keys() if overlay else contents.keys() | tree.index.keys())
+        if (not specs.all_match(names) or not all(map(known, paths))) and call.fail() is FAILED:
+            return FAILED
+        settles = source or options.has("--ours", "--theirs", "-2", "-3", "-m", "--merge", "--conflict")
+        if not settles and not tree.baseline.conflicts.isdisjoint(names):
+            if not options.has("-f", "--force") and call.fail() is FAILED:
+                return FAILED
+            names = [name for name in names if name not in tree.baseline.conflicts]
+        (_replace if staged else rewrite)(call, {name: contents.get(name) for name in names})
+    return DONE
+
+
+def _is_revision(call: Invocation, operand: str, *, alone: bool) -> bool:
+    """Tell whether checkout takes its first operand for a revision, where no `--` says so."""
+    if not known(operand):
+        return alone and not call.scene.disk.find(call.cwd, operand.partition("/")[0])
+    tree = call.tree
+    if tree.resolve(operand) or (alone and _remote_branch(tree, operand)):
+        return True
+    return not call.pathspecs([operand]).all_match(tree.index)
+
+
+def _remote_branch(tree: WorkTree, name: str) -> str | None:
+    refs = tree.history.refs
+    return next((refs[ref] for ref in refs if ref.startswith("refs/remotes/") and ref.split("/", 3)[-1] == name), None)
+
+
+def _switch(call: Invocation, options: Options, start: str | None, new: str | None, *, resets: bool) -> Outcome:
+    forced = options.has("-f", "--force", "--discard-changes")
+    call.note_hooks("post-checkout")
+    if start is None and not forced and not resets:
+        return call.later(lambda tree, _: new and tree.switch(f"refs/heads/{new}", tree.tip))
+    with call.discarding() if forced or resets else nullcontext():
+        tree = call.tree
+        refs = tree.history.refs
+        start = tree.previous or start if start == "-" else start
+        target = tree.resolve(start or "HEAD")
+        is_branch = new is not None or target is None or f"refs/heads/{start}" in refs
+        branch = f"refs/heads/{new or start}" if is_branch and not options.has("-d", "--detach") else None
+        target = target or _remote_branch(tree, start or "")
+        if (target is None or (new and branch in refs and not resets)) and call.fail() is FAILED:
+            return FAILED
+        wanted = tree.history.tree(target or tree.tip)
+        if forced:
+            force(call, wanted)
+            _reset_submodules(call, options)
+        elif not _carry_over(call, wanted):
+            return call.unforeseen() if options.has("-m", "--merge") else call.fail()
+        if new or start not in (None, "HEAD"):
+            before = refs.get(branch or "")
+            tree.switch(branch, target or tree.tip)
+            if branch and resets:
+                release(call, branch, before)
+    return call.unforeseen() if tree.history.stale or target is None else DONE

@@ -1,0 +1,115 @@
+"""git's own options, its aliases, and the table of its subcommands."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import replace
+from functools import cache
+
+from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.git import folders, listing, refs, removing, restoring, staging, stash, writing
+from handrail.effects.git.baseline import UnansweredError
+from handrail.effects.git.invocation import EITHER, FAILED, Invocation, NoRepositoryError, Subcommand
+from handrail.effects.options import parse
+from handrail.effects.scene import Scene
+
+SUBCOMMANDS: dict[str, Subcommand] = {
+    **dict.fromkeys(("add", "stage"), staging.add),
+    **dict.fromkeys(("am", "cherry-pick", "merge", "pull", "rebase", "revert"), restoring.sequence),
+    **dict.fromkeys(("fetch", "remote"), refs.fetch),
+    "apply": writing.apply,
+    "archive": writing.archive,
+    "branch": refs.branch,
+    "bundle": writing.bundle,
+    "checkout": restoring.checkout,
+    "checkout-index": restoring.checkout_index,
+    "clean": removing.clean,
+    "clone": folders.clone,
+    "commit": staging.commit,
+    "config": writing.config,
+    "format-patch": writing.format_patch,
+    "init": folders.init,
+    "mv": removing.mv,
+    "push": refs.push,
+    "read-tree": restoring.read_tree,
+    "reflog": refs.reflog,
+    "reset": restoring.reset,
+    "restore": restoring.restore,
+    "rm": removing.rm,
+    "stash": stash.stash,
+    "submodule": folders.submodule,
+    "switch": restoring.switch,
+    "tag": refs.tag,
+    "update-ref": refs.update_ref,
+    "worktree": folders.worktree,
+}
+# These change nothing outside the git folder, and lose nothing that a ref holds.
+READING = frozenset({
+    "annotate", "blame", "cat-file", "check-attr", "check-ignore", "check-mailmap", "check-ref-format", "cherry",
+    "commit-graph", "commit-tree", "count-objects", "describe", "diff", "diff-files", "diff-index", "diff-tree",
+    "fast-export", "for-each-ref", "fsck", "gc", "grep", "hash-object", "help", "log", "ls-files", "ls-remote",
+    "ls-tree", "merge-base", "merge-tree", "mktree", "name-rev", "notes", "pack-refs", "patch-id", "prune",
+    "range-diff", "repack", "rev-list", "rev-parse", "shortlog", "show", "show-branch", "show-ref", "status",
+    "stripspace", "symbolic-ref", "update-index", "var", "verify-commit", "verify-pack", "verify-tag", "version",
+    "whatchanged", "write-tree",
+})  # fmt: skip
+_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+
+
+def git(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, _VALUED, stop_at_operand=True)
+    if not options.operands or options.has("-h", "--help", "-v", "--version"):
+        return EITHER
+    if any(arg in ("-h", "--help") for arg in options.operands[1:2]):
+        return EITHER
+    cwd = command.cwd
+    for folder in options.values("-C"):
+        cwd = folder if folder.startswith(UNKNOWN) else scene.disk.absolute(cwd, folder)
+    pairs = (setting.partition("=") for setting in options.values("-c"))
+    call = Invocation(
+        scene,
+        replace(command, argv=options.operands, cwd=cwd),
+        {key.lower(): value if equals else "true" for key, equals, value in pairs},
+        options.value("--git-dir") or command.env.get("GIT_DIR"),
+        options.value("--work-tree") or command.env.get("GIT_WORK_TREE"),
+    )
+    try:
+        subcommand = _read if _only_reads(call) else SUBCOMMANDS.get(options.operands[0])
+        return subcommand(call) if subcommand else _alias(call, command)
+    except NoRepositoryError:
+        return FAILED if scene.exact else call.unforeseen()
+    except UnansweredError as error:
+        scene.gap(str(error))
+        return EITHER
+
+
+def _only_reads(call: Invocation) -> bool:
+    name = call.command.argv[0]
+    if name in ("stash", "worktree"):
+        return call.args[:1] == ("list",)
+    return refs.lists_branches(call.args) if name == "branch" else name in READING
+
+
+def _read(call: Invocation) -> Outcome:
+    if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
+        call.scene.write(call.command.cwd, file)
+    return Outcome(output=cache(lambda: listing.output(call)))
+
+
+def _alias(call: Invocation, command: Command) -> Outcome:
+    """Follow a subcommand that is not in the tables. `command` is the whole command line."""
+    name = call.command.argv[0]
+    body = call.setting(f"alias.{name.lower()}") if known(name) else None
+    if not body:
+        return call.scene.opaque(replace(call.command, argv=(f"git {name}", *call.args)))
+    if body.startswith("!"):
+        cwd = call.top if call.in_repository else call.cwd
+        script = body[1:] + (' "$@"' if call.args else "")
+        return call.scene.interpret("bash", script, replace(call.command, cwd=cwd))
+    try:
+        words = shlex.split(body)
+    except ValueError:
+        return FAILED
+    if words[:1] == [name]:
+        return FAILED
+    return call.scene.run(replace(command, argv=(*command.argv[: -len(call.command.argv)], *words, *call.args)))

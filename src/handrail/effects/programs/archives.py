@@ -1,0 +1,227 @@
+"""Archivers and compressors."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+from handrail.effects.command import UNKNOWN_STREAM, Command, Outcome, Stream, known
+from handrail.effects.disk import Kind
+from handrail.effects.options import Options, parse
+from handrail.effects.programs.members import Member, Packed, gather, source, unpack
+from handrail.effects.programs.patterns import wildcard
+from handrail.effects.programs.searching import excludes
+from handrail.effects.programs.streams import FAILED, content, lines, number
+from handrail.effects.scene import Program, Scene
+from handrail.model import Op
+
+_TAR_VALUED = (
+    "-f -C -T -X -I -b -g -H -N -s --file --directory --files-from --exclude --exclude-from --strip-components --format"
+    " --transform --xform --owner --group --mode --mtime --use-compress-program --to-command --listed-incremental"
+)
+_TAR_UNFOLLOWED = ("--to-command", "--checkpoint-action", "-g", "--listed-incremental", "--recursive-unlink", "-P")
+_TARBALLS = (".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".txz", ".tbz")
+_TAR_RENAMING = ("--transform", "--xform", "-s", "--one-top-level")
+
+
+def tar(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(_dashed(command.args), _TAR_VALUED), command.cwd
+    if options.has(*_TAR_UNFOLLOWED):
+        scene.opaque(command)
+    file = options.value("-f", "--file") or "-"
+    folder = os.path.join(cwd, *options.values("-C", "--directory"))
+    if options.has("-x", "--extract", "--get") and not options.has("-O", "--to-stdout"):
+        if not scene.may_exist(cwd, folder, in_doubt=True) or (
+            file != "-" and not scene.may_exist(cwd, file, in_doubt=True)
+        ):
+            return FAILED
+        _untar(scene, options, folder, command.stdin if file == "-" else source(scene, cwd, file))
+    elif options.has("-c", "--create"):
+        return _tar(scene, command, options, file, folder)
+    elif options.has("-r", "-u", "-A", "--append", "--update", "--delete", "--concatenate"):
+        scene.write(cwd, file, op=Op.MODIFY)
+        _remove_packed(scene, options, folder, options.operands)
+    return Outcome()
+
+
+def _dashed(args: tuple[str, ...]) -> list[str]:
+    """Spell the old style, `tar cfC a.tar dir`, with dashes."""
+    if not args or args[0].startswith("-"):
+        return list(args)
+    rest, result = list(args[1:]), []
+    for letter in args[0]:
+        result.append(f"-{letter}")
+        if f"-{letter}" in _TAR_VALUED.split() and rest:
+            result.append(rest.pop(0))
+    return result + rest
+
+
+def _tar(scene: Scene, command: Command, options: Options, file: str, folder: str) -> Outcome:
+    names = list(options.operands)
+    for listed in options.values("-T", "--files-from"):
+        names += lines(content(scene, command, listed)(), "\0" if options.has("--null") else "\n")
+    packed = Packed(tuple(member for member in gather(scene, folder, names) if _tar_wants(options, member.name)))
+    exact = not options.has(*_TAR_RENAMING) and len(options.values("-C", "--directory")) < 2
+    archive = packed if exact else UNKNOWN_STREAM
+    if file != "-":
+        scene.write(command.cwd, file, archive)
+    _remove_packed(scene, options, folder, tuple(names))
+    return Outcome(output=archive)
+
+
+def _remove_packed(scene: Scene, options: Options, folder: str, names: tuple[str, ...]) -> None:
+    for name in names if options.has("--remove-files") else ():
+        scene.delete(folder, name, recursive=True)
+
+
+def _tar_wants(options: Options, name: str) -> bool:
+    return not any(excludes(pattern, name.rstrip("/")) for pattern in options.values("--exclude"))
+
+
+def _untar(scene: Scene, options: Options, folder: str, archive: Stream | None) -> None:
+    stripped = number(options.value("--strip-components") or "0")
+
+    def rename(name: str) -> str | None:
+        asked = [wildcard(one.rstrip("/") + end, name) for one in options.operands for end in ("", "/*")]
+        if (asked and all(answer is False for answer in asked)) or not _tar_wants(options, name):
+            return None
+        return "/".join(name.split("/")[stripped:])
+
+    followed = stripped is not None and not options.has(*_TAR_RENAMING)
+    keep = options.has("-k", "--keep-old-files", "--skip-old-files")
+    unpack(scene, folder, archive if followed else None, rename, keep=keep, through=options.has("--overwrite"))
+
+
+def unzip(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(_before_exclusions(command.args), "-d -P"), command.cwd
+    if options.has("-l", "-t", "-p", "-c", "-v", "-z", "-Z") or not options.operands:
+        return Outcome()
+    file, *asked = options.operands
+    file = file if scene.may_exist(cwd, file) else file + ".zip"
+    if not scene.may_exist(cwd, file, in_doubt=True):
+        return FAILED
+    folder = options.value("-d") or "."
+    scene.make_folder(cwd, folder, parents=True)
+    left_out = _exclusions(command.args)
+
+    def rename(name: str) -> str | None:
+        if (asked and all(wildcard(one, name) is False for one in asked)) or any(wildcard(x, name) for x in left_out):
+            return None
+        return os.path.basename(name) if options.has("-j") else name
+
+    # Without `-o` it asks before it replaces a file, and only piped input can answer.
+    keep = options.has("-n") or not (options.has("-o") or command.stdin)
+    unpack(scene, os.path.join(cwd, folder), source(scene, cwd, file), rename, keep=keep, through=False)
+    return Outcome()
+
+
+def zip_files(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(_before_exclusions(command.args), "-b -n -t -P -Z -s -O --out"), command.cwd
+    if not options.operands or "-sf" in command.args:
+        return Outcome()
+    file, *names = options.operands
+    names += lines(content(scene, command, "-")()) if options.has("-@") else []
+    left_out = _exclusions(command.args)
+    found = gather(scene, cwd, names, recursive=options.has("-r", "--recurse-paths"))
+    members = [member for member in found if not any(wildcard(x, os.path.normpath(member.name)) for x in left_out)]
+    file = options.value("-O", "--out") or (file if "." in os.path.basename(file) or file == "-" else file + ".zip")
+    if file != "-":
+        old = source(scene, cwd, file) if scene.may_exist(cwd, file) else Packed(())
+        added = [Member(os.path.basename(m.name)) for m in members if not m.is_folder] if options.has("-j") else members
+        spelt = (Member(m.name + "/" * m.is_folder, m.is_folder) for m in added)
+        scene.write(cwd, file, Packed((*old.members, *spelt)) if isinstance(old, Packed) else old, Op.MODIFY)
+    for member in reversed(members) if options.has("-m", "--move") else ():
+        (scene.delete_empty_folder if member.is_folder else scene.delete)(cwd, member.name)
+    return Outcome()
+
+
+def _exclusions(args: tuple[str, ...]) -> list[str]:
+    """Return the patterns after `-x`, which run up to the next option."""
+    patterns, inside = [], False
+    for arg in args:
+        if arg.startswith("-"):
+            inside = arg in ("-x", "--exclude")
+        elif inside:
+            patterns.append(arg)
+    return patterns
+
+
+def _before_exclusions(args: tuple[str, ...]) -> list[str]:
+    patterns = _exclusions(args)
+    first = next((index for index, arg in enumerate(args) if arg in ("-x", "--exclude")), len(args))
+    return [*args[:first], *(arg for arg in args[first:] if arg not in patterns)]
+
+
+def seven_zip(scene: Scene, command: Command) -> Outcome:
+    switches, cwd = [arg for arg in command.args if arg.startswith("-")], command.cwd
+    action, file, *names = [*(arg for arg in command.args if not arg.startswith("-")), "", ""]
+    names = list(filter(None, names))
+    if action in ("x", "e") and "-so" not in switches:
+        folder = next((switch[2:] for switch in switches if switch.startswith("-o")), ".")
+        scene.make_folder(cwd, folder, parents=True)
+        rename = os.path.basename if action == "e" else str
+        unpack(
+            scene, os.path.join(cwd, folder), source(scene, cwd, file), rename, keep="-aos" in switches, through=False
+        )
+    elif action in ("a", "u", "d", "rn"):
+        scene.write(cwd, file if "." in os.path.basename(file) else file + ".7z", op=Op.MODIFY)
+        for name in names if "-sdel" in switches else ():
+            scene.delete(cwd, name, recursive=True)
+    return Outcome()
+
+
+@dataclass(frozen=True, slots=True)
+class Compressor:
+    """A program that replaces each file with one that has, or no longer has, a suffix."""
+
+    suffix: str
+    expands: bool = False
+    keeps: bool = False  # it leaves the original, unless given `--rm`
+
+    def __call__(self, scene: Scene, command: Command) -> Outcome:
+        options, cwd = parse(command.args, "-S -o -T -p --suffix --threads"), command.cwd
+        if options.has("-l", "-t", "--list", "--test"):
+            return Outcome()
+        if options.has("-c", "--stdout", "--to-stdout") or not options.operands:
+            for name in options.values("-o"):
+                scene.write(cwd, name)
+            return Outcome()
+        names = [name for name in options.operands if scene.may_exist(cwd, name, in_doubt=True)]
+        if options.has("-r", "--recursive"):
+            names = [member.name for member in gather(scene, cwd, names)]
+        for name in names:
+            if scene.disk.kind(cwd, name, follow=self.keeps or options.has("-f", "--force")) in (Kind.FILE, None):
+                self._convert(scene, cwd, options, name)
+        return Outcome()
+
+    def _convert(self, scene: Scene, cwd: str, options: Options, name: str) -> None:
+        suffix = options.value("-S", "--suffix") or self.suffix
+        expands = self.expands or options.has("-d", "--decompress", "--uncompress")
+        if name.endswith((".tgz", ".txz", ".tbz")) and expands:
+            result = name[:-4] + ".tar"
+        elif known(name) and name.endswith(suffix) != expands:
+            return
+        else:
+            result = name.removesuffix(suffix) if expands else name + suffix
+        result = options.value("-o") or result
+        if scene.disk.find(cwd, result, follow=False) and not options.has("-f", "--force"):
+            return
+        scene.write(cwd, result, source(scene, cwd, name) if name.endswith(_TARBALLS) else UNKNOWN_STREAM)
+        if options.has("--rm") if self.keeps else not options.has("-k", "--keep"):
+            scene.delete(cwd, name)
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(("tar", "bsdtar"), tar),
+    **dict.fromkeys(("7z", "7za", "7zz", "7zr"), seven_zip),
+    "unzip": unzip,
+    "zip": zip_files,
+    **dict.fromkeys(("gzip", "pigz"), Compressor(".gz")),
+    "gunzip": Compressor(".gz", expands=True),
+    "bzip2": Compressor(".bz2"),
+    "bunzip2": Compressor(".bz2", expands=True),
+    "xz": Compressor(".xz"),
+    "unxz": Compressor(".xz", expands=True),
+    "zstd": Compressor(".zst", keeps=True),
+    "unzstd": Compressor(".zst", expands=True, keeps=True),
+}

@@ -1,0 +1,103 @@
+"""Programs that edit files in place."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+from handrail.effects.programs.streams import content
+from handrail.effects.scene import Program, Scene
+from handrail.model import Op
+
+_EX_WRITE = re.compile(r"(?:^|\|)[\s:%,$0-9]*(?:wq?a?|write|x|xa|exit|up|update|sav|saveas|W)\b!?[ \t]*([^|\n]*)", re.M)
+
+
+def edit_in_place(
+    scene: Scene, cwd: str, name: str, suffix: str = "", text: Stream = UNKNOWN_STREAM, *, follow: bool = False
+) -> bool | None:
+    """Rewrite a file that exists, keeping a copy if `suffix` is given. Unless `follow`, a link becomes a file."""
+    if not scene.may_exist(cwd, name) or scene.disk.kind(cwd, name) is Kind.FOLDER:
+        return False if scene.exact else None
+    if suffix:
+        folder, base = os.path.split(name)
+        scene.copy(cwd, name, os.path.join(folder, suffix.replace("*", base)) if "*" in suffix else name + suffix)
+    if not follow:
+        scene.unlink_for_writing(cwd, name)
+    return scene.write(cwd, name, text, Op.MODIFY)
+
+
+def perl(scene: Scene, command: Command) -> Outcome:
+    """Perl and Ruby. Their code is not followed, but the files that it names are saved."""
+    # `-l` and `-0` take only digits, so that `-0pi` and `-lpi` are clusters.
+    options = parse(command.args, "-e -E -I -r", attached="-i -M -m -F -x -C", stop_at_operand=True)
+    code = options.values("-e", "-E")
+    if options.has("-v", "-V", "-h") and not code:
+        return Outcome()
+    if not code and not options.operands and command.stdin is None:
+        return scene.prompt(command)
+    scene.opaque(command)
+    source = "\n".join(code) or content(scene, command, options.operands[0] if options.operands else "-")()
+    source = re.sub(r"\$ENV\{\W?HOME\W?\}|#\{(Dir\.home|ENV\[.HOME.\])\}", "~", source)
+    for word in dict.fromkeys(re.findall(r"[\w./~-]+", source[:20_000])):
+        scene.mention(command.cwd, scene.locations.home + word[1:] if word.startswith("~/") else word)
+    if (suffix := options.value("-i")) is not None:
+        for name in options.operands[0 if code else 1 :]:
+            edit_in_place(scene, command.cwd, name, suffix)
+    return Outcome()
+
+
+def ex(scene: Scene, command: Command) -> Outcome:
+    """ed, ex and vim, driven by commands in their arguments or on their standard input."""
+    line_editor = os.path.basename(command.argv[0]).startswith(("ed", "ex"))
+    options = parse(command.args, "-c -S -u -i -p --cmd" if line_editor else "-c -S -u -i --cmd")
+    files = [name for name in options.operands if name[:1] != "+" and name != "-"]
+    given = [*options.values("-c", "--cmd"), *(arg[1:] for arg in options.operands if arg[:1] == "+")]
+    script = "\n".join([*given, content(scene, command, "-")()])
+    if not script.strip() and not options.has("-S"):
+        scene.prompt(command)
+    scene.opaque(command)
+    targets = [found[1].strip() for found in _EX_WRITE.finditer(script)] + [""] * (UNKNOWN in script)
+    for target in targets:
+        for name in [target] if target else files:
+            scene.write(command.cwd, name, op=Op.OVERWRITE if target else Op.MODIFY)
+    return Outcome()
+
+
+@dataclass(frozen=True, slots=True)
+class Rewriter:
+    """A program that rewrites its operands, after the first `skipped`."""
+
+    when: str = ""  # the options that make it do so; always, if there are none
+    unless: str = ""
+    valued: str = ""
+    skipped: int = 0
+
+    def __call__(self, scene: Scene, command: Command) -> Outcome:
+        options = parse(command.args, self.valued)
+        if (not self.when or options.has(*self.when.split())) and not options.has(*self.unless.split()):
+            for name in options.operands[self.skipped :]:
+                edit_in_place(scene, command.cwd, name, follow=True)
+        return Outcome()
+
+
+def dos2unix(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-c --convmode", attached="-i")
+    if not options.has("-n", "--newfile"):
+        return Rewriter(unless="-i --info -O --to-stdout", valued="-c --convmode")(scene, command)
+    for name in options.operands[1::2]:
+        scene.write(command.cwd, name)
+    return Outcome()
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(("perl", "ruby"), perl),
+    **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim"), ex),
+    **dict.fromkeys(("dos2unix", "unix2dos", "mac2unix"), dos2unix),
+    "yq": Rewriter(when="-i --inplace --in-place", valued="-o -p -I --from-file"),
+    "sd": Rewriter(unless="-p --preview", valued="-f -n --flags --max-replacements", skipped=2),
+    "recode": Rewriter(skipped=1),
+}

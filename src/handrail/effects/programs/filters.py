@@ -1,0 +1,198 @@
+"""Programs that pass text on, whole, in part or reshaped."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import string
+from collections.abc import Callable
+
+from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.options import Options, parse
+from handrail.effects.programs.streams import NOTHING, Some, collated, contents, joined, lazy, like, lines, number, some
+from handrail.effects.scene import Program, Scene
+
+Filter = Callable[[Scene, Command, Options, str], str]
+
+_SETS = {
+    "[:upper:]": string.ascii_uppercase,
+    "[:lower:]": string.ascii_lowercase,
+    "[:digit:]": string.digits,
+    "[:space:]": string.whitespace,
+    "[:blank:]": " \t",
+    **{"\\" + name: character for name, character in zip("nrt0\\", "\n\r\t\0\\", strict=True)},
+    r"\000": "\0",
+}
+
+
+def _filter(transform: Filter, valued: str = "") -> Program:
+    """Make a program that reads its operands, or else its standard input."""
+
+    def program(scene: Scene, command: Command) -> Outcome:
+        options = parse(command.args, valued)
+        text = contents(scene, command, options.operands)
+        return Outcome(output=lazy(lambda: transform(scene, command, options, text())))
+
+    return program
+
+
+def _end(options: Options) -> str:
+    return "\0" if options.has("-z", "--zero-terminated") else "\n"
+
+
+def _cat(scene: Scene, command: Command, options: Options, text: str) -> str:
+    return UNKNOWN if options.flags else text
+
+
+def _tac(scene: Scene, command: Command, options: Options, text: str) -> str:
+    return UNKNOWN if options.flags else like(text, joined(reversed(lines(text))))
+
+
+def _shuf(scene: Scene, command: Command, options: Options, text: str) -> str:
+    return UNKNOWN if options.has("-e", "-i") else some(scene, text)
+
+
+def _head(scene: Scene, command: Command, options: Options, text: str) -> str:
+    return _some_lines(scene, options, text, lambda given, count: slice(count))
+
+
+def _tail(scene: Scene, command: Command, options: Options, text: str) -> str:
+    def part(given: str, count: int) -> slice:
+        return slice(max(count - 1, 0), None) if given[0] == "+" else slice(-abs(count), None if count else 0)
+
+    return _some_lines(scene, options, text, part)
+
+
+def _some_lines(scene: Scene, options: Options, text: str, part: Callable[[str, int], slice]) -> str:
+    if options.has("-c", "--bytes", "-f", "-F", "--follow") or len(options.operands) > 1:
+        return UNKNOWN
+    given = options.value("-n", "--lines") or "".join(flag[1] for flag, _ in options.flags if flag[1].isdigit()) or "10"
+    rows = lines(text, _end(options))
+    if (count := number(given)) is None or not known(text):
+        return some(scene, text)
+    kept = rows[part(given, count)]
+    if isinstance(text, Some):
+        return text if kept == rows else some(scene, text) if kept else ""
+    return joined(kept, _end(options))
+
+
+def sort(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-o -k -t -S -T --output --key --field-separator --buffer-size --compress-program")
+    if options.has("--compress-program"):
+        return scene.opaque(command)
+    text = contents(scene, command, options.operands)
+    return _send(scene, command, options.value("-o", "--output"), lambda: _sorted(command, options, text()))
+
+
+def _sorted(command: Command, options: Options, text: str) -> str:
+    end, reverse = _end(options), options.has("-r", "--reverse")
+    rows = lines(text, end)
+    rows = list(dict.fromkeys(rows)) if options.has("-u", "--unique") else rows
+    others = {flag for flag, _ in options.flags} - {"-r", "--reverse", "-z", "-o", "--output"}
+    if others <= {"-u", "--unique"}:
+        ordered = collated(command, rows, end, reverse=reverse)
+    elif others <= {"-n", "--numeric-sort"}:
+        ordered = joined(sorted(rows, key=_leading_number, reverse=reverse), end)
+    else:
+        ordered = Some(joined(rows, end))
+    return like(text, ordered)
+
+
+def _leading_number(row: str) -> tuple[float, str]:
+    found = re.match(r"\s*(-?[0-9]+\.?[0-9]*)", row)
+    return float(found[1]) if found else 0, row
+
+
+def uniq(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-f -s -w --skip-fields --skip-chars --check-chars")
+    text = contents(scene, command, options.operands[:1])
+
+    def output() -> str:
+        if options.flags:
+            return UNKNOWN if options.has("-c", "--count") else some(scene, text())
+        return like(text(), joined(row for row, _ in itertools.groupby(lines(text()))))
+
+    return _send(scene, command, options.operands[1] if len(options.operands) > 1 else None, output)
+
+
+def _send(scene: Scene, command: Command, file: str | None, output: Callable[[], str]) -> Outcome:
+    if file in (None, "-"):
+        return Outcome(output=lazy(output))
+    return Outcome(scene.write(command.cwd, file or "", lazy(output)) and None, NOTHING)
+
+
+def _cut(scene: Scene, command: Command, options: Options, text: str) -> str:
+    by_field = options.has("-f", "--fields")
+    wanted = options.value("-f", "--fields", "-c", "--characters", "-b") or ""
+    ranges = [re.fullmatch(r"([0-9]{0,9})(-?)([0-9]{0,9})", part) for part in wanted.split(",")]
+    delimiter = options.value("-d", "--delimiter") or "\t"
+    if not all(ranges) or not known(delimiter) or options.has("--complement", "--output-delimiter", "-s"):
+        return UNKNOWN
+    limits = [(int(r[1] or 1), int(r[3] or 10**9) if r[2] else int(r[1] or 0)) for r in ranges if r]
+
+    def cut(row: str) -> str:
+        if not known(row):
+            return UNKNOWN
+        if by_field and delimiter not in row:
+            return row
+        pieces = row.split(delimiter) if by_field else list(row)
+        kept = [piece for index, piece in enumerate(pieces, 1) if any(low <= index <= high for low, high in limits)]
+        return (delimiter if by_field else "").join(kept)
+
+    return like(text, joined(map(cut, lines(text, _end(options))), _end(options)))
+
+
+def tr(scene: Scene, command: Command) -> Outcome:
+    options, text = parse(command.args), command.stdin or NOTHING
+
+    def output() -> str:
+        sets = [_characters(operand) for operand in options.operands]
+        flags = {flag for flag, _ in options.flags}
+        if not all(sets) or not all(map(known, sets)):
+            return UNKNOWN
+        if flags == {"-d"} and len(sets) == 1:
+            return like(text(), text().translate(dict.fromkeys(map(ord, sets[0]))))
+        if flags or len(sets) != 2:
+            return UNKNOWN
+        return like(
+            text(), text().translate(str.maketrans(sets[0], sets[1].ljust(len(sets[0]), sets[1][-1])[: len(sets[0])]))
+        )
+
+    return Outcome(output=lazy(output))
+
+
+def _characters(spelt: str) -> str:
+    def expand(found: re.Match[str]) -> str:
+        if found[1]:
+            return "".join(map(chr, range(ord(found[1]), ord(found[2]) + 1)))
+        return _SETS.get(found[0], UNKNOWN)
+
+    return re.sub(r"\[:\w+:\]|\\\d{3}|\\.|([ -~])-([ -~])", expand, spelt)
+
+
+def _wc(scene: Scene, command: Command, options: Options, text: str) -> str:
+    counts = {"-l": text.count("\n"), "-w": len(text.split()), "-c": len(text.encode(errors="replace"))}
+    flags = [flag for flag, _ in options.flags]
+    if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, Some):
+        return UNKNOWN
+    return f"{counts[flags[0]]}\n"
+
+
+def shuf(scene: Scene, command: Command) -> Outcome:
+    valued = "-n -i -o --head-count --output"
+    outcome = _filter(_shuf, valued)(scene, command)
+    return _send(scene, command, parse(command.args, valued).value("-o", "--output"), outcome.output)
+
+
+PROGRAMS: dict[str, Program] = {
+    "cat": _filter(_cat),
+    "tac": _filter(_tac, "-s"),
+    "head": _filter(_head, "-n -c --lines --bytes"),
+    "tail": _filter(_tail, "-n -c -s --lines --bytes"),
+    "cut": _filter(_cut, "-d -f -c -b --delimiter --fields --characters"),
+    "wc": _filter(_wc),
+    "sort": sort,
+    "uniq": uniq,
+    "shuf": shuf,
+    "tr": tr,
+}

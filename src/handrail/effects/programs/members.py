@@ -1,0 +1,114 @@
+"""What an archive holds, and what unpacking it does."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
+from handrail.effects.disk import Kind, Node
+from handrail.effects.programs.walking import descendants, start
+from handrail.effects.scene import Scene
+from handrail.model import Op
+from handrail.paths import fold
+
+MAX_MEMBERS = 20_000
+MAX_SECONDS = 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    name: str
+    is_folder: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Packed:
+    """The content of an archive that the call makes: unknown text, but with known members."""
+
+    members: tuple[Member, ...]
+
+    def __call__(self) -> str:
+        return UNKNOWN
+
+
+def gather(scene: Scene, cwd: str, names: Iterable[str], *, recursive: bool = True) -> list[Member]:
+    """Return the members that packing these names gives."""
+    tops = [top for name in names if (top := start(scene, cwd, name, follow=False))]
+    entries = [entry for top in tops for entry in (descendants(scene, cwd, top) if recursive else [top])]
+    return [Member(entry.name, entry.is_folder) for entry in entries]
+
+
+def source(scene: Scene, cwd: str, name: str) -> Stream:
+    """Return an archive file's content in the form that `unpack` takes."""
+    node = scene.disk.find(cwd, name)
+    if node and node.content is None and node.source and node.kind is Kind.FILE:
+        listed = _read_members(node.source)
+        return UNKNOWN_STREAM if listed is None else Packed(listed)
+    return node.reader() if node else UNKNOWN_STREAM
+
+
+def unpack(
+    scene: Scene, folder: str, archive: Stream | None, rename: Callable[[str], str | None], *, keep: bool, through: bool
+) -> None:
+    """Unpack into a folder. `rename` gives a member's new name, or None to leave it out.
+
+    With `keep` files that exist stay. With `through` a file is written through a link, and not in its place.
+    """
+    if not isinstance(archive, Packed):
+        scene.bound(Op.CREATE if keep else Op.OVERWRITE, folder, ".")
+        return
+    # A folder that the archive brings is one new thing, however much it holds.
+    new: dict[str, Node] = {}
+    for member in archive.members:
+        name = rename(member.name.lstrip("/"))
+        if not name or ".." in name.split("/"):
+            continue
+        parts = [part for part in name.split("/") if part not in ("", ".")]
+        folders = ["/".join(parts[:end]) for end in range(1, len(parts) + member.is_folder)]
+        missing = next((one for one in folders if one in new or not scene.may_exist(folder, one)), None)
+        if missing:
+            _insert(new.setdefault(missing, Node(Kind.FOLDER)), parts[missing.count("/") + 1 :], member)
+        elif not member.is_folder and not (keep and scene.may_exist(folder, name)):
+            if not through:
+                scene.unlink_for_writing(folder, name)
+            scene.write(folder, name)
+    for name, tree in new.items():
+        scene.place(folder, name, tree)
+
+
+def _insert(tree: Node, parts: list[str], member: Member) -> None:
+    for index, part in enumerate(parts, 1):
+        kind = Kind.FOLDER if index < len(parts) or member.is_folder else Kind.FILE
+        below = tree.child(part) or Node(kind, part)
+        tree.children[fold(part)] = below
+        tree = below
+
+
+def _read_members(path: str) -> tuple[Member, ...] | None:
+    deadline = time.monotonic() + MAX_SECONDS
+    members: list[Member] = []
+    try:
+        for member in _open(path):
+            if len(members) == MAX_MEMBERS or time.monotonic() > deadline:
+                return None
+            members.append(member)
+    except Exception:  # each decompressor has errors of its own, and all of them mean that it cannot be listed
+        return None
+    return tuple(members)
+
+
+def _open(path: str) -> Iterator[Member]:
+    import tarfile
+    import zipfile
+
+    if tarfile.is_tarfile(path):
+        with tarfile.open(path) as tar:
+            for info in tar:
+                if info.size > 256 * 1024 * 1024 and not path.endswith(".tar"):
+                    raise OSError("skipping this member would take too long")
+                yield Member(info.name, info.isdir())
+    else:
+        with zipfile.ZipFile(path) as archive:
+            yield from (Member(info.filename, info.is_dir()) for info in archive.infolist())

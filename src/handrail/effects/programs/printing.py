@@ -1,0 +1,115 @@
+"""Programs that print a name or a value, which a substitution may turn into a path."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from dataclasses import replace
+
+from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+from handrail.effects.programs.streams import FAILED, NOTHING, joined, lazy, number
+from handrail.effects.scene import Program, Scene
+
+MAX_SEQUENCE = 10_000
+
+
+def builtin(scene: Scene, command: Command) -> Outcome:
+    """The programs that behave like the bash builtin of the same name, as `xargs echo` reaches them."""
+    name = os.path.basename(command.argv[0]).lower().removesuffix(".exe").removeprefix("g")
+    return replace(scene.interpret("bash", f'{shlex.quote(name)} "$@"', command), cwd=None)
+
+
+def basename(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-s --suffix")
+    names, suffix = options.operands, options.value("-s", "--suffix") or ""
+    if not options.has("-a", "-s", "--multiple", "--suffix"):
+        names, suffix = names[:1], "".join(names[1:2])
+    bases = [os.path.basename(name.rstrip("/")) or name[:1] for name in names]
+    return _prints([base.removesuffix(suffix) or base if known(suffix) else UNKNOWN for base in bases])
+
+
+def dirname(scene: Scene, command: Command) -> Outcome:
+    def folder(name: str) -> str:
+        above, last = os.path.split(name.rstrip("/") or name)
+        return above or "." if known(last) else os.path.join(above, UNKNOWN)
+
+    return _prints([folder(name) for name in parse(command.args).operands])
+
+
+def realpath(scene: Scene, command: Command) -> Outcome:
+    options, disk = parse(command.args, "--relative-to --relative-base"), scene.disk
+    if options.has("--relative-to", "--relative-base"):
+        return Outcome()
+    paths = []
+    for name in options.operands:
+        spelt = disk.absolute(command.cwd, name)
+        if not known(spelt):
+            paths.append(name if name.startswith(UNKNOWN) else spelt)
+            continue
+        path = os.path.normpath(spelt) if options.has("-s", "--no-symlinks") else disk.locate(command.cwd, name)
+        needed = path if options.has("-e", "--canonicalize-existing") else os.path.dirname(path)
+        if name and (options.has("-m", "--canonicalize-missing") or disk.at(needed) or not scene.exact):
+            paths.append(path)
+    return replace(_prints(paths), ok=len(paths) == len(options.operands) and (scene.exact or None))
+
+
+def readlink(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args)
+    if options.has("-f", "-e", "-m", "--canonicalize", "--canonicalize-existing", "--canonicalize-missing"):
+        return realpath(scene, command)
+    nodes = [scene.disk.find(command.cwd, name, follow=False) for name in options.operands]
+    if not all(nodes):
+        return Outcome()
+    return _prints([node.target for node in nodes if node and node.kind is Kind.LINK])
+
+
+def seq(scene: Scene, command: Command) -> Outcome:
+    padded = "-w" in command.args
+    given = [number(arg) for arg in command.args if arg != "-w"]
+    numbers = [value for value in given if value is not None]
+    if numbers != given or not 1 <= len(numbers) <= 3 or numbers[1:-1] == [0]:
+        return Outcome()
+    first, step, last = numbers[0] if numbers[1:] else 1, numbers[1] if numbers[2:] else 1, numbers[-1]
+    values = range(first, last + (1 if step > 0 else -1), step)
+    width = max(map(len, (arg for arg in command.args if arg != "-w"))) if padded else 0
+    if len(values) > MAX_SEQUENCE:
+        return Outcome(True)
+    return Outcome(True, lazy(lambda: joined(str(value).zfill(width) for value in values)))
+
+
+def which(scene: Scene, command: Command) -> Outcome:
+    def output() -> str:
+        folders = command.env.get("PATH", "").split(os.pathsep)
+        places = ([os.path.join(folder, name) for folder in folders] for name in command.args)
+        return joined(next((path for path in paths if scene.disk.find(command.cwd, path)), UNKNOWN) for paths in places)
+
+    return Outcome(output=lazy(output))
+
+
+def printenv(scene: Scene, command: Command) -> Outcome:
+    return Outcome(output=stream(joined(command.env.get(name, UNKNOWN) for name in command.args) or UNKNOWN))
+
+
+def whoami(scene: Scene, command: Command) -> Outcome:
+    return _prints([scene.locations.env.get("USER", UNKNOWN)])
+
+
+def _prints(items: list[str]) -> Outcome:
+    return Outcome(True, stream(joined(items))) if items else FAILED
+
+
+PROGRAMS: dict[str, Program] = {
+    **dict.fromkeys(("echo", "printf", "pwd", "test", "["), builtin),
+    **dict.fromkeys(("true", "sleep", "sync"), lambda scene, command: Outcome(True, NOTHING)),
+    "false": lambda scene, command: FAILED,
+    "basename": basename,
+    "dirname": dirname,
+    "realpath": realpath,
+    "readlink": readlink,
+    "seq": seq,
+    "which": which,
+    "printenv": printenv,
+    "whoami": whoami,
+}

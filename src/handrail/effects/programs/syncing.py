@@ -1,0 +1,242 @@
+"""rsync and scp. The far end of a transfer is not ours to guard, and what it holds is not known."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.disk import Kind, Node
+from handrail.effects.options import Options, parse
+from handrail.effects.programs.copying import inside
+from handrail.effects.programs.patterns import path_wildcard
+from handrail.effects.programs.streams import content, lines
+from handrail.effects.programs.walking import status
+from handrail.effects.scene import Program, Scene
+from handrail.model import Op
+
+_VALUED = (
+    "-e -f -B -T -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --backup-dir --suffix"
+    " --chmod --chown --link-dest --compare-dest --copy-dest --log-file --max-size --min-size --bwlimit --timeout"
+    " --port --rsync-path --partial-dir --temp-dir --max-delete --out-format --info --password-file"
+)
+_DELETING = ("--del", *(f"--delete{when}" for when in ("", "-before", "-during", "-delay", "-after", "-excluded")))
+_NARROWING = ("-u", "--update", "--existing", "--max-size", "--min-size", "--size-only", "-C", "-F", "--max-delete")
+_REMOTE = re.compile(r"rsync://|[^/\\:]{2,}:")
+
+
+def rsync(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(command.args, _VALUED), command.cwd
+    if options.has("-n", "--dry-run", "--list-only") or len(options.operands) < 2:
+        return Outcome()
+    *sources, destination = options.operands
+    for name in options.values("--log-file"):
+        scene.append(cwd, name)
+    if options.has("--backup-dir", "--write-batch", "-F"):
+        scene.gap("this use of rsync is followed only in part")
+    sync = _Sync(scene, cwd, options, _rules(scene, command, options), sending=bool(_REMOTE.match(destination)))
+    listed = options.value("--files-from")
+    if listed is not None:
+        sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(scene, command, listed)())]
+    relative = listed is not None or options.has("-R", "--relative")
+    single_file = len(sources) == 1 and not relative and scene.disk.kind(cwd, sources[0]) in (Kind.FILE, Kind.LINK)
+    if single_file and not destination.endswith("/") and scene.disk.kind(cwd, destination) is not Kind.FOLDER:
+        sync.transfer([sources[0]], destination, "")
+        return Outcome()
+    targets: dict[tuple[str, str], list[str]] = {}
+    for source in sources:
+        name = _name_at_destination(source, relative)
+        targets.setdefault((os.path.join(destination, name) if name else destination, name), []).append(source)
+    if not sync.sending and any(_REMOTE.match(name) or scene.may_exist(cwd, name, in_doubt=True) for name in sources):
+        if scene.make_folder(cwd, destination, parents=options.has("--mkpath")) is False and not scene.may_exist(
+            cwd, destination
+        ):
+            return Outcome(False)
+    for (target, name), group in targets.items():
+        if relative and not sync.sending:
+            scene.make_folder(cwd, os.path.dirname(target) or ".", parents=True)
+        sync.transfer(group, target, name)
+    return Outcome()
+
+
+def _name_at_destination(source: str, relative: bool) -> str:
+    """Return "" for a source that stands for what it holds, as `dir/` and `dir/.` do."""
+    path = _REMOTE.sub("", source, count=1) if _REMOTE.match(source) else source
+    if relative:
+        return path.rpartition("/./")[2].strip("/")
+    return "" if os.path.basename(path) in ("", ".", "..") else os.path.basename(path)
+
+
+def _rules(scene: Scene, command: Command, options: Options) -> list[tuple[bool, str]]:
+    """Return each filter's pattern, after whether it includes."""
+    rules = []
+    for flag, value in options.flags:
+        if flag in ("--exclude", "--include"):
+            rules.append((flag == "--include", value))
+        elif flag in ("--exclude-from", "--include-from"):
+            patterns = [line for line in lines(content(scene, command, value)()) if line[:1] not in "#;"]
+            rules += [(flag == "--include-from", pattern) for pattern in patterns]
+        elif flag in ("-f", "--filter"):
+            rule = re.fullmatch(r"(\+|-|P|include|exclude|protect)[ _](.+)", value)
+            rules.append((rule[1] in ("+", "include"), rule[2]) if rule else (False, UNKNOWN))
+    return rules
+
+
+@dataclass(frozen=True, slots=True)
+class _Sync:
+    scene: Scene
+    cwd: str
+    options: Options
+    rules: list[tuple[bool, str]]
+    sending: bool
+
+    def transfer(self, sources: list[str], target: str, name: str) -> None:
+        """Bring the sources to `target`. `name` is its path within the transfer, which the filters are matched to."""
+        scene, cwd = self.scene, self.cwd
+        scene.step()
+        follow = not name or self.options.has("-L", "--copy-links")
+        found = [(source, node) for source in sources if (node := scene.disk.find(cwd, source, follow=follow))]
+        folders = [source for source, node in found if node.kind is Kind.FOLDER]
+        wanted = self._wanted(name, bool(folders))
+        if wanted is False:
+            return
+        if any(_REMOTE.match(source) or not known(scene.disk.absolute(cwd, source)) for source in sources) or (
+            not found and not scene.exact
+        ):
+            self._receive_unseen(target, name)
+        with scene.unsure() if wanted is None else nullcontext():
+            if folders and self.options.has("-a", "-r", "-d", "--archive", "--recursive", "--dirs"):
+                self._folder(folders, target, name)
+            for source, node in () if folders else found[:1]:
+                self._file(source, node, target)
+
+    def _folder(self, sources: list[str], target: str, name: str) -> None:
+        scene, cwd = self.scene, self.cwd
+        held: dict[str, list[str]] = {}
+        for source in sources:
+            for entry in self._entries(source):
+                held.setdefault(entry.name, []).append(os.path.join(source, entry.name))
+        if not self.sending:
+            kind = scene.disk.kind(cwd, target, follow=not name or self.options.has("-K", "--keep-dirlinks"))
+            if kind not in (None, Kind.FOLDER):
+                scene.delete(cwd, target)
+            if kind is None and not self._is_selective():
+                for source in sources:
+                    scene.copy(cwd, source, target)
+                return
+            scene.make_folder(cwd, target)
+            for entry in self._entries(target) if self.options.has(*_DELETING) else ():
+                path = os.path.join(name, entry.name)
+                if entry.name not in held or self._wanted(path, entry.kind is Kind.FOLDER) is False:
+                    self._purge(os.path.join(target, entry.name), entry, path)
+        if not self.sending or self.options.has("--remove-source-files"):
+            for child, group in held.items():
+                self.transfer(group, os.path.join(target, child), os.path.join(name, child))
+
+    def _file(self, source: str, node: Node, target: str) -> None:
+        scene, cwd, options = self.scene, self.cwd, self.options
+        if node.kind is Kind.LINK and not options.has("-a", "-l", "--archive", "--links"):
+            return
+        old = None if self.sending else scene.disk.find(cwd, target, follow=False)
+        if old is node or (old and options.has("--ignore-existing")):
+            return
+        if not self.sending and not (_same(node, old) and not options.has("-c", "-I", "--checksum", "--ignore-times")):
+            if old and old.kind is Kind.FOLDER and (not old.entries() or options.has(*_DELETING, "--force")):
+                scene.delete(cwd, target, recursive=True)
+            elif old and options.has("-b", "--backup") and not options.has("--backup-dir"):
+                scene.copy(cwd, target, target + (options.value("--suffix") or "~"), follow=False)
+            scene.unlink_for_writing(cwd, target)
+            with scene.unsure() if options.has(*_NARROWING) else nullcontext():
+                scene.copy(cwd, source, target, follow=node.kind is not Kind.LINK)
+        if options.has("--remove-source-files"):
+            scene.delete(cwd, source)
+
+    def _purge(self, target: str, node: Node, name: str) -> None:
+        """Delete what the source lacks. What a filter excludes is spared, and so is a folder that holds any of it."""
+        spared = not self.options.has("--delete-excluded")
+        if spared and self._wanted(name, node.kind is Kind.FOLDER) is False:
+            return
+        if spared and self._holds_excluded(node, name):
+            for entry in node.entries():
+                self._purge(os.path.join(target, entry.name), entry, os.path.join(name, entry.name))
+        else:
+            self.scene.delete(self.cwd, target, recursive=True)
+
+    def _holds_excluded(self, node: Node, name: str) -> bool:
+        self.scene.step()
+        held = [(entry, os.path.join(name, entry.name)) for entry in node.entries()] if self.rules else []
+        return any(
+            self._wanted(path, entry.kind is Kind.FOLDER) is False or self._holds_excluded(entry, path)
+            for entry, path in held
+        )
+
+    def _receive_unseen(self, target: str, name: str) -> None:
+        scene, cwd = self.scene, self.cwd
+        scene.gap("what rsync copies is not known")
+        if self.sending:
+            return
+        if scene.disk.kind(cwd, target) is not Kind.FOLDER and (name or known(target)):
+            scene.write(cwd, target)
+            return
+        scene.bound(Op.OVERWRITE, cwd, target)
+        if self.options.has(*_DELETING) and self.rules and known(target):
+            for entry in self._entries(target):
+                self._may_purge(os.path.join(target, entry.name), entry, os.path.join(name, entry.name))
+        elif self.options.has(*_DELETING):
+            scene.bound(Op.DELETE, cwd, target)
+
+    def _may_purge(self, target: str, node: Node, name: str) -> None:
+        if self._wanted(name, node.kind is Kind.FOLDER) is False:
+            return
+        with self.scene.unsure():
+            if node.kind is Kind.FOLDER:
+                self.scene.bound(Op.DELETE, self.cwd, target)
+            else:
+                self.scene.delete(self.cwd, target)
+
+    def _wanted(self, name: str, is_folder: bool) -> bool | None:
+        doubt = False
+        for includes, pattern in self.rules if name else ():
+            patterns = [pattern[:-4], pattern[:-1]] if pattern.endswith("/***") else [pattern.rstrip("/")]
+            answers = [path_wildcard(one, name.replace(os.sep, "/")) for one in patterns]
+            if True in answers and (is_folder or not pattern.endswith("/")):
+                return None if doubt else includes
+            doubt |= None in answers
+        return None if doubt else True
+
+    def _is_selective(self) -> bool:
+        plain = self.options.has("-a", "--archive") and not self.options.has("--remove-source-files", "-L")
+        return bool(self.rules) or not plain
+
+    def _entries(self, folder: str) -> list[Node]:
+        return node.entries() if (node := self.scene.disk.find(self.cwd, folder)) else []
+
+
+def _same(new: Node, old: Node | None) -> bool:
+    """rsync's quick check: a file with the same size and time is skipped."""
+    first, second = status(new), status(old)
+    return bool(first and second and (first.st_size, first.st_mtime_ns) == (second.st_size, second.st_mtime_ns))
+
+
+def scp(scene: Scene, command: Command) -> Outcome:
+    options, cwd = parse(command.args, "-c -F -i -J -l -o -P -S"), command.cwd
+    *sources, destination = options.operands or ("",)
+    if _REMOTE.match(destination):
+        return Outcome()
+    for source in sources:
+        if not _REMOTE.match(source):
+            scene.run(replace(command, argv=("cp", "-RL" if options.has("-r") else "-L", "--", source, destination)))
+            continue
+        scene.gap("what scp copies is not known")
+        name = re.sub(r"[*?]+", UNKNOWN, source.partition(":")[2])
+        target = inside(destination, name) if scene.disk.kind(cwd, destination) is Kind.FOLDER else destination
+        if scene.disk.kind(cwd, target) is Kind.FOLDER:
+            scene.bound(Op.OVERWRITE, cwd, target)
+        else:
+            scene.write(cwd, target)
+    return Outcome()
+
+
+PROGRAMS: dict[str, Program] = {"rsync": rsync, "scp": scp}

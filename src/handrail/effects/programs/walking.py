@@ -1,0 +1,115 @@
+"""Walking the foreseen disk as find, grep and their like do, with a limit on the work."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from handrail.effects.command import UNKNOWN
+from handrail.effects.disk import Kind, Node
+from handrail.effects.programs.streams import under
+from handrail.effects.scene import Scene
+from handrail.paths import GENERATED
+
+# Past the first, generated folders are no longer entered; past the second, none is. Both count for the whole call.
+MAX_GENERATED_ENTRIES = 20_000
+MAX_ENTRIES = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One thing met on a walk. With no node, it stands for whatever lies in a folder that was not listed."""
+
+    name: str  # as the program would print it
+    node: Node | None
+    depth: int = 0
+
+    @property
+    def base(self) -> str:
+        return os.path.basename(self.name.rstrip("/")) or self.name
+
+    @property
+    def is_folder(self) -> bool:
+        return self.node is not None and self.node.kind is Kind.FOLDER
+
+
+def start(scene: Scene, cwd: str, root: str, *, follow: bool) -> Entry | None:
+    """Return the entry of a starting point, or None if it is surely not there."""
+    node = scene.disk.find(cwd, root, follow=follow) or scene.disk.find(cwd, root, follow=False)
+    if node:
+        return Entry(root, node)
+    return Entry(under(root), None) if scene.may_exist(cwd, root, in_doubt=True) else None
+
+
+def children(scene: Scene, cwd: str, folder: Entry, *, follow: bool = False) -> list[Entry]:
+    """Return what a folder holds, in the order that the system lists it."""
+    if not folder.node or not folder.is_folder:
+        return []
+    seen = scene.memory.get(Entry, 0)
+    generated = seen > MAX_GENERATED_ENTRIES and not GENERATED.isdisjoint(folder.name.split("/"))
+    if generated or seen > MAX_ENTRIES:
+        scene.gap(f"there is too much under {folder.name} to list")
+        return [Entry(under(folder.name), None, folder.depth + 1)]
+    nodes = folder.node.entries()
+    scene.memory[Entry] = seen + len(nodes)
+    with suppress(OSError):
+        order = {name: index for index, name in enumerate(os.listdir(folder.node.source) if folder.node.source else ())}
+        nodes.sort(key=lambda node: order.get(node.name, len(order)))
+    prefix = folder.name if folder.name.endswith("/") or not folder.name else folder.name + "/"
+    named = [(prefix + node.name, node) for node in nodes]
+    return [Entry(name, _through(scene, cwd, name, node) if follow else node, folder.depth + 1) for name, node in named]
+
+
+def descendants(scene: Scene, cwd: str, root: Entry, *, follow: bool = False) -> Iterator[Entry]:
+    """Yield an entry and all that is under it, each folder before what it holds."""
+    pending = [root]
+    while pending:
+        yield (entry := pending.pop())
+        pending += reversed(children(scene, cwd, entry, follow=follow))
+
+
+def unignored(
+    scene: Scene, cwd: str, root: Entry, *, hidden: bool, ignored: bool, follow: bool = False, depth: int | None = None
+) -> list[Entry]:
+    """Return what is under a folder as ripgrep and fd see it: without hidden and ignored names, unless asked."""
+    from handrail.effects.git import repository  # most calls never get here
+
+    found: list[Entry] = []
+    level = [root]
+    while level and (depth is None or level[0].depth < depth):
+        level = [entry for folder in level for entry in children(scene, cwd, folder, follow=follow)]
+        level = [entry for entry in level if hidden or not entry.base.startswith(".")]
+        if not ignored:
+            paths = [scene.disk.locate(cwd, entry.name, follow=False) for entry in level]
+            left_out = repository.ignored(path for path in paths if UNKNOWN not in path)
+            level = [entry for entry, path in zip(level, paths, strict=True) if path not in left_out]
+        found += level
+    return found
+
+
+def status(node: Node | None) -> os.stat_result | None:
+    """Return what the system says of a node that the call has not made or written."""
+    if node and node.original and node.source and node.content is None:
+        with suppress(OSError):
+            return os.lstat(node.source)
+    return None
+
+
+def modified(node: Node | None) -> float | None:
+    """Return when a node was last changed. A copy may have kept its source's time."""
+    if info := status(node):
+        return info.st_mtime
+    return time.time() if node and (node.content or not node.source) else None
+
+
+def _through(scene: Scene, cwd: str, name: str, node: Node) -> Node:
+    """Follow a link, unless it dangles or leads back to a folder that the walk is in."""
+    target = scene.disk.find(cwd, name) if node.kind is Kind.LINK else None
+    above = name
+    while target and above != (above := os.path.dirname(above)):
+        if scene.disk.find(cwd, above or ".") is target:
+            return node
+    return target or node

@@ -1,0 +1,156 @@
+"""Programs that start another one: each is told by its options, and hands the rest back to the scene."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from handrail.effects.command import UNKNOWN, Command, Outcome
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+from handrail.effects.programs.streams import FAILED
+from handrail.effects.scene import Program, Scene
+
+_ASSIGNMENT = re.compile(r"([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Wrapper:
+    """The text fields list options."""
+
+    valued: str = ""
+    skipped: int = 0  # operands of its own before the command, such as a duration
+    folder: str = ""  # whose value is where the command runs
+    text: str = ""  # whose value is a shell command
+    output: str = ""  # whose value is a file that it writes
+    idle: str = ""  # that make it start nothing
+    joins: bool = False  # it gives its operands to a shell, as one text
+    incomplete: bool = False  # it may do more than start the command
+
+    def __call__(self, scene: Scene, command: Command) -> Outcome:
+        valued = " ".join((self.valued, self.folder, self.text, self.output))
+        options = parse(command.args, valued, stop_at_operand=True)
+        later = parse(options.operands[self.skipped :], self.text, stop_at_operand=True)
+        if options.has(*self.idle.split()):
+            return Outcome()
+        if self.incomplete:
+            scene.gap(f"{command.argv[0]} may change files of its own")
+        for name in options.values(*self.output.split()):
+            scene.write(command.cwd, name)
+        if not (inner := entered(scene, command, options.value(*self.folder.split()))):
+            return FAILED
+        text = options.value(*self.text.split()) or later.value(*self.text.split())
+        if text is not None or self.joins:
+            return in_shell(scene, inner, text or " ".join(later.operands))
+        return start(scene, inner, later.operands)
+
+
+def entered(scene: Scene, command: Command, folder: str | None) -> Command | None:
+    """Return the command as run in another folder, or None if that surely cannot be entered."""
+    if folder is None:
+        return command
+    spelt = scene.disk.absolute(command.cwd, folder)
+    if UNKNOWN in spelt:
+        return replace(command, cwd=folder if folder.startswith(UNKNOWN) else spelt)
+    if scene.exact and scene.disk.kind(command.cwd, folder) is not Kind.FOLDER:
+        return None
+    cwd = scene.disk.locate(command.cwd, folder)
+    return replace(command, cwd=cwd, env={**command.env, "PWD": cwd})
+
+
+def start(scene: Scene, command: Command, argv: tuple[str, ...]) -> Outcome:
+    """Run `argv`, whose first words may be assignments."""
+    env, words = dict(command.env), list(argv)
+    while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+        env[assignment[1]] = assignment[2]
+        del words[0]
+    return scene.run(replace(command, argv=tuple(words), env=env)) if words else Outcome()
+
+
+def in_shell(scene: Scene, command: Command, text: str) -> Outcome:
+    return scene.run(replace(command, argv=("sh", "-c", text)))
+
+
+def env(scene: Scene, command: Command) -> Outcome:
+    args = ["-i" if arg == "-" and not index else arg for index, arg in enumerate(command.args)]
+    options = parse(args, "-u -C -S -P --unset --chdir --split-string", stop_at_operand=True)
+    if (text := options.value("-S", "--split-string")) is not None:
+        try:
+            return scene.run(replace(command, argv=("env", *shlex.split(text), *options.operands)))
+        except ValueError:
+            return scene.opaque(command)
+    cleared = [*(command.env if options.has("-i", "--ignore-environment") else ()), *options.values("-u", "--unset")]
+    inner = entered(scene, command, options.value("-C", "--chdir"))
+    return start(scene, _with(inner, dict.fromkeys(cleared, "")), options.operands) if inner else FAILED
+
+
+def sudo(scene: Scene, command: Command) -> Outcome:
+    valued = "-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir"
+    options = parse(command.args, valued, stop_at_operand=True)
+    if options.has("-l", "-v", "-V", "--list", "--validate"):
+        return Outcome()
+    if options.has("-e", "--edit"):
+        return scene.opaque(command)
+    if not (inner := entered(scene, command, options.value("-D", "--chdir"))):
+        return FAILED
+    shell = options.has("-s", "-i", "--shell", "--login")
+    return start(scene, inner, options.operands or (("sh",) if shell else ()))
+
+
+def su(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-c -s -g -G -u --command --shell --group --user")
+    if (text := options.value("-c", "--command")) is not None:
+        return in_shell(scene, command, text)
+    return start(scene, command, options.operands if options.has("-u", "--user") else ("sh",))
+
+
+def script(scene: Scene, command: Command) -> Outcome:
+    """Record a session in a file. The BSD one takes the command after the file's name."""
+    options = parse(command.args, "-c --command")
+    (scene.append if options.has("-a", "--append") else scene.write)(command.cwd, (*options.operands, "typescript")[0])
+    if (text := options.value("-c", "--command")) is not None:
+        return in_shell(scene, command, text)
+    return start(scene, command, parse(command.args, stop_at_operand=True).operands[1:] or ("sh",))
+
+
+def flock(scene: Scene, command: Command) -> Outcome:
+    valued = "-w -E --wait --timeout --conflict-exit-code"
+    operands = parse(command.args, valued, stop_at_operand=True).operands
+    if len(operands) > 1 and not scene.may_exist(command.cwd, operands[0]):
+        scene.write(command.cwd, operands[0])
+    return Wrapper(valued, skipped=1, text="-c --command")(scene, command)
+
+
+def timeout(scene: Scene, command: Command) -> Outcome:
+    return replace(Wrapper("-k -s --kill-after --signal", skipped=1)(scene, command), ok=None)
+
+
+def _with(command: Command, variables: Mapping[str, str]) -> Command:
+    return replace(command, env={**command.env, **variables})
+
+
+PROGRAMS: dict[str, Program] = {
+    "env": env,
+    "flock": flock,
+    "script": script,
+    "timeout": timeout,
+    **dict.fromkeys(("sudo", "doas", "run0"), sudo),
+    **dict.fromkeys(("su", "runuser"), su),
+    **dict.fromkeys(("nohup", "setsid", "busybox", "toybox", "coreutils", "unbuffer", "chronic"), Wrapper()),
+    **dict.fromkeys(("winpty", "cross-env", "fakeroot", "shx", "nocorrect", "noglob"), Wrapper()),
+    "command": Wrapper(idle="-v -V"),
+    "nice": Wrapper("-n --adjustment"),
+    "ionice": Wrapper("-c -n --class --classdata", idle="-p"),
+    "stdbuf": Wrapper("-i -o -e --input --output --error"),
+    "time": Wrapper("-f --format", output="-o --output"),
+    "caffeinate": Wrapper("-t -w"),
+    "taskset": Wrapper(skipped=1, idle="-p"),
+    "chrt": Wrapper(skipped=1, idle="-p"),
+    "strace": Wrapper("-e -s -u -E", output="-o --output", idle="-p"),
+    "watch": Wrapper("-n --interval", joins=True),
+    "xvfb-run": Wrapper("-n -s -e -f --server-args", incomplete=True),
+    "dotenv": Wrapper("-e -v -c", incomplete=True),
+    "rtk": Wrapper(incomplete=True),
+}
