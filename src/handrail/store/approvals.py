@@ -62,6 +62,14 @@ def uncovered(needs: Iterable[Need], granted: Iterable[Need]) -> list[Need]:
     return [need for need in needs if not covered(need)]
 
 
+def encode(needs: Iterable[Need]) -> str:
+    return json.dumps([astuple(need) for need in needs])
+
+
+def decode(text: str) -> tuple[Need, ...]:
+    return tuple(Need(*fields) for fields in json.loads(text))
+
+
 def request(
     store: Store, needs: Sequence[Need], assessment: str, *, by: str, story: Mapping[str, str] | None = None
 ) -> Approval:
@@ -189,7 +197,7 @@ def _key(need: Need, target: str) -> str:
 def _insert(
     store: Store, id: str, needs: Sequence[Need], assessment: str, story: Mapping[str, str], *rest: object
 ) -> None:
-    encoded = json.dumps([astuple(need) for need in needs])
+    encoded = encode(needs)
     store.run(
         f"INSERT INTO approvals VALUES ({', '.join('?' * 11)})", id, encoded, assessment, json.dumps(story), *rest
     )
@@ -202,7 +210,7 @@ def _trim(store: Store) -> None:
 
 
 def _approval(row: sqlite3.Row) -> Approval:
-    needs = tuple(Need(*fields) for fields in json.loads(row["needs"]))
+    needs = decode(row["needs"])
     return Approval(row["id"], _state(row), needs, row["assessment"], json.loads(row["story"]), *row[4:])
 
 

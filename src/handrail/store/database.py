@@ -29,6 +29,7 @@ class Store:
         except (OSError, sqlite3.Error) as error:
             raise unusable(self.root, error) from error
         try:
+            self._inode = self.file.stat().st_ino
             self._prepare()
         except (OSError, sqlite3.Error, StateError) as error:
             self.db.close()
@@ -42,6 +43,13 @@ class Store:
 
     def close(self) -> None:
         self.db.close()
+
+    def is_replaced(self) -> bool:
+        """Tell whether the database has been removed or set aside since it was opened."""
+        try:
+            return os.stat(self.file).st_ino != self._inode
+        except OSError:
+            return True
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:

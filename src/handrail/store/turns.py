@@ -45,6 +45,7 @@ class Admitted:
     writes: bool
     complete: bool
     lingers: bool
+    approved: str
     request: str | None
     shell_id: str | None
     shell_cwd: str | None

@@ -30,6 +30,7 @@ CREATE TABLE IF NOT EXISTS calls (
     writes INTEGER NOT NULL,  -- it may change files
     complete INTEGER NOT NULL DEFAULT 1,  -- all its changes were foreseen
     lingers INTEGER NOT NULL DEFAULT 0,  -- it may go on writing after it is closed
+    approved TEXT NOT NULL DEFAULT '[]',  -- JSON: what the person's consent covered
     request TEXT,  -- the approval that the host is asking for
     shell_id TEXT,
     shell_cwd TEXT,

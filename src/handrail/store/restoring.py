@@ -1,0 +1,247 @@
+"""Putting saved versions back on the disk: all of them or none, even if the process is killed."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import stat
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import NamedTuple
+
+from handrail.errors import HandrailError
+from handrail.paths import lineage, real_parent
+from handrail.store import blobs, files, versions
+from handrail.store.blobs import DamagedError, UnsavableError, Writer
+from handrail.store.database import Store
+from handrail.store.locks import WAIT_SECONDS, lock
+from handrail.store.versions import Kind, Version, is_folder, same, same_content
+
+KEEP_REPLACED_SECONDS = 7 * 86400
+DRAFT = ".handrail-restoring.tmp"  # one restore runs at a time, so the next one can find what it left
+
+Progress = Callable[[int, int], None]  # how much is done, of how much
+
+
+class Step(NamedTuple):
+    """Make the real path `path`, which is `old`, into `new`."""
+
+    path: str
+    old: Version | None
+    new: Version | None
+
+
+def apply(store: Store, wanted: Mapping[str, Version | None]) -> dict[str, Version | None]:
+    """Make each path what is wanted, and return what each was. That is saved, and kept for a week."""
+    with turn_to_restore(store):
+        real = {path: real_parent(path) for path in wanted}
+        steps = [Step(real[path], versions.look(real[path]), version) for path, version in wanted.items()]
+
+        def keep(done: Sequence[Step]) -> None:
+            blobs.hold(store, (versions.digest_of(step.old) for step in done), KEEP_REPLACED_SECONDS)
+
+        replaced = {step.path: step.old for step in carry_out(store, steps, keep)}
+    return {path: replaced[real[path]] for path in wanted}
+
+
+@contextmanager
+def turn_to_restore(store: Store, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    """Wait for any other restore, and roll back one that was interrupted."""
+    with lock(store.root, "restore", wait=wait):
+        _roll_back(store)
+        yield
+
+
+def carry_out(
+    store: Store, steps: Sequence[Step], record: Callable[[Sequence[Step]], None], progress: Progress | None = None
+) -> list[Step]:
+    """Take the steps, inside `turn_to_restore`. `record` runs in the transaction that makes them final."""
+    with blobs.writing(store) as writer:
+        with reaching(step.path for step in steps):
+            saved = [_prepared(writer, step) for step in steps]
+            saved += _folders_needed(saved)
+        with store.transaction():
+            writer.flush()
+            write_steps(store, None, saved)
+    try:
+        _take(store, saved, progress)
+        with store.transaction():
+            record(saved)
+            store.run("DELETE FROM steps WHERE rewind IS NULL")
+    except BaseException as error:
+        outcome = "Handrail will put the rest back when it next starts"
+        with suppress(OSError, HandrailError, sqlite3.Error):
+            _roll_back(store)
+            outcome = "nothing was changed"
+        if isinstance(error, OSError | HandrailError):
+            raise HandrailError(f"the restore failed: {error}; {outcome}") from error
+        raise
+    return saved
+
+
+def interrupted(store: Store) -> bool:
+    return bool(store.value("SELECT 1 FROM steps WHERE rewind IS NULL LIMIT 1"))
+
+
+def write_steps(store: Store, rewind: int | None, steps: Iterable[Step]) -> None:
+    for path, old, new in steps:
+        store.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)", rewind, path, *versions.columns(old, new))
+
+
+def read_steps(store: Store, rewind: int | None) -> list[Step]:
+    rows = store.rows("SELECT path, old, new FROM steps WHERE rewind IS ?", rewind)
+    return [Step(path, versions.from_column(old), versions.from_column(new)) for path, old, new in rows]
+
+
+@contextmanager
+def reaching(paths: Iterable[str], *, writing: bool = False) -> Iterator[None]:
+    """Get past the modes of the folders above `paths` for a while."""
+    parents = {os.path.dirname(path) for path in paths}
+    with ExitStack() as relock:
+        for folder in sorted({above for parent in parents for above in lineage(parent)}):
+            access = os.R_OK | os.X_OK | os.W_OK * writing if folder in parents else os.X_OK
+            if not os.access(folder, access) and is_folder(versions.glance(folder)):
+                files.unlock(folder, relock, access)
+        yield
+
+
+def _prepared(writer: Writer, step: Step) -> Step:
+    """Check that a step can be taken, and save what it replaces."""
+    path, old, new = step
+    keeps_content = same_content(old, new)
+    if new and not keeps_content and not (new.saved and (not new.digest or blobs.verify(writer.store, new.digest))):
+        raise DamagedError(f"the saved copy of {path} is missing or damaged; nothing was changed")
+    if old is None or (old.saved and old.kind is not Kind.FILE):
+        return step
+    try:
+        if old.kind is not Kind.FILE:
+            raise UnsavableError("it is not a file, a folder or a link that can be read")
+        found = old if keeps_content and not old.digest else versions.save_file(writer, path)
+    except UnsavableError as error:
+        raise UnsavableError(f"{path} cannot be saved before it is replaced: {error}; nothing was changed") from None
+    if not same(found, old):
+        raise HandrailError(f"{path} has just been changed by something else; nothing was changed")
+    return Step(path, found, new)
+
+
+def _folders_needed(steps: Sequence[Step]) -> list[Step]:
+    """Return steps for the folders that are missing above what is put back."""
+    planned = {step.path for step in steps}
+    above = {folder for step in steps if step.new for folder in lineage(os.path.dirname(step.path))} - planned
+    missing = sorted(folder for folder in above if versions.glance(folder) is None)
+    # Reading the umask means changing it for every thread, so take after the nearest folder that is there.
+    needed = []
+    for folder in missing:
+        nearest = next(version for path in lineage(folder) if (version := versions.glance(path)))
+        mode = nearest.mode & 0o775 | 0o700 if is_folder(nearest) else 0o755
+        needed.append(Step(folder, None, Version(Kind.FOLDER, mode=mode, mtime_ns=time.time_ns())))
+    return needed
+
+
+def _take(store: Store, steps: Sequence[Step], progress: Progress | None = None) -> None:
+    ordered = sorted(steps, key=lambda step: step.path)
+    with reaching((step.path for step in ordered), writing=True):
+        for path, old, new in reversed(ordered):
+            if old and (new is None or is_folder(old) != is_folder(new)):
+                _expect(path, old)
+                files.remove(path)
+        for done, step in enumerate(ordered, 1):
+            if step.new:
+                _place(store, step.path, step.old, step.new)
+            if progress:
+                progress(done, len(ordered))
+        for folder in {os.path.dirname(step.path) for step in ordered}:
+            if is_folder(versions.glance(folder)):
+                files.sync_folder(folder)
+    # A folder's mode may shut out what comes after it, and each change inside it moves its time.
+    for path, old, new in reversed(ordered):
+        if new and is_folder(new):
+            with reaching([path]):
+                if not is_folder(versions.glance(path)):
+                    raise HandrailError(f"{path} has just been changed by something else")
+                if not is_folder(old):
+                    files.set_time(path, new.mtime_ns)
+                os.chmod(path, new.mode)
+
+
+def _place(store: Store, path: str, old: Version | None, new: Version) -> None:
+    if blocked := files.obstacle(path):
+        raise HandrailError(f"{blocked} is no longer a folder")
+    if is_folder(new):
+        if not is_folder(old):
+            os.mkdir(path, new.mode | stat.S_IRWXU)
+        return
+    if same_content(old, new):
+        if not same(old, new):
+            _expect(path, old)
+            os.chmod(path, new.mode)
+        return
+    draft = os.path.join(os.path.dirname(path), DRAFT)
+    files.remove(draft)
+    _draft(store, draft, new)
+    files.keep_owner(path if files.status(path) else os.path.dirname(path), draft)
+    files.set_time(draft, new.mtime_ns)
+    if new.kind is not Kind.LINK:
+        os.chmod(draft, new.mode)
+    _expect(path, None if is_folder(old) else old)
+    files.replace(draft, path)
+
+
+def _draft(store: Store, draft: str, version: Version) -> None:
+    if version.target is not None:
+        files.make_link(draft, version.target)
+    elif version.digest is not None:
+        with files.new_file(draft) as file:
+            file.writelines(blobs.chunks(store, version.digest))
+    else:
+        files.make_pipe(draft)
+
+
+def _expect(path: str, version: Version | None) -> None:
+    if not same_content(versions.glance(path), version):
+        raise HandrailError(f"{path} has just been changed by something else")
+
+
+def _roll_back(store: Store) -> None:
+    """Undo the steps of an unfinished restore, except where someone has changed the path since."""
+    if not (steps := read_steps(store, None)):
+        return
+    with reaching((step.path for step in steps), writing=True):
+        for folder in {os.path.dirname(step.path) for step in steps}:
+            if versions.glance(draft := os.path.join(folder, DRAFT)):
+                files.remove(draft)
+    back: dict[str, Step] = {}
+    with reaching(step.path for step in steps):
+        for path, old, new in sorted(steps, key=lambda step: step.path, reverse=True):
+            now = versions.look(path)
+            swapping = now is None and is_folder(old) != is_folder(new)
+            if same(now, old) or not (same_content(now, new) or swapping):
+                continue
+            if is_folder(now) and not is_folder(old) and not is_emptied(path, back):
+                continue
+            back[path] = Step(path, now, old)
+        possible = [step for step in back.values() if not step.new or has_place(step.path, back)]
+        possible += _folders_needed(possible)
+    _take(store, possible)
+    with store.transaction():
+        store.run("DELETE FROM steps WHERE rewind IS NULL")
+
+
+def is_emptied(folder: str, steps: Mapping[str, Step]) -> bool:
+    """Tell whether the steps remove all that a folder holds."""
+    with ExitStack() as relock:
+        files.unlock(folder, relock)
+        try:
+            inside = [os.path.join(folder, name) for name in os.listdir(folder)]
+        except OSError:
+            return False
+    return all(path in steps and steps[path].new is None for path in inside)
+
+
+def has_place(path: str, steps: Mapping[str, Step]) -> bool:
+    """Tell whether, once the steps are taken, there are only real folders above `path`."""
+    blocked = files.obstacle(path)
+    if blocked and blocked not in steps:
+        return False
+    return all(is_folder(steps[above].new) for above in lineage(os.path.dirname(path)) if above in steps)
