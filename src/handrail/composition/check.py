@@ -12,6 +12,7 @@ from handrail.composition import shipped
 from handrail.composition.documents import (
     SAVE_AS_UTF8,
     Expression,
+    exists,
     line_at,
     read_bytes,
     read_manifest,
@@ -43,7 +44,7 @@ _ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=", re.MULTILINE)
 def check(dsh_home: str, profile: str | None = None) -> Report:
     """Check one profile, or all of them."""
     home = os.path.abspath(dsh_home)
-    files = configuration_files(home)
+    files = [file for file in configuration_files(home) if exists(file)]
     names = chosen_profiles(home, profile)
     if not files and not names:
         cause = "it holds no DSH profile" if os.path.isdir(home) else "there is no such folder"

@@ -84,7 +84,7 @@ def _apply(composed: Composed, entry: Fields, bundle: str | None) -> str | None:
 
 def _insert(composed: Composed, rows: list[Any], place: Place, bundle: str | None, parent: Row | None) -> None:
     for written in rows:
-        fields = written if isinstance(written, Fields) else Fields(place)
+        fields = written if isinstance(written, Fields) else Fields(place)  # only a group can hold anything else
         row = Row(dict(fields), fields.place, bundle, parent)
         composed.inserted.append(row)
         if row.id:

@@ -6,7 +6,9 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -16,6 +18,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from handrail.composition.findings import Place, UnusableError
+from handrail.paths import real_parent
 
 MAX_BYTES = 16 * 1024**2
 BOM = "\ufeff"
@@ -27,11 +30,16 @@ _STRINGS = ("str", "timestamp", "merge", "value")
 # So they pass through ours as private-use characters.
 _ODD = (*range(0x09), 0x0B, 0x0C, *range(0x0E, 0x20), *range(0x7F, 0xA0), 0x2028, 0x2029, 0xFFFE, 0xFFFF)
 _HIDDEN = {code: 0x10FF00 + index for index, code in enumerate(_ODD)}
-_SHOWN = {hidden: code for code, hidden in _HIDDEN.items()}
+_COLON = chr(0x10FEFF)
+_SHOWN = {hidden: code for code, hidden in _HIDDEN.items()} | {ord(_COLON): ord(":")}
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _UNPRINTABLE = re.compile(rf"{_CONTROL.pattern}|[\x7f-\x84\x86-\x9f\ufffe\uffff]")
 # It also refuses a tab as a separator, which DSH's does only in the indentation.
 _TABBED = re.compile(r"(?<=[^\s])[ \t]*\t[ \t]*|^[ \t]*\t[ \t]*(?=#|\r?$)", re.MULTILINE)
+# And it refuses `key: !!js a ? b : c`, which DSH's misreads.
+_SPLIT = re.compile(r"^([- ]*[\w.-]+: +!!js +[^\s\"'|>\[{](?:[^:#\n]|:(?! ))*):(?= )", re.MULTILINE)
+
+_SUPPOSED: ContextVar[Mapping[str, bytes | None] | None] = ContextVar("supposed", default=None)
 
 
 class Fields(dict[str, Any]):
@@ -48,10 +56,36 @@ class Expression:
 
     source: str
     place: Place
+    split: bool = False  # it is not quoted and holds `: `, so DSH reads a mapping in its place
+
+
+@contextmanager
+def supposing(contents: Mapping[str, bytes | None]) -> Iterator[None]:
+    """Read these real paths as if they had this content, or were gone: a change can be checked before it is made."""
+    token = _SUPPOSED.set({**(_SUPPOSED.get() or {}), **contents})
+    try:
+        yield
+    finally:
+        _SUPPOSED.reset(token)
+
+
+def _supposed(path: str) -> list[bytes | None]:
+    contents = _SUPPOSED.get()
+    keys = (real_parent(path), os.path.realpath(path)) if contents else ()
+    return [contents[key] for key in keys if contents and key in contents][:1]
+
+
+def exists(path: str) -> bool:
+    supposed = _supposed(path)
+    return supposed != [None] if supposed else os.path.exists(path)
 
 
 def read_bytes(path: str) -> bytes:
     try:
+        for content in _supposed(path):
+            if content is None:
+                raise FileNotFoundError
+            return content
         if os.path.exists(path) and not os.path.isfile(path):
             raise UnusableError("read", Place(path), "it is not a regular file", "move it away")
         if os.path.getsize(path) > MAX_BYTES:
@@ -113,14 +147,14 @@ def read_patch(path: str) -> list[Fields]:
 
 
 def _require_rows(rows: object, place: Place) -> None:
-    if not isinstance(rows, list) or None in rows:
+    if not isinstance(rows, list) or not all(isinstance(row, Fields) for row in rows):
         raise UnusableError("yaml", place, "`insert` is not a list of rows", "write each row as `- id: name`")
 
 
 def read_yaml(path: str) -> Any:
     text = read_text(path).removeprefix(BOM)
     try:
-        node = compose_yaml(text)
+        node = _compose(text)
         return None if node is None else _Values(path).of(node)
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
@@ -146,9 +180,10 @@ def scalars(value: object) -> Iterator[object]:
             waiting += [*item, *item.values()] if isinstance(item, dict) else item
 
 
-def compose_yaml(text: str) -> Node | None:
+def _compose(text: str) -> Node | None:
     """Parse to nodes, which runs nothing and keeps the lines."""
     text = _TABBED.sub(lambda blank: " " * len(blank[0]), text.translate(_HIDDEN))
+    text = _SPLIT.sub(lambda line: line[1] + _COLON, text)
     with warnings.catch_warnings(action="ignore"):
         node: Node | None = YAML(typ="safe", pure=True).compose(text)
     return node
@@ -175,7 +210,7 @@ class _Values:
             if tag in _STRINGS:
                 return self._text(node)
             if tag == "js" and (node.value or node.style):
-                return Expression(self._text(node), self._place(node))
+                return Expression(self._text(node), self._place(node), split=not node.style and _COLON in node.value)
             if tag in ("null", "bool", "int", "float"):
                 return _scalar(node.value, tag)
         shown = str(node.tag).replace(_TAG, "!!")

@@ -17,6 +17,7 @@ from handrail.composition.profiles import Profile, absent_package
 from handrail.composition.rows import ROWS, row_settings
 from handrail.errors import ConfigError
 
+_INVALID = ("is not valid JavaScript", "correct it")
 _MEANT_AS_FALSE = ("false", "no", "n", "off", "0")
 
 
@@ -97,9 +98,10 @@ def _broken_expressions(row: Row) -> Iterator[Finding]:
         if key == "config" and row.values.get("group"):
             continue  # its rows are examined by themselves
         for item in scalars(value):
-            if isinstance(item, Expression) and not _parses(item.source):
-                cause = f"a `!!js` expression in the row {row.id} is not valid JavaScript"
-                yield Finding(Grade.DEGRADED, "row", item.place, cause, "correct the expression", row.id, row.bundle)
+            if isinstance(item, Expression) and (item.split or not _parses(item.source)):
+                fault, mend = ("holds `: `, so DSH reads a mapping", "quote it") if item.split else _INVALID
+                cause = f"a `!!js` expression in the row {row.id} {fault}"
+                yield Finding(Grade.DEGRADED, "row", item.place, cause, mend, row.id, row.bundle)
 
 
 def _parses(source: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handrail.composition import shipped
-from handrail.composition.documents import Fields, line_at, read_manifest, read_patch, read_text
+from handrail.composition.documents import Fields, exists, line_at, read_manifest, read_patch, read_text
 from handrail.composition.files import MANIFEST, PATCH, profile_folder
 from handrail.composition.findings import Finding, Grade, Place, UnusableError
 from handrail.composition.modules import find_package, misspelt
@@ -51,7 +51,7 @@ def load_profile(dsh_home: str, name: str | None) -> Profile:
     if name:
         _read_bundles(profile, name)
     for folder in dict.fromkeys((profile.folder, dsh_home)):
-        if os.path.exists(file := os.path.join(folder, PATCH)):
+        if exists(file := os.path.join(folder, PATCH)):
             try:
                 profile.layers.append(Patch(file, read_patch(file)))
             except UnusableError as error:
@@ -60,7 +60,7 @@ def load_profile(dsh_home: str, name: str | None) -> Profile:
 
 
 def listed_bundles(manifest: dict[str, Any], file: str) -> list[Any]:
-    bundles = _dig(manifest, "dsh", "profile", "bundles")
+    bundles = dig(manifest, "dsh", "profile", "bundles")
     if bundles is not None and not isinstance(bundles, list):
         raise UnusableError("manifest", Place(file), "dsh.profile.bundles is not a list", "put the names in [ ]")
     return bundles or []
@@ -68,7 +68,7 @@ def listed_bundles(manifest: dict[str, Any], file: str) -> list[Any]:
 
 def _read_bundles(profile: Profile, name: str) -> None:
     place = Place(profile.manifest_file)
-    if not os.path.exists(place.file):
+    if not exists(place.file):
         if name in shipped.TEMPLATES:
             grade, cause = Grade.DEGRADED, "it is missing, so DSH will write a new one that lists no plugin"
         else:
@@ -99,7 +99,7 @@ def _bundle_layers(profile: Profile, bundle: str) -> list[Patch]:
         return []
     profile.packages[bundle] = folder
     file = os.path.join(folder, MANIFEST)
-    declared = _dig(read_manifest(file), "dsh", "bundle", "patch")
+    declared = dig(read_manifest(file), "dsh", "bundle", "patch")
     names = [declared] if isinstance(declared, str) else declared
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         cause = "dsh.bundle.patch does not name a patch file"
@@ -116,7 +116,7 @@ def absent_package(profile: Profile, package: str, check: str, place: Place) -> 
         cause, mend = f"{package} is not a bundle", "remove it from this file"
     elif meant := misspelt(package):
         mend = f"did you mean {meant}?"
-    elif package.startswith(shipped.SCOPE) and _dig(profile.manifest, "dependencies", package) is None:
+    elif package.startswith(shipped.SCOPE) and dig(profile.manifest, "dependencies", package) is None:
         grade, cause = Grade.HARMLESS, f"{package} is not on the disk, nor in DSH 0.2.1; another version may ship it"
         mend = "run `handrail check --boot` to be sure"
     return Finding(grade, check, place, cause, mend, plugin=package)
@@ -127,7 +127,7 @@ def _shipped_layer(bundle: str) -> Patch:
     return Patch(bundle, [Fields(Place(bundle), insert=rows)], bundle)
 
 
-def _dig(value: Any, *keys: str) -> Any:
+def dig(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value

@@ -1,0 +1,195 @@
+"""DSH's own configuration: check, snapshot, snapshots, restore, recover and import."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+
+import click
+
+from handrail.cli.frame import command
+from handrail.cli.output import say, say_json, say_table
+from handrail.cli.session import Session
+from handrail.composition import comparing, legacy, recovery, snapshots
+from handrail.composition.check import check, chosen_profiles
+from handrail.composition.profiles import load_profile
+from handrail.config import Settings
+from handrail.errors import ConfigError, HandrailError, StateError
+from handrail.store import snapshots as records
+from handrail.store.database import Store
+from handrail.store.snapshots import LAST_KNOWN_GOOD, Snapshot
+from handrail.wording import counted, moment
+
+_profile = click.option("--profile", metavar="NAME", help="Only this profile (default: all).")
+
+
+@command("check")
+@_profile
+@click.option("--boot", is_flag=True, help="Also start the installed dsh, on a copy without credentials.")
+def check_command(session: Session, profile: str | None, boot: bool) -> int:
+    """Predict whether DSH will start, and with all its plugins."""
+    home = session.locations.dsh_home
+    with suppress(StateError):
+        _existing_store(session)  # opening it rolls back a restore that was interrupted
+    report = check(home, profile)
+    if boot:
+        from handrail.composition.boot import boot_findings
+
+        report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
+    say_json(report.data()) if session.json else say(*report.lines())
+    return 0 if report.passed else 1
+
+
+@command("snapshot")
+@click.argument("label", default="manual")
+@click.option("--exclude", multiple=True, metavar="A,B", help="Leave out these files too.")
+def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> None:
+    """Save DSH's configuration files."""
+    home = session.locations.dsh_home
+    if not os.path.isdir(home):
+        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
+    names = [name.strip() for listing in exclude for name in listing.split(",") if name.strip()]
+    taken = snapshots.take(session.store, home, session.settings, label, exclude=names)
+    say_json(_data(taken)) if session.json else say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
+
+
+@command("snapshots")
+@click.argument("ids", nargs=-1, metavar="[A [B]]")
+@click.option("--diff", is_flag=True, help="Compare snapshot A with B, or with the live files.")
+@click.option("--backups", is_flag=True, help="List what restores and recoveries replaced.")
+def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backups: bool) -> None:
+    """List the snapshots, or compare them."""
+    if len(ids) not in ((1, 2) if diff else (0,)):
+        raise click.UsageError("give one or two ids with --diff, and none without it")
+    home = session.locations.dsh_home
+    if diff:
+        return _show_differences(session, comparing.compare(session.store, home, *ids))
+    found = records.listed(session.store, home, backups=backups)
+    if session.json:
+        return say_json([_data(snapshot) for snapshot in found])
+    if not found:
+        return say(f"no {'backups' if backups else 'snapshots'} of {home}")
+    return say_table(("id", "taken", "files", "label"), map(_row, found))
+
+
+@command("restore")
+@click.argument("id")
+@click.option("--confirm", is_flag=True, help="Really replace the live files.")
+@click.option("--set-aside", is_flag=True, help="Also move configuration files that it does not hold into the backup.")
+def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -> None:
+    """Put a snapshot's files back, all or none."""
+    home = session.locations.dsh_home
+    if not confirm:
+        changing = counted(len(snapshots.targets(session.store, home, id)), "file")
+        raise HandrailError(f"this would change {changing}: see `handrail snapshots --diff {id}`, then add --confirm")
+    session.person_only("handrail restore")
+    restored = snapshots.restore(session.store, home, _valid_settings(session), id, set_aside=set_aside)
+    if session.json:
+        return say_json(restored)
+    say(*restored.summary.split("\n"))
+    return None if check(home).passed else say("DSH's configuration does not pass now: run `handrail check`.")
+
+
+@command("recover")
+@click.option("--apply", is_flag=True, help="Make the changes. Without it, nothing is written.")
+@click.option("--to", metavar="ID", help=f"Go back to this snapshot, or to {LAST_KNOWN_GOOD}.")
+@click.option("--drop-plugin", "drop", multiple=True, metavar="NAME", help="Take out this bundle or inserted row.")
+@click.option("--disable-all", is_flag=True, help="Take out every third-party plugin.")
+@_profile
+def recover_command(
+    session: Session, apply: bool, to: str | None, drop: tuple[str, ...], disable_all: bool, profile: str | None
+) -> int:
+    """Show why DSH will not start, and mend it."""
+    if apply:
+        session.person_only("handrail recover --apply")
+    home, store = session.locations.dsh_home, _existing_store(session)
+    before = check(home, profile)
+    if not os.path.isdir(home) and not to:
+        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
+    plan = recovery.plan(store, home, recovery.Wish(profile, to, drop, disable_all))
+    situation = _situation(store, home, profile)
+    backup = recovery.carry_out(session.store, plan, _valid_settings(session)) if apply and plan.steps else None
+    after = check(home, profile) if apply else plan.check(profile)
+    if session.json:
+        done = {"steps": plan.steps, "applied": apply, "backup": backup.id if backup else None}
+        say_json({"before": before.data(), **done, "after": after.data()})
+        return int(apply and not after.passed)
+
+    say(*before.lines(), *situation, "")
+    if plan.steps:
+        say("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
+        say("After that:", *(f"  {line}" for line in list(after.lines())[:-1]))
+    else:
+        say("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
+    if backup:
+        say(f"What was replaced is in a backup. To undo this: handrail restore {backup.id} --confirm")
+    elif plan.steps and not apply:
+        say("Nothing was changed. Add --apply to do it.")
+    say(
+        "If DSH still fails, `handrail check --boot` asks it why; then try --drop-plugin NAME, --disable-all or --to ID."
+    )
+    return int(apply and not after.passed)
+
+
+@command("import")
+@click.argument("folder", required=False, metavar="[DIR]")
+def import_command(session: Session, folder: str | None) -> int:
+    """Bring over the trash, snapshots and journal of the JavaScript dsh-safety."""
+    session.person_only("handrail import")
+    home = session.locations.dsh_home
+    source = legacy.locate_state(os.path.join(home, legacy.FOLDER) if folder is None else folder)
+    done = legacy.import_state(session.store, home, source)
+    if session.json:
+        say_json(done)
+    else:
+        new = ", ".join(f"{name}={count}" for name, count in done.counts.items())
+        say(f"imported from {source}: {new}" if any(done.counts.values()) else f"nothing new in {source}")
+        say(*(f"note: {note}" for note in done.notes), "The original is untouched.")
+    if done.refused:
+        raise HandrailError("\n".join(["these were refused, and all the rest was imported:", *done.refused]))
+    return 0
+
+
+def _existing_store(session: Session) -> Store | None:
+    """Looking must not create the state folder."""
+    return session.store if os.path.exists(os.path.join(session.locations.state, "handrail.db")) else None
+
+
+def _valid_settings(session: Session) -> Settings | None:
+    """The settings come from the very files that may need mending."""
+    try:
+        return session.settings
+    except ConfigError:
+        return None
+
+
+def _situation(store: Store | None, home: str, profile: str | None) -> list[str]:
+    profiles = (load_profile(home, name) for name in chosen_profiles(home, profile))
+    lines = [f"bundles of {found.name}: {', '.join(found.bundles) or 'unknown'}" for found in profiles]
+    known = snapshots.listed(store, home) if store else []
+    shown = [snapshot for index, snapshot in enumerate(known) if index < 5 or snapshot.good]
+    return lines + (
+        ["snapshots:", *("  " + "  ".join(_row(found)) for found in shown)] if shown else ["snapshots: none"]
+    )
+
+
+def _show_differences(session: Session, differences: list[comparing.Difference]) -> None:
+    if session.json:
+        return say_json(differences)
+    for difference in differences:
+        say(f"{difference.op}: {difference.name}", *difference.lines)
+    return None if differences else say("no differences")
+
+
+def _row(snapshot: Snapshot) -> tuple[str, ...]:
+    label = f"{snapshot.label} [{LAST_KNOWN_GOOD}]" if snapshot.good else snapshot.label
+    return snapshot.id, moment(snapshot.at), f"{len(snapshot.files)} file(s)", label
+
+
+def _data(snapshot: Snapshot) -> dict[str, object]:
+    files = [
+        {"rel": name, "sha256": version and version.digest, "link": version and version.target}
+        for name, version in sorted(snapshot.held.items())
+    ]
+    facts = {"id": snapshot.id, "at": snapshot.at, "label": snapshot.label, "last_known_good": snapshot.good}
+    return facts | {"excluded": snapshot.excluded, "files": files}
