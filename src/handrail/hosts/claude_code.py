@@ -68,7 +68,8 @@ def refusal(verdict: Verdict) -> Payload:
     reason = verdict.message
     if verdict.decision == "ask" and verdict.question:
         # One text is shown to the person at the prompt, and given to the model when nobody is there.
-        reason = f"{verdict.question}\n\nIf no prompt is shown: {verdict.message}"
+        next_step = verdict.message.partition("\nNext: ")[2] or verdict.message
+        reason = f"[handrail] {verdict.question}\nFor the agent, if no prompt is shown: {next_step}"
     answer = {"permissionDecision": verdict.decision, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
 

@@ -1,44 +1,77 @@
 """What a host's hook runs: `python -I -S client.py HOST EVENT --state DIR`.
 
-It is compiled and run for every tool call, so it imports only what is built into the interpreter.
+It is compiled and run for every tool call, so it stays short, and imports nothing written in Python
+unless the resident process is out of reach. `resident.py` describes the exchange.
 """
 
+import _socket
 import marshal
 import sys
 
+if sys.platform == "win32":
+    import nt as system
+else:
+    import posix as system
+
 SECONDS = 55  # the hosts give a hook 60, and let the call run if it takes longer
-START = "import site, sys; site.addsitedir(sys.argv[1]); from handrail.hosts.standalone import main; main()"
 
 
-def decide_alone(request: bytes) -> bytes:
-    """Decide in a child process, so that a hang or a crash there still ends in a refusal."""
-    import os
-    import subprocess
-
-    packages = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
-    argv = [sys.executable, "-I", "-c", START, packages]
+def connect(state: str, cwd: str) -> _socket.socket | None:
     try:
-        done = subprocess.run(argv, input=request, capture_output=True, timeout=SECONDS)
-    except subprocess.TimeoutExpired:
-        raise TimeoutError(f"no verdict within {SECONDS} seconds") from None
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise RuntimeError(said or f"its process ended with status {done.returncode}")
-    return done.stdout
+        system.chdir(state + "/resident")  # so that the socket's path is short, however long the state's is
+        try:
+            with open("address", "rb") as file:
+                _pid, family, address, knock, greeting = marshal.loads(file.read())
+            line = _socket.socket(family)
+            line.settimeout(2)
+            line.connect(address)
+        finally:
+            system.chdir(cwd)
+        line.sendall(knock)
+        return line if line.recv(len(greeting)) == greeting else None
+    except (OSError, EOFError, ValueError, TypeError):
+        return None
 
 
-def answer(host: str, state: str) -> bytes:
-    import os
+def ask(line: _socket.socket, request: bytes) -> object:
+    """Return the output, None if the resident process declines, or False if it dies."""
+    line.settimeout(SECONDS)
+    try:
+        line.sendall(request)
+        line.shutdown(_socket.SHUT_WR)
+        return marshal.loads(b"".join(iter(lambda: line.recv(65536), b"")))
+    except (ConnectionError, EOFError):
+        return False
 
-    env = dict(os.environ, PWD=os.getcwd())
-    request = (host, sys.stdin.buffer.read(), env, os.getppid(), env.get("HANDRAIL_STATE") or state)
-    return decide_alone(marshal.dumps(request))
+
+def answer(host: str, event: str, state: str) -> bytes:
+    env = system.environ
+    names = ("HANDRAIL_STATE", "HANDRAIL_RESIDENT")
+    moved, resident = (env.get(name if sys.platform == "win32" else name.encode()) for name in names)
+    if moved:
+        state = moved if isinstance(moved, str) else moved.decode(sys.getfilesystemencoding(), "surrogateescape")
+    try:
+        cwd = system.getcwd()
+    except OSError:  # the agent has deleted it
+        system.chdir(cwd := "/")
+    stay = resident not in ("0", b"0")
+    payload = sys.stdin.buffer.read()
+    request = marshal.dumps((sys.executable, __file__, host, event, payload, env, cwd, system.getppid(), state))
+    line = connect(state, cwd) if stay else None
+    output = ask(line, request) if line else None
+    if isinstance(output, bytes):
+        return output
+
+    from runpy import run_path
+
+    decide = run_path(__file__.removesuffix("client.py") + "starter.py")["decide"]
+    return bytes(decide(request, stay=stay, again=output is False, seconds=SECONDS))
 
 
 def main() -> int:
     try:
-        host, _event, _flag, state = sys.argv[1:]
-        sys.stdout.buffer.write(answer(host, state))
+        host, event, _flag, state = sys.argv[1:]
+        sys.stdout.buffer.write(answer(host, event, state))
         sys.stdout.flush()
     except BaseException as error:
         print(f"[handrail] could not check this call: {error}. Ask the user to run `handrail doctor`.", file=sys.stderr)
@@ -47,4 +80,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    system._exit(main())  # a proper shutdown would take a tenth of the time

@@ -67,7 +67,7 @@ def _is_wrapper(argv: list[str]) -> bool:
 def _parse(payload: bytes) -> Payload:
     try:
         fields = json.loads(payload.decode("utf-8-sig", "surrogateescape"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ParseError(f"the hook's input is cut short or is not JSON ({error})") from error
     if not isinstance(fields, dict) or not text(fields, "hook_event_name"):
         raise ParseError("the hook's input names no event")
@@ -112,9 +112,9 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
     if event.repeats and guard.is_open(call.agent, event.repeats):
         return Verdict()
     if call.cwd != project:
-        # The start of the session may have gone unseen. If the guard is broken, the verdict says so.
+        # Fix the workspace, in case the session's start went unseen. If the guard is broken, the verdict says so.
         with suppress(Exception):
-            guard.begin_conversation(call.agent, project)
+            guard.workspace(call.agent, project)
     return guard.before_call(call)
 
 

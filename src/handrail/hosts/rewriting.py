@@ -119,8 +119,8 @@ def _without_handrail(edit: FileEdit, locations: Locations) -> bytes | None:
     original = read(_backup(edit.path, "original", locations))
     if cut == current or (original is None and not os.path.exists(_backup(edit.path, "absent", locations))):
         return cut
-    untouched = cut == _edited(edit.path, original, lambda text: edit.take_out(edit.add(text)))
-    return original if untouched else cut
+    as_installed = _edited(edit.path, original, edit.add)
+    return original if cut == _edited(edit.path, as_installed, edit.take_out) else cut
 
 
 def _edited(path: str, content: bytes | None, change: Callable[[str], str]) -> bytes | None:

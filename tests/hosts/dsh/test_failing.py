@@ -1,0 +1,91 @@
+"""When Handrail itself fails, real DSH still starts and reads, and every change is refused with the cause."""
+
+import json
+import threading
+
+import pytest
+
+from handrail.hosts.dsh import installer
+from tests.support.dsh import Dsh, bash, write
+from tests.support.dsh_model import call
+
+pytestmark = pytest.mark.host
+
+PROFILE_PATCH = "~/.dsh/profiles/sdk/cordis.patch.yml"
+LAUNCH = "~/.dsh/profiles/node_modules/dsh-handrail/launch.json"
+
+
+@pytest.fixture(autouse=True)
+def installed(box):
+    installer.install(box.locations)
+    box.write("readme", "still readable\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        (PROFILE_PATCH, "- id: change-budget\n  config: {maxFilesPerTurn: 0}\n", "invalid maxFilesPerTurn = 0"),
+        (
+            PROFILE_PATCH,
+            "- id: dsh-safety\n  config:\n    mode: !!js no.such\n",
+            "row dsh-safety of the DSH profile sdk",
+        ),
+        ("~/.local/state/handrail/handrail.db", "not a database " * 99, "handrail verify --repair"),
+        (LAUNCH, json.dumps({"python": "/gone/python", "packages": "/gone"}), "/gone/python"),
+    ],
+    ids=["bad setting", "row that cannot load", "damaged state", "no Python"],
+)
+def test_reading_goes_on_and_changes_are_refused_with_the_cause(box, file, content, cause):
+    box.write(file, content)
+    with Dsh(box, sandbox="danger-full-access") as dsh:
+        read, *changes = dsh.turn(call("read", file_path="readme"), write("a"), bash("rm readme"))
+    assert "still readable" in read.text
+    assert [result.failed and cause in result.text for result in changes] == [True, True], changes
+    assert [path.name for path in box.project.iterdir()] == ["readme"]
+
+
+def test_mending_the_settings_needs_no_restart(box):
+    box.configure("mode = 'stict'")
+    with Dsh(box) as dsh:
+        (refused,) = dsh.turn(write("a"))
+        assert "invalid mode" in refused.text and not box.path("a").exists()
+
+        box.configure("mode = 'strict'")
+        dsh.turn(write("a"))
+        assert box.path("a").exists()
+
+
+@pytest.mark.parametrize("sandbox", ["workspace-write", "danger-full-access"])
+def test_killing_the_sidecar_lets_no_write_through_and_keeps_the_budget(box, sandbox):
+    box.configure("maxFilesPerTurn = 1")
+    with Dsh(box, sandbox=sandbox) as dsh:
+
+        def kill_while_asked(step):
+            if step == write("b"):
+                (sidecar := dsh.sidecar()).suspend()
+                threading.Timer(2, sidecar.kill).start()
+
+        dsh.model.before_step = kill_while_asked
+        first, cut_off, over_budget = dsh.turn(write("a"), write("b"), write("c"))
+        assert not first.failed
+        assert cut_off.failed
+        assert over_budget.failed and "files would reach 2/1" in over_budget.text
+        assert sorted(path.name for path in box.project.iterdir()) == ["a", "readme"]
+
+
+def test_a_sidecar_that_hangs_is_timed_out_and_replaced(box):
+    with Dsh(box, env={"DSH_HANDRAIL_TIMEOUT": "8"}) as dsh:
+        dsh.turn()
+        dsh.model.before_step = lambda step: step == write("a") and dsh.sidecar().suspend()
+        hung, later = dsh.turn(write("a"), write("b"))
+    assert hung.failed and "no answer within 8 seconds" in hung.text
+    assert not box.path("a").exists()
+    assert not later.failed
+
+
+def test_the_workspaces_env_file_cannot_move_the_state(box):
+    box.write(".env", f"HANDRAIL_STATE={box.path('forged')}\n")
+    with Dsh(box, env={"HANDRAIL_STATE": None}) as dsh:
+        dsh.turn(write("a"))
+    assert box.path("a").exists() and not box.path("forged").exists()
+    assert "a" in box.handrail("diff").stdout

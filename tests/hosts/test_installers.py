@@ -1,0 +1,229 @@
+"""Installing into Claude Code, Codex and Gemini CLI, and leaving the person's settings as they were."""
+
+import json
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from handrail.errors import HandrailError
+from handrail.hosts import jsontext
+from handrail.hosts.installers import commands, entries
+from handrail.hosts.table import HOSTS
+from handrail.locations import locate
+from tests.support.programs import require
+
+HOOK_FILES = {
+    "claude-code": "~/.claude/settings.json",
+    "codex": "~/.codex/hooks.json",
+    "gemini": "~/.gemini/settings.json",
+}
+CODEX_CONFIG = "~/.codex/config.toml"
+THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook"}]}
+SETTINGS = {"zebra": "中文", "hooks": {"PreToolUse": [THEIRS], "BeforeTool": [THEIRS], "Stop": []}, "apple": 1.50}
+LAYOUTS = {
+    "empty": "",
+    "bare": "{}",
+    "empty sections": '{"hooks": { }, "mcpServers": {}}',
+    "one line": json.dumps(SETTINGS),
+    "tabs": json.dumps(SETTINGS, indent="\t", ensure_ascii=False) + "\n",
+    "notepad": "\ufeff" + json.dumps(SETTINGS, indent=4).replace("\n", "\r\n"),
+}
+
+every_host = pytest.mark.parametrize("host", HOOK_FILES)
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX links and shells")
+
+
+def install(box, host):
+    return HOSTS[host].installer.install(box.locations)
+
+
+def uninstall(box, host):
+    return HOSTS[host].installer.uninstall(box.locations)
+
+
+def home(box):
+    """Return all that is in the home folder, but for our own state."""
+    paths = [path for path in box.home.rglob("*") if ".local" not in path.relative_to(box.home).parts]
+    return {path: path.is_file() and path.read_bytes() for path in paths}
+
+
+def settings(box, host):
+    return jsontext.load(box.path(HOOK_FILES[host]).read_text("utf-8-sig"))
+
+
+@every_host
+def test_a_host_with_no_folder_is_installed_and_uninstalled_without_a_trace(box, host):
+    before = home(box)
+    install(box, host)
+    assert len(list(entries.our_entries(settings(box, host)))) >= 6
+    uninstall(box, host)
+    assert home(box) == before
+    assert uninstall(box, host) == ["Not installed; nothing changed."]
+
+
+@every_host
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_installing_twice_changes_nothing_and_uninstalling_restores_every_byte(box, host, layout):
+    box.write(HOOK_FILES[host], LAYOUTS[layout])
+    before = home(box)
+    install(box, host)
+    installed = home(box)
+    assert "nothing changed" in install(box, host)[0]
+    assert home(box) == installed
+    uninstall(box, host)
+    assert home(box) == before
+
+
+@every_host
+def test_the_persons_hooks_order_and_encoding_survive(box, host):
+    path = box.write(HOOK_FILES[host], LAYOUTS["notepad"])
+    install(box, host)
+    now, content = settings(box, host), path.read_bytes()
+    assert list(now)[:3] == list(SETTINGS)
+    assert now["hooks"]["PreToolUse"][0] == now["hooks"]["BeforeTool"][0] == THEIRS
+    assert content.startswith(b"\xef\xbb\xbf{\r\n    ") and content.count(b"\n") == content.count(b"\r\n")
+
+
+def test_what_the_person_changed_after_installing_survives_uninstalling(box):
+    original = '// Mine.\n{\n  "theme": "dark", /* or light */\n  "vim": true // yes\n}\n'
+    path = box.write(HOOK_FILES["gemini"], original)
+    install(box, "gemini")
+    path.write_bytes(path.read_bytes().replace(b'"dark"', b'"light"'))
+    uninstall(box, "gemini")
+    assert path.read_text() == original.replace('"dark"', '"light"')
+
+
+@pytest.mark.parametrize(
+    "config",
+    [
+        '# Mine.\nmodel = "o" # why\n',
+        'model = "o"',
+        '\ufeffmodel = "o"\r\n\r\n[mcp_servers.other]\r\ncommand = "x"\r\n\r\n[features]\r\na = true\r\n',
+        'mcp_servers = { other = { command = "x" } }\n',
+        'mcp_servers.other.command = "x"\nmodel = "o"\n',
+        "[mcp_servers]\n# none yet\n",
+    ],
+)
+def test_codexs_config_gains_only_the_server(box, config):
+    path = box.write(CODEX_CONFIG, config)
+    install(box, "codex")
+    now, before = tomllib.loads(path.read_text("utf-8-sig")), tomllib.loads(config.lstrip("\ufeff"))
+    assert now["mcp_servers"].pop("handrail")["args"][-3:] == ["mcp", "--state", str(box.state)]
+    assert now == {"mcp_servers": {}} | before
+    assert "nothing changed" in install(box, "codex")[0]
+    uninstall(box, "codex")
+    assert path.read_bytes() == config.encode()
+
+
+def test_comments_added_below_our_table_survive_uninstalling(box):
+    path = box.write(CODEX_CONFIG, 'model = "o"\n')
+    install(box, "codex")
+    later = '\n# For work.\n[profiles.work]\nmodel = "p"\n'
+    path.write_bytes(path.read_bytes() + later.encode())
+    uninstall(box, "codex")
+    assert path.read_text() == 'model = "o"\n' + later
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "content", "cause"),
+    [
+        ("claude-code", "~/.claude/settings.json", '{"a": 1,,}', "not valid JSON at line 1"),
+        ("claude-code", "~/.claude/settings.json", "{} // Claude Code takes no comments", "not valid JSON"),
+        ("claude-code", "~/.claude/settings.json", "{}".encode("utf-16"), "not UTF-8"),
+        ("claude-code", "~/.claude/settings.json", '{"hooks": []}', '"hooks" is not an object'),
+        ("claude-code", "~/.claude/settings.json/file", "", "is not a file"),
+        ("claude-code", "~/.claude.json", '{"cut": ', "not valid JSON"),
+        ("codex", "~/.codex/hooks.json", '{"hooks": {"Stop": {}}}', '"hooks.Stop" is not a list'),
+        ("codex", CODEX_CONFIG, "model = ", "not valid TOML"),
+        ("codex", CODEX_CONFIG, "mcp_servers = 1", "not a table"),
+        ("gemini", "~/.gemini/settings.json", "[]", "not a JSON object"),
+    ],
+)
+def test_a_file_that_cannot_be_parsed_stops_the_install_before_anything_is_written(box, host, name, content, cause):
+    box.write(name, content)
+    before = home(box)
+    with pytest.raises(HandrailError, match=cause) as raised:
+        install(box, host)
+    assert str(box.path(name.removesuffix("/file"))) in str(raised.value)
+    assert home(box) == before
+
+
+@posix_only
+@every_host
+def test_a_linked_settings_file_stays_a_link(box, host):
+    real, link = box.write("~/dotfiles/settings.json", "{}\n"), box.path(HOOK_FILES[host])
+    link.parent.mkdir()
+    link.symlink_to(real)
+    install(box, host)
+    assert link.is_symlink() and "client.py" in real.read_text()
+    uninstall(box, host)
+    assert link.is_symlink() and real.read_text() == "{}\n"
+
+
+@every_host
+def test_installing_again_mends_a_moved_python_and_moves_nobodys_hook(box, host, monkeypatch):
+    with monkeypatch.context() as old:
+        old.setattr(sys, "executable", str(box.path("gone/python3")))
+        old.setattr(commands, "CLIENT", str(box.path("gone/handrail/hosts/client.py")))
+        install(box, host)
+    path = box.path(HOOK_FILES[host])
+    box.write(HOOK_FILES[host], jsontext.append(path.read_text("utf-8"), ["hooks", "SessionStart"], THEIRS))
+    install(box, host)
+    assert not any(b"gone" in content for content in home(box).values() if content)
+    assert settings(box, host)["hooks"]["SessionStart"][1:] == [THEIRS]
+
+
+def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
+    ours = {"type": "command", "command": "python /old/handrail/hosts/client.py claude-code pre"}
+    shared = {"matcher": "Bash", "hooks": [ours, *THEIRS["hooks"]]}
+    box.write(HOOK_FILES["claude-code"], json.dumps({"hooks": {"PreToolUse": [shared]}}))
+    install(box, "claude-code")
+    theirs, group = settings(box, "claude-code")["hooks"]["PreToolUse"]
+    assert theirs == THEIRS and list(group) == ["hooks"]
+
+
+@pytest.mark.parametrize(
+    ("host", "variable", "files"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json"}),
+        ("codex", "CODEX_HOME", {"hooks.json", "config.toml"}),
+        ("gemini", "GEMINI_CLI_HOME", {".gemini"}),
+    ],
+)
+def test_a_hosts_own_variable_moves_its_settings(box, host, variable, files):
+    HOSTS[host].installer.install(locate(box.env | {variable: str(box.path("~/else"))}))
+    assert {path.name for path in box.path("~/else").iterdir()} == files
+
+
+def test_codexs_trust_is_left_to_the_person(box):
+    assert "trust" in install(box, "codex")[-1]
+    assert "trusted_hash" not in box.path(CODEX_CONFIG).read_text("utf-8")
+
+
+def run_hook(box, shell, line, payload):
+    argv = [require("pwsh"), "-NoProfile", "-Command"] if shell == "pwsh" else [require("sh"), "-c"]
+    env = {name: value for name, value in box.env.items() if name != "HANDRAIL_STATE"}
+    env |= {"HANDRAIL_RESIDENT": "0", "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    return subprocess.run([*argv, line], input=payload, env=env, capture_output=True, text=True)
+
+
+both_shells = pytest.mark.parametrize("shell", [pytest.param("bash", marks=posix_only), "pwsh"])
+
+
+@both_shells
+def test_the_command_line_survives_spaces_quotes_and_chinese(box, shell):
+    state = str(box.path("我的 $state & it's ‘here’"))
+    line = commands.hook_command("gemini", state, pre=True, shell=shell)
+    done = run_hook(box, shell, line, '{"hook_event_name": "HandrailProbe"}')
+    assert (done.returncode, json.loads(done.stdout)) == (0, {"state": state})
+
+
+@both_shells
+@pytest.mark.parametrize(("owner", "name"), [(sys, "executable"), (commands, "CLIENT")], ids=["python", "client"])
+@pytest.mark.parametrize(("pre", "status"), [(True, 2), (False, 0)])
+def test_a_missing_program_blocks_a_call_and_nothing_else(box, monkeypatch, shell, owner, name, pre, status):
+    monkeypatch.setattr(owner, name, str(box.path("gone")))
+    done = run_hook(box, shell, commands.hook_command("gemini", str(box.state), pre=pre, shell=shell), "{}")
+    assert (done.returncode, done.stdout, "handrail doctor" in done.stderr) == (status, "", pre)
