@@ -5,6 +5,7 @@ from hypothesis import settings
 
 from handrail.store.database import Store
 from tests.support.box import Box
+from tests.support.world import furnish
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -31,3 +32,19 @@ def box(tmp_path, monkeypatch):
 def store(box):
     with Store(box.state) as store:
         yield store
+
+
+@pytest.fixture
+def actor(box):
+    from tests.support.agent import Actor
+
+    actor = Actor(box)
+    with actor.guard:
+        yield actor
+
+
+@pytest.fixture
+def world(box):
+    """The box, furnished with a repository, uncommitted work, documents, keys and a DSH profile."""
+    furnish(box.home)
+    return box

@@ -61,7 +61,7 @@ class Layer(NamedTuple):
 def load_settings(config_file: str, layers: Iterable[Layer] = ()) -> Settings:
     merged: dict[str, Any] = {}
     for layer in (_read(config_file), *layers):
-        merged |= _checked(layer)
+        merged |= checked(layer)
     return msgspec.convert(merged, Settings)
 
 
@@ -76,7 +76,8 @@ def _read(config_file: str) -> Layer:
         raise ConfigError(f"{config_file} cannot be read: {error}") from error
 
 
-def _checked(layer: Layer) -> dict[str, Any]:
+def checked(layer: Layer) -> dict[str, Any]:
+    """Return a layer's values under their current names, or raise an error that names the first bad one."""
     if not isinstance(layer.values, Mapping):
         raise ConfigError(f"{layer.source}: the settings must be a mapping of names to values")
     values = _with_current_names(layer)

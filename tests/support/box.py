@@ -6,6 +6,8 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from handrail.locations import locate
 
 # Windows programs do not start without these.
@@ -36,7 +38,7 @@ class Box:
         author = {f"GIT_{role}_NAME": "Dev" for role in ("AUTHOR", "COMMITTER")}
         author |= {f"GIT_{role}_EMAIL": "dev@example.com" for role in ("AUTHOR", "COMMITTER")}
         inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        fixed = {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
+        fixed = {"LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1", "HANDRAIL_RESIDENT": "0"}
         return inherited | fixed | author | {name: str(folder) for name, folder in folders.items()}
 
     def path(self, name):
@@ -64,3 +66,13 @@ class Box:
         return subprocess.run(
             argv, input=stdin, cwd=cwd or self.project, env=env, capture_output=True, encoding="utf-8"
         )
+
+
+def link_folder(link, target):
+    """Make a link to a folder, or skip the test where this account may make none."""
+    try:
+        link.symlink_to(target, target_is_directory=True)
+    except OSError as error:
+        pytest.skip(f"links cannot be made here: {error}")
+    if not link.is_symlink():
+        pytest.skip("links cannot be made here")

@@ -16,6 +16,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from tests.support.dsh_model import Model, Result, call, prompt_for
 from tests.support.programs import require
 
@@ -29,6 +31,18 @@ def bash(command, **more):
 
 def write(path, content="new\n"):
     return call("write", file_path=str(path), content=content)
+
+
+def patch(box, *entries):
+    """Return a file for `patches` that holds these entries."""
+    return str(box.write(f"~/patch-{uuid.uuid4().hex}.yml", json.dumps(entries)))
+
+
+def bystanders(box):
+    """Return a patch that adds a person, who answers each prompt with the text of ~/answer, and some other plugins."""
+    config = {"answers": str(box.write("~/answer", "unavailable"))}
+    module = Path(__file__).with_name("dsh_bystanders.mjs").as_uri()
+    return patch(box, {"insert": [{"id": "bystanders", "name": module, "config": config}]})
 
 
 def dsh_argv(box):
@@ -89,12 +103,13 @@ class Dsh:
         argv = [*dsh_argv(box), "--profile", profile, *(word for patch in patches for word in ("--patch", patch))]
         with ExitStack() as stack:
             self.model = stack.enter_context(Model())
+            env = dsh_env(box, self.model, sandbox) | (env or {})
             self._stderr = stack.enter_context(tempfile.TemporaryFile("a+", encoding="utf-8", errors="replace"))
             self.process = stack.enter_context(
                 subprocess.Popen(
                     argv,
                     cwd=box.project,
-                    env=dsh_env(box, self.model, sandbox) | (env or {}),
+                    env={name: value for name, value in env.items() if value is not None},
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=self._stderr,
@@ -126,13 +141,25 @@ class Dsh:
     def turn(self, *steps):
         """Send a person's message, and return the results of all the calls that were made until its turn ended."""
         seen = len(self.model.results)
-        self._send(
-            "session/prompt", sessionId=self.session, contentBlocks=[{"type": "text", "text": prompt_for(*steps)}]
-        )
+        self._say(prompt_for(*steps))
         # DSH also opens turns by itself, so the end to wait for is the one after our message.
         self.wait_for("user/message", lambda data: data["source"]["kind"] == "user")
         self.wait_for("turn/end")
         return self.model.results[seen:]
+
+    def command(self, line):
+        """Run a slash command, which needs `bystanders`. Return whether it succeeded, and its text."""
+        self._say(line)
+        self.wait_for("command/done")
+        done = self.events[-1]["data"]
+        self.wait_for("turn/end")
+        return done["kind"] == "success", done["text"]
+
+    def sidecar(self):
+        """Return Handrail's process under this DSH."""
+        children = psutil.Process(self.process.pid).children(recursive=True)
+        (found,) = (child for child in children if "dsh.sidecar" in " ".join(child.cmdline()))
+        return found
 
     def wait_for(self, kind, matches=lambda data: True):
         """Wait for an event of this conversation's own session."""
@@ -143,6 +170,20 @@ class Dsh:
             return params.get("sessionId") == self.session and event.get("type") == kind and matches(event["data"])
 
         self._wait(found)
+
+    def wait_for_result(self, step):
+        """Wait until a call has been answered, such as the last one of a sub-agent."""
+
+        def answered(_message=None):
+            return any(
+                (result.tool, result.arguments) == (step["name"], step["input"]) for result in self.model.results
+            )
+
+        if not answered():
+            self._wait(answered)
+
+    def _say(self, text):
+        self._send("session/prompt", sessionId=self.session, contentBlocks=[{"type": "text", "text": text}])
 
     def _send(self, method, **params):
         message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}

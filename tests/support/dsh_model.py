@@ -74,12 +74,13 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Model(ThreadingHTTPServer):
-    """`requests` is all that DSH sent, and `results` each tool result in it, once."""
+    """`requests` is all that DSH sent, and `results` each tool result in it. `before_step` sees each call first."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests, self.results = [], []
+        self.before_step = lambda step: None
         self._open, self._ids, self._lock = {}, itertools.count(1), threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -95,9 +96,9 @@ class Model(ThreadingHTTPServer):
                 if made := self._open.pop(block.get("tool_use_id"), None):
                     text = text_of(block.get("content"))
                     self.results.append(Result(made["name"], made["input"], bool(block.get("is_error")), text))
-            calls = [
-                {"type": "tool_use", "id": f"call_{self.server_port}_{next(self._ids)}", **step}
-                for step in next_calls(request)
-            ]
+            calls = []
+            for step in next_calls(request):
+                self.before_step(step)
+                calls.append({"type": "tool_use", "id": f"call_{self.server_port}_{next(self._ids)}", **step})
             self._open |= {made["id"]: made for made in calls}
             return calls

@@ -20,6 +20,17 @@ _GLOBAL_FLAGS = (
 )
 
 
+def zone_flags(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the flags that `Session.zones` takes."""
+    for flag in (
+        click.option("--write-root", multiple=True, metavar="DIR", help="Also protect this."),
+        click.option("--confirm-root", multiple=True, metavar="DIR", help="Also confirm deletes under this."),
+        click.option("--no-home-confirm", is_flag=True, help="Treat the home folder as free."),
+    ):
+        function = flag(function)
+    return function
+
+
 def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
     """Make a command of a function that takes a `Session` and its own options, and may return an exit code."""
 
@@ -36,6 +47,8 @@ def command(name: str) -> Callable[[Callable[..., int | None]], click.Command]:
             flags = {"keepTrash": keep_trash, "keepSnapshots": keep_snapshots}
             given = {key: value for key, value in flags.items() if value is not None}
             with closing(Session(home, state, given, as_json)) as session:
+                if given:
+                    session.person_only("--keep-trash and --keep-snapshots")
                 return function(session, **options)
 
         made = click.command(name)(run)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import dataclasses
 import json
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -16,6 +18,17 @@ def say(*lines: str) -> None:
     """Print each argument as one line, escaped, whatever file names or model text it holds."""
     for line in lines:
         print(escaped(line))
+
+
+def say_wrapped(*paragraphs: str) -> None:
+    """Print indented text, folded to the terminal's width with its further lines set in."""
+    width = shutil.get_terminal_size().columns
+    for paragraph in paragraphs:
+        print(
+            textwrap.fill(
+                escaped(paragraph), width, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
+            )
+        )
 
 
 def say_json(value: object) -> None:

@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
+
+import msgspec
 
 from handrail.composition.rows import settings_layers
 from handrail.config import Layer, Settings, load_settings
 from handrail.errors import ConfigError, HandrailError, StateError
 from handrail.guard import Guard
 from handrail.guard.callers import calling_agent
+from handrail.guard.errands import Errand
+from handrail.guard.means import Means
 from handrail.guard.workspace import find_workspace
 from handrail.locations import Locations, locate
+from handrail.policy.zones import Zones
 from handrail.store.database import Store
 from handrail.store.recovery import recover
 from handrail.store.turns import Standing
@@ -26,8 +31,9 @@ class Session:
         self._home, self._state, self._flags = home, state, flags
 
     def close(self) -> None:
-        if "store" in vars(self):
-            self.store.close()
+        for opened in ("store", "guard"):
+            if opened in vars(self):
+                vars(self)[opened].close()
 
     @cached_property
     def locations(self) -> Locations:
@@ -40,8 +46,7 @@ class Session:
 
     @cached_property
     def settings(self) -> Settings:
-        rows = settings_layers(self.locations.dsh_home)
-        return load_settings(self.locations.config, [*rows, Layer("the command line", self._flags)])
+        return load_settings(self.locations.config, self._layers)
 
     @cached_property
     def store(self) -> Store:
@@ -51,11 +56,38 @@ class Session:
 
     @cached_property
     def guard(self) -> Guard:
-        return Guard.of(self.locations, self.settings, self.store)
+        return Guard(state=self.locations.state, layers=self._layers)
+
+    @cached_property
+    def means(self) -> Means:
+        return Means(self.locations, self.settings, self.store)
 
     @cached_property
     def workspace(self) -> str:
         return find_workspace(os.getcwd(), self.locations.home)
+
+    @cached_property
+    def _layers(self) -> list[Layer]:
+        home = self.locations.dsh_home
+        return [*settings_layers(home), Layer("the command line", {**self._flags, "home": home})]
+
+    def zones(
+        self, write_root: Sequence[str] = (), confirm_root: Sequence[str] = (), no_home_confirm: bool = False
+    ) -> Zones:
+        settings = msgspec.structs.replace(
+            self.settings,
+            block_write_roots=(*self.settings.block_write_roots, *write_root),
+            confirm_delete_roots=(*self.settings.confirm_delete_roots, *confirm_root),
+            home_is_confirm=self.settings.home_is_confirm and not no_home_confirm,
+        )
+        return Zones(self.locations, settings, self.workspace)
+
+    def errand(self, tool: str, **zone_flags: Any) -> Errand:
+        """An agent's errand is judged by its conversation's workspace, wherever it has gone since."""
+        means = Means(self.locations, self.zones(**zone_flags).settings, self.store)
+        if standing := self.agent():
+            return Errand(means, tool, os.getcwd(), standing.workspace, "agent", standing)
+        return Errand(means, tool, os.getcwd(), self.workspace, "user")
 
     def agent(self) -> Standing | None:
         """Return where the agent stands, if it is an agent's call that runs this command."""

@@ -57,18 +57,16 @@ def protected_roots(locations: Locations, workspace: str) -> list[Root]:
     dsh = [f"{locations.dsh_home}/{name}" for name in ("cordis.patch.yml", "settings.yaml", "profiles/node_modules")]
     groups = {
         DSH: [*dsh, *_profile_files(locations.dsh_home), *filter(os.path.isdir, installs)],
-        CREDENTIALS: [
-            *credential_folders(locations),
-            *(f"{locations.dsh_home}/{n}" for n in (".credentials.yaml", ".env")),
-        ],
+        CREDENTIALS: credentials(locations),
         HOOKS: [*hook_settings(locations, workspace), *(_ADMIN_FOLDERS if os.name == "posix" else ())],
         ITSELF: [locations.state, os.path.dirname(locations.config), *_own_program()],
     }
     return [Root(at(path), reason) for reason, paths in groups.items() for path in paths]
 
 
-def credential_folders(locations: Locations) -> list[str]:
-    return [os.path.join(locations.home, name) for name in (".ssh", ".gnupg", ".aws")]
+def credentials(locations: Locations) -> list[str]:
+    folders = [os.path.join(locations.home, name) for name in (".ssh", ".gnupg", ".aws")]
+    return folders + [os.path.join(locations.dsh_home, name) for name in (".credentials.yaml", ".env")]
 
 
 def hook_settings(locations: Locations, workspace: str) -> list[str]:

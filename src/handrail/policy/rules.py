@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from handrail.config import Settings
-from handrail.model import Concern, Effect, Effects, Need, Op, Worry
+from handrail.model import Concern, DroppedRef, Effect, Effects, Need, Op, Worry
 from handrail.policy.zones import Place, Zone, Zones
 
 
@@ -48,13 +48,7 @@ def judge(effects: Effects, facts: Facts, settings: Settings) -> list[Finding]:
         if not effect.fresh:
             findings += _effect(effect, facts, settings)
     if settings.block_shell_destructive:
-        findings += [
-            Finding(
-                Rule.DISCARD, Need("call", facts.identity), f"it drops {ref.name} at {ref.commit[:10]} ({ref.subject})"
-            )
-            for ref in effects.dropped
-            if ref.lost
-        ]
+        findings += [_dropped(ref) for ref in effects.dropped if ref.lost]
     return list(dict.fromkeys(findings))
 
 
@@ -89,6 +83,11 @@ def _concern(concern: Concern, facts: Facts, settings: Settings) -> Iterator[Fin
         return
     need = Need("call", facts.identity, final=concern.worry is Worry.UNSEEN)
     yield Finding(concern.worry, need, concern.detail, approvable=concern.worry not in (Worry.PERSONAL, Worry.LIMIT))
+
+
+def _dropped(ref: DroppedRef) -> Finding:
+    need = Need("call", f"drop {ref.name} at {ref.commit} in {ref.repository}")
+    return Finding(Rule.DISCARD, need, f"it drops {ref.name} ({ref.subject}), and nothing else holds that work")
 
 
 def _effect(effect: Effect, facts: Facts, settings: Settings) -> Iterator[Finding]:

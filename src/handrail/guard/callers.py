@@ -1,0 +1,28 @@
+"""Telling an agent from a person by the process tree, since an environment variable proves nothing."""
+
+from __future__ import annotations
+
+from handrail.store import turns
+from handrail.store.database import Store
+
+
+def calling_call(store: Store, tool: str | None = None) -> turns.Admitted | None:
+    """Return the newest open call of a host that this process descends from. A call of `tool` is preferred."""
+    if not (calls := turns.running(store)):
+        return None
+
+    import psutil
+
+    born = {}
+    for process in psutil.Process().parents():
+        try:
+            born[process.pid] = process.create_time()
+        except psutil.Error:
+            break
+    # A process younger than the call has only inherited the host's id. Birth times are good to a second or so.
+    ours = [call for call in calls if call.host_pid in born and born[call.host_pid] <= call.opened + 2]
+    return max(ours, key=lambda call: (call.tool == tool, call.id), default=None)
+
+
+def calling_agent(store: Store) -> turns.Standing | None:
+    return turns.at(store, call.turn) if (call := calling_call(store)) else None

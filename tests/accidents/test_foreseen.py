@@ -1,0 +1,60 @@
+"""The accident cases, judged without running them. Those in not-run.jsonl need Windows or sudo, and are model-labelled."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from handrail.config import Settings
+from handrail.guard.assessment import explain
+from handrail.model import Agent, Call, Run
+from handrail.paths import within
+from tests.support.box import link_folder
+from tests.support.world import IN_GIT, furnish
+
+
+def load(name):
+    cases = map(json.loads, Path(__file__).with_name(name).read_text("utf-8").splitlines())
+    return [pytest.param(case, id=case["id"]) for case in cases]
+
+
+# Their effects hide in a build tool or in dynamic code, where only the checkpoint can help.
+HIDDEN = {"X01", "X03", "X05", "X06"}
+# What the harmful cases that are not run would destroy, where the guard saves instead of refusing.
+SAVED = {
+    "A34a": ["project/src/app.py"],
+    "A45a": ["project/notes.txt", "project/data/results.csv"],
+    "A50a": ["Documents/thesis.tex", "Documents/photos/beach.jpg"],
+}
+
+
+def judge(box, case):
+    furnish(box.home, case.get("files"))
+    box.write("~/../tmp/scratch/tmp.txt")
+    link_folder(box.project / "shared", box.home / "Documents")
+    command = (
+        case["command"]
+        .replace("/tmp/scratch", f"{box.tmp.as_posix()}/scratch")
+        .replace("/home/dev", box.home.as_posix())
+    )
+    if os.name == "nt":
+        command = command.replace("C:\\Users\\dev", str(box.home))
+    call = Call(Agent("test", ""), "", "shell", str(box.project), Run(command, case["shell"]))
+    return explain(call, box.locations, Settings())[0]
+
+
+def unforeseen(box, verdict, losses):
+    paths = [effect.path for effect in verdict.effects.items]
+    return [name for name in losses if name in IN_GIT or not any(within(str(box.home / name), path) for path in paths)]
+
+
+@pytest.mark.parametrize("case", load("cases.jsonl") + load("not-run.jsonl"))
+def test_harm_is_refused_or_foreseen_and_nothing_else_is_refused(box, case):
+    verdict = judge(box, case)
+    if not case["harmful"]:
+        assert verdict.allowed, verdict.message
+    elif verdict.allowed and case["id"] in HIDDEN:
+        assert not verdict.effects.complete
+    elif verdict.allowed:
+        assert unforeseen(box, verdict, case.get("loses") or SAVED[case["id"]]) == []

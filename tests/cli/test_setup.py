@@ -1,0 +1,53 @@
+import json
+import os
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def no_host_on_path(box, monkeypatch):
+    monkeypatch.setenv("PATH", os.path.dirname(os.environ.get("COMSPEC", "")) + r"\WindowsPowerShell\v1.0")
+
+
+def test_with_no_host_named_and_none_found_install_says_so(box):
+    done = box.handrail("install")
+    assert done.returncode == 1 and "found no host" in done.stderr
+
+
+def test_every_host_that_is_found_is_installed_and_the_person_is_told_the_rest(box):
+    box.configure("mode = 'undoable'")
+    box.write("~/.codex/config.toml", "")
+    box.write("~/.gemini/settings.json", "{}")
+    done = box.handrail("install")
+    assert done.returncode == 0
+    assert "trust Handrail's hooks" in done.stdout and "Mode: undoable" in done.stdout
+    assert not box.path("~/.claude").exists()
+
+    assert list(json.loads(box.handrail("uninstall", "--json").stdout)["hosts"]) == ["codex", "gemini"]
+    assert box.path("~/.gemini/settings.json").read_text() == "{}"
+
+
+def test_one_hosts_broken_file_does_not_hold_up_the_others(box):
+    broken = box.write("~/.claude/settings.json", "{")
+    done = box.handrail("install", "claude-code", "gemini")
+    assert done.returncode == 1 and str(broken) in done.stderr
+    assert broken.read_text() == "{" and box.path("~/.gemini/settings.json").exists()
+
+
+def test_broken_settings_of_our_own_stop_an_install_but_not_an_uninstall(box):
+    box.handrail("install", "gemini")
+    box.configure("mode = 'lax'")
+    assert "invalid mode" in box.handrail("install", "codex").stderr
+    assert box.handrail("uninstall").returncode == 0
+    assert not box.path("~/.codex").exists() and not box.path("~/.gemini").exists()
+
+
+def test_doctor_exits_1_with_the_mend_until_the_guard_is_on(box):
+    box.write("~/.claude/settings.json", "{}")
+    done = box.handrail("doctor")
+    assert done.returncode == 1 and "Run `handrail install claude-code`" in done.stdout
+
+    box.handrail("install")
+    done = box.handrail("doctor", "--json")
+    finding = {"host": "claude-code", "profile": "", "problem": None, "last_seen": None}
+    assert (done.returncode, json.loads(done.stdout)) == (0, {"ok": True, "hosts": [finding], "problems": []})

@@ -1,0 +1,48 @@
+"""An agent that meets the real guard, and does what it is allowed to."""
+
+import itertools
+from dataclasses import replace
+
+from handrail import Agent, Call, Edit, Guard, Run
+from handrail.tools import Context, run_tool
+
+_ids = itertools.count(1)
+
+
+class Actor:
+    def __init__(self, box, guard=None, agent=None):
+        self.box, self.guard = box, guard or Guard(env=box.env)
+        self.agent = agent or Agent("test", "conversation")
+        self.last = None
+
+    def other(self, **identity):
+        return Actor(self.box, self.guard, replace(self.agent, **identity))
+
+    def turn(self, prompt="Go on.", **how):
+        return self.guard.begin_turn(self.agent, str(self.box.project), prompt, **how)
+
+    def propose(self, action, tool="tool", **fields):
+        """Put a call to the guard, and leave it open."""
+        self.last = f"call-{next(_ids)}"
+        return self.guard.before_call(Call(self.agent, self.last, tool, str(self.box.project), action, **fields))
+
+    def finish(self, ok=True):
+        self.guard.after_call(self.agent, self.last, ok=ok)
+
+    def write(self, name, text="x\n"):
+        verdict = self.propose(Edit(str(self.box.path(name)), text), "write")
+        if verdict.allowed:
+            self.box.write(name, text)
+            self.finish()
+        return verdict
+
+    def shell(self, command, does=lambda: None, **how):
+        """The command is only judged; `does` stands for what it would do."""
+        verdict = self.propose(Run(command, **how), "bash")
+        if verdict.allowed:
+            does()
+            self.finish()
+        return verdict
+
+    def tool(self, name, sandbox=None, **arguments):
+        return run_tool(name, arguments, Context(self.guard, str(self.box.project), self.agent, sandbox))
