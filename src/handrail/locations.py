@@ -27,7 +27,9 @@ class Locations:
         return _expand(path, self.home)
 
 
-def locate(env: Environment | None = None, *, state: str | None = None, dsh_home: str | None = None) -> Locations:
+def locate(
+    env: Environment | None = None, *, state: str | None = None, config: str | None = None, dsh_home: str | None = None
+) -> Locations:
     """Find the folders. The platform's default state and config folders are always this process's."""
     env = dict(os.environ if env is None else env)
     home = env.get("USERPROFILE" if sys.platform == "win32" else "HOME") or os.path.expanduser("~")
@@ -39,7 +41,7 @@ def locate(env: Environment | None = None, *, state: str | None = None, dsh_home
         home=os.path.abspath(home),
         dsh_home=_expand(dsh_home or env.get("DSH_HOME") or "~/.dsh", home),
         state=_expand(state or env.get("HANDRAIL_STATE") or folders.user_state_dir, home),
-        config=os.path.join(folders.user_config_dir, "config.toml"),
+        config=_expand(config or os.path.join(folders.user_config_dir, "config.toml"), home),
         temporary=tuple(dict.fromkeys(map(os.path.abspath, temporary or [_expand("~/AppData/Local/Temp", home)]))),
         env=env,
     )

@@ -46,11 +46,12 @@ class Guard:
         self,
         *,
         state: str | None = None,
+        config: str | None = None,
         dsh_home: str | None = None,
         env: Environment | None = None,
         layers: Iterable[Layer] = (),
     ) -> None:
-        self._located = locate(env, state=state, dsh_home=dsh_home)
+        self._located = locate(env, state=state, config=config, dsh_home=dsh_home)
         self._dsh_home, self._layers = dsh_home, tuple(layers)
         self._opened = _Opened()
 
@@ -68,7 +69,7 @@ class Guard:
     def with_env(self, env: Environment) -> Self:
         """Return a guard on the same state that judges calls made in another environment."""
         other = copy.copy(self)
-        other._located = locate(env, state=self._located.state, dsh_home=self._dsh_home)
+        other._located = locate(env, state=self._located.state, config=self._located.config, dsh_home=self._dsh_home)
         return other
 
     @property
