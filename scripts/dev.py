@@ -1,7 +1,8 @@
-"""Set up .venv in a clone, then run the demo or the tests in it.
+"""Set up .venv in a clone, then run the demo, the tests or the benchmark in it.
 
 python3 scripts/dev.py demo
 python3 scripts/dev.py test [PYTEST ARGUMENTS]
+python3 scripts/dev.py benchmark [--help]
 """
 
 import os
@@ -12,7 +13,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TASKS = {"demo": (".", ["handrail", "demo"]), "test": (".[test]", ["pytest", "--numprocesses", "auto"])}
+TASKS = {
+    "demo": (".", ["handrail", "demo"]),
+    "test": (".[test]", ["pytest", "--numprocesses", "auto"]),
+    "benchmark": (".[test]", ["benchmarks"]),
+}
 
 
 def main() -> int:

@@ -1,0 +1,34 @@
+"""Measure Handrail side by side with its peers and with git. docs/benchmark.md gives the method."""
+
+import argparse
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from benchmarks import checkpoint, decision, hook, scale
+from benchmarks.bench import ROOT, Bench
+
+PARTS = {"hook": hook.measure, "decision": decision.measure, "checkpoint": checkpoint.measure, "scale": scale.measure}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python scripts/dev.py benchmark", description=__doc__)
+    parser.add_argument("--only", action="append", choices=list(PARTS), help="run just this part")
+    parser.add_argument(
+        "--commands",
+        type=Path,
+        default=ROOT / "tests/accidents/cases.jsonl",
+        help='JSON lines with a "command" each, for the decision part; they are judged, never run',
+    )
+    args = parser.parse_args()
+    print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
+    for name in args.only or PARTS:
+        with tempfile.TemporaryDirectory(prefix="handrail-benchmark-") as folder:
+            print(f"\n{name}")
+            for line in PARTS[name](Bench(Path(folder).resolve(), args.commands.resolve())):
+                print(f"  {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
