@@ -82,7 +82,7 @@ def test_every_recorded_payload_is_handled_without_an_error(session, box):
     refused = []
     for line in (Path(__file__).parent / "payloads" / f"{session.host}.jsonl").read_text("utf-8").splitlines():
         reply = json.dumps(session.raw(line.replace("/home/dev", box.home.as_posix()).encode()))
-        assert "guard-error" not in reply and "not working" not in reply, line
+        assert "guard-failed" not in reply and "not working" not in reply, line
         if "ecision" in reply:
             refused.append(json.dumps(json.loads(line)["tool_input"]))
     # The recordings also try the hosts' off-switches, and open a shell that can be typed into.

@@ -13,6 +13,8 @@ from handrail.guard import Guard
 from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Start, text
 from handrail.hosts.table import HOSTS
 from handrail.model import Agent, Call, Opaque, Run, Verdict
+from handrail.policy import refusals
+from handrail.policy.rules import Rule
 from handrail.wording import escaped
 
 # What may stand between a host and its hook.
@@ -20,7 +22,6 @@ _WRAPPERS = frozenset(
     {"ash", "bash", "cmd", "dash", "env", "fish", "ksh", "powershell", "pwsh", "sh", "timeout", "zsh"}
 )
 _CLIENT = os.path.join("hosts", "client.py")
-_ASK_FOR_DOCTOR = "Ask the user to run `handrail doctor`."
 
 
 def answer(host: str, payload: bytes, guard: Guard, pid: int, *, pre: bool = True) -> str:
@@ -39,8 +40,7 @@ def answer(host: str, payload: bytes, guard: Guard, pid: int, *, pre: bool = Tru
     except Exception as error:
         cause = escaped(str(error) if isinstance(error, HandrailError | OSError) else repr(error))
         if pre:
-            message = f"[handrail] guard-error: this call could not be checked: {cause}. {_ASK_FOR_DOCTOR}"
-            reply = adapter.refusal(Verdict("deny", "guard-error", message))
+            reply = adapter.refusal(Verdict("deny", Rule.FAILED, refusals.failure(cause)))
         else:  # anything stronger would block the person's message, or force another turn
             reply = {"systemMessage": f"Handrail is not working: {cause}\nRun `handrail doctor`."}
     return json.dumps(reply) if reply else ""
