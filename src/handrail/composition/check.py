@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from handrail.composition import shipped
 from handrail.composition.documents import (
@@ -33,11 +34,12 @@ from handrail.composition.files import (
 from handrail.composition.findings import Finding, Grade, Place, UnusableError
 from handrail.composition.garbled import find_garbled
 from handrail.composition.mounting import examine_rows
-from handrail.composition.profiles import Profile, load_profile
+from handrail.composition.profiles import Profile, dig, load_profile
 from handrail.composition.report import Report
 from handrail.errors import HandrailError
 from handrail.paths import within
 
+_USED_IN_MANIFEST = ("dsh", "dependencies", "main", "exports")
 _ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=", re.MULTILINE)
 
 
@@ -66,7 +68,8 @@ def check(dsh_home: str, profile: str | None = None) -> Report:
     for file in files:
         if os.path.realpath(file) not in seen:
             findings += _unloaded(file, relative_name(home, file), old)
-    return Report(home, tuple(dict.fromkeys([*files, *loaded])), ()).adding(findings)
+    report = Report(home, tuple(dict.fromkeys([*files, *loaded])), ())
+    return report.adding(map(_on_dsh_0_1, findings) if old else findings)
 
 
 def chosen_profiles(dsh_home: str, profile: str | None) -> list[str]:
@@ -83,6 +86,13 @@ def _is_dsh_0_1(home: str) -> bool:
     except UnusableError:
         return False
     return str(base.get("version")).startswith("0.1.")
+
+
+def _on_dsh_0_1(finding: Finding) -> Finding:
+    """Where 0.2 goes on without a plugin, 0.1 stops."""
+    not_utf8 = finding.check == "utf8" and os.path.basename(finding.place.file) == MANIFEST
+    loses_plugin = finding.plugin or finding.check == "duplicate" or not_utf8
+    return replace(finding, grade=Grade.FATAL) if finding.fails and loses_plugin else finding
 
 
 def _loaded_files(profile: Profile) -> Iterator[str]:
@@ -134,26 +144,27 @@ def _parse(file: str) -> object:
 
 
 def _encoding(file: str, *, matters: bool) -> Iterator[Finding]:
-    """Report the first damage to a file's text. Damage in a comment is harmless."""
+    """Report the first damage to a file's text. Damage in a comment or a package's description is harmless."""
     try:
         text = read_text(file)
         garbles = list(find_garbled(text))
         if not garbles:
             return
-        values = [item.source if isinstance(item, Expression) else str(item) for item in scalars(_parse(file))]
+        document = _parse(file)
         is_utf8 = text.encode() == read_bytes(file)
     except UnusableError:
         return  # reported where the file is loaded
+    is_manifest = os.path.basename(file) == MANIFEST
+    if is_manifest and is_utf8:
+        document = [dig(document, key) for key in _USED_IN_MANIFEST]
+    values = [item.source if isinstance(item, Expression) else str(item) for item in scalars(document)]
     in_value = next((garble for garble in garbles if any(garble.text in value for value in values)), None)
     garble = in_value or garbles[0]
-    is_manifest = os.path.basename(file) == MANIFEST
     if not is_utf8:
         check, mend = "utf8", SAVE_AS_UTF8
         cause = "it is not UTF-8 (GBK, perhaps)" + (", so Node cannot load plugins through it" * is_manifest)
     else:
         check, mend = "encoding", "type the text again, or restore a snapshot"
         cause = "garbled text" if is_credential(file) else f"garbled text {garble.text[:40]!r}: {garble.cause}"
-        # The words in an installed package's manifest are its author's, and DSH runs on none of them.
-        matters &= not (is_manifest and "node_modules" in os.path.realpath(file).split(os.sep))
     grade = Grade.DEGRADED if matters and in_value else Grade.HARMLESS
     yield Finding(grade, check, Place(file, line_at(text, garble.offset)), cause, mend)

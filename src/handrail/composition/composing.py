@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from handrail.composition.documents import Expression, Fields
@@ -93,11 +93,21 @@ def _insert(composed: Composed, rows: list[Any], place: Place, bundle: str | Non
             _insert(composed, fields["config"], row.place, bundle, row)
 
 
-def row_config(layers: list[Patch], row_id: str) -> tuple[Place, Any] | None:
-    """Return a row's config without its expressions, and where it is set. It counts before the row is installed too."""
+def own_row(layers: list[Patch], row_id: str) -> Row:
+    """Return one of Handrail's rows. Overrides count before it is installed, and whichever package they name."""
     nowhere = Place("")
     absent = Patch("", [Fields(nowhere, insert=[Fields(nowhere, id=row_id)])])
-    row = compose([absent, *layers]).by_id[row_id]
+
+    def unnamed(entry: Fields) -> Fields:
+        return Fields(entry.place, **entry | {"name": None}) if entry.get("id") == row_id else entry
+
+    lenient = (replace(layer, entries=list(map(unnamed, layer.entries))) for layer in layers)
+    return compose([absent, *lenient]).by_id[row_id]
+
+
+def row_config(layers: list[Patch], row_id: str) -> tuple[Place, Any] | None:
+    """Return the config of one of Handrail's rows without its expressions, and where it is set."""
+    row = own_row(layers, row_id)
     config = row.values.get("config")
     if row.disabled or config is None or isinstance(config, Expression):
         return None

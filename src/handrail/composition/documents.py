@@ -154,13 +154,13 @@ def _require_rows(rows: object, place: Place) -> None:
 def read_yaml(path: str) -> Any:
     text = read_text(path).removeprefix(BOM)
     try:
-        node = _compose(text)
+        node = compose_yaml(text)
         return None if node is None else _Values(path).of(node)
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
         appended = re.search(r"^\[\s*\]", "".join(text.splitlines(keepends=True)[: line - 1]), re.MULTILINE)
-        mend = "remove the line `[]`, which ends the list before it" if appended else "correct the YAML there"
-        cause = ", ".join(part for part in (error.context, error.problem) if part)
+        mend = "remove the line `[]` above it" if appended else "correct the YAML there"
+        cause = "the list has ended" if appended else ", ".join(filter(None, (error.context, error.problem)))
         raise UnusableError("yaml", Place(path, line), f"invalid YAML: {cause}", mend) from error
     except RecursionError:
         raise UnusableError("yaml", Place(path), "it nests too deeply, or holds itself", "flatten it") from None
@@ -180,8 +180,8 @@ def scalars(value: object) -> Iterator[object]:
             waiting += [*item, *item.values()] if isinstance(item, dict) else item
 
 
-def _compose(text: str) -> Node | None:
-    """Parse to nodes, which runs nothing and keeps the lines."""
+def compose_yaml(text: str) -> Node | None:
+    """Parse to nodes, which runs nothing and keeps the lines and offsets."""
     text = _TABBED.sub(lambda blank: " " * len(blank[0]), text.translate(_HIDDEN))
     text = _SPLIT.sub(lambda line: line[1] + _COLON, text)
     with warnings.catch_warnings(action="ignore"):

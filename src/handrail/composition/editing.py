@@ -20,6 +20,7 @@ from handrail.paths import real_parent
 OWN_BUNDLE = "dsh-handrail"
 SET_ASIDE = "# set aside by handrail recover: "
 _ITEM = re.compile(r" *-(\s|$)")
+_INSERT = re.compile(r" *-\s+insert:\s*(#|$)")
 _ROW = re.compile(r" *-\s+(\{\s*)?(id|name|insert):")
 
 
@@ -114,6 +115,9 @@ def without_items(path: str, lines: Iterable[int]) -> bytes:
     """Turn the entry or row around each of these lines into a comment. In a file not laid out by lines, all of it."""
     text = _lines(remains(path))
     doomed = {number for line in lines for number in _item_around(text, line - 1)}
+    for at in (at for at, line in enumerate(text) if _INSERT.match(line)):
+        if not any(_is_content(text[row]) for row in _item_around(text, at)[1:] if row not in doomed):
+            doomed.add(at)
     edited = _as_list("".join(_commented(line) if at in doomed else line for at, line in enumerate(text)))
     return edited if is_usable(path, edited) else _as_list("".join(map(_commented, text)))
 

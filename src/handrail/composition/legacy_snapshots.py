@@ -45,14 +45,12 @@ def stamped(folder: str) -> float:
 
 
 def read_snapshot(folder: str) -> Source:
+    """The folder's name is the id: the manifest's own may be anything."""
     try:
         manifest = json.loads(Path(folder, "manifest.json").read_bytes())
         listed = [(file["rel"].replace("\\", "/"), file["sha256"].lower()) for file in manifest["files"]]
     except (ValueError, RecursionError, LookupError, TypeError, AttributeError) as error:
         raise HandrailError("its manifest.json is damaged") from error
-    # The folder's name is the id. The manifest's is never used, but one that could not be an id shows tampering.
-    if not records.is_id(str(manifest.get("id", "none"))):
-        raise HandrailError(f"invalid-id: its manifest has the id {manifest['id']!r}")
     copies: dict[str, tuple[str, str | None]] = {name: (os.path.join(folder, name), sha) for name, sha in listed}
     at = time_of(manifest.get("at")) or stamped(folder)
     return Source(os.path.basename(folder), at, text_of(manifest, "label") or "imported", folder, copies)

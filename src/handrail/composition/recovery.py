@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 
 from handrail.composition import editing, shipped, snapshots
@@ -75,10 +75,8 @@ def plan(store: Store | None, dsh_home: str, wish: Wish) -> Plan:
     if store and wish.snapshot:
         _go_back(store, made, snapshots.verified(store, dsh_home, wish.snapshot), wish, before)
     elif store and wish.is_open and (good := records.last_known_good(store, dsh_home)):
-        try:
+        with suppress(blobs.DamagedError):  # mending the files themselves is still open
             _go_back(store, made, snapshots.verified(store, dsh_home, good.id), wish, before)
-        except blobs.DamagedError:
-            pass  # mending the files themselves is still open
     # Plugins can be taken only out of files that can be read.
     _mend(store, made, wish, rows=False)
     for name in wish.drop:
@@ -118,13 +116,11 @@ def _go_back(store: Store, made: Plan, snapshot: Snapshot, wish: Wish, before: R
             return name.split("/")[1] in names or not (sparing or wish.profile)
         return name in faulty or not (sparing or wish.profile)
 
-    held = {name: version for name, version in snapshot.held.items() if is_wanted(snapshot.behind.get(name, name))}
+    part = snapshot.part(is_wanted)
     newer = [name for name in snapshots.newer_files(made.home, snapshot) if is_wanted(name)]
     # A patch that is newer than the snapshot may be the trouble. A whole new profile is not the snapshot's business.
-    patches = [
-        name for name in newer if name == PATCH or (name.endswith(PATCH) and name.replace(PATCH, MANIFEST) in held)
-    ]
-    part = Snapshot(snapshot.id, snapshot.at, snapshot.label, held, backup=snapshot.backup)
+    beside = {name.removesuffix(MANIFEST) + PATCH for name in part.held if name.endswith(MANIFEST)}
+    patches = [name for name in newer if name == PATCH or name in beside]
     made.restored = snapshots.differing(made.home, part) | {path_of(made.home, name): None for name in patches}
     made.source = snapshot.id if made.restored else None
     called = f"{snapshot.id} (last known good)" if snapshot.good else snapshot.id
@@ -133,12 +129,8 @@ def _go_back(store: Store, made: Plan, snapshot: Snapshot, wish: Wish, before: R
         made.steps.append(f"{records.name_of(made.home, path)}: {step}")
         if version is None or version.digest:
             made.contents[path] = blobs.read(store, version.digest) if version and version.digest else None
-    for name, link in snapshot.behind.items():
-        if (
-            link in held
-            and (digest := versions.digest_of(snapshot.held[name]))
-            and path_of(made.home, link) in made.restored
-        ):
+    for name, link in part.behind.items():
+        if (digest := versions.digest_of(part.held[name])) and path_of(made.home, link) in made.restored:
             made.contents[path_of(made.home, link)] = blobs.read(store, digest)
 
 
@@ -162,10 +154,9 @@ def _mend_file(store: Store | None, made: Plan, fault: Finding) -> bool:
         return False
     elif file.endswith(PATCH):
         with supposing({real_parent(file): plain} if plain else {}):
-            made.edit(
-                file, editing.salvaged_patch(file), "keep the entries that DSH can read, and make the rest comments"
-            )
-    elif found := next(_earlier(store, made.home, file), None):
+            salvaged = editing.salvaged_patch(file)
+        made.edit(file, salvaged, "keep the entries that DSH can read, and make the rest comments")
+    elif store and (found := next(_earlier(store, made.home, file), None)):
         made.edit(file, found[1], f"put back from {found[0]}")
     else:
         made.edit(file, editing.rebuilt_manifest(file), "write anew, from what is left of it and what is installed")
@@ -178,16 +169,11 @@ def _is_persons(home: str, file: str) -> bool:
     return parts == [PATCH] or (len(parts) == 3 and parts[0] == "profiles" and parts[2] in (MANIFEST, PATCH))
 
 
-def _earlier(store: Store | None, home: str, file: str) -> Iterator[tuple[str, bytes]]:
+def _earlier(store: Store, home: str, file: str) -> Iterator[tuple[str, bytes]]:
     """Yield the usable copies of a file that snapshots hold, newest first."""
-    for snapshot in snapshots.listed(store, home) if store else ():
+    for snapshot in snapshots.listed(store, home):
         digest = versions.digest_of(snapshot.held.get(relative_name(home, file)))
-        if (
-            store
-            and digest
-            and blobs.verify(store, digest)
-            and editing.is_usable(file, content := blobs.read(store, digest))
-        ):
+        if digest and blobs.verify(store, digest) and editing.is_usable(file, content := blobs.read(store, digest)):
             yield snapshot.id, content
 
 

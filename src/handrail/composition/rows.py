@@ -9,7 +9,12 @@ from typing import Any
 from handrail.composition.files import PATCH, profile_names
 from handrail.config import Layer, checked
 
-ROWS = ("dsh-safety", "change-budget")
+# Disabling a row lifts what its JavaScript plugin enforced. Saving goes on.
+WHEN_DISABLED: dict[str, dict[str, Any]] = {
+    "dsh-safety": {"blockWrites": False, "blockShellDestructive": False},
+    "change-budget": {"maxFilesPerTurn": 10**9, "maxMutationsPerTurn": 10**9, "maxPayloadBytesPerTurn": 10**15},
+}
+ROWS = tuple(WHEN_DISABLED)
 
 _MORE_KEEPS_MORE = ("keepTrash", "keepSnapshots", "keepDays", "maxStoreBytes", "maxFileBytes", "saveSeconds")
 _CAUTIOUS_FIRST = {"mode": ("strict", "cooperative", "undoable"), "budgetScope": ("request", "agent")}
@@ -37,7 +42,7 @@ def _configured(dsh_home: str) -> Iterator[dict[str, Any]]:
     if not names and not os.path.exists(os.path.join(dsh_home, PATCH)):
         return
     # The YAML parser takes a while to import, and most people have no DSH.
-    from handrail.composition.composing import row_config
+    from handrail.composition.composing import own_row, row_config
     from handrail.composition.profiles import load_profile
 
     for profile in [load_profile(dsh_home, name) for name in names] or [load_profile(dsh_home, None)]:
@@ -45,6 +50,8 @@ def _configured(dsh_home: str) -> Iterator[dict[str, Any]]:
         for row in ROWS:
             if found := row_config(profile.layers, row):
                 values |= row_settings(f"{found[0]}, row {row}", found[1])
+            elif own_row(profile.layers, row).disabled:
+                values |= WHEN_DISABLED[row]
         yield values
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from handrail.composition.files import composition_files, is_credential, is_excluded, relative_name
+from handrail.composition.files import composition_files, is_credential, is_excluded, profile_names, relative_name
 from handrail.config import Settings
 from handrail.errors import HandrailError
 from handrail.store import blobs, journal, versions
@@ -47,13 +47,19 @@ def take(
 ) -> Snapshot:
     """Save the configuration files. Exclusions add to the defaults, and credentials are never saved."""
     with blobs.writing(store, settings) as writer:
-        snapshot = survey(dsh_home, [*settings.snapshot_exclude, *exclude], lambda path: _save(writer, path))
-        snapshot = replace(snapshot, id=records.new_id(label), label=label or "manual")
+        saved = survey(dsh_home, [*settings.snapshot_exclude, *exclude], lambda path: _save(writer, path))
         with store.transaction():
             writer.flush()
-            records.add(store, dsh_home, snapshot)
-            journal.add(store, "snapshot", target=dsh_home, ref=snapshot.id, label=label, files=len(snapshot.files))
+            snapshot = _record(store, dsh_home, saved, label or "manual")
             records.prune(store, dsh_home, settings, snapshot)
+            journal.raise_alerts(store, settings)
+    return snapshot
+
+
+def _record(store: Store, dsh_home: str, saved: Snapshot, label: str) -> Snapshot:
+    snapshot = replace(saved, id=records.new_id(label), label=label)
+    records.add(store, dsh_home, snapshot)
+    journal.add(store, "snapshot", target=dsh_home, ref=snapshot.id, label=label, files=len(snapshot.files))
     return snapshot
 
 
@@ -94,31 +100,49 @@ def describe(snapshot: Snapshot) -> str:
 
 
 def mark_good(store: Store, dsh_home: str, settings: Settings) -> Snapshot | None:
-    """Note that DSH has started with these files. Return their snapshot, or None if the check fails them."""
+    """Note that DSH has started with these files. Return their snapshot, or None if the check fails every profile.
+
+    A profile that fails the check keeps the files that it had in the last good snapshot.
+    """
     live = survey(dsh_home, settings.snapshot_exclude)
     if (good := records.last_known_good(store, dsh_home)) and _is_copy(store, good, live):
         return good
     from handrail.composition.check import check  # slow to import, and needed only after a change
 
-    if not check(dsh_home).passed:
+    names = profile_names(dsh_home)
+    failing = tuple(f"profiles/{name}/" for name in names if not check(dsh_home, name).passed)
+    if len(failing) == len(names):
         return None
-    # One hold of the lock, so that two profiles that start together take one snapshot.
-    with store.transaction():
-        same = next((other for other in listed(store, dsh_home) if _is_copy(store, other, live)), None)
-        snapshot = same or take(store, dsh_home, settings, "started")
-        if not _is_copy(store, snapshot, live):
-            return None  # the files changed after they were checked
-        records.mark_good(store, dsh_home, snapshot.id)
-        records.prune(store, dsh_home, settings, snapshot)
+    with blobs.writing(store, settings) as writer:
+        saved = survey(dsh_home, settings.snapshot_exclude, lambda path: _save(writer, path))
+        if not _has_same_files(saved, live):
+            return None  # they changed after they were checked
+        # One hold of the lock, so that two profiles that start together take one snapshot.
+        with store.transaction():
+            writer.flush()
+            sound = _joined(saved, records.last_known_good(store, dsh_home), failing)
+            same = next((other for other in listed(store, dsh_home) if _is_copy(store, other, sound)), None)
+            snapshot = same or _record(store, dsh_home, sound, "started")
+            if not snapshot.good:
+                records.mark_good(store, dsh_home, snapshot.id)
+                records.prune(store, dsh_home, settings, snapshot)
     return replace(snapshot, good=True)
 
 
+def _joined(new: Snapshot, old: Snapshot | None, folders: tuple[str, ...]) -> Snapshot:
+    """Return `new`, but with what `old` holds in these folders."""
+    kept = new.part(lambda name: not name.startswith(folders))
+    earlier = old.part(lambda name: name.startswith(folders)) if old else kept
+    return replace(new, held={**earlier.held, **kept.held}, behind={**earlier.behind, **kept.behind})
+
+
 def _is_copy(store: Store, snapshot: Snapshot, live: Snapshot) -> bool:
-    return (
-        snapshot.held.keys() == live.held.keys()
-        and all(versions.same_content(version, live.held[name]) for name, version in snapshot.held.items())
-        and not _damaged(store, snapshot)
-    )
+    return _has_same_files(snapshot, live) and not _damaged(store, snapshot)
+
+
+def _has_same_files(one: Snapshot, other: Snapshot) -> bool:
+    names = one.held.keys() | other.held.keys()
+    return all(versions.same_content(one.held.get(name), other.held.get(name)) for name in names)
 
 
 def _damaged(store: Store, snapshot: Snapshot) -> list[str]:

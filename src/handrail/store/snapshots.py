@@ -7,8 +7,8 @@ import os
 import re
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from handrail.config import Settings
 from handrail.errors import HandrailError
@@ -40,6 +40,11 @@ class Snapshot:
     @property
     def files(self) -> list[str]:
         return sorted(name for name in self.held if name not in self.behind)
+
+    def part(self, wanted: Callable[[str], bool]) -> Snapshot:
+        """Return the files with wanted names, and what their links lead to."""
+        held = {name: version for name, version in self.held.items() if wanted(self.behind.get(name, name))}
+        return replace(self, held=held, behind={name: link for name, link in self.behind.items() if name in held})
 
 
 def new_id(label: str) -> str:
