@@ -6,7 +6,10 @@ Record again with `python -m tests.support.dsh_homes [CASE...]`.
 import json
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
+
+import pytest
 
 from tests.support.box import Box
 from tests.support.dsh import boot
@@ -190,6 +193,25 @@ def build(dsh_home, changes=()):
         else:
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
     return str(dsh_home)
+
+
+def contents(folder):
+    """Return all that lies under a folder: a file's bytes, a link's target, and None for a folder."""
+    return {
+        path.relative_to(folder).as_posix(): (
+            str(path.readlink()) if path.is_symlink() else None if path.is_dir() else path.read_bytes()
+        )
+        for path in folder.rglob("*")
+    }
+
+
+def link_file(link, target):
+    """Make a link to a file, or skip the test where this account may make none."""
+    link.unlink(missing_ok=True)
+    with suppress(OSError):
+        link.symlink_to(target)
+    if not link.is_symlink():
+        pytest.skip("links cannot be made here")
 
 
 def observe(box):
