@@ -29,6 +29,7 @@ BATCH = 2 * 1024**2  # written under one hold of the write lock
 RESERVE = 32 * 1024**2  # left free on the disk, so that records can still be written
 LEVEL = 1
 OUT_OF_TIME = "there was no time left to save it (saveSeconds)"
+DISK_FULL = "the disk that holds Handrail's state is full"
 
 _UPSERT = """
     INSERT INTO blobs VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET stored = excluded.stored, data = excluded.data
@@ -55,14 +56,25 @@ class Writer:
         self.cap: float = cap(settings) if settings else math.inf
         self.max_file: float = settings.max_file_bytes if settings else math.inf
         self.deadline = time.monotonic() + settings.save_seconds if settings else math.inf
+        self.was_full = False
         self._compressor = zstandard.ZstdCompressor(level=LEVEL)
         self._batch: list[tuple[str, int, int, bytes | None]] = []
         self._batch_bytes = 0
         self._room: float = 0
+        self._share: float = 1
 
     @property
     def out_of_time(self) -> bool:
         return time.monotonic() > self.deadline
+
+    @contextmanager
+    def sharing(self, share: float) -> Iterator[None]:
+        """Fill no more than a share of the store, so that there is room for what matters more."""
+        self._share, self._room = share, 0
+        try:
+            yield
+        finally:
+            self._share, self._room = 1, 0
 
     def add(self, content: bytes, *, record: bool = False) -> str:
         """Add small content. A `record` is Handrail's own, and is let past the limits."""
@@ -139,12 +151,14 @@ class Writer:
         """Take room for `count` more bytes, measuring again whenever the last measure is used up."""
         if count > self._room:
             self.flush()
-            in_store, on_disk = self.cap - stored_bytes(self.store) - drafted, free_bytes(str(self.store.root))
+            in_store = self.cap * self._share - stored_bytes(self.store) - drafted
+            on_disk = free_bytes(str(self.store.root))
+            self.was_full |= count > min(in_store, on_disk // 2)
             if count > in_store:
                 raise UnsavableError(f"the store is full (maxStoreBytes is {wording.size(int(self.cap))})")
             # What goes into the database is on the disk twice for a while, in its log too.
             if count > on_disk // 2:
-                raise UnsavableError("the disk that holds Handrail's state is full")
+                raise UnsavableError(DISK_FULL)
             self._room = min(in_store, on_disk // 2, count + BATCH)
         self._room -= count
 

@@ -30,9 +30,9 @@ CREATE TABLE IF NOT EXISTS holds (
 
 CREATE TABLE IF NOT EXISTS checkpoints (
     workspace TEXT PRIMARY KEY,
+    used REAL NOT NULL,
     tree TEXT NOT NULL REFERENCES blobs,
-    git_index TEXT NOT NULL,  -- the state of git's index when it was last asked which folders it ignores
-    used REAL NOT NULL
+    memory TEXT NOT NULL  -- JSON: what spares the next scan work, by a hash of all that it depends on
 );
 
 -- What was saved for a call that is not settled yet.
@@ -41,7 +41,8 @@ CREATE TABLE IF NOT EXISTS watches (
     mark INTEGER NOT NULL,  -- the last row of `changes` at that time
     since REAL NOT NULL,
     checkpoint TEXT REFERENCES blobs,
-    saved TEXT NOT NULL  -- JSON
+    targets TEXT REFERENCES blobs,  -- a tree too
+    plan TEXT NOT NULL  -- JSON
 );
 
 CREATE TABLE IF NOT EXISTS skips (
@@ -52,7 +53,7 @@ CREATE TABLE IF NOT EXISTS skips (
 ) WITHOUT ROWID;
 
 CREATE TABLE IF NOT EXISTS changes (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- spaced out, so that a change that is found late can go in its place
     call INTEGER NOT NULL REFERENCES calls ON DELETE CASCADE,
     path TEXT NOT NULL,
     old TEXT NOT NULL,  -- a version, as JSON
@@ -63,6 +64,7 @@ CREATE TABLE IF NOT EXISTS changes (
     late INTEGER NOT NULL,
     contested INTEGER NOT NULL,
     by_git INTEGER NOT NULL,
+    since REAL NOT NULL,  -- when the path was seen to be `old`
     seen REAL NOT NULL
 );
 CREATE INDEX IF NOT EXISTS changes_by_call ON changes (call);
