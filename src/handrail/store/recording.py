@@ -46,8 +46,14 @@ def record(
         contested = any(_reaching(claimed, path)) or (not targets and any(within(path, top) for top in roaming))
         is_gits = all(target.by_git for target in targets) if targets else path in by_git
         change = Change(0, watch.call, path, old, new, not targets, late, contested, is_gits, watch.since, seen)
-        changed |= _weave(store, change, earlier[path]) or bool(targets)
+        changed |= _weave(store, change, earlier[path]) or bool(targets and not late)
     return changed
+
+
+def vouch(store: Store, call: int) -> bool:
+    """A call's result has come in time after all, so what was seen while it ran was not late. Tell if anything was."""
+    running = "SELECT id FROM calls WHERE id = ? AND closed IS NULL"
+    return bool(store.run(f"UPDATE changes SET late = 0 WHERE call IN ({running})", call).rowcount)
 
 
 def _weave(store: Store, change: Change, recorded: Sequence[Change]) -> bool:
@@ -87,7 +93,8 @@ def _reaching(targets: Mapping[str, Target], path: str) -> Iterator[Target]:
 
 def _rivals(store: Store, conversation: int, since: float) -> tuple[set[str], dict[str, Target]]:
     """Return the workspaces where other conversations' calls may have changed anything, and their open targets."""
-    roaming, claimed = set(), {}
+    roaming: set[str] = set()
+    claimed: dict[str, Target] = {}
     for call, workspace, complete, closed, pid in store.rows(
         _RIVALS, conversation, time.time() - ABANDONED_SECONDS, since
     ):

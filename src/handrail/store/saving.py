@@ -74,7 +74,9 @@ def settle(store: Store, call: int, settings: Settings, *, late: bool, final: bo
         with store.transaction(durable=False):
             if store.value("SELECT since FROM watches WHERE call = ?", call) != watch.since:
                 return False  # another process has just settled it
-            changed = bool(found) and recording.record(store, watch, sorted(found.values()), by_git, seen, late=late)
+            changed = not late and recording.vouch(store, call)
+            if found:
+                changed |= recording.record(store, watch, sorted(found.values()), by_git, seen, late=late)
             for ref in (*drops, *moves):
                 store.run("INSERT OR IGNORE INTO ref_changes VALUES (?, ?, ?, ?, ?, ?)", *ref)
             _note_skips(store, call, [one for one in compared if isinstance(one, Unsaved) and one.path not in found])
@@ -83,8 +85,9 @@ def settle(store: Store, call: int, settings: Settings, *, late: bool, final: bo
             else:
                 gone = {(ref.name, ref.old) for ref in drops}
                 dropped = [ref for ref in watch.dropped if (ref.name, ref.commit) not in gone]
+                kept = listed.kept + whole.kept
                 moved_on = replace(watch, mark=mark, since=seen, heads=heads, dropped=dropped)
-                watches.write(store, replace(moved_on, checkpoint=whole.tree, saved=listed.tree))
+                watches.write(store, replace(moved_on, checkpoint=whole.tree, saved=listed.tree, kept=kept))
     return changed or bool(drops)
 
 
