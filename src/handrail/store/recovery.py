@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from handrail.errors import HandrailError
-from handrail.store import restoring, trash
+from handrail.store import restoring, rewinding, trash
 from handrail.store.database import Store
 
 
@@ -14,6 +14,6 @@ def recover(store: Store) -> None:
     if trash.interrupted(store):
         with suppress(HandrailError, OSError):
             trash.finish_interrupted(store)
-    if restoring.interrupted(store):
+    if restoring.interrupted(store) or rewinding.interrupted(store):
         with suppress(HandrailError, OSError), restoring.turn_to_restore(store, wait=0):
-            pass
+            rewinding.finish_interrupted(store)

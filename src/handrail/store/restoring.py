@@ -8,7 +8,7 @@ import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from handrail.errors import HandrailError
 from handrail.paths import lineage, real_parent
@@ -21,7 +21,17 @@ from handrail.store.versions import Kind, Version, is_folder, same, same_content
 KEEP_REPLACED_SECONDS = 7 * 86400
 DRAFT = ".handrail-restoring.tmp"  # one restore runs at a time, so the next one can find what it left
 
-Progress = Callable[[int, int], None]  # how much is done, of how much
+T = TypeVar("T")
+
+
+class Track(Protocol):
+    """Yields the items of some long work, and may show how far it has come."""
+
+    def __call__(self, items: Sequence[T], doing: str, /) -> Iterable[T]: ...
+
+
+def quietly(items: Sequence[T], _: str) -> Iterable[T]:
+    return items
 
 
 class Step(NamedTuple):
@@ -54,18 +64,21 @@ def turn_to_restore(store: Store, wait: float = WAIT_SECONDS) -> Iterator[None]:
 
 
 def carry_out(
-    store: Store, steps: Sequence[Step], record: Callable[[Sequence[Step]], None], progress: Progress | None = None
+    store: Store, steps: Sequence[Step], record: Callable[[Sequence[Step]], None], track: Track = quietly
 ) -> list[Step]:
     """Take the steps, inside `turn_to_restore`. `record` runs in the transaction that makes them final."""
     with blobs.writing(store) as writer:
         with reaching(step.path for step in steps):
-            saved = [_prepared(writer, step) for step in steps]
+            saved = [_saved(writer, step) for step in track(steps, "Saving what is there")]
             saved += _folders_needed(saved)
+        # Only now, since what one step saves may be what another puts back.
+        writer.flush()
+        if lacking := next((step for step in saved if not can_take(store, step)), None):
+            raise DamagedError(f"the saved copy of {lacking.path} is missing or damaged; nothing was changed")
         with store.transaction():
-            writer.flush()
             write_steps(store, None, saved)
     try:
-        _take(store, saved, progress)
+        _take(store, saved, track)
         with store.transaction():
             record(saved)
             store.run("DELETE FROM steps WHERE rewind IS NULL")
@@ -106,18 +119,29 @@ def reaching(paths: Iterable[str], *, writing: bool = False) -> Iterator[None]:
         yield
 
 
-def _prepared(writer: Writer, step: Step) -> Step:
-    """Check that a step can be taken, and save what it replaces."""
+def look(path: str) -> Version | None:
+    """Describe a path as it is, even inside a folder whose mode shuts its owner out."""
+    with reaching([path]):
+        return versions.look(path)
+
+
+def can_take(store: Store, step: Step) -> bool:
+    """Tell whether the store has, whole, the content that a step needs."""
+    _, old, new = step
+    return not new or same_content(old, new) or (new.saved and (not new.digest or blobs.verify(store, new.digest)))
+
+
+def _saved(writer: Writer, step: Step) -> Step:
+    """Check that the path is as the step expects, and save it."""
     path, old, new = step
-    keeps_content = same_content(old, new)
-    if new and not keeps_content and not (new.saved and (not new.digest or blobs.verify(writer.store, new.digest))):
-        raise DamagedError(f"the saved copy of {path} is missing or damaged; nothing was changed")
+    if not same_content(versions.glance(path), old):
+        raise HandrailError(f"{path} has just been changed by something else; nothing was changed")
     if old is None or (old.saved and old.kind is not Kind.FILE):
         return step
     try:
         if old.kind is not Kind.FILE:
             raise UnsavableError("it is not a file, a folder or a link that can be read")
-        found = old if keeps_content and not old.digest else versions.save_file(writer, path)
+        found = old if same_content(old, new) and not old.digest else versions.save_file(writer, path)
     except UnsavableError as error:
         raise UnsavableError(f"{path} cannot be saved before it is replaced: {error}; nothing was changed") from None
     if not same(found, old):
@@ -139,18 +163,16 @@ def _folders_needed(steps: Sequence[Step]) -> list[Step]:
     return needed
 
 
-def _take(store: Store, steps: Sequence[Step], progress: Progress | None = None) -> None:
+def _take(store: Store, steps: Sequence[Step], track: Track = quietly) -> None:
     ordered = sorted(steps, key=lambda step: step.path)
     with reaching((step.path for step in ordered), writing=True):
         for path, old, new in reversed(ordered):
             if old and (new is None or is_folder(old) != is_folder(new)):
                 _expect(path, old)
                 files.remove(path)
-        for done, step in enumerate(ordered, 1):
-            if step.new:
-                _place(store, step.path, step.old, step.new)
-            if progress:
-                progress(done, len(ordered))
+        for path, old, new in track(ordered, "Putting back"):
+            if new:
+                _place(store, path, old, new)
         for folder in {os.path.dirname(step.path) for step in ordered}:
             if is_folder(versions.glance(folder)):
                 files.sync_folder(folder)
@@ -212,9 +234,10 @@ def _roll_back(store: Store) -> None:
             if versions.glance(draft := os.path.join(folder, DRAFT)):
                 files.remove(draft)
     back: dict[str, Step] = {}
-    with reaching(step.path for step in steps):
+    found = {step.path: look(step.path) for step in steps}
+    with reaching(found):
         for path, old, new in sorted(steps, key=lambda step: step.path, reverse=True):
-            now = versions.look(path)
+            now = found[path]
             swapping = now is None and is_folder(old) != is_folder(new)
             if same(now, old) or not (same_content(now, new) or swapping):
                 continue

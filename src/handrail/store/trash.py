@@ -40,7 +40,13 @@ def put(store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None
     """Move a file, a link or a folder into the trash."""
     if not os.fspath(path):
         raise HandrailError("the path to delete is empty")
-    origin, root = real_parent(os.fspath(path)), _root(store)
+    id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}"
+    return put_as(store, real_parent(os.fspath(path)), id=id, deleted=time.time(), by=by, turn=turn)
+
+
+def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn: int | None) -> Entry:
+    """Do the same under a given id and time, as for an entry that was taken back and now returns."""
+    root = _root(store)
     if within(origin, root) or within(root, origin):
         raise HandrailError(f"{origin} cannot go to the trash: it holds Handrail's state, or is part of it")
     with _working(store, f"{origin} cannot be moved to the trash"):
@@ -48,8 +54,7 @@ def put(store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None
             raise HandrailError(f"not-found: {origin} does not exist")
         if versions.describe(origin, found).kind is versions.Kind.OMITTED:
             raise HandrailError(f"{origin} cannot go to the trash: it is a socket or a device")
-        id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}"
-        entry = Entry(id, origin, time.time(), files.is_folder(found), copies.total_size(origin), by, turn)
+        entry = Entry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn)
         work = _begin(store, entry)
         if copies.shares_files(origin) or not _renamed(os.rename, origin, os.path.join(work, "item")):
             if not os.access(os.path.dirname(origin), os.W_OK):
@@ -85,14 +90,16 @@ def adopt(
     return is_new
 
 
-def take_back(store: Store, id: str, *, to: str | None = None) -> str:
-    """Return an item to its origin, or to `to`, and say where it went: beside that path if it is taken."""
+def take_back(store: Store, id: str, *, beside: bool = True) -> str:
+    """Return an item to its origin, and say where it went. If that is taken it goes `beside` it, or stays."""
     with _working(store, f"{id} cannot be taken out of the trash"):
         entry, source = get(store, id), item(store, id)
-        if not (wanted := real_parent(to) if to else entry.origin):
+        if not (wanted := entry.origin):
             raise HandrailError(f"nothing says where {id} came from; copy it from {source}")
         intent = os.path.join(_pending(store), f"undo-{id}")
         for destination in _places(wanted):
+            if destination != wanted and not beside:
+                raise HandrailError(f"{wanted} is taken, so {id} stays in the trash")
             files.make_folders(_pending(store), 0o700)
             files.replace_file(intent, json.dumps(destination).encode(), mode=0o600)
             files.make_folders(os.path.dirname(destination))

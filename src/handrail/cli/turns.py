@@ -1,0 +1,155 @@
+"""Looking at what the agent's turns changed, and taking one back: `turns`, `diff`, `rewind` and `redo`."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
+
+import click
+
+from handrail.cli.frame import command
+from handrail.cli.output import say, say_json, say_table
+from handrail.cli.session import Session
+from handrail.errors import HandrailError
+from handrail.guard import diffs, history, previews
+from handrail.guard.lines import Line, Style
+from handrail.store.plans import Plan, Why
+from handrail.wording import moment
+
+LONG_WORK = 200  # items
+
+T = TypeVar("T")
+
+_LOOKS: dict[Style, dict[str, Any]] = {
+    "heading": {"bold": True},
+    "quiet": {"dim": True},
+    "added": {"fg": "green"},
+    "removed": {"fg": "red"},
+    "changed": {"fg": "yellow"},
+    "hunk": {"fg": "cyan"},
+}
+_turn = click.argument("turn", type=click.IntRange(1, 2**62), required=False)
+_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be done.")
+
+
+@command("turns")
+@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
+def turns_command(session: Session, limit: int) -> None:
+    """List this workspace's turns that changed something, newest first."""
+    listed = list(islice(history.listing(session.means, _here()), limit))
+    if session.json:
+        say_json([diffs.fields(session.store, deeds, hunks=False) for deeds in listed])
+    elif not listed:
+        say(f"no turn has changed anything in {history.workspace_at(session.means, _here())}")
+    else:
+        rows = (
+            (turn.id, moment(turn.started), turn.host, diffs.tally(deeds) + " (rewound)" * turn.rewound, turn.prompt)
+            for deeds in listed
+            for turn in [deeds.turn]
+        )
+        say_table(("turn", "when", "agent", "changes", "prompt"), rows)
+
+
+@command("diff")
+@_turn
+@click.option("--summary", is_flag=True, help="Leave out the changed lines.")
+def diff_command(session: Session, turn: int | None, summary: bool) -> None:
+    """Show what a turn changed.
+
+    With no TURN, it is the one that `rewind` would take back.
+    """
+    deeds = history.shown(session.means, _here(), turn)
+    if session.json:
+        say_json(diffs.fields(session.store, deeds, hunks=not summary))
+    else:
+        _show(diffs.report(session.store, deeds, _here(), hunks=not summary))
+
+
+@command("rewind")
+@_turn
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this file or folder. May be repeated.")
+@_yes
+@_dry_run
+def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes: bool, dry_run: bool) -> int:
+    """Take a turn back, after a preview.
+
+    With no TURN, it is the latest one that changed something and is not rewound yet. A file that has been changed
+    since is left alone.
+    """
+    return _go(
+        session, "rewind", lambda here: history.plan_rewind(session.means, here, turn, paths, _track), yes, dry_run
+    )
+
+
+@command("redo")
+@_yes
+@_dry_run
+def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
+    """Take the last rewind back."""
+    return _go(session, "redo", lambda here: history.plan_redo(session.means, here, _track), yes, dry_run)
+
+
+def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, dry_run: bool) -> int:
+    if not dry_run:
+        session.person_only(f"handrail {name}")
+    if session.json and not (yes or dry_run):
+        raise HandrailError("--json cannot ask, so add --yes or --dry-run")
+    here = _here()
+    plan = planned(here)
+    if not session.json:
+        _show(previews.preview(plan, here, None if dry_run else previews.ROWS))
+    if not dry_run:
+        if not (yes or not plan or _agrees(name)):
+            say("Nothing was changed.")
+            return 1
+        plan = history.carry_out(session.means, plan, _track)
+    if session.json:
+        say_json(previews.fields(plan, done=bool(plan) and not dry_run))
+    else:
+        _show([Line(), Line("Nothing was changed: this is a dry run.")] if dry_run else previews.outcome(plan, here))
+    in_vain = bool(plan.left) and not (plan or dry_run)
+    return int(in_vain or any(left.why is Why.FAILED for left in plan.left))
+
+
+def _agrees(name: str) -> bool:
+    try:
+        return click.confirm(f"\n{name.capitalize()}?")
+    except click.Abort:
+        print()
+        if sys.stdin.isatty():
+            raise
+        raise HandrailError("there is nobody to ask, so nothing was changed; add --yes") from None
+
+
+def _here() -> str:
+    """The shell still knows where it stood, if a turn has deleted or moved that folder."""
+    said = os.environ.get("PWD", "")
+    if os.path.isabs(said) and not os.path.lexists(said):
+        return os.path.realpath(said)
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        if os.path.isabs(said):
+            return os.path.realpath(said)
+        raise HandrailError("the current folder has been deleted; go to the one above it") from None
+
+
+def _show(lines: Iterable[Line]) -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for text, style in lines:
+        click.echo(click.style(text, **_LOOKS[style]) if coloured and style in _LOOKS else text)
+
+
+def _track(items: Sequence[T], doing: str) -> Iterator[T]:
+    if len(items) < LONG_WORK or not sys.stderr.isatty():
+        yield from items
+        return
+
+    from rich.console import Console
+    from rich.progress import track
+
+    yield from track(items, doing, console=Console(stderr=True), transient=True)

@@ -1,0 +1,107 @@
+"""Finding the turn that a person means, and taking it back. The CLI and DSH's slash commands share this."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from handrail.errors import HandrailError
+from handrail.guard import previews
+from handrail.guard.means import Means
+from handrail.guard.workspace import find_workspace, has_checkpoint
+from handrail.paths import real_parent, within
+from handrail.store import journal, plans, rewinding, saving, timeline, turns
+from handrail.store.plans import Plan
+from handrail.store.restoring import Track, quietly
+from handrail.store.timeline import Deeds, Turn
+
+
+def workspace_at(means: Means, folder: str) -> str:
+    """Return the workspace that someone in `folder` means, even if a turn has deleted or moved it."""
+    store, home, folder = means.store, means.locations.home, os.path.realpath(folder)
+    known, own = timeline.workspaces(store), find_workspace(folder, home)
+    # All else lies in the home folder, so that is meant only by someone who stands right in it.
+    around = [one for one in known if one == own or (within(folder, one) and has_checkpoint(one, home))]
+    gone = (one for one in known if not os.path.isdir(one))
+    lost = (one for one in gone if os.path.dirname(one) == folder or timeline.has_made(store, one, folder))
+    return max(around, key=len, default=None) or next(lost, own)
+
+
+def listing(means: Means, folder: str) -> Iterator[Deeds]:
+    """Yield the turns that changed something, the latest first."""
+    workspace = workspace_at(means, folder)
+    if latest := timeline.last_writing(means.store, workspace):
+        _catch_up(means, latest)
+    return timeline.of_workspace(means.store, workspace)
+
+
+def shown(means: Means, folder: str, turn: int | None) -> Deeds:
+    """Return what a turn did: by default the one that a rewind would take back, or else the latest."""
+    if turn is not None:
+        return timeline.deeds(means.store, _named(means, turn))
+    latest = None
+    for deeds in listing(means, folder):
+        if not deeds.turn.rewound:
+            return deeds
+        latest = latest or deeds
+    if latest is None:
+        raise HandrailError(f"no turn has changed anything in {workspace_at(means, folder)}")
+    return latest
+
+
+def plan_rewind(means: Means, folder: str, turn: int | None, names: Sequence[str] = (), track: Track = quietly) -> Plan:
+    """Plan to take back `turn`, or else the latest one left that changed something, at `names` if any are given."""
+    if not all(names):
+        raise HandrailError("--path is empty")
+    paths = [real_parent(os.path.join(folder, os.path.expanduser(name))) for name in names]
+    if turn is None:
+        left = (deeds for deeds in listing(means, folder) if not deeds.turn.rewound)
+        if not (deeds := next((one for one in left if not paths or any(map(one.touches, paths))), None)):
+            place = " or ".join(paths) or f"anything in {workspace_at(means, folder)}"
+            raise HandrailError(f"nothing to rewind: no turn is left that changed {place}")
+    else:
+        deeds = shown(means, folder, turn)
+    if untouched := [path for path in paths if not deeds.touches(path)]:
+        raise HandrailError(f"turn {deeds.turn.id} did not change {untouched[0]}; nothing was changed")
+    return plans.rewind(means.store, deeds.turn, paths, track)
+
+
+def plan_redo(means: Means, folder: str, track: Track = quietly) -> Plan:
+    workspace = workspace_at(means, folder)
+    if not (rewind := rewinding.last(means.store, workspace)):
+        raise HandrailError(f"nothing to redo: no turn in {workspace} is rewound")
+    return plans.redo(means.store, rewind, track)
+
+
+def carry_out(means: Means, plan: Plan, track: Track = quietly) -> Plan:
+    """Carry a plan out, for the person alone, and return it as it went. The model is told with their next message."""
+    store, turn = means.store, plan.turn
+
+    def record() -> None:
+        journal.add(store, "redo" if plan.redoes else "rewind", target=turn.workspace, ref=str(turn.id), caller="user")
+        if plan:
+            tell = "UPDATE conversations SET note = coalesce(note || char(10), '') || ? WHERE id = ?"
+            store.run(tell, previews.for_model(plan), turn.conversation)
+
+    # A redo that can change nothing is still struck off, so that the rewind before it can be reached.
+    if not (plan or plan.redoes):
+        return plan
+    failed = rewinding.carry_out(store, plan, record, track)
+    undone = {left.what for left in failed}
+    trashed = [entry for entry in plan.errands.trashed if entry.origin not in undone]
+    dropped = [ref for ref in plan.errands.dropped if ref not in undone]
+    return replace(plan, errands=replace(plan.errands, trashed=trashed, dropped=dropped), left=[*plan.left, *failed])
+
+
+def _named(means: Means, id: int) -> Turn:
+    turn = timeline.turn(means.store, id)
+    _catch_up(means, turn)
+    return turn
+
+
+def _catch_up(means: Means, turn: Turn) -> None:
+    """Record what a turn's unsettled calls have changed so far. They stay open, since they may still be running."""
+    for call in turns.unsettled(means.store, turn.conversation):
+        if call.turn == turn.id and call.writes:
+            saving.settle(means.store, call.id, means.settings, late=True, final=False)

@@ -1,0 +1,138 @@
+"""Telling the person, as a turn ends, of what they would not want to find out later. Most turns get no notice."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from handrail.guard import provenance
+from handrail.guard.means import Means
+from handrail.guard.workspace import has_checkpoint
+from handrail.paths import within
+from handrail.policy.zones import Zone, Zones
+from handrail.store import changes, timeline, trash, turns
+from handrail.store.database import Store
+from handrail.store.timeline import Span
+from handrail.store.turns import Standing
+from handrail.store.versions import Kind, Version, digest_of, is_folder, same_content
+from handrail.wording import counted, escaped
+
+NAMED = 3
+MANY_UNFORESEEN = 25
+MAX_TRASHED_FILES = 2000  # looked at in one entry
+MAX_COMPARED = 256 * 1024
+
+_WORD = re.compile(rb"[\w\x80-\xff]+")
+
+
+def notice(means: Means, standing: Standing) -> str | None:
+    """Return what the person should hear about the calls that have finished since the last notice."""
+    if not (calls := turns.take_untold(means.store, standing.turn)):
+        return None
+    ids = {call.id for call in calls}
+    made = [change for change in changes.of_turn(means.store, standing.turn) if change.call in ids]
+    sentences = [*_changes(means, standing, made, calls[0].opened), *_gaps(means, standing, ids)]
+    return escaped("Handrail: " + " ".join(sentences)) if sentences else None
+
+
+def _changes(means: Means, standing: Standing, made: Sequence[changes.Change], since: float) -> Iterator[str]:
+    turn = standing.turn
+    spans = timeline.joined(Span(change.path, change.old, change.new, bool(change.observed)) for change in made)
+    unforeseen = {span.path for span in spans if span.observed and not is_folder(span.new or span.old)}
+    unforeseen -= {change.path for change in made if change.by_git}
+    foreseen = {span.path for span in spans if not span.observed}
+    lost = _lost(means, standing, [*spans, *_trashed(means, turn, since)])
+    saved = [span for span in lost if span.kept]
+    far_more = len(unforeseen) >= max(MANY_UNFORESEEN, 3 * len(foreseen))
+    if saved:
+        yield f"This turn {_done_to(saved, standing.workspace)}, which git does not hold."
+    if far_more:
+        yield f"It changed {len(unforeseen)} files that its commands did not name."
+    if saved or far_more:
+        told = unforeseen if far_more else set()
+        told |= {span.path for span in saved}
+        if any(change.path in told and (change.late or change.contested) for change in made):
+            yield f"Look with `handrail diff {turn}`; take it back with `handrail rewind {turn} --path PATH`."
+        else:
+            yield f"To take it back: `handrail rewind {turn}`."
+    if unsaved := [span for span in lost if not span.kept]:
+        yield f"This turn {_done_to(unsaved, standing.workspace)}, of which no copy could be saved."
+
+
+def _trashed(means: Means, turn: int, since: float) -> Iterator[Span]:
+    for entry in trash.entries(means.store):
+        if entry.turn == turn and entry.deleted >= since:
+            yield from islice(timeline.unpacked(means.store, entry), MAX_TRASHED_FILES)
+
+
+def _lost(means: Means, standing: Standing, spans: Sequence[Span]) -> list[Span]:
+    """Return the spans that took away a file of the person's which is now nowhere else. Cheap tests come first."""
+    store, zones = means.store, Zones(means.locations, means.settings, standing.workspace)
+    arrived = [span.new for span in spans if span.new and span.new.kind is Kind.FILE]
+    digests, stamps = set(map(digest_of, arrived)) - {None}, {(new.size, new.mtime_ns) for new in arrived}
+    found = [
+        span
+        for span in spans
+        if (old := span.old) and old.kind is Kind.FILE and old.size and not same_content(old, span.new)
+        if not (old.digest in digests if old.digest else (old.size, old.mtime_ns) in stamps)
+        if zones.of_path(span.path).zone is not Zone.TEMPORARY
+    ]
+    held = timeline.in_git(store, ((span.path, span.old, span.source) for span in found))
+    found = [span for span in found if span.path not in held]
+    generated = provenance.generated([span.path for span in found], means.locations.home)
+    return [
+        span
+        for span in found
+        if span.path not in generated and not _is_edit(store, span) and not _is_own_work(store, standing, span)
+    ]
+
+
+def _is_edit(store: Store, span: Span) -> bool:
+    """Tell whether at least half of a file is still there: of its words, or if they cannot be read, of its size."""
+    if not (span.old and span.new and span.new.kind is Kind.FILE):
+        return False
+    old, new = timeline.content(store, span.old), timeline.content(store, span.new)
+    if old is None or new is None or len(old) > MAX_COMPARED:
+        return 2 * span.new.size >= span.old.size
+    words = Counter(_WORD.findall(old))
+    return 2 * (words & Counter(_WORD.findall(new))).total() >= words.total()
+
+
+def _is_own_work(store: Store, standing: Standing, span: Span) -> bool:
+    """Tell whether the conversation made what was lost, from nothing or from what git holds."""
+    version: Version | None = span.old
+    for old, new in timeline.own_changes(store, standing.conversation, span.path):
+        if same_content(new, version):
+            version = old
+            if old is None or timeline.in_git(store, [(span.path, old, None)]):
+                return True
+    return False
+
+
+def _gaps(means: Means, standing: Standing, calls: set[int]) -> Iterator[str]:
+    """Say what a rewind could not bring back, the first time that it is so in a conversation."""
+    store, workspace = means.store, standing.workspace
+    if not has_checkpoint(workspace, means.locations.home):
+        if turns.first_incomplete(store, standing.conversation) in calls:
+            yield (
+                "The workspace is your whole home folder, so it has no checkpoint: what a script or a build changes "
+                "cannot be taken back. Start the agent in a project's folder to have one."
+            )
+    elif skips := timeline.new_skips(store, standing.conversation, min(calls)):
+        names = _names([skip.path for skip in skips], workspace)
+        yield f"Not saved, so no rewind could bring it back: {names} ({skips[0].reason})."
+
+
+def _done_to(spans: Sequence[Span], workspace: str) -> str:
+    deleted = [span.path for span in spans if span.new is None]
+    replaced = [span.path for span in spans if span.new is not None]
+    parts = (("deleted", deleted), ("replaced", replaced))
+    return " and ".join(f"{verb} {_names(paths, workspace)}" for verb, paths in parts if paths)
+
+
+def _names(paths: Sequence[str], workspace: str) -> str:
+    names = [os.path.relpath(path, workspace) if within(path, workspace) else path for path in paths[:NAMED]]
+    return ", ".join(names) + (f" and {counted(len(paths) - NAMED, 'other')}" if len(paths) > NAMED else "")

@@ -1,0 +1,136 @@
+"""A rewind or a redo in words: for the person before and after it, for a program, and for the model."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict
+
+from handrail.guard.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
+from handrail.store import repositories
+from handrail.store.plans import Left, Plan, Why
+from handrail.store.restoring import Step
+from handrail.store.timeline import Doubt
+from handrail.store.versions import is_folder, same_content
+from handrail.wording import counted, escaped
+
+ROWS = 40  # in one section of a preview
+TOLD = 20  # paths named to the model
+
+_STYLES: dict[str, Style] = {"restore": "added", "remove": "removed", "revert": "changed", "chmod": "changed"}
+_REASONS: dict[Why | Doubt, str] = {
+    Why.CHANGED: "changed since",
+    Why.BETWEEN: "the turn's earlier changes, since someone else changed it between calls",
+    Why.UNSAVED: "no copy was saved",
+    Why.DAMAGED: "the saved copy is damaged (see `handrail verify`)",
+    Why.UNREADABLE: "what is there now cannot be saved first",
+    Why.NOT_EMPTY: "the folder holds other things",
+    Why.BLOCKED: "a link or a file now stands where its folder was",
+    Why.ONLY_COPY: "it was moved here, and cannot go back",
+    Why.TAKEN: "its place is taken",
+    Why.FAILED: "it could not be done",
+} | DOUBTS
+
+
+def preview(plan: Plan, folder: str, limit: int | None = ROWS) -> Iterator[Line]:
+    names, errands = Names(plan.turn.workspace, folder), plan.errands
+    rows: dict[bool, list[Line]] = {False: [], True: []}
+    for step in plan.steps:
+        name = names(step.path, is_folder(step.new or step.old))
+        rows[step.path in plan.observed].append(Line(f"{verb(step):<8}{name}", _STYLES[verb(step)]))
+    for entry in errands.trashed:
+        name = names(entry.origin or "", entry.is_folder)
+        rows[False].append(
+            Line(f"trash   {name}", "removed") if plan.redoes else Line(f"restore {name} (from the trash)", "added")
+        )
+    for label in map(escaped, map(repositories.label, errands.dropped)):
+        rows[False].append(Line(f"drop    {label}", "removed") if plan.redoes else Line(f"restore {label}", "added"))
+
+    yield from heading(f"{'Redo' if plan.redoes else 'Rewind'} turn {plan.turn.id}", plan.turn)
+    yield from section("To do again" if plan.redoes else "To take back", rows[False], limit)
+    yield from section(OBSERVED, rows[True], limit)
+    yield from _left_alone(plan.left, names, limit)
+    yield from moves(plan.moved, names)
+    if any(isinstance(left.why, Doubt) for left in plan.left):
+        doubted = [left.what for left in plan.left if isinstance(left.why, Doubt) and isinstance(left.what, str)]
+        path = shlex.quote(names(doubted[0])) if len(doubted) == 1 else "PATH"
+        yield Line()
+        yield Line(f"If that was the agent, name the file or its folder: handrail rewind {plan.turn.id} --path {path}")
+
+
+def outcome(done: Plan, folder: str) -> Iterator[Line]:
+    """Say how it went, to someone who has seen the preview."""
+    yield from _left_alone([left for left in done.left if left.why is Why.FAILED], Names(done.turn.workspace, folder))
+    yield Line()
+    if not done:
+        yield Line("Nothing was changed." if done.left else "Nothing was changed: all is as it was before the turn.")
+        return
+    count = len(done.steps) + len(done.errands.trashed) + len(done.errands.dropped)
+    tally = counted(count, "change") + (f", {len(done.left)} left alone" if done.left else "")
+    verb, back = ("Redid", f"rewind {done.turn.id}") if done.redoes else ("Rewound", "redo")
+    yield Line(f"{verb} turn {done.turn.id}: {tally}. To take that back: handrail {back}", "heading")
+
+
+def fields(plan: Plan, *, done: bool) -> dict[str, object]:
+    return {
+        "turn": asdict(plan.turn) | ({"rewound": plan.whole and not plan.redoes} if done else {}),
+        "done": done,
+        "steps": [{"path": s.path, "action": verb(s), "observed": s.path in plan.observed} for s in plan.steps],
+        "trash": [asdict(entry) for entry in plan.errands.trashed],
+        "refs": [asdict(ref) for ref in plan.errands.dropped],
+        "left": [
+            {"path": what, "why": why, "detail": detail} if isinstance(what, str) else {"ref": asdict(what), "why": why}
+            for what, why, detail in plan.left
+        ],
+        "moved": [
+            {"repository": ref.repository, "name": ref.name, "old": ref.old, "new": ref.new} for ref in plan.moved
+        ],
+    }
+
+
+def for_model(plan: Plan) -> str:
+    turn = plan.turn
+    names = Names(turn.workspace, turn.workspace)
+    changed = [
+        f"{names(step.path)}{' (removed)' * (step.new is None)}"
+        for step in plan.steps
+        if not is_folder(step.new or step.old)
+    ]
+    changed += [names(entry.origin or "", entry.is_folder) for entry in plan.errands.trashed]
+    changed += map(repositories.label, plan.errands.dropped)
+    changed = changed or [names(step.path, True) for step in plan.steps]
+    listed = ", ".join(changed[:TOLD]) + (f" and {len(changed) - TOLD} more" if len(changed) > TOLD else "")
+    which = f"the turn {turn.prompt!r}" if turn.prompt else "an earlier turn"
+    if plan.redoes:
+        return escaped(f"Handrail: the person undid their rewind of {which}. As that turn left them again: {listed}.")
+    return escaped(
+        f"Handrail: the person took back {'' if plan.whole and not plan.left else 'part of '}what {which} changed. "
+        f"As they were before it: {listed}. Read them again before you rely on them, and do not make those changes "
+        "again unless you are asked to."
+    )
+
+
+def verb(step: Step) -> str:
+    if step.new is None or step.old is None:
+        return "restore" if step.new else "remove"
+    return "chmod" if same_content(step.old, step.new) else "revert"
+
+
+def _left_alone(left: list[Left], names: Names, limit: int | None = None) -> Iterator[Line]:
+    groups: dict[Why | Doubt, list[Line]] = defaultdict(list)
+    for what, why, detail in left:
+        if not isinstance(what, str):
+            row = f"{escaped(repositories.label(what))}, which was at {what.commit[:10]}"
+        elif why is Why.TAKEN:
+            row = f"{names(what)} (to have it beside that: handrail undo {detail})"
+        else:
+            row = names(what) + (
+                f" (from {names(detail)})"
+                if os.path.isabs(detail) and why is Why.ONLY_COPY
+                else escaped(f" ({detail})") * bool(detail)
+            )
+        groups[why].append(Line(row))
+    for why, rows in groups.items():
+        yield from section(f"Left alone ({_REASONS[why]})", rows, limit)

@@ -1,0 +1,233 @@
+"""Deciding what a rewind or a redo would do to the disk as it is now, and what it must leave alone."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from handrail.model import DroppedRef
+from handrail.paths import lineage, within
+from handrail.store import copies, repositories, restoring, timeline, trash, versions
+from handrail.store.changes import RefChange
+from handrail.store.database import Store
+from handrail.store.restoring import Step, Track, quietly
+from handrail.store.timeline import Doubt, Span, Turn
+from handrail.store.versions import Kind, Version, digest_of, is_folder, same, same_content
+
+
+class Why(StrEnum):
+    """Why something is left alone, if not for a `Doubt`."""
+
+    CHANGED = "changed-since"
+    BETWEEN = "changed-between-calls"  # it does go back, but only as far as that change
+    UNSAVED = "not-saved"
+    DAMAGED = "damaged"
+    UNREADABLE = "unreadable"
+    NOT_EMPTY = "not-empty"
+    BLOCKED = "blocked"
+    ONLY_COPY = "only-copy"
+    TAKEN = "taken"
+    FAILED = "failed"
+
+
+class Left(NamedTuple):
+    what: str | DroppedRef
+    why: Why | Doubt
+    detail: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Errands:
+    """What goes back and forth in one piece: trash entries by a rename, stashes and branches through git."""
+
+    trashed: list[trash.Entry] = field(default_factory=list)
+    dropped: list[DroppedRef] = field(default_factory=list)
+    fingerprints: dict[str, str] = field(default_factory=dict)  # by entry id: how it was once it was back
+
+    def __bool__(self) -> bool:
+        return bool(self.trashed or self.dropped)
+
+
+@dataclass(frozen=True, slots=True)
+class Rewind:
+    """One that has been made."""
+
+    id: int
+    turn: int
+    errands: Errands
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    turn: Turn
+    steps: list[Step]
+    errands: Errands
+    left: list[Left]
+    observed: Collection[str] = ()
+    sources: Sequence[str] = ()  # files in the trash whose content the steps need
+    moved: Sequence[RefChange] = ()
+    whole: bool = True
+    redoes: Rewind | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.steps or self.errands)
+
+
+def rewind(store: Store, turn: Turn, paths: Sequence[str] = (), track: Track = quietly) -> Plan:
+    """Plan to take a turn back: all of it, or only what lies at or under `paths`, whatever the doubts about that."""
+    earlier = store.rows("SELECT path FROM steps JOIN rewinds ON rewind = id WHERE turn = ? AND NOT whole", turn.id)
+    deeds = timeline.deeds(store, turn, [*paths, *(row[0] for row in earlier)])
+
+    def is_wanted(path: str) -> bool:
+        return not paths or any(within(path, named) for named in paths)
+
+    spans = [replace(span, doubt=None) if paths else span for span in deeds.spans if is_wanted(span.path)]
+    draft = _Draft(store)
+    draft.revert(spans, paths, track)
+    there = {entry.id for entry in trash.entries(store)}
+    trashed = draft.take_out([e for e in deeds.trashed if e.id in there and is_wanted(e.origin or "")])
+    dropped = []
+    for ref in () if paths else deeds.dropped:
+        if ref.commit not in (commits := repositories.commits(ref)):
+            if commits and ref.name != repositories.STASH:
+                draft.left.append(Left(ref, Why.TAKEN))
+            else:
+                dropped.append(ref)
+    observed = {span.path for span in spans if span.observed}
+    errands = Errands(trashed, dropped)
+    return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, deeds.moved, whole=not paths)
+
+
+def redo(store: Store, made: Rewind, track: Track = quietly) -> Plan:
+    """Plan to take a rewind back."""
+    draft, errands = _Draft(store), made.errands
+    trashed = [entry for entry in errands.trashed if is_as_returned(entry, errands)]
+    draft.left += [Left(entry.origin or "", Why.CHANGED) for entry in errands.trashed if entry not in trashed]
+    draft.going = [entry.origin or "" for entry in trashed]
+    draft.revert(sorted(itertools.starmap(Span, restoring.read_steps(store, made.id)), key=_path), (), track)
+    dropped = list(filter(repositories.is_there, errands.dropped))
+    chosen = replace(errands, trashed=trashed, dropped=dropped)
+    return Plan(timeline.turn(store, made.turn), draft.ordered, chosen, draft.left, redoes=made)
+
+
+def is_as_returned(entry: trash.Entry, errands: Errands) -> bool:
+    origin = entry.origin or ""
+    return bool(versions.glance(origin)) and copies.fingerprint(origin) == errands.fingerprints.get(entry.id)
+
+
+class _Draft:
+    """The steps of a plan, as they are weeded out."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.steps: dict[str, Step] = {}
+        self.left: list[Left] = []
+        self.sources: list[str] = []
+        self.going: list[str] = []  # what goes to the trash before the steps are taken
+
+    @property
+    def ordered(self) -> list[Step]:
+        return sorted(self.steps.values(), key=_path)
+
+    def revert(self, spans: Sequence[Span], named: Collection[str], track: Track) -> None:
+        for path, own in track([(path, list(own)) for path, own in itertools.groupby(spans, _path)], "Looking"):
+            now = None if any(within(path, gone) for gone in self.going) else restoring.look(path)
+            self._walk_back(own, now, named=path in named)
+        self._find_content()
+        with restoring.reaching(self.steps):
+            self._keep_only_copies(spans)
+            while self._leave_impossible():
+                self._keep_only_copies(spans)
+
+    def take_out(self, entries: Sequence[trash.Entry]) -> list[trash.Entry]:
+        """Return the entries whose place is free once the steps are taken, in the order of their return."""
+        after, chosen = dict(self.steps), []
+        for entry in reversed(entries):
+            origin = entry.origin or ""
+            step = after.get(origin)
+            if step and step.new and not step.old and origin in self.steps:
+                continue  # a comparison saw it go as well, so the steps bring it back
+            if (step.new if step else versions.glance(origin)) or not restoring.has_place(origin, after):
+                self.left.append(Left(origin, Why.TAKEN, entry.id))
+                continue
+            after[origin] = Step(origin, None, versions.glance(trash.item(self.store, entry.id)))
+            self.left = [one for one in self.left if not (isinstance(one.what, str) and within(one.what, origin))]
+            chosen.append(entry)
+        return chosen
+
+    def _walk_back(self, spans: Sequence[Span], now: Version | None, *, named: bool) -> None:
+        """Go back through a path's spans for as long as each left it as it is then found."""
+        path = spans[0].path
+        # Where nothing is, nothing can be lost: this is the way to a file that has been edited since.
+        wanted = spans[-1].new if named and now is None and spans[-1].old else now
+        source, gone_back = None, False
+        why: Why | Doubt | None = None
+        for span in reversed(spans):
+            if not same(wanted, span.new):
+                if same(wanted, span.old):
+                    continue
+                why = Why.BETWEEN if gone_back else Why.CHANGED
+            if why := why or span.doubt:
+                break
+            wanted, source, gone_back = span.old, span.source, True
+        if why and not same(wanted, spans[0].old):
+            self.left.append(Left(path, why))
+        if source and wanted and wanted.kind is Kind.FILE:
+            wanted = versions.look(source)
+            self.sources.append(source)
+        if not same(now, wanted):
+            self.steps[path] = Step(path, now, wanted)
+
+    def _find_content(self) -> None:
+        """Leave the paths that cannot be saved or put back. A file that was only moved is its own copy."""
+        at_hand = {(old.size, old.mtime_ns): old.digest for _, old, _ in self.steps.values() if old and old.digest}
+        digests = {*at_hand.values(), *(digest_of(versions.look(source)) for source in self.sources)} - {None}
+        for path, old, new in list(self.steps.values()):
+            if same_content(old, new):
+                continue
+            if new and new.kind is Kind.FILE and not new.digest:
+                new = new._replace(digest=at_hand.get((new.size, new.mtime_ns)))
+                self.steps[path] = Step(path, old, new)
+            if new and not new.saved:
+                self._leave(path, Why.UNSAVED)
+            elif old and not old.saved:
+                self._leave(path, Why.UNREADABLE)
+            elif digest_of(new) not in digests and not restoring.can_take(self.store, self.steps[path]):
+                self._leave(path, Why.DAMAGED)
+
+    def _keep_only_copies(self, spans: Iterable[Span]) -> None:
+        """Keep a file that was moved from a path which cannot have it back."""
+        stuck = {one.what for one in self.left} - self.steps.keys()
+        returning = {digest_of(step.new) for step in self.steps.values()}
+        homeless = [span for span in spans if span.path in stuck and span.old and span.old.size]
+        by_stamp = {(span.old.size, span.old.mtime_ns): span for span in homeless if span.old}
+        for path, old, new in list(self.steps.values()):
+            span = by_stamp.get((old.size, old.mtime_ns)) if old and old.digest not in returning - {None} else None
+            if span and same_content(span.old, old) and not same_content(old, new):
+                self._leave(path, Why.ONLY_COPY, span.path)
+
+    def _leave_impossible(self) -> bool:
+        """Leave the folders that would not be empty, and what has no folder to go in. Return whether there were any."""
+        before = len(self.steps)
+        filled = {above for step in self.steps.values() if step.new for above in lineage(os.path.dirname(step.path))}
+        after = {path: Step(path, None, None) for path in self.going} | self.steps
+        for path, old, new in reversed(self.ordered):
+            if is_folder(old) and not is_folder(new) and (path in filled or not restoring.is_emptied(path, after)):
+                self._leave(path, Why.NOT_EMPTY)
+                del after[path]
+        for path, _, new in self.ordered:
+            if new and not restoring.has_place(path, self.steps) and not any(within(path, one) for one in self.going):
+                self._leave(path, Why.BLOCKED)
+        return len(self.steps) < before
+
+    def _leave(self, path: str, why: Why, detail: str = "") -> None:
+        del self.steps[path]
+        self.left.append(Left(path, why, detail))
+
+
+def _path(one: Span | Step) -> str:
+    return one.path
