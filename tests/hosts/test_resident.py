@@ -89,6 +89,11 @@ def eventually(condition):
         time.sleep(0.05)
 
 
+def answer_with(package, text):
+    with (package / "hosts" / "hook.py").open("a") as file:
+        file.write(f"\ndef answer(*_, **__):\n    return {text!r}\n")
+
+
 def test_the_first_call_leaves_a_resident_that_the_next_reaches_with_builtins_alone(hooks):
     assert "subprocess" in hooks.imports()
     assert not hooks.imports() & {"os", "json", "socket", "runpy", "subprocess"}
@@ -123,7 +128,7 @@ def test_a_client_with_another_config_folder_is_not_served(box, hooks):
     assert hooks.bash("rm -r src") == "deny"
 
 
-def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade(box, hooks, monkeypatch):
+def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade_or_an_edit(box, hooks):
     hooks.bash("true")
     first = hooks.resident()
     packages = box.path("~/packages")
@@ -135,9 +140,15 @@ def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade(box, hooks,
 
     hooks.bash("true")
     assert hooks.resident() != first
-    with (packages / "handrail" / "hosts" / "hook.py").open("a") as file:
-        file.write("\ndef answer(*_, **__):\n    return 'upgraded'\n")
+    shutil.copytree(packages / "handrail", packages / "next", copy_function=shutil.copy)
+    answer_with(packages / "next", "upgraded")
+    (packages / "handrail").rename(packages / "previous")
+    (packages / "next").rename(packages / "handrail")
     assert hooks.run({}).stdout == "upgraded"
+
+    eventually(lambda: hooks.run({}) and "subprocess" not in hooks.imports())
+    answer_with(packages / "handrail", "edited")
+    eventually(lambda: hooks.run({}).stdout == "edited")
 
 
 def test_of_many_that_start_at_once_exactly_one_stays(hooks):
@@ -178,17 +189,7 @@ def test_it_exits_when_its_state_folder_goes(hooks, replaced):
 
 
 def test_it_exits_when_idle(box):
-    request = (
-        sys.executable,
-        client.__file__,
-        "claude-code",
-        "event",
-        b"{}",
-        box.env,
-        str(box.project),
-        1,
-        str(box.state),
-    )
+    request = ((), "claude-code", "event", b"{}", box.env, str(box.project), 1, str(box.state))
     code = f"import {resident.__name__} as resident; resident.IDLE_SECONDS = 0.1; resident.main()"
     stdin = marshal.dumps((marshal.dumps(request), True, False))
     subprocess.run([sys.executable, "-c", code], input=stdin, capture_output=True, timeout=60, check=True)

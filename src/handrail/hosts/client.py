@@ -44,6 +44,14 @@ def ask(line: _socket.socket, request: bytes) -> object:
         return False
 
 
+def mounts() -> str:
+    """Name this process's view of the disk, which in a container differs even if the state folder is shared."""
+    try:
+        return system.readlink("/proc/self/ns/mnt")
+    except OSError:
+        return ""
+
+
 def answer(host: str, event: str, state: str) -> bytes:
     env = system.environ
     names = ("HANDRAIL_STATE", "HANDRAIL_RESIDENT")
@@ -56,7 +64,8 @@ def answer(host: str, event: str, state: str) -> bytes:
         system.chdir(cwd := "/")
     stay = resident not in ("0", b"0")
     payload = sys.stdin.buffer.read()
-    request = marshal.dumps((sys.executable, __file__, host, event, payload, env, cwd, system.getppid(), state))
+    identity = sys.executable, __file__, mounts()
+    request = marshal.dumps((identity, host, event, payload, env, cwd, system.getppid(), state))
     line = connect(state, cwd) if stay else None
     output = ask(line, request) if line else None
     if isinstance(output, bytes):

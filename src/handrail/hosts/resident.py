@@ -16,7 +16,7 @@ import secrets
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,6 +30,7 @@ from handrail.store.files import replace_file
 
 IDLE_SECONDS = 15 * 60
 KNOCK_SECONDS = 5
+LOOK_SECONDS = 1  # between looks at the address and the whole program
 # A process reads these once, to find its config folder.
 FIXED_AT_START = ("HOME", "XDG_CONFIG_HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
 PACKAGE = Path(__file__).parents[1]
@@ -49,10 +50,10 @@ class Event:
 
     @classmethod
     def of(cls, request: bytes) -> Event:
-        python, file, host, event, payload, raw, cwd, pid, state = marshal.loads(request)
+        identity, host, event, payload, raw, cwd, pid, state = marshal.loads(request)
         spelt = str.upper if sys.platform == "win32" else os.fsdecode
         env = {spelt(name): os.fsdecode(value) for name, value in raw.items()} | {"PWD": cwd}
-        return cls(host, event == "pre", payload, env, pid, state, (python, file, *map(env.get, FIXED_AT_START)))
+        return cls(host, event == "pre", payload, env, pid, state, (*identity, *map(env.get, FIXED_AT_START)))
 
     def answer(self, guard: Guard) -> bytes:
         return hook.answer(self.host, self.payload, guard, self.pid, pre=self.pre).encode()
@@ -65,6 +66,23 @@ class SecondAttempt(Guard):
         with suppress(Exception):  # whatever stops this stops the call too, with its cause
             self.after_call(call.agent, call.id, ok=False)
         return super().before_call(call)
+
+
+class Watch:
+    """Tells whether any of these files has changed."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._files = list(files)
+        self._first = self._stamps()
+
+    def changed(self) -> bool:
+        return self._stamps() != self._first
+
+    def _stamps(self) -> object:
+        try:
+            return [(info.st_ino, info.st_size, info.st_mtime_ns) for info in map(os.stat, self._files)]
+        except OSError:
+            return None
 
 
 def main() -> None:
@@ -104,21 +122,26 @@ class Resident:
         self._published = marshal.dumps((os.getpid(), int(self._listener.family), address, self._knock, self._greeting))
         replace_file(str(self._address), self._published, mode=0o600)
         held.callback(self._unpublish)
-        self._watched = [*map(str, PACKAGE.glob("**/*.py")), sys.executable]
-        self._program = _stamps(self._watched)
+        # An upgrade replaces every file, so each call looks at two. The rest are for edits in a checkout.
+        self._installation = Watch([__file__, sys.executable])
+        self._sources = Watch(map(str, PACKAGE.glob("**/*.py")))
 
     def serve(self) -> None:
         self._server.serve(self._connections(), self._answer)
 
     def _connections(self) -> Iterator[socket.socket]:
-        self._listener.settimeout(1)
-        last = time.monotonic()
+        self._listener.settimeout(LOOK_SECONDS)
+        called = looked = time.monotonic()
         # Leaving releases the lock, so that a successor can start while the last calls are finished.
         with self._held:
-            while self._is_wanted() and not self._server.hung and time.monotonic() - last < IDLE_SECONDS:
+            while time.monotonic() - called < IDLE_SECONDS:
+                if time.monotonic() - looked >= LOOK_SECONDS:
+                    if self._server.hung or self._sources.changed() or not self._is_published():
+                        return
+                    looked = time.monotonic()
                 with suppress(TimeoutError):
                     yield self._listener.accept()[0]
-                    last = time.monotonic()
+                    called = time.monotonic()
 
     def _answer(self, line: socket.socket) -> None:
         with line, suppress(OSError, EOFError):  # the client has gone
@@ -128,26 +151,21 @@ class Resident:
             line.sendall(self._greeting)
             event = Event.of(b"".join(iter(lambda: line.recv(1 << 16), b"")))
             output = None
-            if event.client == self._client and self._is_current():
+            if self._installation.changed():
+                self._unpublish()
+            elif event.client == self._client:
                 with self._server.guard(event.env) as guard:
                     output = event.answer(guard)
             line.sendall(marshal.dumps(output))
 
-    def _is_current(self) -> bool:
-        """Tell whether the program on the disk is still the one that is running, and if not, make way."""
-        if _stamps(self._watched) == self._program:
-            return True
-        self._unpublish()
-        return False
-
-    def _is_wanted(self) -> bool:
+    def _is_published(self) -> bool:
         try:
             return self._address.read_bytes() == self._published
         except OSError:
             return False
 
     def _unpublish(self) -> None:
-        if self._is_wanted():
+        if self._is_published():
             stop(self._server.state)
 
 
@@ -169,13 +187,6 @@ def _listen(folder: Path) -> tuple[socket.socket, object]:
     os.chdir(folder)  # a socket's path may be only about 100 bytes long
     Path("socket").unlink(missing_ok=True)
     return socket.create_server("socket", family=socket.AF_UNIX, backlog=socket.SOMAXCONN), "socket"
-
-
-def _stamps(files: list[str]) -> object:
-    try:
-        return [(info.st_mtime_ns, info.st_size) for info in map(os.stat, files)]
-    except OSError:
-        return None
 
 
 def _let_go_of_the_client() -> None:

@@ -10,14 +10,9 @@ import msgspec
 
 from handrail.composition.documents import read_patch
 from handrail.composition.files import PATCH
+from handrail.composition.rows import WHEN_DISABLED
 from handrail.config import Layer
 from handrail.errors import ConfigError, HandrailError
-
-# Disabling a row lifts what its JavaScript plugin enforced. Saving goes on.
-WHEN_DISABLED: dict[str, dict[str, Any]] = {
-    "dsh-safety": {"blockWrites": False, "blockShellDestructive": False},
-    "change-budget": {"maxFilesPerTurn": 10**9, "maxMutationsPerTurn": 10**9, "maxPayloadBytesPerTurn": 10**15},
-}
 
 
 class Row(msgspec.Struct, frozen=True):

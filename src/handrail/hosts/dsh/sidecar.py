@@ -138,6 +138,7 @@ def _run_tool(guard: Guard, request: Request) -> dict[str, object]:
 METHODS: dict[str, Callable[[Guard, Request], object]] = {
     "started": _started,
     "guidance": lambda guard, _: tools.guidance(guard.settings),
+    "begin_conversation": lambda guard, request: guard.begin_conversation(request.agent, request.caller.origin),
     "begin_turn": _begin_turn,
     "before_call": _before_call,
     "check_write": lambda guard, request: guard.check_write(request.agent, request.call, request.path),

@@ -10,6 +10,8 @@ export const inject = ['tools', 'systemPrompt']
 
 // Two copies of the bundle can be loaded: the installer's, and one that `dsh plugin add` linked.
 const SHARED = Symbol.for('handrail.rows')
+// DSH keeps these from the commands that it runs, so there `$KEYS/*` is `/*`.
+const WITHHELD = /KEY|PASSWORD|SECRET|TOKEN|^DSH_(?!HOME$)/i
 
 export async function apply(ctx, config) {
   const shared = (globalThis[SHARED] ??= { rows: new Map(), guard: undefined })
@@ -45,5 +47,6 @@ function surroundings(ctx, mounted) {
   }
   const profile = ctx.get('profileContext')
   const located = profile && { DSH_HOME: profile.home, DSH_PROFILE: profile.name, DSH_PROFILE_DIR: profile.dir }
-  return { pid: process.pid, env: { ...process.env, ...located }, rows, overlays: profile?.overlays }
+  const inherited = Object.entries(process.env).filter(([name]) => !WITHHELD.test(name))
+  return { pid: process.pid, env: { ...Object.fromEntries(inherited), ...located }, rows, overlays: profile?.overlays }
 }

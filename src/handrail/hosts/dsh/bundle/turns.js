@@ -6,6 +6,9 @@ import { showNotice } from './tools.js'
 export function followTurns(ctx, sidecar) {
   const unended = new WeakMap() // session -> agent
 
+  // Not awaited: the first checkpoint is taken while the person types.
+  ctx.on('agent/created', ({ agent }) => void sidecar.tell('begin_conversation', { caller: callerOf(ctx, agent) }))
+
   ctx.on('agent/pre-step', async ({ agent, messages, step }, next) => {
     const caller = callerOf(ctx, agent)
     // A sub-agent's task is marked as a user's message too, but the model wrote it.

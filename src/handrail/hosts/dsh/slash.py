@@ -1,0 +1,84 @@
+"""The command `/handrail`, which only the person can type."""
+
+from __future__ import annotations
+
+import argparse
+import shlex
+from typing import NoReturn
+
+from handrail.errors import HandrailError
+from handrail.guard import Guard, diffs, history, lines, previews
+from handrail.model import Agent
+from handrail.wording import escaped
+
+BY = "dsh-command"
+USAGE = (
+    "/handrail status | budget [extend] | approvals | allow ID | revoke ID | diff [TURN] | "
+    "rewind [TURN] [--path P] [--yes] | redo [--yes] | notice"
+)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise HandrailError(f"{message}. Usage: {USAGE}")
+
+
+def run(guard: Guard, agent: Agent, folder: str, line: str) -> str:
+    """Return the text to show. `folder` is where the conversation began."""
+    match _words(line):
+        case [] | ["status"]:
+            return guard.status(agent, folder)
+        case ["help" | "--help" | "-h"]:
+            return USAGE
+        case ["budget"]:
+            return guard.budget(agent)
+        case ["budget", "extend" | "--extend"]:
+            return guard.extend_budget(agent)
+        case ["approvals"]:
+            return guard.pending()
+        case ["allow", request]:
+            return escaped(guard.grant(request, by=BY).summary)
+        case ["revoke", request]:
+            return escaped(guard.revoke(request, by=BY).summary)
+        case ["diff" | "rewind" | "redo" as name, *words]:
+            return _look_back(guard, folder, name, words)
+    raise HandrailError(f"{line.strip()!r} is not a command. Usage: {USAGE}")
+
+
+def _words(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""  # a backslash is part of a Windows path
+    try:
+        return list(lexer)
+    except ValueError:
+        raise HandrailError("a quotation mark is not closed") from None
+
+
+def _look_back(guard: Guard, folder: str, name: str, words: list[str]) -> str:
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    if name != "redo":
+        parser.add_argument("turn", nargs="?", type=_turn, metavar="TURN")
+    if name == "rewind":
+        parser.add_argument("--path", action="append", default=[])
+    if name != "diff":
+        parser.add_argument("--yes", "-y", action="store_true")
+    given, means = parser.parse_args(words), guard.means
+    if name == "diff":
+        return lines.as_text(diffs.report(means.store, history.shown(means, folder, given.turn), folder))
+
+    if name == "redo":
+        plan, again = history.plan_redo(means, folder), words
+    else:
+        plan = history.plan_rewind(means, folder, given.turn, given.path)
+        # With its number, so that it is the turn which was shown, whatever has happened since.
+        again = [str(plan.turn.id), *(word for path in given.path for word in ("--path", path))]
+    shown = lines.as_text(previews.preview(plan, folder))
+    if plan and not given.yes:
+        return f"{shown}\n\nNothing was changed. To go ahead: /handrail {escaped(shlex.join([name, *again]))} --yes"
+    return f"{shown}\n{lines.as_text(previews.outcome(history.carry_out(means, plan), folder))}"
+
+
+def _turn(word: str) -> int:
+    if not (word.isdecimal() and len(word) < 19):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a turn's number")
+    return int(word)
