@@ -58,12 +58,9 @@ def moves(moved: Sequence[RefChange], names: Names) -> Iterator[Line]:
     """Tell where each ref began the turn and where it ended."""
     first = {(ref.repository, ref.name): ref.old for ref in reversed(moved)}
     last = {(ref.repository, ref.name): ref.new for ref in moved}
-    rows = [
-        Line(
-            f"{escaped(name.removeprefix('refs/heads/'))}{where} moved from {old[:10] or 'nothing'} to {new[:10] or 'nothing'}"
-        )
-        for (top, name), new in last.items()
-        for where in ["" if top == names.workspace else f" of {names(top)}"]
-        if (old := first[top, name]) != new
-    ]
+    rows = []
+    for (top, name), new in last.items():
+        if (old := first[top, name]) != new:
+            what = escaped(name.removeprefix("refs/heads/")) + f" of {names(top)}" * (top != names.workspace)
+            rows.append(Line(f"{what} moved from {old[:10] or 'nothing'} to {new[:10] or 'nothing'}"))
     return section("Commits are left to git (see `git reflog`)", rows)

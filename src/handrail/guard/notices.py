@@ -11,13 +11,14 @@ from itertools import islice
 from handrail.guard import provenance
 from handrail.guard.means import Means
 from handrail.guard.workspace import has_checkpoint
-from handrail.paths import within
+from handrail.paths import GENERATED, within
 from handrail.policy.zones import Zone, Zones
 from handrail.store import changes, timeline, trash, turns
 from handrail.store.database import Store
+from handrail.store.generated import AMBIGUOUS, Generated
 from handrail.store.timeline import Span
 from handrail.store.turns import Standing
-from handrail.store.versions import Kind, Version, digest_of, is_folder, same_content
+from handrail.store.versions import Kind, Version, is_folder, same_content
 from handrail.wording import counted, escaped
 
 NAMED = 3
@@ -39,55 +40,58 @@ def notice(means: Means, standing: Standing) -> str | None:
 
 
 def _changes(means: Means, standing: Standing, made: Sequence[changes.Change], since: float) -> Iterator[str]:
-    turn = standing.turn
-    spans = timeline.joined(Span(change.path, change.old, change.new, bool(change.observed)) for change in made)
+    turn, workspace = standing.turn, standing.workspace
+    spans = timeline.joined(Span(change.path, change.old, change.new, change.observed) for change in made)
+    lost = [*_lost(means, standing, spans), *_trashed(means, standing, since)]
+    kept, final = [span for span in lost if span.kept], [span for span in lost if not span.kept]
     unforeseen = {span.path for span in spans if span.observed and not is_folder(span.new or span.old)}
     unforeseen -= {change.path for change in made if change.by_git}
-    foreseen = {span.path for span in spans if not span.observed}
-    lost = _lost(means, standing, [*spans, *_trashed(means, turn, since)])
-    saved = [span for span in lost if span.kept]
-    far_more = len(unforeseen) >= max(MANY_UNFORESEEN, 3 * len(foreseen))
-    if saved:
-        yield f"This turn {_done_to(saved, standing.workspace)}, which git does not hold."
-    if far_more:
-        yield f"It changed {len(unforeseen)} files that its commands did not name."
-    if saved or far_more:
-        told = unforeseen if far_more else set()
-        told |= {span.path for span in saved}
-        if any(change.path in told and (change.late or change.contested) for change in made):
-            yield f"Look with `handrail diff {turn}`; take it back with `handrail rewind {turn} --path PATH`."
-        else:
-            yield f"To take it back: `handrail rewind {turn}`."
-    if unsaved := [span for span in lost if not span.kept]:
-        yield f"This turn {_done_to(unsaved, standing.workspace)}, of which no copy could be saved."
+    if len(unforeseen) < max(MANY_UNFORESEEN, 3 * sum(not span.observed for span in spans)):
+        unforeseen = set()
+
+    if kept:
+        yield f"This turn {_done_to(kept, workspace)}, which git does not hold."
+    if unforeseen:
+        yield f"{'It' if kept else 'This turn'} changed {len(unforeseen)} files that its commands did not name."
+    told = unforeseen | {span.path for span in kept}
+    if any(change.path in told and (change.late or change.contested) for change in made):
+        yield f"Look with `handrail diff {turn}`; take it back with `handrail rewind {turn} --path PATH`."
+    elif told:
+        yield f"To take it back: `handrail rewind {turn}`."
+    if final:
+        yield f"This turn {_done_to(final, workspace)}, of which no copy could be saved."
 
 
-def _trashed(means: Means, turn: int, since: float) -> Iterator[Span]:
-    for entry in trash.entries(means.store):
-        if entry.turn == turn and entry.deleted >= since:
-            yield from islice(timeline.unpacked(means.store, entry), MAX_TRASHED_FILES)
+def _trashed(means: Means, standing: Standing, since: float) -> Iterator[Span]:
+    """Yield a span for each of the turn's trash entries that holds something of the person's."""
+    for entry in reversed(trash.entries(means.store)):
+        if entry.turn == standing.turn and entry.deleted >= since:
+            inside = list(islice(timeline.unpacked(means.store, entry, Generated().is_folder), MAX_TRASHED_FILES))
+            if _lost(means, standing, inside):
+                yield inside[0]
 
 
 def _lost(means: Means, standing: Standing, spans: Sequence[Span]) -> list[Span]:
     """Return the spans that took away a file of the person's which is now nowhere else. Cheap tests come first."""
     store, zones = means.store, Zones(means.locations, means.settings, standing.workspace)
     arrived = [span.new for span in spans if span.new and span.new.kind is Kind.FILE]
-    digests, stamps = set(map(digest_of, arrived)) - {None}, {(new.size, new.mtime_ns) for new in arrived}
-    found = [
-        span
-        for span in spans
-        if (old := span.old) and old.kind is Kind.FILE and old.size and not same_content(old, span.new)
-        if not (old.digest in digests if old.digest else (old.size, old.mtime_ns) in stamps)
-        if zones.of_path(span.path).zone is not Zone.TEMPORARY
-    ]
-    held = timeline.in_git(store, ((span.path, span.old, span.source) for span in found))
-    found = [span for span in found if span.path not in held]
+    digests, stamps = {new.digest for new in arrived}, {(new.size, new.mtime_ns) for new in arrived}
+
+    def is_gone(old: Version | None) -> bool:
+        if not (old and old.kind is Kind.FILE and old.size):
+            return False
+        return old.digest not in digests if old.digest else (old.size, old.mtime_ns) not in stamps
+
+    found = [span for span in spans if is_gone(span.old) and zones.of_path(span.path).zone is not Zone.TEMPORARY]
     generated = provenance.generated([span.path for span in found], means.locations.home)
-    return [
-        span
-        for span in found
-        if span.path not in generated and not _is_edit(store, span) and not _is_own_work(store, standing, span)
-    ]
+    found = [span for span in found if span.path not in generated and not _is_installed(span.path, standing.workspace)]
+    held = timeline.in_git(store, found)
+    return [s for s in found if s.path not in held and not _is_edit(store, s) and not _is_own_work(store, standing, s)]
+
+
+def _is_installed(path: str, workspace: str) -> bool:
+    """Some folder names mean a generated folder even where no git says so."""
+    return not (GENERATED - AMBIGUOUS).isdisjoint(os.path.dirname(path.removeprefix(workspace)).split(os.sep))
 
 
 def _is_edit(store: Store, span: Span) -> bool:
@@ -107,7 +111,7 @@ def _is_own_work(store: Store, standing: Standing, span: Span) -> bool:
     for old, new in timeline.own_changes(store, standing.conversation, span.path):
         if same_content(new, version):
             version = old
-            if old is None or timeline.in_git(store, [(span.path, old, None)]):
+            if old is None or timeline.in_git(store, [Span(span.path, old, new)]):
                 return True
     return False
 

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple, Protocol, TypeVar
 
 from handrail.errors import HandrailError
-from handrail.paths import lineage, real_parent
+from handrail.paths import lineage
 from handrail.store import blobs, files, versions
 from handrail.store.blobs import DamagedError, UnsavableError, Writer
 from handrail.store.database import Store
@@ -40,19 +40,6 @@ class Step(NamedTuple):
     path: str
     old: Version | None
     new: Version | None
-
-
-def apply(store: Store, wanted: Mapping[str, Version | None]) -> dict[str, Version | None]:
-    """Make each path what is wanted, and return what each was. That is saved, and kept for a week."""
-    with turn_to_restore(store):
-        real = {path: real_parent(path) for path in wanted}
-        steps = [Step(real[path], versions.look(real[path]), version) for path, version in wanted.items()]
-
-        def keep(done: Sequence[Step]) -> None:
-            blobs.hold(store, (versions.digest_of(step.old) for step in done), KEEP_REPLACED_SECONDS)
-
-        replaced = {step.path: step.old for step in carry_out(store, steps, keep)}
-    return {path: replaced[real[path]] for path in wanted}
 
 
 @contextmanager

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import json
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from handrail.errors import HandrailError
 from handrail.model import DroppedRef
 from handrail.paths import lineage, within
-from handrail.store import blobs, changes, copies, repositories, trash, versions
+from handrail.store import blobs, changes, files, repositories, targets, trash, versions
 from handrail.store.changes import Change, RefChange
 from handrail.store.database import Store
+from handrail.store.generated import Generated
 from handrail.store.versions import Kind, Unsaved, Version, same
 
 MAX_READ = 32 * 1024**2  # of one file, to ask git about it or to compare it
@@ -151,7 +153,7 @@ def joined(spans: Iterable[Span]) -> list[Span]:
             earlier[-1] = replace(earlier[-1], new=span.new, observed=earlier[-1].observed or span.observed)
         else:
             earlier.append(span)
-    return [span for path in sorted(by_path) for span in by_path[path] if _matters(span)]
+    return [span for path in sorted(by_path) for span in by_path[path] if not same(span.old, span.new)]
 
 
 def content(store: Store, version: Version | None, source: str | None = None) -> bytes | None:
@@ -167,21 +169,22 @@ def content(store: Store, version: Version | None, source: str | None = None) ->
         return None
 
 
-def in_git(store: Store, files: Iterable[tuple[str, Version | None, str | None]]) -> set[str]:
-    """Of paths, each with a version and its source, return those whose version git holds."""
-    contents = ((path, content(store, version, source)) for path, version, source in files)
+def in_git(store: Store, spans: Iterable[Span]) -> set[str]:
+    """Return the paths whose old content git holds."""
+    contents = ((span.path, content(store, span.old, span.source)) for span in spans)
     return repositories.held((path, data) for path, data in contents if data is not None)
 
 
-def unpacked(store: Store, entry: trash.Entry, generated: Collection[str] = ()) -> Iterator[Span]:
-    """Yield the deletion of each path in a trash entry, but for what lies inside the `generated` folders."""
+def unpacked(store: Store, entry: trash.Entry, leaves_out: Callable[[str], bool]) -> Iterator[Span]:
+    """Yield the deletion of each path in a trash entry, but for the folders inside it that are left out."""
     item, origin = trash.item(store, entry.id), entry.origin or ""
-    for source, found in copies.walk(item, strict=False):
-        path = origin + source[len(item) :]
-        if path in generated:
-            yield Span(path, Version(Kind.OMITTED), None)
-        elif not any(within(path, folder) for folder in generated):
-            yield Span(path, versions.describe(source, found), None, source=source)
+
+    def is_left_out(source: str) -> bool:
+        return source != item and leaves_out(origin + source[len(item) :])
+
+    for source, found in targets.walk(item, leaves_out=is_left_out):
+        if not (isinstance(found, OSError) or (files.is_folder(found) and is_left_out(source))):
+            yield Span(origin + source[len(item) :], versions.describe(source, found), None, source=source)
 
 
 def _turns(store: Store, condition: str, value: object) -> list[Turn]:
@@ -193,25 +196,26 @@ def _turns(store: Store, condition: str, value: object) -> list[Turn]:
 
 
 def _deeds(store: Store, turn: Turn, entries: Sequence[trash.Entry], apart: Collection[str]) -> Deeds:
-    made = [change for change in changes.of_turn(store, turn.id) if not (change.late and _is_echo(store, change))]
-    refs = changes.refs_of_turn(store, turn.id)
-    moved = [ref for ref in refs if ref.name == "HEAD" or (ref.old and ref.new and ref.name != repositories.STASH)]
-    gits = _gits_own(store, made, [ref.repository for ref in moved if ref.name == "HEAD"])
-    timed = [
-        (change.seen, Span(change.path, change.old, change.new, bool(change.observed), _doubt(change, gits)))
-        for change in made
-    ]
+    made, refs = changes.of_turn(store, turn.id), changes.refs_of_turn(store, turn.id)
+    moved = [ref for ref in refs if ref.name == "HEAD" or ref.new]
+    trashed = _trashed(store, turn, entries)
+    times = [entry.deleted for entry in trashed]
+    # What came before each trash entry, and what came after the last.
+    periods: list[list[Span]] = [[] for _ in range(len(trashed) + 1)]
+    for change in made:
+        span = Span(change.path, change.old, change.new, change.observed, _doubt(change, moved))
+        periods[bisect(times, change.seen)].append(span)
+    spans: list[Span] = []
     whole = []
-    for entry in _trashed(store, turn, entries):
+    for entry, period in zip(trashed, periods, strict=False):
+        spans += period
         origin = entry.origin or ""
-        before = [change for change in made if change.seen < entry.deleted and within(change.path, origin)]
-        if (before or any(path != origin and within(path, origin) for path in apart)) and entry in entries:
-            generated = {change.path for change in before if change.new and change.new.kind is Kind.OMITTED}
-            timed += [(entry.deleted, span) for span in unpacked(store, entry, generated)]
+        named = any(path != origin and within(path, origin) for path in apart)
+        if entry in entries and (named or any(within(span.path, origin) for span in spans)):
+            spans += unpacked(store, entry, Generated().is_folder)
         else:
             whole.append(entry)
-    spans = joined(span for _, span in sorted(timed, key=lambda pair: pair[0]))
-    return Deeds(turn, spans, whole, _dropped(turn, refs, moved), moved)
+    return Deeds(turn, joined(spans + periods[-1]), whole, _dropped(turn, refs, moved), moved)
 
 
 def _trashed(store: Store, turn: Turn, entries: Sequence[trash.Entry]) -> list[trash.Entry]:
@@ -235,35 +239,7 @@ def _dropped(turn: Turn, refs: Iterable[RefChange], moved: Sequence[RefChange]) 
     ]
 
 
-def _is_echo(store: Store, change: Change) -> bool:
-    """A call that lingers sees a rewind as a change of its own."""
-    rewound = store.rows("SELECT old, new FROM steps WHERE rewind AND path = ?", change.path)
-    return any(
-        same(versions.from_column(old), change.old) and same(versions.from_column(new), change.new)
-        for old, new in rewound
-    )
-
-
-def _gits_own(store: Store, made: Sequence[Change], repositories_moved: Sequence[str]) -> set[int]:
-    """Return the changes that only followed HEAD. One that was merely observed must be so by git's own record."""
-    likely = [c for c in made if c.by_git and any(within(c.path, top) for top in repositories_moved)]
-    unproven: set[int] = set()
-    for side in ("old", "new"):
-        files = [
-            (c, version) for c in likely if c.observed and (version := getattr(c, side)) and version.kind is Kind.FILE
-        ]
-        held = in_git(store, ((change.path, version, None) for change, version in files))
-        unproven.update(change.id for change, _ in files if change.path not in held)
-    return {change.id for change in likely} - unproven
-
-
-def _doubt(change: Change, gits: Collection[int]) -> Doubt | None:
-    if change.id in gits:
+def _doubt(change: Change, moved: Iterable[RefChange]) -> Doubt | None:
+    if change.by_git and any(ref.name == "HEAD" and within(change.path, ref.repository) for ref in moved):
         return Doubt.GIT
     return Doubt.LATE if change.late else Doubt.CONTESTED if change.contested else None
-
-
-def _matters(span: Span) -> bool:
-    """A generated folder that has appeared is not worth a line, and nothing can be done about it."""
-    appeared = span.old is None and span.new is not None and span.new.kind is Kind.OMITTED
-    return not (appeared or same(span.old, span.new))
