@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from importlib import import_module
 from typing import assert_never
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import run_program
 from handrail.effects.scene import Interpreter, Scene
+from handrail.effects.unparsed import note_unparsed
 from handrail.errors import LimitError, ParseError
 from handrail.locations import Locations
 from handrail.model import Action, Edit, Effects, Language, Op, Opaque, Patch, Read, Reconfigure, Remove, Run, Worry
@@ -23,12 +23,6 @@ INTERPRETERS: dict[Language, str] = {
     "python": "handrail.effects.python",
     "javascript": "handrail.effects.javascript",
 }
-
-_DESTRUCTIVE = re.compile(
-    r"(?<![\w-])(rm|rmdir|unlink|shred|truncate|dd|mv|rsync|rimraf|rd|del|erase|ri|robocopy|(remove|move)-item"
-    r"|clear-content|-delete|rmtree|rmSync|git\s+(-\S+\s+\S+\s+)?(reset|clean|restore|checkout|stash))(?![\w-])",
-    re.IGNORECASE,
-)
 
 
 def foresee(action: Action, cwd: str, locations: Locations) -> Effects:
@@ -77,9 +71,7 @@ def _interpreter(language: Language) -> Interpreter:
         try:
             return interpret(scene, source, command)
         except ParseError as error:
-            scene.gap(f"the {language} text cannot be parsed: {error}")
-            if found := _DESTRUCTIVE.search(source):
-                scene.concern(Worry.UNPARSED, f"it cannot be parsed ({error}) and names `{found[0]}`")
+            note_unparsed(scene, language, source, error)
             return Outcome()
 
     return tolerant

@@ -5,7 +5,8 @@ from __future__ import annotations
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from handrail.effects.disk import Disk, Kind, Node
 from handrail.errors import LimitError
@@ -14,19 +15,43 @@ MAX_MATCHES = 50_000
 _WILD = re.compile(r"[*?[]")
 
 
+@dataclass(frozen=True, slots=True)
+class AnyDepth:
+    """The component `**`."""
+
+    hidden: bool
+
+
+Component = str | Callable[[str], bool] | AnyDepth
+
+
 def glob(disk: Disk, cwd: str, pattern: str, *, hidden: bool = False, recursive: bool = False) -> list[str]:
     """Return the matches, spelt as the pattern spells them. `glob.escape` makes text literal.
 
     With `hidden` a wildcard matches a leading dot, and with `recursive` a `**` matches any depth.
     """
+
+    def component(part: str) -> Component:
+        if recursive and part == "**":
+            return AnyDepth(hidden)
+        if not _WILD.search(part):
+            return part
+        return lambda name: (hidden or part[0] == "." or name[0] != ".") and fnmatch.fnmatch(name, part)
+
     drive, rest = os.path.splitdrive(pattern)
-    *folders, last = rest.replace(os.sep, "/").split("/")
-    found = [drive]
-    for part in folders:
-        below = (match for base in found for match in _step(disk, cwd, base, part, hidden, recursive))
-        found = _capped(match if match.endswith("/") or (part and not match) else match + "/" for match in below)
-    matches = (match for base in found for match in _step(disk, cwd, base, last, hidden, recursive))
-    return _capped(match for match in matches if _exists(disk, cwd, match))
+    first, *others = map(component, rest.replace(os.sep, "/").split("/"))
+    return expand(disk, cwd, [drive + first if isinstance(first, str) else first, *others])
+
+
+def expand(disk: Disk, cwd: str, components: Sequence[Component]) -> list[str]:
+    """Return the paths whose components are, or fit, those given."""
+    *folders, last = components
+    found = [""]
+    for component in folders:
+        below = (match for base in found for match in _step(disk, cwd, base, component, folders=True))
+        found = _capped(match if match.endswith("/") or (component and not match) else match + "/" for match in below)
+    matches = _capped(match for base in found for match in _step(disk, cwd, base, last, folders=False))
+    return matches if callable(last) else [match for match in matches if _exists(disk, cwd, match)]
 
 
 def walk(folder: Node, prefix: str = "", *, hidden: bool = True) -> Iterator[tuple[str, Node]]:
@@ -39,17 +64,17 @@ def walk(folder: Node, prefix: str = "", *, hidden: bool = True) -> Iterator[tup
             pending += [(f"{name}/{below.name}", below) for below in reversed(node.entries())]
 
 
-def _step(disk: Disk, cwd: str, base: str, part: str, hidden: bool, recursive: bool) -> Iterator[str]:
-    if not _WILD.search(part):
-        yield base + part
-    elif folder := disk.find(cwd, base or "."):
-        if recursive and part == "**":
+def _step(disk: Disk, cwd: str, base: str, component: Component, *, folders: bool) -> Iterator[str]:
+    """With `folders`, more components follow, so files are of no use."""
+    if isinstance(component, str):
+        yield base + component
+    elif (folder := disk.find(cwd, base or ".")) and folder.kind is Kind.FOLDER:
+        if isinstance(component, AnyDepth):
             yield base
-            yield from (name for name, _ in walk(folder, base, hidden=hidden))
-            return
-        dots = hidden or part.startswith(".")
-        names = (node.name for node in folder.entries() if dots or not node.name.startswith("."))
-        yield from (base + name for name in fnmatch.filter(names, part))
+            found = walk(folder, base, hidden=component.hidden)
+        else:
+            found = ((base + node.name, node) for node in folder.entries() if component(node.name))
+        yield from (name for name, node in found if not folders or node.kind is not Kind.FILE)
 
 
 def _exists(disk: Disk, cwd: str, match: str) -> bool:

@@ -1,0 +1,53 @@
+"""Bash's builtins. Each takes a shell and the whole command, and returns the courses that it ends on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from handrail.effects.bash import conditions
+from handrail.effects.bash.builtins import control, folders, printing, reading, variables
+from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.command import UNKNOWN_STREAM
+from handrail.syntax.bash.simple import DECLARATIONS
+
+
+def _harmless(shell: Shell, argv: list[str]) -> Courses:
+    shell.print(UNKNOWN_STREAM)
+    return shell.ending(None)
+
+
+def _not_followed(shell: Shell, argv: list[str]) -> Courses:
+    if len(argv) > 1:
+        shell.scene.opaque(shell.command(tuple(argv)))
+    return _harmless(shell, argv)
+
+
+_HARMLESS = "bg caller compgen complete dirs disown fg hash help jobs kill times type ulimit umask unalias wait"
+
+BUILTINS: dict[str, Callable[[Shell, list[str]], Courses]] = {
+    **dict.fromkeys(_HARMLESS.split(), _harmless),
+    **dict.fromkeys(("alias", "enable", "fc", "history"), _not_followed),
+    **dict.fromkeys((":", "true"), lambda shell, argv: shell.ending(0)),
+    "false": lambda shell, argv: shell.ending(1),
+    **dict.fromkeys(("test", "["), conditions.test),
+    "cd": folders.cd,
+    "pushd": folders.pushd,
+    "popd": folders.popd,
+    "pwd": folders.pwd,
+    "echo": printing.echo,
+    "printf": printing.printf,
+    "read": reading.read,
+    **dict.fromkeys(("mapfile", "readarray"), reading.mapfile),
+    **dict.fromkeys(DECLARATIONS, variables.declare_expanded),
+    "unset": variables.unset,
+    "let": variables.let,
+    "set": variables.set_,
+    "shopt": variables.shopt,
+    "shift": variables.shift,
+    "getopts": variables.getopts,
+    "eval": control.eval_,
+    **dict.fromkeys(("source", "."), control.source),
+    "trap": control.trap,
+    **dict.fromkeys(("exit", "return"), control.leave),
+    **dict.fromkeys(("break", "continue"), control.leave_loop),
+}

@@ -1,0 +1,113 @@
+"""Changing the working directory, which may fail."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.text import plain
+from handrail.effects.command import UNKNOWN, known, stream
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse
+
+
+def cd(shell: Shell, argv: list[str]) -> Courses:
+    options = parse(argv[1:], stop_at_operand=True)
+    if len(options.operands) > 1:
+        return shell.ending(1)
+    name = options.operands[0] if options.operands else shell.get("HOME")
+    if name == "-":
+        name = shell.get("OLDPWD")
+        shell.print(stream(f"{plain(name or '')}\n"))
+    return shell.ending(1) if name is None else _enter(shell, plain(name), physical=options.has("-P"))
+
+
+def pushd(shell: Shell, argv: list[str]) -> Courses:
+    args = [arg for arg in argv[1:] if arg != "--"]
+    if args and args[0].startswith(("+", "-")):
+        return _rotate(shell)
+    if len(args) > 1 or not (args or shell.stack):
+        return shell.ending(1)
+    name, rest = (plain(args[0]), shell.stack) if args else (shell.stack[0], shell.stack[1:])
+    return _enter_with(shell, name, (_spelt(shell), *rest))
+
+
+def popd(shell: Shell, argv: list[str]) -> Courses:
+    if argv[1:]:
+        return _rotate(shell)
+    return _enter_with(shell, shell.stack[0], shell.stack[1:]) if shell.stack else shell.ending(1)
+
+
+def pwd(shell: Shell, argv: list[str]) -> Courses:
+    shell.print(stream((shell.cwd if "-P" in argv else _spelt(shell)) + "\n"))
+    return shell.ending(0)
+
+
+def note_folders(shell: Shell, argv: list[str]) -> None:
+    """Keep track of the folders that this course can surely enter, after it has run a program."""
+    disk = shell.scene.disk
+    if argv[0] == "mkdir":
+        paths = (disk.absolute(shell.cwd, plain(name)) for name in argv[1:] if not name.startswith("-"))
+        made = (path for path in paths if not known(path) or disk.kind(shell.cwd, path) is Kind.FOLDER)
+        shell.scene.step(len(shell.folders) // 50)
+        shell.folders |= set(map(os.path.normpath, made))
+    elif argv[0] in ("mv", "rm", "rmdir"):
+        shell.folders = frozenset()
+        if argv[0] == "mv" and known(shell.cwd) and not disk.find(shell.cwd, "."):
+            shell.cwd = UNKNOWN  # the shell has gone along with its folder
+
+
+def _spelt(shell: Shell) -> str:
+    """Return the working directory as it was reached, through any links."""
+    spelt = plain(shell.get("PWD") or "")
+    same = spelt == shell.cwd or (os.path.isabs(spelt) and shell.scene.disk.locate(spelt, ".") == shell.cwd)
+    return spelt if same else shell.cwd
+
+
+def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Courses:
+    ended = _enter(shell, name)
+    for course in ended:
+        if course.status == 0:
+            course.stack = stack
+            course.print(stream(UNKNOWN + "\n"))
+    return ended
+
+
+def _rotate(shell: Shell) -> Courses:
+    shell.stack = (UNKNOWN,) * (len(shell.stack) + 1)
+    return _enter(shell, UNKNOWN)
+
+
+def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
+    scene, disk, old = shell.scene, shell.scene.disk, _spelt(shell)
+    scene.step(8)
+    spelt = name if name.startswith(UNKNOWN) else disk.absolute(old, name)
+    if not known(spelt):
+        cwd, ok = spelt, os.path.normpath(disk.absolute(shell.cwd, name)) in shell.folders or None
+    else:
+        # `..` takes a name off the path as it is spelt, if that leads anywhere.
+        tidy = os.path.normpath(spelt)
+        cwd = disk.locate(old, spelt if physical or not disk.find(old, tidy) else tidy)
+        spelt = tidy if not physical and disk.locate(old, tidy) == cwd else cwd
+        ok = _can_enter(shell, cwd, tidy)
+        if ".." in name and not disk.find(old, name.partition("..")[0] or "."):
+            ok = False if scene.exact else ok and None
+    if shell.get("CDPATH") not in (UNKNOWN, None, ""):
+        scene.gap("CDPATH is not followed")
+    stayed = [] if ok else shell.fork().ending(1)
+    if ok is False:
+        return stayed
+    shell.cwd = cwd
+    shell.set("OLDPWD", old)
+    shell.set("PWD", spelt)
+    return shell.ending(0) + stayed
+
+
+def _can_enter(shell: Shell, path: str, spelt: str) -> bool | None:
+    scene = shell.scene
+    if not (node := scene.disk.at(path)) or node.kind is not Kind.FOLDER:
+        return False if scene.exact else spelt in shell.folders or None
+    if node.source and not os.access(node.source, os.X_OK):
+        return None
+    inside = shell.cwd == path or shell.cwd.startswith(path + os.sep)
+    return inside or spelt in shell.folders or not (scene.doubtful(path) or scene.doubtful(spelt)) or None

@@ -1,0 +1,173 @@
+"""Splitting a shell's courses where it may go either way, and merging them to keep them few."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from operator import attrgetter
+
+from handrail.effects.bash.limits import ITEMS_PER_STEP
+from handrail.effects.bash.shell import FAILURE, Courses, Failed, Process, Shell, Status, Undecided, Variable
+from handrail.effects.bash.text import SOMETHING, is_filled
+from handrail.effects.command import UNKNOWN
+from handrail.syntax.bash.tree import Node
+
+WIDTH = 8  # how many courses are kept apart
+WIDE_STEPS = 30_000  # after this much work, only the first course is kept apart from the rest
+
+_state = attrgetter(
+    "halt", "levels", "cwd", "variables", "argv", "options", "traps", "stack", "scopes", "descriptors", "offsets"
+)
+
+
+def status_of(ok: bool | None) -> Status:
+    return None if ok is None else 0 if ok else FAILURE
+
+
+def ok_of(status: Status) -> bool | None:
+    return None if status is None else status == 0
+
+
+def common_status(courses: Courses) -> Status:
+    statuses = {shell.status for shell in courses}
+    return statuses.pop() if len(statuses) == 1 else FAILURE if all(statuses) else None
+
+
+def each(courses: Courses, action: Callable[[Shell], Courses]) -> Courses:
+    """Take one step on every course."""
+    pending, ended, count = courses[::-1], [], len(courses)
+    while pending:
+        before = pending.pop()
+        shell = before.fork()
+        try:
+            with shell.process.unsure(count > 1):
+                ended += action(shell)
+        except Failed as failure:
+            shell.halt = "exit" if failure.fatal else ""
+            ended += shell.ending(1)
+        except Undecided as undecided:
+            name, count = str(undecided), count + 1
+            if count > 2 * WIDTH:
+                shell.scene.gap(f"{name} may be set")
+            # The empty one comes first and so is never merged away: it is the likelier.
+            for filled in (False,) if count > 2 * WIDTH else (True, False):
+                pending.append(before.fork())
+                pending[-1].filled = {**before.filled, name: filled}
+    return ended
+
+
+def tested(condition: Node, courses: Courses) -> Courses:
+    """Follow a command whose failure is an answer and not an error."""
+    if not courses:
+        return courses
+    process = courses[0].process
+    process.tested += 1
+    ended = process.follow(condition, courses)
+    process.tested -= 1
+    return ended
+
+
+def split(courses: Courses) -> tuple[Courses, Courses, Courses]:
+    """Return the courses on which the last command succeeded, those on which it failed, and the halted ones."""
+    succeeded: Courses = []
+    failed: Courses = []
+    halted: Courses = []
+    for shell in courses:
+        if shell.halt:
+            halted.append(shell)
+        elif shell.status is None:
+            failed += shell.fork().ending(FAILURE)
+            succeeded += shell.ending(0)
+        else:
+            (failed if shell.status else succeeded).append(shell)
+    return merged(succeeded), merged(failed), halted
+
+
+def alike(one: Shell, other: Shell) -> bool:
+    return one.functions is other.functions and _state(one) == _state(other)
+
+
+def merged(courses: Courses) -> Courses:
+    """Make one of the courses that are alike, and one of those that are too many."""
+    if len(courses) < 2:
+        return courses
+    scene = courses[0].scene
+    width = WIDTH if scene.steps < WIDE_STEPS else 2
+    groups: dict[tuple[str, int], Courses] = {}
+    for shell in courses:
+        kept = groups.setdefault((shell.halt, shell.levels), [])
+        scene.step(1 + len(kept) * (20 + len(shell.variables)) // ITEMS_PER_STEP)
+        if twin := next((other for other in kept if alike(shell, other)), None):
+            _absorb(twin, shell)
+        elif len(kept) < width:
+            kept.append(shell)
+        else:
+            blur(kept[-1], shell)
+    return [shell for kept in groups.values() for shell in kept]
+
+
+def blur(shell: Shell, other: Shell) -> None:
+    """Make a course stand for another too, by forgetting whatever they disagree on."""
+    _absorb(shell, other)
+    shell.scene.step(len(shell.variables) // 4)
+    for name in {**shell.variables, **other.variables}:
+        ours, theirs = shell.variable(name), other.variable(name)
+        if ours != theirs:
+            shell.store(name, Variable(_either(ours.value, theirs.value), ours.flags))
+    if shell.cwd != other.cwd:
+        shell.cwd = UNKNOWN
+    if shell.stack != other.stack:
+        shell.stack = (UNKNOWN,) * max(len(shell.stack), len(other.stack))
+    if shell.argv != other.argv:
+        shell.set_arguments((UNKNOWN,))
+    if shell.functions is not other.functions or _state(shell)[5:] != _state(other)[5:]:
+        shell.scene.gap("the shell may take too many courses to follow each")
+        shell.functions, shell.traps = {**other.functions, **shell.functions}, {**other.traps, **shell.traps}
+        shell.options &= other.options
+
+
+def _absorb(shell: Shell, other: Shell) -> None:
+    shell.status = common_status([shell, other])
+    shell.filled = dict(shell.filled.items() & other.filled.items())
+    shell.folders &= other.folders
+
+
+def _either(*values: object) -> str:
+    return SOMETHING if all(isinstance(value, str) and is_filled(value) for value in values) else UNKNOWN
+
+
+class Bypass(ExitStack):
+    """Holds the courses that skip the rest of a block. Once there are any, that rest may not run."""
+
+    def __init__(self, process: Process) -> None:
+        super().__init__()
+        self.courses: Courses = []
+        self._process, self._sure = process, True
+
+    def add(self, courses: Courses) -> None:
+        if not courses:
+            return
+        self.courses = merged(self.courses + courses)
+        if not all(self._process.alone and shell.halt == "exit" and not shell.traps for shell in courses):
+            self.doubt()
+
+    def doubt(self) -> None:
+        if self._sure:
+            self._sure = False
+            self.enter_context(self._process.unsure())
+
+    def running(self, courses: Courses) -> Courses:
+        """Take in the halted courses, and return the others."""
+        if len(courses) == 1 and not courses[0].halt:
+            return courses
+        self.add([shell for shell in courses if shell.halt])
+        return merged([shell for shell in courses if not shell.halt])
+
+
+def in_turn(courses: Courses, steps: Iterable[Callable[[Courses], Courses]]) -> Courses:
+    with Bypass(courses[0].process) as bypass:
+        for step in steps:
+            if not (courses := bypass.running(courses)):
+                break
+            courses = step(courses)
+    return courses + bypass.courses

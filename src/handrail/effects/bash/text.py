@@ -1,0 +1,22 @@
+"""Text that is only partly known. Inside the shell, what is unknown but not empty has a mark of its own."""
+
+from handrail.effects.command import UNKNOWN
+
+SOMETHING = "\ufdd1"  # any text but the empty one
+
+
+def certain(text: str) -> bool:
+    return UNKNOWN not in text and SOMETHING not in text
+
+
+def plain(text: str) -> str:
+    """Return the text as the scene and the programs take it."""
+    return text.replace(SOMETHING, UNKNOWN)
+
+
+def is_filled(text: str) -> bool | None:
+    return bool(text.strip(UNKNOWN)) or (None if text else False)
+
+
+def numeral(number: int | None) -> str:
+    return SOMETHING if number is None else str(number)
