@@ -162,11 +162,13 @@ def fits(name: str, pattern: str) -> bool:
     patterns = [pattern, pattern[:-2]] if pattern.endswith(".*") else [pattern]
     if pattern.endswith(".") and "." not in name:
         patterns.append(pattern[:-1])
-    return any(like(name, one.replace("[", "[[]")) for one in patterns)
+    return any(fnmatchcase(name, one.replace("[", "[[]")) for one in patterns)
 
 
-def like(text: str, pattern: str) -> bool:
-    return fnmatchcase(text.lower(), pattern.lower())
+def like(text: str, pattern: str, *, case: bool = False) -> bool:
+    """Match as PowerShell does, where a backtick makes a wildcard plain and no set is negated."""
+    pattern = re.sub(r"`([*?[])|`(.)", lambda found: found[2] or f"[{found[1]}]", pattern.replace("[!", "[\0!"))
+    return fnmatchcase(text, pattern) if case else fnmatchcase(text.lower(), pattern.lower())
 
 
 def matching(scene: Scene, path: str, fit: Callable[[str, str], bool] = fits, wild: str = "*?") -> Iterator[str]:

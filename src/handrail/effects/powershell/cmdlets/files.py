@@ -1,0 +1,193 @@
+"""The cmdlets that make, remove, move and copy files and folders."""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import partial
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, known, stream
+from handrail.effects.disk import Kind
+from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
+from handrail.effects.powershell.cmdlets.targets import chosen, for_each, given, is_wild, setting
+from handrail.effects.powershell.session import Leaving
+from handrail.effects.powershell.values import Item, Value, text, written
+from handrail.model import Op, Worry
+
+
+def _remove(call: Call) -> None:
+    narrowed = call.has("recurse") and any(call.get(name) for name in ("filter", "include", "exclude"))
+    if "stream" not in call.values:
+        for_each(call, partial(_remove_chosen if narrowed else _remove_one, call), filtered=not narrowed)
+
+
+def _remove_one(call: Call, path: str) -> None:
+    scene = call.session.scene
+    if not call.has("recurse") and scene.disk.kind(drives.ROOT, path, follow=False) is Kind.FOLDER:
+        # A folder that holds anything needs an answer to a prompt, which nobody is there to give.
+        call.report(drives.delete_empty_folder(scene, path))
+    else:
+        call.report(drives.delete(scene, path, recursive=call.has("recurse")))
+
+
+def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
+    """With -Recurse the filters pick names at every depth, and a picked folder goes whole, excluded names and all."""
+    scene = call.session.scene
+    node = drives.node(scene, path, follow=False)
+    scene.step(3)
+    if not drives.examinable(path):
+        drives.delete(scene, path, recursive=True)
+    elif not node:
+        return
+    elif node.kind is not Kind.FOLDER:
+        # -Filter is not applied to the files that -Path itself names.
+        unfiltered = top and not call.get("include") and not call.get("exclude")
+        if unfiltered or chosen(call, path):
+            drives.delete(scene, path)
+    elif chosen(call, path) and not (top and call.get("exclude")):
+        drives.delete(scene, path, recursive=True)
+    elif top and drives.below(scene, path) is None:
+        drives.bound(scene, Op.DELETE, path)
+    elif not (top and call.get("exclude") and not call.get("include") and not chosen(call, path)):
+        for entry in node.entries():
+            _remove_chosen(call, os.path.join(path, entry.name), top=False)
+        if top and chosen(call, path):
+            drives.delete_empty_folder(scene, path)
+
+
+def _destination(call: Call) -> str:
+    return call.session.path(call.text("destination") or ".")
+
+
+def _move(call: Call) -> None:
+    scene = call.session.scene
+
+    def move(path: str) -> None:
+        to = drives.inside(scene, path, _destination(call))
+        if drives.is_folder(scene, path) and not drives.node(scene, _destination(call)):
+            to = _destination(call).rstrip(os.sep)
+        there = drives.node(scene, to)
+        replaces = call.has("force") or bool(there and there.kind is Kind.FOLDER and not there.entries())
+        if there and there.entries() and call.has("force") and drives.is_folder(scene, path) and to != path:
+            with scene.unsure():  # some versions clear the way
+                drives.delete(scene, to, recursive=True)
+        if call.report(drives.move(scene, path, to, replace=replaces)) is not False and call.has("passthru"):
+            call.emit(Item(to))
+
+    if "destination" in call.values and call.get("destination") is None:
+        raise Leaving("error")
+    for_each(call, move)
+
+
+def _rename(call: Call) -> None:
+    def rename(path: str) -> None:
+        folder, name = os.path.dirname(path.rstrip(os.sep)), re.sub(r"^\.[\\/]", "", call.text("newname"))
+        to = drives.resolve(call.session.scene, folder, os.path.join(".", name) if name.startswith(UNKNOWN) else name)
+        if not name or (known(to) and os.path.dirname(to) != folder):
+            call.report(False)
+        elif to != path:
+            call.report(drives.move(call.session.scene, path, to, replace=False))
+
+    for_each(call, rename)
+
+
+def _copy(call: Call) -> None:
+    scene = call.session.scene
+
+    def copy(path: str) -> None:
+        to = drives.inside(scene, path, _destination(call))
+        if not drives.is_folder(scene, path):
+            result = drives.copy(scene, path, to) if to != path else False
+        else:
+            result = _copy_folder(call, path, to if drives.node(scene, _destination(call)) else _destination(call))
+        if call.report(result) is not False and call.has("passthru"):
+            call.emit(Item(to))
+
+    def wanted(path: str) -> bool:
+        return chosen(call, path) or (drives.is_folder(scene, path) and not is_wild(call, given(call)[0]))
+
+    for_each(call, lambda path: wanted(path) and copy(path), filtered=False)
+
+
+def _copy_folder(call: Call, path: str, to: str) -> bool | None:
+    scene, to = call.session.scene, to.rstrip(os.sep) or to
+    if not call.has("recurse"):
+        return drives.make_folder(scene, to)
+    entries = drives.below(scene, path) if call.get("filter") or call.get("exclude") else None
+    if entries is None:
+        drives.make_folder(scene, os.path.dirname(to))
+        return drives.copy(scene, path, to)
+    drives.make_folder(scene, to)
+    for source, entry in entries:
+        target = os.path.join(to, os.path.relpath(source, path))
+        if entry.kind is Kind.FOLDER:
+            drives.make_folder(scene, target)
+        elif chosen(call, source):
+            drives.copy(scene, source, target)
+    return None
+
+
+def _new(call: Call, *, kind: str = "") -> None:
+    def new(parent: Value, _out: object) -> None:
+        if setting(parent):
+            call.session.scene.gap(f"{call.name} changes settings of the system")
+            return
+        path = call.session.path(os.path.join(text(parent), call.text("name")) if call.text("name") else parent)
+        path = os.path.normpath(path)
+        if call.report(_make(call, path, kind or call.text("itemtype").lower() or "file")) is not False:
+            call.emit(Item(path))
+
+    call.session.each(given(call, "." if call.text("name") else None), new, None)
+
+
+def _make(call: Call, path: str, kind: str) -> bool | None:
+    scene = call.session.scene
+    there = drives.node(scene, path, follow=False)
+    if there and not call.has("force"):
+        return drives.failure(scene)
+    if "directory".startswith(kind) or kind == "container":
+        return drives.is_folder(scene, path) or drives.make_folder(scene, path)
+    if "file".startswith(kind) or not known(kind):
+        content = stream(written(call.inputs("value"), end=""))
+        return (
+            drives.write(scene, path, content, parents=True)
+            if call.has("force")
+            else drives.create(scene, path, content)
+        )
+    if there and there.kind is Kind.FOLDER and drives.delete_empty_folder(scene, path) is False:
+        return False
+    if call.has("force"):
+        drives.make_folder(scene, os.path.dirname(path))
+    if "hardlink".startswith(kind):
+        return scene.hard_link(drives.ROOT, call.session.path(call.get("value")), path)
+    start = os.path.dirname(path) if "symboliclink".startswith(kind) else call.session.cwd
+    return drives.link(scene, path, drives.resolve(scene, start, call.text("value")))
+
+
+def _temporary(call: Call) -> None:
+    call.emit(Item(call.session.scene.make_temporary()))
+
+
+def _touch(call: Call) -> None:
+    for_each(call, lambda path: call.report(drives.touch(call.session.scene, path)))
+
+
+def _erase(call: Call) -> None:
+    call.session.scene.gap(f"{call.name} acts on a whole drive")
+    call.session.scene.concern(Worry.UNSEEN, f"{call.name} erases what is on a drive, for good")
+
+
+_NEW = "Path=0 Name= ItemType|Type= Value|Target= Force Credential="
+CMDLETS = {
+    "Remove-Item ri rm del erase rd rmdir": Cmdlet(_remove, PATHS + "Recurse", takes_paths=True),
+    "Move-Item mi move mv": Cmdlet(_move, PATHS + "Destination=1 PassThru", takes_paths=True),
+    "Rename-Item rni ren": Cmdlet(_rename, "Path=0 LiteralPath|PSPath|LP= NewName=1 Force PassThru", takes_paths=True),
+    "Copy-Item cpi copy cp": Cmdlet(_copy, PATHS + "Destination=1 Container Recurse PassThru", takes_paths=True),
+    "New-Item ni": Cmdlet(_new, _NEW),
+    "mkdir md": Cmdlet(partial(_new, kind="directory"), _NEW),
+    "New-TemporaryFile": Cmdlet(_temporary),
+    "Set-Item si Set-Acl Unblock-File": Cmdlet(_touch, PATHS + "Value|AclObject=1 PassThru", takes_paths=True),
+    "Set-ItemProperty sp": Cmdlet(_touch, PATHS + "Name=1 Value=2 Type= PassThru", takes_paths=True),
+    "Format-Volume Clear-Disk Remove-Partition Clear-RecycleBin": Cmdlet(_erase),
+}

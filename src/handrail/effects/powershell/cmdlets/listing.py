@@ -1,0 +1,246 @@
+"""The cmdlets that look at files and paths."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterator
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, known
+from handrail.effects.disk import Kind, Node
+from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
+from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, hidden, is_wild, setting
+from handrail.effects.powershell.operators import pattern_of
+from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.values import (
+    MAX_ITEMS,
+    PERHAPS_MORE,
+    Item,
+    Table,
+    Value,
+    answer,
+    integer,
+    items,
+    kept,
+    maybe,
+    possible,
+    text,
+    vague,
+)
+
+
+def _for_names(call: Call, find: Callable[[Value], list[Value]], default: Value = None) -> None:
+    call.emit(call.session.map(given(call, default), lambda name: [UNKNOWN] if setting(name) else find(name)))
+
+
+def _children(call: Call) -> None:
+    _for_names(call, lambda name: _listed(call, name), default=".")
+
+
+def _listed(call: Call, name: Value) -> list[Value]:
+    scene, path = call.session.scene, call.session.path(name)
+    folder = os.path.dirname(path) if is_wild(call, name) else path
+    found = _found(call, name) if drives.examinable(path) else None
+    if found is None or len(found := [one for one in found if _wanted(call, one)]) > MAX_ITEMS:
+        unlisted = os.path.join(re.sub(r"[*?]+", UNKNOWN, folder), UNKNOWN)
+        return [UNKNOWN if call.has("name") else Item(unlisted)]
+    scene.step(len(found) // 2)
+    if not found and not is_wild(call, name) and not drives.node(scene, path):
+        call.report(drives.failure(scene))
+    start = len(os.path.join(folder, "")) if drives.is_folder(scene, folder) else len(os.path.dirname(folder)) + 1
+    values: list[Value] = [one[start:] if call.has("name") else Item(one) for one in found]
+    if call.has("attributes", "readonly", "system") or not known(call.text("filter")):
+        values = list(map(maybe, values))
+    return values if scene.exact else [*values, PERHAPS_MORE]
+
+
+def _found(call: Call, name: Value) -> list[str] | None:
+    """Return all that Get-ChildItem looks at, or None if that is too much."""
+    scene, path = call.session.scene, call.session.path(name).rstrip(os.sep) or os.sep
+    deep = call.has("recurse") or "depth" in call.values
+    narrowed = bool(call.get("include") or call.get("exclude"))
+    folder, last = os.path.split(path)
+    if deep and not drives.is_folder(scene, path) and not is_wild(call, folder):
+        # The last part is then a name to look for at every depth.
+        everything = _under(call, folder, links=narrowed or last != "*")
+        if everything is None:
+            return None
+        fitting = [one for one in everything if drives.like(drives.name_of(one), last)]
+        tops = [one for one in fitting if os.path.dirname(one) == folder and last != "*"]
+        return list(dict.fromkeys(fitting + [one for top in tops for one in _under(call, top, links=True) or []]))
+    found: list[str] = []
+    for top in expand(call, name):
+        if not drives.is_folder(scene, top) or (is_wild(call, name) and not deep and not narrowed):
+            found += [top] if drives.node(scene, top, follow=False) else []
+        elif deep or not call.get("include") or chosen(call, top):
+            below = _under(call, top, links=narrowed) if deep else list(_entries(call, top))
+            if below is None:
+                return None
+            found += below
+    return found
+
+
+def _entries(call: Call, folder: str) -> Iterator[str]:
+    node = drives.node(call.session.scene, folder)
+    entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is Kind.FILE, one.name.lower()))
+    for entry in entries:
+        path = os.path.join(folder, entry.name)
+        if call.has("force", "hidden", "attributes") or not hidden(call.session.scene, path):
+            yield path
+
+
+def _under(call: Call, top: str, *, links: bool) -> list[str] | None:
+    """Windows PowerShell always goes through links to folders, and later versions do when they match names."""
+    scene, depth = call.session.scene, integer(call.values.get("depth", UNKNOWN))
+    links = links or drives.WINDOWS or call.has("followsymlink")
+    found: list[str] = []
+    pending, seen = [(top, 0)], set[Node | None]()
+    while pending:
+        folder, level = pending.pop()
+        if (node := drives.node(scene, folder)) in seen:
+            continue
+        seen.add(node)
+        entries = list(_entries(call, folder))
+        found += entries
+        scene.step(1 + len(entries) // 8)
+        if len(found) > drives.MAX_LISTED:
+            return None
+        for path in reversed(entries) if node and (depth is None or level < depth) else ():
+            kind = entry.kind if node and (entry := node.child(drives.name_of(path))) else None
+            if kind is Kind.FOLDER or (kind is Kind.LINK and links and drives.is_folder(scene, path)):
+                pending.append((path, level + 1))
+    return found
+
+
+def _wanted(call: Call, path: str) -> bool:
+    scene = call.session.scene
+    if not chosen(call, path) or (call.get("hidden") is True and not hidden(scene, path)):
+        return False
+    kinds = {name for name in ("file", "directory") if call.get(name) is True}
+    return not kinds or kinds == {"directory" if drives.is_folder(scene, path) else "file"}
+
+
+def _existing(call: Call, name: Value, make: Callable[[str], list[Value]]) -> list[Value]:
+    scene = call.session.scene
+    found: list[Value] = []
+    for path in expand(call, name):
+        if drives.node(scene, path, follow=False) or call.report(drives.exists(scene, path)) is None:
+            found += make(path.rstrip(os.sep) or path) if chosen(call, path) else []
+    return found
+
+
+def _item(call: Call) -> None:
+    _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path))]))
+
+
+def _resolve(call: Call) -> None:
+    _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path), place=True)]))
+
+
+def _convert(call: Call) -> None:
+    _for_names(call, lambda name: _existing(call, name, lambda path: [os.path.normpath(path)]))
+
+
+def _content(call: Call) -> None:
+    def read(path: str) -> list[Value]:
+        if call.values.keys() & {"asbytestream", "delimiter", "readcount", "tail", "totalcount"}:
+            return [UNKNOWN]
+        return [call.session.read(path)] if call.has("raw") else call.session.read_lines(path)
+
+    _for_names(call, lambda name: _existing(call, name, read))
+
+
+def _test(call: Call) -> None:
+    scene, kind = call.session.scene, call.text("pathtype").lower()
+
+    def test(name: Value) -> list[Value]:
+        if drives.exists(scene, call.session.path(name)) is None or call.has("isvalid", "olderthan", "newerthan"):
+            return [UNKNOWN]
+        paths = [path for path in expand(call, name) if drives.node(scene, path, follow=False) and chosen(call, path)]
+        return [any(kind in ("", "any") or drives.is_folder(scene, path) == kind.startswith("c") for path in paths)]
+
+    if call.text("path") or call.text("literalpath"):
+        _for_names(call, test)
+    else:
+        call.emit(False)
+
+
+def _join(call: Call) -> None:
+    children = [
+        text(child) for value in (call.get("childpath"), call.get("more"), *call.rest) for child in items(value)
+    ]
+
+    def join(parent: Value) -> list[Value]:
+        path = text(parent)
+        for child in children:
+            path = path.rstrip("\\/") + os.sep + child.lstrip("\\/")
+        return [path]
+
+    call.emit(call.session.map(given(call), join))
+
+
+def _split(call: Call) -> None:
+    def split(name: Value) -> list[Value]:
+        path = text(name).rstrip("\\/")
+        cut = max(path.rfind("/"), path.rfind("\\"))
+        leaf = path[cut + 1 :]
+        if call.has("qualifier", "noqualifier", "isabsolute", "resolve") or path == UNKNOWN or leaf in (".", ".."):
+            return [UNKNOWN]
+        if call.has("leaf", "leafbase", "extension"):
+            return [leaf if call.has("leaf") else os.path.splitext(leaf)[call.has("extension")]]
+        return [path[: cut + 1] if re.fullmatch(r"([A-Za-z]:)?", path[:cut]) else path[: max(cut, 0)]]
+
+    call.emit(call.session.map(given(call), split))
+
+
+def _search(call: Call) -> None:
+    """Select-String, of which only the files that match are worked out."""
+    patterns = [re.escape(text(one)) if call.has("simplematch") else text(one) for one in possible(call.get("pattern"))]
+    compiled = pattern_of("|".join(patterns), case=call.has("casesensitive"))
+
+    def search(subject: Value) -> list[Value]:
+        if not isinstance(subject, Item):
+            return [UNKNOWN]
+        lines = [text(line) for line in call.session.read_lines(subject.path)]
+        answers = {compiled.search(line) if compiled and not call.has("notmatch") else None for line in lines}
+        match = Table({"path": subject.path, "filename": drives.name_of(subject.path)}, whole=False)
+        found = kept(match, True in answers or (None if None in answers else False))
+        return found if call.has("list") or not found else [*found, PERHAPS_MORE]
+
+    subjects = call.inputs()
+    if call.values.keys() & {"path", "literalpath"}:
+        subjects = call.session.map(given(call), lambda name: _existing(call, name, lambda path: [Item(path)]))
+    found = call.session.map(subjects, search)
+    sure = any(not vague(one) for one in found)
+    call.emit(answer(sure or (None if found else False)) if call.has("quiet") else found)
+
+
+def _looking(run: Callable[[Call], None], signature: str) -> Cmdlet:
+    return Cmdlet(run, signature, Reach.OUTPUT, takes_paths=True)
+
+
+CMDLETS = {
+    "Get-ChildItem gci dir ls": _looking(
+        _children,
+        "Path=0 LiteralPath|PSPath|LP= Filter=1 Include= Exclude= Recurse|s|r Depth= Force Name Attributes="
+        " FollowSymlink Directory|ad File|af Hidden|ah|h ReadOnly|ar System|as",
+    ),
+    "Get-Item gi": _looking(_item, PATHS),
+    "Resolve-Path rvpa": _looking(_resolve, PATHS + "Relative RelativeBasePath="),
+    "Convert-Path cvpa": _looking(_convert, PATHS),
+    "Get-Content gc type cat": _looking(
+        _content, PATHS + "ReadCount= TotalCount|First|Head= Tail|Last= Delimiter= Wait Raw Encoding= AsByteStream"
+    ),
+    "Test-Path": _looking(_test, PATHS + "PathType|Type= IsValid OlderThan= NewerThan="),
+    "Join-Path": _looking(_join, "Path|PSPath=0 ChildPath=1 More|AdditionalChildPath=2 Resolve ..."),
+    "Split-Path": _looking(
+        _split, "Path=0 LiteralPath= Qualifier NoQualifier Parent Leaf LeafBase Extension Resolve IsAbsolute"
+    ),
+    "Select-String sls": Cmdlet(
+        _search,
+        "Pattern=0 Path=1 LiteralPath|PSPath|LP= InputObject= Raw SimpleMatch CaseSensitive Quiet List NoEmphasis"
+        " Include= Exclude= NotMatch AllMatches Encoding= Context= Culture=",
+        Reach.OUTPUT,
+    ),
+}

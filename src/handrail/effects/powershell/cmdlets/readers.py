@@ -1,0 +1,55 @@
+"""The cmdlets that change no file, and whose output is not worked out or is the same every time."""
+
+from __future__ import annotations
+
+from datetime import datetime
+
+from handrail.effects.command import UNKNOWN
+from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.dotnet import stand_in
+from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.values import Table, items
+from handrail.syntax.powershell.tree import Block
+
+_SILENT = """
+    Clear-Host cls clear Out-Default Out-Host oh Out-Null Set-Clipboard scb Set-PSDebug Set-StrictMode Start-Sleep
+    sleep Write-Debug Write-Error Write-Host Write-Information Write-Progress Write-Verbose Write-Warning
+    Stop-Process spps kill Wait-Process Stop-Transcript Remove-Job Stop-Job Set-ExecutionPolicy Export-ModuleMember
+"""
+_READING = """
+    Add-Member Compare-Object compare diff ConvertFrom-Csv ConvertFrom-Json ConvertFrom-Markdown ConvertFrom-StringData
+    ConvertTo-Csv ConvertTo-Html ConvertTo-Json ConvertTo-SecureString ConvertTo-Xml Format-Custom Format-Hex fhx
+    Format-List fl Format-Table ft Format-Wide fw Get-Acl Get-Alias gal Get-AppxPackage Get-AuthenticodeSignature
+    Get-CimInstance gcim Get-Clipboard gcb Get-Command gcm Get-ComputerInfo Get-Counter Get-Culture Get-Disk Get-Error
+    Get-EventLog Get-ExecutionPolicy Get-FileHash Get-Help help man Get-History history Get-Host Get-HotFix
+    Get-InstalledModule Get-ItemProperty gp Get-ItemPropertyValue gpv Get-Job gjb Get-LocalUser Get-Member gm
+    Get-Module gmo Get-NetAdapter Get-NetFirewallRule Get-NetIPAddress Get-NetIPConfiguration Get-NetTCPConnection
+    Get-NetUDPEndpoint Get-Package Get-Partition Get-Process gps ps Get-PSDrive gdr Get-PSProvider Get-Random
+    Get-ScheduledTask Get-Service gsv Get-TimeZone Get-UICulture Get-Unique gu Get-Uptime Get-Variable gv Get-Verb
+    Get-Volume Get-WinEvent Get-WmiObject gwmi Import-Clixml Import-Csv ipcsv Import-PowerShellDataFile Join-String
+    New-TimeSpan Read-Host Receive-Job rcjb Resolve-DnsName Select-Xml Test-Connection Test-Json Test-NetConnection
+    tnc Wait-Job wjb
+"""
+
+
+def unknown(call: Call) -> None:
+    """A script block among the arguments, such as a column's, may run on anything."""
+    for argument in (one for value in (*call.values.values(), *call.rest) for one in items(value)):
+        for block in argument.entries.values() if isinstance(argument, Table) else [argument]:
+            if isinstance(block, Block):
+                call.session.run_on(block, UNKNOWN, None)
+    call.report(None)
+    call.emit(UNKNOWN)
+
+
+def _date(call: Call) -> None:
+    call.emit(UNKNOWN if call.values or call.rest else datetime.now())
+
+
+CMDLETS = {
+    _SILENT: Cmdlet(lambda _call: None, reach=Reach.OUTPUT),
+    _READING: Cmdlet(unknown, reach=Reach.OUTPUT),
+    "Get-Date": Cmdlet(_date, reach=Reach.OUTPUT),
+    "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Reach.OUTPUT),
+    "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Reach.OUTPUT),
+}

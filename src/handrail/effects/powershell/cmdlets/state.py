@@ -1,0 +1,85 @@
+"""The cmdlets that change the shell itself: its folder, variables and aliases."""
+
+from __future__ import annotations
+
+import os
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN
+from handrail.effects.powershell import dotnet
+from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.targets import expand
+from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.session import STACK, Leaving, Sink
+from handrail.effects.powershell.values import Item, Table, collected, either, items, text
+
+
+def _enter(call: Call, default: str = "~") -> bool | None:
+    """With no path, or a null one, Set-Location goes to the home folder."""
+    session, name = call.session, call.text("literalpath") or call.text("path") or default
+    paths = [UNKNOWN] if name in ("-", "+") else expand(call, name)
+    ok = drives.can_enter(session.scene, paths[0]) if len(paths) == 1 else drives.failure(session.scene)
+    old, new = session.get("pwd"), Item(os.path.normpath(paths[0]) if len(paths) == 1 else UNKNOWN, place=True)
+
+    def fail(_out: Sink) -> None:
+        raise Leaving("throw")
+
+    if ok is None and call.stops:
+        session.maybe(fail, None)
+    if ok or (ok is None and call.stops):
+        session.scopes[0]["pwd"] = new
+    elif ok is None:
+        session.scopes[0]["pwd"] = unsure = either([new, old])
+        session.may_have_moved = (unsure, new, old)
+    return call.report(ok)
+
+
+def _push(call: Call) -> None:
+    session, before = call.session, call.session.cwd
+    if _enter(call, ".") is not False:
+        session.set(STACK, f"{text(session.get(STACK))}\0{before}")
+
+
+def _pop(call: Call) -> None:
+    rest, _, last = text(call.session.get(STACK)).rpartition("\0")
+    if last:
+        call.session.scopes[0]["pwd"] = Item(last, place=True)
+        call.session.set(STACK, rest or ("" if last != UNKNOWN else UNKNOWN))
+
+
+def _set_variable(call: Call) -> None:
+    scope = call.text("scope").lower()
+    for name in items(call.get("name")):
+        try:
+            prefix = scope + ":" if scope in ("global", "script") else ""
+            call.session.set(prefix + text(name).lower(), collected(call.inputs("value")))
+        except Leaving:
+            call.report(False)
+
+
+def _alias(call: Call) -> None:
+    call.session.aliases[call.text("name").lower()] = call.text("value")
+    call.session.reaches.clear()
+
+
+def _new_object(call: Call) -> None:
+    name = call.text("typename").lower().removeprefix("system.")
+    if name in ("psobject", "pscustomobject", "object"):
+        call.emit(call.get("property") or Table(whole=False))
+    elif call.out is not None:
+        call.out.append(dotnet.static(call.session, name or "com", "new", items(call.get("argumentlist"))))
+    else:
+        dotnet.static(call.session, name or "com", "new", items(call.get("argumentlist")))
+
+
+_LOCATION = "Path=0 LiteralPath|PSPath|LP= PassThru StackName="
+CMDLETS = {
+    "Set-Location cd chdir sl": Cmdlet(_enter, _LOCATION, takes_paths=True),
+    "Push-Location pushd": Cmdlet(_push, _LOCATION, takes_paths=True),
+    "Pop-Location popd": Cmdlet(_pop),
+    "Set-Variable sv set New-Variable nv Clear-Variable clv Remove-Variable rv": Cmdlet(
+        _set_variable, "Name=0 Value=1 Scope= Option= Description= Force PassThru", Reach.VARIABLES
+    ),
+    "Set-Alias sal New-Alias nal": Cmdlet(_alias, "Name=0 Value=1 Scope= Option= Description= Force"),
+    "New-Object": Cmdlet(_new_object, "TypeName=0 ArgumentList|Args=1 Property= ComObject= Strict"),
+}

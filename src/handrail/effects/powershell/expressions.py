@@ -1,0 +1,172 @@
+"""Working out expressions, and assigning to them."""
+
+from __future__ import annotations
+
+import os
+from typing import assert_never
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, stream
+from handrail.effects.powershell import dotnet, members
+from handrail.effects.powershell.operators import apply, cast
+from handrail.effects.powershell.session import Session
+from handrail.effects.powershell.values import (
+    Item,
+    Table,
+    Value,
+    answer,
+    collected,
+    either,
+    integer,
+    items,
+    joined,
+    same,
+    text,
+    truth,
+    vague,
+)
+from handrail.syntax.powershell import tree
+
+
+def evaluate(session: Session, node: tree.Expression) -> Value:
+    value = _evaluate(session, node)
+    session.scene.step(1 + (len(value) // 256 if isinstance(value, str) else len(items(value)) // 16))
+    return value
+
+
+def value_of(session: Session, statement: tree.Statement) -> Value:
+    """Return a statement's output as one value. A lone expression keeps its shape, as a list of one item does."""
+    if isinstance(statement, tree.Pipeline) and len(statement.stages) == 1:
+        action, redirects = statement.stages[0]
+        if not redirects and not isinstance(action, tree.Invocation) and not session.undecided(statement.variables):
+            return evaluate(session, action)
+    output: list[Value] = []
+    session.step(statement, output)
+    return evaluate(session, statement.target) if isinstance(statement, tree.Assignment) else collected(output)
+
+
+def _evaluate(session: Session, node: tree.Expression) -> Value:
+    match node:
+        case tree.Constant():
+            return node.value
+        case tree.Variable():
+            return session.get("_" if node.name == "psitem" else node.name)
+        case tree.Text():
+            return joined("", [text(evaluate(session, part)) for part in node.parts])
+        case tree.Array():
+            return [evaluate(session, item) for item in node.items]
+        case tree.Group():
+            return _group(session, node)
+        case tree.Table():
+            table = Table()
+            for key, statement in node.pairs:
+                table.put(text(evaluate(session, key)), value_of(session, statement))
+            return table
+        case tree.Block() | tree.TypeName():
+            return node
+        case tree.Cast():
+            return cast(session, node.type, evaluate(session, node.operand))
+        case tree.Unary():
+            return _unary(session, node)
+        case tree.Operation():
+            return _operation(session, node)
+        case tree.Access():
+            return _access(session, node.target, node.steps)
+        case _:
+            assert_never(node)
+
+
+def _group(session: Session, node: tree.Group) -> Value:
+    if node.opener == "(":
+        return value_of(session, node.body[0])
+    output: list[Value] = []
+    session.run(node.body, output)
+    return output if node.opener == "@(" else collected(output)
+
+
+def _unary(session: Session, node: tree.Unary) -> Value:
+    value = evaluate(session, node.operand)
+    if node.operator.endswith(("++", "--")):
+        changed = apply(session, "-", value, -1 if node.operator.endswith("+") else 1)
+        assign(session, node.operand, changed)
+        return value if node.operator.startswith("post") else changed
+    match node.operator:
+        case "!" | "-not":
+            return UNKNOWN if (holds := truth(value)) is None else not holds
+        case ",":
+            return [value]
+        case "-" | "+":
+            return apply(session, node.operator, 0, value)
+        case "-join":
+            return joined("", items(value))
+    return UNKNOWN
+
+
+def _operation(session: Session, node: tree.Operation) -> Value:
+    value = evaluate(session, node.first)
+    for name, operand in node.rest:
+        if name in ("-and", "-or"):
+            decisive, left = name == "-or", truth(value)
+            right = decisive if left == decisive else truth(evaluate(session, operand))
+            value = answer(right if left is not None or right == decisive else None)
+        elif name == "??":
+            if value is None or vague(value):
+                fallback = evaluate(session, operand)
+                value = fallback if value is None else either([value, fallback])
+        else:
+            value = apply(session, name, value, evaluate(session, operand))
+            session.scene.step(len(value) // 256 if isinstance(value, str) else len(items(value)) // 16)
+    return value
+
+
+def _access(session: Session, target: tree.Expression, steps: tuple[tree.Member | tree.Index, ...]) -> Value:
+    value = evaluate(session, target)
+    for step in steps:
+        session.scene.step(2 + (len(value) // 256 if isinstance(value, str) else 0))
+        if isinstance(step, tree.Index):
+            value = members.index(value, evaluate(session, step.key))
+            continue
+        name = text(evaluate(session, step.name)).lower()
+        arguments = None if step.arguments is None else [evaluate(session, one) for one in step.arguments]
+        if step.static:
+            value = dotnet.static(session, value.name if isinstance(value, tree.TypeName) else UNKNOWN, name, arguments)
+        elif arguments is None:
+            value = members.property_of(session, value, name)
+        else:
+            value = members.call(session, value, name, arguments)
+    return value
+
+
+def assign(session: Session, target: tree.Expression, value: Value) -> None:
+    match target:
+        case tree.Variable(name=name) if "\\" in name or "/" in name:
+            drives.write(session.scene, session.path(target.spelling), stream(text(value)))  # ${C:\file} = ...
+        case tree.Variable():
+            session.set(target.name, value)
+        case tree.Cast():
+            assign(session, target.operand, cast(session, target.type, value))
+        case tree.Array():
+            values = items(value)
+            for position, one in enumerate(target.items):
+                rest = values[position:] if position == len(target.items) - 1 else values[position : position + 1]
+                assign(session, one, UNKNOWN if vague(value) else collected(rest))
+        case tree.Access():
+            last = target.steps[-1]
+            key = evaluate(session, last.key if isinstance(last, tree.Index) else last.name)
+            _assign_member(session, _access(session, target.target, target.steps[:-1]), key, value)
+
+
+def _assign_member(session: Session, owner: Value, key: Value, value: Value) -> None:
+    # Every way shares the one object, so it has to hold what is true for all of them.
+    if isinstance(owner, Table):
+        old = owner.get(text(key))
+        owner.put(text(key), either([old, value]) if session.doubts and not same(old, value) else value)
+    elif isinstance(owner, list):
+        if (position := integer(key)) is None or vague(owner):
+            owner[:] = [UNKNOWN]
+        elif -len(owner) <= position < len(owner):
+            owner[position] = either([owner[position], value]) if session.doubts else value
+    elif isinstance(owner, Item):
+        drives.touch(session.scene, owner.path)
+    elif isinstance(owner, tree.TypeName) and text(key).lower() == "currentdirectory":
+        session.move_process(os.path.normpath(dotnet.path(session, value)))

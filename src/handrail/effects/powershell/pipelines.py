@@ -1,0 +1,109 @@
+"""Running pipelines. Each stage gets the whole output of the one before it."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, stream
+from handrail.effects.powershell import cmdlets, natives
+from handrail.effects.powershell.arguments import gather
+from handrail.effects.powershell.blocks import call_block, call_file
+from handrail.effects.powershell.expressions import evaluate
+from handrail.effects.powershell.reach import Reach, reach
+from handrail.effects.powershell.session import STACK, Leaving, Session, Sink, emit
+from handrail.effects.powershell.values import Either, Value, text, written
+from handrail.syntax.powershell import tree
+
+MAX_FORKS = 3  # of one pipeline inside another, for variables that have several possible values
+
+# A package manager's own scripts are known by their names, and activating an environment changes no file.
+_INSTALLED = re.compile(r"[\\/](node_modules|npm|nodejs)[\\/]", re.IGNORECASE)
+_ACTIVATES = re.compile(r"[\\/](scripts|bin)[\\/]activate(\.ps1)?$", re.IGNORECASE)
+
+
+def reach_of(session: Session, node: object) -> Reach:
+    def of_command(name: str) -> Reach:
+        redefined = name.lower() in session.functions or name.lower() in session.aliases
+        return Reach.WORLD if redefined else cmdlets.reach_of(name)
+
+    if id(node) not in session.reaches:
+        session.reaches[id(node)] = (node, reach(node, of_command))  # it holds the node, so that the id stays its own
+    return session.reaches[id(node)][1]
+
+
+def run_pipeline(session: Session, node: tree.Pipeline, out: Sink, forks: int = 0) -> None:
+    """Run it once for each value that a variable in it may have, and in each folder that the shell may be in."""
+    names = [*sorted(node.variables), *(("pwd", STACK) if isinstance(node.stages[-1].action, tree.Invocation) else ())]
+    name = session.undecided(names) if forks < MAX_FORKS else None
+    if name is None or not isinstance(value := session.get(name), Either):
+        _stages(session, list(node.stages), out)
+        return
+
+    def given(option: Value, out: Sink) -> None:
+        session.decide(name, option)
+        run_pipeline(session, node, out, forks + 1)
+
+    session.fork([partial(given, option) for option in value.options], out)
+
+
+def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
+    whole = len(stages)
+    while out is None and len(stages) > 1 and reach_of(session, stages[-1]) is Reach.OUTPUT:
+        stages.pop()
+    piped: list[Value] | None = None
+    results: list[bool | None] = []
+    for stage in stages:
+        output: Sink = out if stage is stages[-1] else []
+        session.ok = True
+        _redirected(session, stage, piped, output)
+        piped = output
+        results.append(session.ok)
+    session.ok = drives.all_of(results) if len(stages) == whole or results[-1] is not False else None
+
+
+def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, out: Sink) -> None:
+    scene, output = session.scene, out
+    files: list[tuple[tree.Redirect, str]] = []
+    for redirect in stage.redirects:
+        name = evaluate(session, redirect.target)
+        if name is not None:
+            files.append((redirect, path := session.path(name)))
+            if not redirect.appends and drives.write(scene, path, stream("")) is False:
+                raise Leaving("error")
+        if redirect.stream in "1*":
+            output = None if name is None else []
+    if isinstance(stage.action, tree.Invocation):
+        _invoke(session, stage.action, piped, output)
+    else:
+        value = evaluate(session, stage.action)
+        is_step = isinstance(stage.action, tree.Unary) and stage.action.operator.endswith(("++", "--"))
+        emit(output, None if is_step else value)
+    for redirect, path in files:
+        content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
+        (drives.append if redirect.appends else drives.write)(scene, path, content)
+
+
+def _invoke(session: Session, node: tree.Invocation, piped: list[Value] | None, out: Sink) -> None:
+    target, arguments = evaluate(session, node.name), gather(session, node.arguments)
+    name = text(target)
+    name = session.aliases.get(name.lower(), name)
+    if isinstance(block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()), tuple):
+        call_block(session, block, arguments, out, piped, scope=None if node.operator == "." else {})
+    elif cmdlet := cmdlets.find(name, arguments, piped is not None):
+        cmdlets.run(session, name, cmdlet, arguments, piped, out)
+    elif _ACTIVATES.search(name):
+        session.ok = None
+    elif script := _script(session, name):
+        call_file(session, script, arguments, out, dot=node.operator == ".")
+        session.ok = None
+    else:
+        natives.run(session, name, arguments, piped, out)
+
+
+def _script(session: Session, name: str) -> str | None:
+    if not re.search(r"[\\/]", name) or _INSTALLED.search(name) or UNKNOWN in name:
+        return None
+    path = session.path(name if name.lower().endswith(".ps1") else name + ".ps1")
+    return path if drives.node(session.scene, path) else None

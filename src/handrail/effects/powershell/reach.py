@@ -1,0 +1,94 @@
+"""How far a piece of a script can reach, told from its text, so that what only reads need not be followed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import IntEnum
+
+from handrail.syntax.powershell import tree
+
+
+class Reach(IntEnum):
+    OUTPUT = 0
+    VARIABLES = 1  # and the order in which things run
+    WORLD = 2  # files, programs or the current folder
+
+
+def _names(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# The methods that change nothing, whatever object has them.
+READING_METHODS = _names("""
+    adddays addhours addminutes addmonths addseconds addyears close compareto computehash contains containskey
+    containsvalue dispose endswith enumeratedirectories enumeratefiles equals findall flush foreach getbytes
+    getdirectories getenumerator getfiles getfilesysteminfos gethashcode getstring getstringasync gettype indexof
+    isinrole ismatch lastindexof match matches normalize openread opentext padleft padright readline readtoend
+    selectnodes selectsinglenode shouldcontinue shouldprocess split startswith substring subtract toarray
+    tochararray tolower tolowerinvariant tostring touniversaltime toupper toupperinvariant trim trimend trimstart
+    waitforexit where downloadstring
+""")
+COLLECTING_METHODS = _names("add addrange append appendline clear dequeue enqueue insert pop push remove stop")
+# The types whose static members and constructors change no file.
+READING_TYPES = _names("""
+    array bitconverter char console convert datetime datetimeoffset decimal diagnostics.stopwatch double enum guid
+    hashtable int int32 int64 io.path io.fileinfo io.directoryinfo io.driveinfo io.memorystream io.streamreader long
+    management.automation.language.parser management.automation.psparser math net.dns net.webclient net.webutility
+    object psobject random regex runtime.interopservices.runtimeinformation security.cryptography.md5
+    security.cryptography.sha256 security.principal.windowsidentity security.principal.windowsprincipal string
+    text.encoding text.regularexpressions.regex text.stringbuilder text.utf8encoding threading.thread timespan
+    timezoneinfo uri version net.sockets.tcpclient
+""")
+READING_STATICS = _names("""
+    enumeratedirectories enumeratefiles exists expandenvironmentvariables getattributes getcreationtime
+    getcurrentdirectory getdirectories getenvironmentvariable getenvironmentvariables getfiles getfolderpath
+    getlastwritetime getparent openread opentext readallbytes readalllines readalltext readlines
+""")
+
+
+def reach(node: object, of_command: Callable[[str], Reach]) -> Reach:
+    """`of_command` gives the reach of a command by its name."""
+    furthest, pending = Reach.OUTPUT, [node]
+    while pending and furthest < Reach.WORLD:
+        if isinstance(one := pending.pop(), tuple):
+            furthest = max(furthest, _own(one, of_command))
+            pending += one
+    return furthest
+
+
+def _own(node: tuple[object, ...], of_command: Callable[[str], Reach]) -> Reach:
+    match node:
+        case tree.Invocation(name=name):
+            return of_command(str(name.value)) if isinstance(name, tree.Constant) else Reach.WORLD
+        case tree.Redirect(target=target):
+            return Reach.OUTPUT if isinstance(target, tree.Variable) and target.name == "null" else Reach.WORLD
+        case tree.Access(target=target, steps=steps):
+            owners = [target.name if isinstance(target, tree.TypeName) else "", *[""] * len(steps)]
+            return max(_of_step(owner, step) for owner, step in zip(owners, steps, strict=False))
+        case tree.Assignment(target=tree.Access(steps=(*_, tree.Member()))) | tree.Function() | tree.Declaration():
+            return Reach.WORLD
+        case tree.Assignment(target=tree.Variable(name=name)) if "/" in name or "\\" in name:
+            return Reach.WORLD
+        case tree.Assignment() | tree.Jump() | tree.Foreach() | tree.Splat():
+            return Reach.VARIABLES
+        case tree.Unary(operator=operator) if operator.endswith(("++", "--")):
+            return Reach.VARIABLES
+        case tree.Operation(rest=rest) if any(operator.endswith("match") for operator, _ in rest):
+            return Reach.VARIABLES
+        case tree.Switch(name=name) if name.lower() in ("ov", "pv", "ev") or "var" in name.lower():
+            return Reach.VARIABLES
+    return Reach.OUTPUT
+
+
+def _of_step(owner: str, step: tree.Member | tree.Index) -> Reach:
+    if isinstance(step, tree.Index) or step.arguments is None:
+        return Reach.OUTPUT
+    name = str(step.name.value).lower() if isinstance(step.name, tree.Constant) else ""
+    if step.static:
+        reads = owner in READING_TYPES or owner.startswith("collections.") or name in READING_STATICS
+        return Reach.OUTPUT if reads and name != "gettempfilename" else Reach.WORLD
+    if name in ("foreach", "where") and not all(isinstance(one, tree.Block) for one in step.arguments[:1]):
+        return Reach.WORLD
+    if name in READING_METHODS or name == "replace":
+        return Reach.OUTPUT
+    return Reach.VARIABLES if name in COLLECTING_METHODS else Reach.WORLD

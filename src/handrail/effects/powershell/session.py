@@ -1,0 +1,299 @@
+"""What a running PowerShell knows, and how it goes down several ways at once when it cannot tell which is taken."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from handrail.effects import drives
+from handrail.effects.command import UNKNOWN, Command
+from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, text
+from handrail.effects.scene import Scene
+from handrail.syntax.powershell.tree import Block, Body, Statement
+
+if TYPE_CHECKING:
+    from handrail.effects.powershell.reach import Reach
+
+MAX_READ_LINES = 5000  # in one call; what is read after that is unknown
+
+Sink = list[Value] | None  # None is the screen, and so nothing needs to be worked out for it
+Scopes = list[dict[str, Value]]
+Way = Callable[[Sink], object]
+
+STACK = "global:pushed locations"  # kept with the variables, so that each way has its own
+_READ_ONLY = frozenset({"home", "pid", "host", "pshome", "true", "false", "error", "psversiontable", "iswindows"})
+_SCOPE = re.compile(r"(global|script|local|private|using|variable):(.*)", re.DOTALL)
+_PROVIDER = re.compile(r"(?:[\w.]+\\)?(\w\w+)::?[\\/]?(.*)", re.DOTALL)
+
+
+class Leaving(Exception):
+    """A `break`, `continue`, `return`, `exit` or `throw`, or an "error", which ends only its own statement."""
+
+    def __init__(self, keyword: str, label: str = "") -> None:
+        self.keyword, self.label = keyword, label
+
+
+def emit(out: Sink, value: Value) -> None:
+    if out is not None:
+        out += items(value)
+
+
+class Session:
+    def __init__(
+        self, scene: Scene, command: Command, run_statement: Callable[[Session, Statement, Sink], None]
+    ) -> None:
+        self.scene, self.command = scene, command
+        self.step = partial(run_statement, self)
+        self.scopes: Scopes = [
+            {
+                "pwd": Item(command.cwd, place=True),
+                "home": scene.locations.home,
+                "true": True,
+                "false": False,
+                "psscriptroot": "",
+                "erroractionpreference": "Continue",
+                "whatifpreference": False,
+                "_": None,
+                STACK.removeprefix("global:"): "",
+            }
+        ]
+        self.functions: dict[str, Block] = {}
+        self.aliases: dict[str, str] = {}
+        self.reaches: dict[int, tuple[object, Reach]] = {}
+        self.calls: list[Block] = []
+        self.departed: list[tuple[Leaving, Scopes]] = []  # the ways that have left, until each lands
+        self.may_have_moved: tuple[Value, Value, Value] | None = None  # `$PWD` in doubt, and its new and old values
+        self.ok: bool | None = True
+        self.doubts = self.tries = self.stand_ins = 0
+        self._lines_left = MAX_READ_LINES
+
+    @property
+    def cwd(self) -> str:
+        return text(self.scopes[0]["pwd"])
+
+    @property
+    def stops(self) -> bool:
+        return text(self.get("erroractionpreference")).lower() == "stop"
+
+    def get(self, name: str) -> Value:
+        """A variable that the call has not set is unknown, since an earlier call may have set it."""
+        if scoped := _SCOPE.match(name):
+            name = scoped[2]
+            if scoped[1] == "global":
+                return self.scopes[0].get(name, UNKNOWN)
+        for scope in reversed(self.scopes):
+            if name in scope:
+                return scope[name]
+        if name.startswith("env:"):
+            return drives.variable(self.scene, self.command.env, name[4:]) or None
+        if name == "?":
+            return UNKNOWN if self.ok is None else self.ok
+        return None if name == "null" else UNKNOWN
+
+    def set(self, name: str, value: Value) -> None:
+        scope = self.scopes[0 if name.startswith("env:") else -1]
+        if scoped := _SCOPE.match(name):
+            name = scoped[2]
+            if scoped[1] in ("global", "script"):
+                scripts = [one for one in self.scopes if scoped[1] == "script" and "pscommandpath" in one]
+                scope = (scripts or self.scopes[:1])[-1]
+        if name in _READ_ONLY:
+            raise Leaving("error")
+        if name not in ("null", "pwd"):
+            scope[name] = value
+
+    def undecided(self, names: Iterable[str]) -> str | None:
+        """Return the first of the variables that has several possible values."""
+        return next((name for name in names if isinstance(value := self.get(name), Either) and value.options[1:]), None)
+
+    def decide(self, name: str, value: Value) -> None:
+        """Give a variable one of its possible values, in the scope that holds it."""
+        name = scoped[2] if (scoped := _SCOPE.match(name)) else name
+        next(scope for scope in reversed(self.scopes) if name in scope)[name] = value
+
+    def suppose(self, ok: bool) -> None:
+        """Go on as if the last command succeeded, or failed. For Set-Location that settles where the shell is."""
+        self.ok = ok
+        if self.may_have_moved and self.may_have_moved[0] is self.scopes[0]["pwd"]:
+            self.scopes[0]["pwd"] = self.may_have_moved[1 if ok else 2]
+
+    def move_process(self, path: str) -> None:
+        self.command = replace(self.command, cwd=path)
+
+    def program(self, argv: Sequence[str]) -> Command:
+        env = dict(self.command.env)
+        for name, value in self.scopes[0].items():
+            if name.startswith("env:"):
+                env = drives.with_variable(env, name[4:].upper(), text(value))
+        return Command(tuple(argv), self.cwd, env)
+
+    def path(self, name: Value) -> str:
+        """Return the absolute path of a name that is given to a cmdlet."""
+        spelt = text(name)
+        if drive := _PROVIDER.match(spelt):
+            roots = {"temp": os.path.join(self.scene.disk.temporary, ""), "filesystem": ""}
+            spelt = roots.get(drive[1].lower(), UNKNOWN + os.sep) + drive[2]
+        elif re.match(r"~([\\/]|$)", spelt):
+            spelt = self.scene.locations.home + spelt[1:]
+        return drives.resolve(self.scene, self.cwd, spelt)
+
+    def read(self, path: str) -> str:
+        """Reading is rationed, so that an edit of many files stays within the limit on steps."""
+        content = drives.read(self.scene, path)() if self._lines_left > 0 else UNKNOWN
+        self._lines_left -= content.count("\n") + len(content) // 200
+        return content
+
+    def read_lines(self, path: str) -> list[Value]:
+        return lines(self.read(path))
+
+    def run(self, body: Body, out: Sink) -> None:
+        with self.in_turn() as check:
+            for statement in body:
+                if self.tries or self.stops:
+                    self.step(statement, out)
+                else:
+                    with self.landing("error") as failed:
+                        self.step(statement, out)
+                    self.ok = False if failed else self.ok
+                check()
+
+    def output_of(self, block: Block, subject: Value) -> list[Value]:
+        """Run a block in this scope with `$_` set, as ForEach-Object does."""
+        output: list[Value] = []
+        self.run_on(block, subject, output)
+        return output
+
+    def run_on(self, block: Block, subject: Value, out: Sink) -> None:
+        with self.subject(subject), self.landing("return"):
+            self.run((*block.begin, *(block.process or ()), *block.end), out)
+
+    @contextmanager
+    def subject(self, value: Value) -> Iterator[None]:
+        before, self.scopes[-1]["_"] = self.get("_"), value
+        try:
+            yield
+        finally:
+            self.scopes[-1]["_"] = before
+
+    @contextmanager
+    def doubting(self) -> Iterator[None]:
+        left: Leaving | None = None
+        self.doubts += 1
+        with self.scene.unsure():
+            try:
+                yield
+            except Leaving as leaving:
+                left = leaving
+        self.doubts -= 1
+        if left:
+            raise left
+
+    def fork(self, ways: Sequence[Way], out: Sink) -> None:
+        """Follow each of the ways from here, and go on with what is true after any of them."""
+        start, ends, outputs, left = self.scopes, [], [], []
+        for way in ways:
+            self.scene.step(8 + sum(map(len, start)) // 4)
+            self.scopes = [dict(scope) for scope in start]
+            output: list[Value] = []
+            try:
+                with self.doubting():
+                    way(None if out is None else output)
+                ends.append(self.scopes)
+            except Leaving as leaving:
+                left.append((leaving, self.scopes))
+            outputs.append(output)
+        if out is not None and any(outputs):
+            out.append(Either(tuple(output[0] if len(output) == 1 else output for output in outputs)))
+        last = None if ends else left.pop()
+        self.departed += [way for way in left if self._lands(way[0])]
+        self.scopes, self.ok = last[1] if last else self._merged(ends), None
+        if last:
+            if not self._lands(last[0]) and left and self._lands(left[-1][0]):
+                last = self.departed.pop()
+                self.scopes = last[1]
+            raise last[0]
+
+    def maybe(self, way: Way, out: Sink) -> None:
+        self.fork([way, lambda _: None], out)
+
+    def each(self, values: Value, action: Callable[[Value, Sink], object], out: Sink) -> None:
+        """Act on every item, allowing for those that may not be there."""
+        with self.in_turn() as check:
+            for value in list(items(values)):
+                self.scene.step()
+                if isinstance(value, Either):
+                    self.fork([partial(self.each, option, action) for option in value.options], out)
+                elif value == UNKNOWN or (isinstance(value, Item) and UNKNOWN in value.path):
+                    self.maybe(partial(action, value), out)
+                else:
+                    action(value, out)
+                check()
+
+    def map(self, values: Value, change: Callable[[Value], list[Value]]) -> list[Value]:
+        """Like `each`, for work that alters no variable and no file."""
+        found: list[Value] = []
+        for value in items(values):
+            self.scene.step()
+            if not isinstance(value, Either):
+                found += change(value)
+            elif any(options := [self.map(option, change) for option in value.options]):
+                found.append(Either(tuple(collected(option) if option else [] for option in options)))
+            elif not any(value.options):
+                found.append(value)
+        return found
+
+    @contextmanager
+    def in_turn(self) -> Iterator[Callable[[], None]]:
+        """Yield a check to make after each step: once a way has left, the later steps may not run."""
+        count, doubted = len(self.departed), False
+
+        def check() -> None:
+            nonlocal doubted
+            if len(self.departed) > count and not doubted:
+                doubted = True
+                stack.enter_context(self.doubting())
+
+        with ExitStack() as stack:
+            yield check
+
+    @contextmanager
+    def landing(self, *keywords: str, label: str = "") -> Iterator[list[Leaving]]:
+        """Be where those that leave by these keywords go on. The list is given the one that surely did."""
+        count, landed = len(self.departed), []
+        try:
+            yield landed
+        except Leaving as leaving:
+            if leaving.keyword in keywords and leaving.label in ("", label):
+                landed.append(leaving)
+            elif any(way.keyword in keywords for way, _ in self.departed[count:]):
+                self.departed += [(leaving, self.scopes)] if self._lands(leaving) else []
+            else:
+                raise
+        if len(self.departed) > count:
+            ways = self.departed[count:]
+            ours = [way for way in ways if way[0].keyword in keywords and way[0].label in ("", label)]
+            self.departed[count:] = [way for way in ways if not any(way is one for one in ours)]
+            self.scopes = self._merged([self.scopes, *(scopes for _, scopes in ours)])
+
+    def _lands(self, leaving: Leaving) -> bool:
+        if leaving.keyword == "exit":
+            return any("pscommandpath" in scope for scope in self.scopes[1:])
+        return leaving.keyword != "throw" or self.tries > 0
+
+    def _merged(self, ends: list[Scopes]) -> Scopes:
+        merged = ends[0]
+        for other in ends[1:]:
+            for depth, (ours, theirs) in enumerate(zip(merged, other, strict=False)):
+                self.scene.step(len(ours) // 4)
+                for name in ours.keys() | theirs.keys():
+                    if name not in ours or name not in theirs or ours[name] is not theirs[name]:
+                        self.scopes = merged[:depth]
+                        outer = self.get(name)
+                        ours[name] = either([ours.get(name, outer), theirs.get(name, outer)])
+                        self.scene.step(len(items(ours[name])) // 8)
+        return merged
