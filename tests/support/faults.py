@@ -59,7 +59,7 @@ def at_every_step(box, operation, how):
         if fault is None:
             assert step > 1, "the operation changed nothing"
             return
-        print(f"{how} at step {step}")
+        print(step, end=" ")  # a failing test's output ends with its step
         yield fault
         os.chdir(pristine)
         files.remove_tree(str(box.root))
