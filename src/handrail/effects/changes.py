@@ -187,7 +187,7 @@ class Changes(Account):
             return
         path = self.disk.locate(cwd, folder)
         if (node := self.disk.at(path)) or op is not Op.DELETE:
-            fresh = bool(node) and not any(node.originals() if node else ())
+            fresh = node is not None and not any(node.originals())
             self.record(Effect(op, path, self._written(cwd, folder, path), tree=tree, bound=True, fresh=fresh))
 
     def _each(
@@ -255,10 +255,11 @@ class Changes(Account):
                 if parents:
                     self.record(Effect(Op.CREATE, folder, folder=True))
                 self._put(folder, Node(Kind.FOLDER))
-        is_folder = node.kind is Kind.FOLDER
-        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=is_folder))
         self._put(path, node)
-        return self.disk.at(path) is node or self._failure()
+        if self.disk.at(path) is not node:
+            return self._failure()
+        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is Kind.FOLDER))
+        return True
 
     def _place(self, cwd: str, name: str, node: Node, op: Op) -> bool | None:
         """Put `node` under a name, in place of what is there and not through it."""

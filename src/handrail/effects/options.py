@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -11,16 +12,23 @@ class Options:
     flags: tuple[tuple[str, str], ...]  # in order: the name with its dashes, and its value or ""
     operands: tuple[str, ...]
     dashes: int | None = None  # how many operands stood before a `--`
+    valued: frozenset[str] = frozenset()
 
     def has(self, *names: str) -> bool:
-        return bool(self.values(*names))
+        return bool(self.flags and self.values(*names))
 
     def value(self, *names: str) -> str | None:
         """Return the last value given under any of the names."""
         return next(reversed(self.values(*names)), None)
 
     def values(self, *names: str) -> list[str]:
-        return [value for flag, value in self.flags if any(_spells(flag, name) for name in names)]
+        return [value for flag, value in self.flags if flag in names or self._shortens(flag, names)]
+
+    def _shortens(self, flag: str, names: tuple[str, ...]) -> bool:
+        """A long option may be shortened, as `--recur`; one that stops at a hyphen is another option's full name."""
+        if len(flag) <= 3 or flag in self.valued:
+            return False
+        return any(name.startswith(flag) and name[len(flag)] != "-" for name in names)
 
 
 def parse(args: Sequence[str], valued: str = "", *, attached: str = "", stop_at_operand: bool = False) -> Options:
@@ -31,30 +39,30 @@ def parse(args: Sequence[str], valued: str = "", *, attached: str = "", stop_at_
     """
     flags: list[tuple[str, str]] = []
     operands: list[str] = []
-    takes_value = valued.split()
+    takes_value = _names(valued)
     rest = iter(args)
     for arg in rest:
         if arg == "--":
-            return Options(tuple(flags), (*operands, *rest), len(operands))
+            return Options(tuple(flags), (*operands, *rest), len(operands), takes_value)
         if arg.startswith("--"):
             name, equals, value = arg.partition("=")
             flags.append((name, next(rest, "") if not equals and name in takes_value else value))
         elif arg.startswith("-") and arg != "-":
-            flags += _cluster(arg, rest, takes_value, attached.split())
+            flags += _cluster(arg, rest, takes_value, _names(attached))
         else:
             operands += [arg, *rest] if stop_at_operand else [arg]
-    return Options(tuple(flags), tuple(operands))
+    return Options(tuple(flags), tuple(operands), None, takes_value)
 
 
-def _cluster(arg: str, rest: Iterator[str], valued: list[str], attached: list[str]) -> Iterator[tuple[str, str]]:
+@cache
+def _names(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+def _cluster(arg: str, rest: Iterator[str], valued: Set[str], attached: Set[str]) -> Iterator[tuple[str, str]]:
     for end, letter in enumerate(arg[1:], 2):
         name = "-" + letter
         if name in valued or name in attached:
             yield name, arg[end:] or (next(rest, "") if name in valued else "")
             return
         yield name, ""
-
-
-def _spells(flag: str, name: str) -> bool:
-    """A long option may be shortened, as `--recur`; one that stops at a hyphen is another option's full name."""
-    return flag == name or (len(flag) > 3 and name.startswith(flag) and name[len(flag)] != "-")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,6 +15,7 @@ from handrail.locations import Locations
 from handrail.model import Effects, Language, Worry
 
 MAX_NESTING = 16
+_JOINT = re.compile(r"[=,@]|(?<!\b[A-Za-z]):")
 
 Program = Callable[["Scene", Command], Outcome]
 Interpreter = Callable[["Scene", str, Command], Outcome]
@@ -91,8 +93,9 @@ class Scene(Changes):
         """Note a program that cannot be followed, and the files that it is given."""
         self.gap(f"{shown(command.argv[0])} may change files that cannot be foreseen")
         for arg in command.args:
-            self.mention(command.cwd, arg)
-            self.mention(command.cwd, arg.partition("=")[2])
+            # A path may be joined to an option, or be one part of `source:target`.
+            for name in dict.fromkeys((arg, arg[2:] if arg[:1] == "-" else "", *_JOINT.split(arg, maxsplit=4))):
+                self.mention(command.cwd, self.locations.expand(name) if name[:2] == "~/" else name)
         return Outcome()
 
     def prompt(self, command: Command) -> Outcome:

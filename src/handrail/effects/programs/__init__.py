@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import lru_cache
 from importlib import import_module
 
 from handrail.effects.command import Command, Outcome, known
@@ -26,11 +26,14 @@ FAMILIES = (
     "launchers",
     "wrappers",
     "packages",
+    "builders",
     "patches",
     "editors",
+    "perl",
     "awk",
     "downloads",
     "syncing",
+    "remotes",
     "archives",
     "renaming",
     "scaffolders",
@@ -39,6 +42,7 @@ FAMILIES = (
 )
 
 _SUFFIX = re.compile(r"\.(exe|com|cmd|bat|ps1)$", re.IGNORECASE)
+_GNU = re.compile(r"^g(?=..)")
 _VERSION = re.compile(r"(?<=[a-z])-?\d+(\.\d+)*t?$")
 
 
@@ -59,11 +63,11 @@ def run_program(scene: Scene, command: Command) -> Outcome:
     return program(scene, command)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _program(name: str) -> Program | None:
     """Look a name up as it is, then without a version (`python3.12`) or the `g` of GNU tools on a Mac."""
     name = _SUFFIX.sub("", name).lower()
-    return _listed(name) or _listed(_VERSION.sub("", name)) or _listed(name.removeprefix("g"))
+    return _listed(name) or _listed(_VERSION.sub("", name)) or _listed(_GNU.sub("", name))
 
 
 def _listed(name: str) -> Program | None:

@@ -7,39 +7,37 @@ import re
 from dataclasses import dataclass
 
 from handrail.effects.command import Command, Outcome, known
-from handrail.effects.options import Options, parse
+from handrail.effects.options import parse
 from handrail.effects.programs.packages import change_profile
 from handrail.effects.scene import Program, Scene
 from handrail.model import Worry
 
-_PERSONAL = ("allow", "revoke", "restore", "install", "uninstall", "import", "prune")
-_PERSONAL_UNLESS_DRY = ("rewind", "redo")
+_PERSONAL = ("allow", "revoke", "restore", "rewind", "redo", "install", "uninstall", "import", "prune")
 _PERSONAL_WITH = {
     "delete": ("--force", "--no-home-confirm"),
     "recover": ("--apply",),
     "verify": ("--repair",),
     "budget": ("--extend",),
 }
+# Flags may stand before the command, so a value must not be taken for it.
 _HANDRAIL_VALUED = (
-    "--home --state --keep-trash --keep-snapshots --path --kind --limit --shell --cwd --exclude --profile --tail"
+    "--home --state --keep-trash --keep-snapshots --path --kind --limit --shell --cwd --exclude --profile --to"
+    " --drop-plugin --write-root --confirm-root"
 )
 
 
 def handrail(scene: Scene, command: Command) -> Outcome:
     """The commands that are open to the agent have no effects here, because they guard themselves."""
     options = parse(command.args, _HANDRAIL_VALUED)
-    action = "".join(options.operands[:1])
-    if not options.has("-h", "--help") and _is_personal(action, options):
+    action, flags = "".join(options.operands[:1]), {flag for flag, _ in options.flags}
+    if flags & {"-h", "--help"} or (action in ("rewind", "redo") and "--dry-run" in flags):
+        return Outcome()
+    reserved = {"--keep-trash", "--keep-snapshots", *_PERSONAL_WITH.get(action, ())}
+    if action in _PERSONAL or not known(action) or flags & reserved:
         scene.concern(Worry.PERSONAL, " ".join(("handrail", *command.args))[:200])
+    elif action in ("delete", "undo"):
+        scene.exact = False  # later steps may find the path gone, or back
     return Outcome()
-
-
-def _is_personal(action: str, options: Options) -> bool:
-    if action in _PERSONAL or not known(action) or any(flag.startswith("--keep-") for flag, _ in options.flags):
-        return True
-    if action in _PERSONAL_UNLESS_DRY:
-        return not options.has("--dry-run")
-    return options.has(*_PERSONAL_WITH.get(action, ()))
 
 
 def dsh(scene: Scene, command: Command) -> Outcome:

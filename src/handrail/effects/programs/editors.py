@@ -30,26 +30,6 @@ def edit_in_place(
     return scene.write(cwd, name, text, Op.MODIFY)
 
 
-def perl(scene: Scene, command: Command) -> Outcome:
-    """Perl and Ruby. Their code is not followed, but the files that it names are saved."""
-    # `-l` and `-0` take only digits, so that `-0pi` and `-lpi` are clusters.
-    options = parse(command.args, "-e -E -I -r", attached="-i -M -m -F -x -C", stop_at_operand=True)
-    code = options.values("-e", "-E")
-    if options.has("-v", "-V", "-h") and not code:
-        return Outcome()
-    if not code and not options.operands and command.stdin is None:
-        return scene.prompt(command)
-    scene.opaque(command)
-    source = "\n".join(code) or content(scene, command, options.operands[0] if options.operands else "-")()
-    source = re.sub(r"\$ENV\{\W?HOME\W?\}|#\{(Dir\.home|ENV\[.HOME.\])\}", "~", source)
-    for word in dict.fromkeys(re.findall(r"[\w./~-]+", source[:20_000])):
-        scene.mention(command.cwd, scene.locations.home + word[1:] if word.startswith("~/") else word)
-    if (suffix := options.value("-i")) is not None:
-        for name in options.operands[0 if code else 1 :]:
-            edit_in_place(scene, command.cwd, name, suffix)
-    return Outcome()
-
-
 def ex(scene: Scene, command: Command) -> Outcome:
     """ed, ex and vim, driven by commands in their arguments or on their standard input."""
     line_editor = os.path.basename(command.argv[0]).startswith(("ed", "ex"))
@@ -94,7 +74,6 @@ def dos2unix(scene: Scene, command: Command) -> Outcome:
 
 
 PROGRAMS: dict[str, Program] = {
-    **dict.fromkeys(("perl", "ruby"), perl),
     **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim"), ex),
     **dict.fromkeys(("dos2unix", "unix2dos", "mac2unix"), dos2unix),
     "yq": Rewriter(when="-i --inplace --in-place", valued="-o -p -I --from-file"),

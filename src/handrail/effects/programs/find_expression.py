@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from dataclasses import dataclass, field
+from functools import partial
 
 from handrail.effects.command import Command, known
 from handrail.effects.programs.find_tests import Test, make_test
@@ -80,7 +81,7 @@ class _Reader:
         return search
 
     def _list(self, operator: str) -> Expression:
-        read = (lambda: self._list("-o")) if operator == "," else self._conjunction
+        read = partial(self._list, "-o") if operator == "," else self._conjunction
         operands = [read()]
         while self._skip(*(("-o", "-or") if operator == "-o" else (",",))):
             operands.append(read())

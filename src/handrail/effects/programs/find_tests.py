@@ -105,7 +105,7 @@ def _permissions(wanted: str, entry: Entry) -> bool | None:
 
 
 def _link_name(pattern: str, entry: Entry) -> bool | None:
-    return entry.node and entry.node.kind is Kind.LINK and wildcard(pattern, entry.node.target)
+    return (entry.node.kind is Kind.LINK and wildcard(pattern, entry.node.target)) if entry.node else None
 
 
 def _date(text: str) -> float | None:

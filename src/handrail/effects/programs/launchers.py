@@ -56,17 +56,19 @@ def python(scene: Scene, command: Command) -> Outcome:
             return _module(scene, replace(command, argv=(value, *rest)))
     if not rest or rest[0] == "-":
         return _typed(scene, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
+    if os.path.basename(rest[0]) in ("handrail", "dsh-safety"):  # the entry points that pip writes
+        return scene.run(replace(command, argv=("handrail", *rest[1:])))
     if scene.disk.kind(command.cwd, rest[0]) is Kind.FOLDER:
         rest[0] = os.path.join(rest[0], "__main__.py")
     return _script(scene, "python", replace(command, argv=tuple(rest)))
 
 
 def _module(scene: Scene, command: Command) -> Outcome:
+    package = command.argv[0].partition(".")[0]
+    if package in ("handrail", "pip", "pipx", "uv", "venv", "virtualenv", "pytest", "mkdocs"):
+        return scene.run(replace(command, argv=(package, *command.args)))
     from handrail.effects.python import run_module  # loaded only when Python is run
 
-    package = command.argv[0].partition(".")[0]
-    if package in ("handrail", "pip", "pipx", "uv"):
-        return scene.run(replace(command, argv=(package, *command.args)))
     return run_module(scene, command)
 
 

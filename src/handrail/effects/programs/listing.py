@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from dataclasses import replace
 
@@ -137,7 +136,7 @@ def _fd_wants(scene: Scene, command: Command, options: Options, entry: Entry) ->
         named,
         any_of([kind == name if name in "fdl" else None for name in types if name != "e"] or [True]),
         is_empty(entry) if "e" in types else True,
-        any_of([wildcard(extension, os.path.basename(entry.name), ignore_case=True) for extension in extensions] or [True]),
+        any_of([wildcard(extension, entry.base, ignore_case=True) for extension in extensions] or [True]),
         negated(any_of([excludes(excluded, entry.name) for excluded in options.values("-E", "--exclude")])),
         entry.depth >= (number(options.value("--min-depth")) or 0),
         None if options.has(*_FD_NARROWING.split()) else True,

@@ -8,7 +8,7 @@ import sys
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
-from handrail.effects.programs.streams import FAILED, NOTHING, all_ok, content, quiet
+from handrail.effects.programs.streams import FAILED, NOTHING, all_ok, content, number, quiet
 from handrail.effects.scene import Program, Scene
 from handrail.model import Op
 
@@ -82,7 +82,7 @@ def dd(scene: Scene, command: Command) -> Outcome:
         return Outcome(output=text)
     target = given["of"]
     if target.startswith("~/"):  # bash expands it there, as in an assignment
-        target = command.env.get("HOME", UNKNOWN) + target[1:]
+        target = scene.locations.expand(target)
     op = Op.MODIFY if "notrunc" in given.get("conv", "") else Op.OVERWRITE
     return Outcome(scene.write(command.cwd, target, text, op) and None, NOTHING)
 
@@ -93,10 +93,8 @@ def split(scene: Scene, command: Command) -> Outcome:
     if options.has("--filter"):
         return scene.opaque(command)
     scene.gap("the names of the pieces that split makes are not known")
-    length = options.value("-a", "--suffix-length") or "2"
-    first = ("0" if options.has("-d", "-x", "--numeric-suffixes") else "a") * min(
-        int(length) if length.isdecimal() else 2, 99
-    )
+    length = min(number(options.value("-a", "--suffix-length")) or 2, 99)
+    first = ("0" if options.has("-d", "-x", "--numeric-suffixes") else "a") * length
     scene.write(command.cwd, prefix + first + (options.value("--additional-suffix") or ""))
     scene.write(command.cwd, prefix + first[:-1] + UNKNOWN)
     return Outcome()
@@ -110,6 +108,20 @@ def chmod(scene: Scene, command: Command) -> Outcome:
     names = options.operands[0 if options.has("--reference") else 1 :]
     recursive = options.has("-R", "--recursive")
     return quiet([scene.chmod(command.cwd, name, recursive=recursive) and None for name in names])
+
+
+def ssh_keygen(scene: Scene, command: Command) -> Outcome:
+    options = parse(command.args, "-a -b -C -E -f -F -I -m -n -N -O -P -R -s -t -V -Y")
+    if options.has("-l", "-y", "-F", "-B", "-e", "-i", "-L"):
+        return Outcome()
+    if options.has("-s", "-Y", "-A"):
+        return scene.opaque(command)
+    hosts = options.has("-R", "-H")
+    usual = "known_hosts" if hosts else f"id_{options.value('-t') or 'ed25519'}"
+    name = options.value("-f") or os.path.join(scene.locations.home, ".ssh", usual)
+    for ending in ("", ".old" if hosts else ".pub"):
+        scene.write(command.cwd, name + ending, parents=not options.has("-f"))
+    return Outcome()
 
 
 def mkfifo(scene: Scene, command: Command) -> Outcome:
@@ -129,5 +141,6 @@ PROGRAMS: dict[str, Program] = {
     "sponge": sponge,
     "dd": dd,
     "split": split,
+    "ssh-keygen": ssh_keygen,
     **dict.fromkeys(("chmod", "chown", "chgrp", "chattr", "chflags"), chmod),
 }

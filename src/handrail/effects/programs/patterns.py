@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import re
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -92,7 +93,7 @@ def negated(answer: bool | None) -> bool | None:
     return None if answer is None else not answer
 
 
-def any_of(answers: list[bool | None]) -> bool | None:
+def any_of(answers: Sequence[bool | None]) -> bool | None:
     return True if True in answers else None if None in answers else False
 
 

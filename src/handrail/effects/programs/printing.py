@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from dataclasses import replace
 
@@ -79,6 +80,15 @@ def seq(scene: Scene, command: Command) -> Outcome:
     return Outcome(True, lazy(lambda: joined(str(value).zfill(width) for value in values)))
 
 
+def date(scene: Scene, command: Command) -> Outcome:
+    """The time is not known, but how a year or a timestamp starts is, and so a name made from one is never empty."""
+    layout = next((arg[1:] for arg in command.args if arg.startswith("+")), UNKNOWN)
+    starts = {"%Y": "2", "%F": "2", "%s": "1"}
+    return Outcome(
+        output=stream(re.sub(r"%[-_^:\d]*.", lambda field: starts.get(field[0], "") + UNKNOWN, layout) + "\n")
+    )
+
+
 def which(scene: Scene, command: Command) -> Outcome:
     def output() -> str:
         folders = command.env.get("PATH", "").split(os.pathsep)
@@ -109,6 +119,7 @@ PROGRAMS: dict[str, Program] = {
     "realpath": realpath,
     "readlink": readlink,
     "seq": seq,
+    "date": date,
     "which": which,
     "printenv": printenv,
     "whoami": whoami,

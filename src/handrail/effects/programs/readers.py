@@ -54,7 +54,7 @@ _PLAIN = """
     colrm tsort numfmt expr bc dc factor jq gojq more bat batcat eza exa lsd vdir locate whereis whatis apropos man
     md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum sum base32 basenc envsubst
     zcat bzcat xzcat zstdcat zgrep zipinfo ag ack cloc tokei readelf objdump nm otool size c++filt getfacl lsattr namei
-    date cal uptime uname arch hostname id groups who w users logname tty stty tput clear locale getconf getent nproc
+    cal uptime uname arch hostname id groups who w users logname tty stty tput clear locale getconf getent nproc
     ps pgrep pidof pstree top free vmstat iostat lsof lsblk lscpu lsusb lspci findmnt blkid sw_vers lsb_release
     kill pkill killall uuidgen yes ping dig host nslookup whois traceroute netstat ss ifconfig ssh pbcopy pbpaste
     cygpath wslpath mdfind shellcheck nvidia-smi

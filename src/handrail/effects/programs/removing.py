@@ -79,11 +79,11 @@ def empty_trash(scene: Scene, command: Command) -> Outcome:
 
 
 def gio(scene: Scene, command: Command) -> Outcome:
-    action, rest = command.args[:1], command.args[1:]
-    if action == ("trash",) and {"--list", "--restore"}.isdisjoint(rest):
+    action, rest = "".join(command.args[:1]), command.args[1:]
+    if action == "trash" and {"--list", "--restore"}.isdisjoint(rest):
         program = "trash-empty" if "--empty" in rest else "trash"
     else:
-        program = {("remove",): "rm", ("move",): "mv", ("copy",): "cp"}.get(action, "")
+        program = {"remove": "rm", "move": "mv", "copy": "cp"}.get(action, "")
     if not program:
         return scene.opaque(command)
     return scene.run(Command((program, *parse(rest).operands), command.cwd, command.env))

@@ -6,8 +6,6 @@ import os
 import re
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Kind
-from handrail.effects.globs import glob
 from handrail.effects.options import parse
 from handrail.effects.programs.sed import substitute
 from handrail.effects.programs.streams import content, lines
@@ -46,27 +44,4 @@ def _by_expression(expression: str, name: str) -> str | None:
     return result[0] if result else None
 
 
-def mmv(scene: Scene, command: Command) -> Outcome:
-    options, cwd = parse(command.args), command.cwd
-    if options.has("-n"):
-        return Outcome()
-    scene.opaque(command)
-    if len(options.operands) != 2 or options.has("-c", "-o", "-a", "-l", "-s") or options.operands[0].count("*") > 4:
-        return Outcome()
-    pattern, template = options.operands
-    shape = re.escape(pattern).replace(r"\*", "(.*?)").replace(r"\?", "(.)")
-    for name in glob(scene.disk, cwd, pattern):
-        found = re.fullmatch(shape, name)
-        parts = {f"#{index}": part for index, part in enumerate(found.groups() if found else (), 1)}
-        new = "".join(
-            parts.get(piece, UNKNOWN if piece[:1] == "#" else piece) for piece in re.split(r"(#\w)", template)
-        )
-        into_folder = scene.disk.kind(cwd, new) is Kind.FOLDER
-        scene.move(cwd, name, os.path.join(new, os.path.basename(name)) if into_folder else new)
-    return Outcome()
-
-
-PROGRAMS: dict[str, Program] = {
-    **dict.fromkeys(("rename", "prename", "perl-rename", "file-rename", "rename.ul"), rename),
-    "mmv": mmv,
-}
+PROGRAMS: dict[str, Program] = dict.fromkeys(("rename", "prename", "perl-rename", "file-rename", "rename.ul"), rename)

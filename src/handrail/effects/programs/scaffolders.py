@@ -71,5 +71,5 @@ PROGRAMS: dict[str, Program] = {
     "cookiecutter": Scaffolder(overwrites="-f --overwrite-if-exists", position=None),
     **dict.fromkeys(("degit", "tiged"), Scaffolder(overwrites="-f --force", position=1)),
     "giget": Scaffolder("--force-clean", "--force", position=1, spared=()),
-    "virtualenv": virtualenv,
+    **dict.fromkeys(("virtualenv", "venv"), virtualenv),
 }

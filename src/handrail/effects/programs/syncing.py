@@ -1,16 +1,15 @@
-"""rsync and scp. The far end of a transfer is not ours to guard, and what it holds is not known."""
+"""rsync. The far end of a transfer is not ours to guard, and what it holds is not known."""
 
 from __future__ import annotations
 
 import os
 import re
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.options import Options, parse
-from handrail.effects.programs.copying import inside
 from handrail.effects.programs.patterns import path_wildcard
 from handrail.effects.programs.streams import content, lines
 from handrail.effects.programs.walking import status
@@ -22,13 +21,13 @@ _VALUED = (
     " --chmod --chown --link-dest --compare-dest --copy-dest --log-file --max-size --min-size --bwlimit --timeout"
     " --port --rsync-path --partial-dir --temp-dir --max-delete --out-format --info --password-file"
 )
-_DELETING = ("--del", *(f"--delete{when}" for when in ("", "-before", "-during", "-delay", "-after", "-excluded")))
+_DELETING = tuple(f"--delete{when}" for when in ("", "-before", "-during", "-delay", "-after", "-excluded"))
 _NARROWING = ("-u", "--update", "--existing", "--max-size", "--min-size", "--size-only", "-C", "-F", "--max-delete")
-_REMOTE = re.compile(r"rsync://|[^/\\:]{2,}:")
+REMOTE = re.compile(r"rsync://|[^/\\:]{2,}:")
 
 
 def rsync(scene: Scene, command: Command) -> Outcome:
-    options, cwd = parse(command.args, _VALUED), command.cwd
+    options, cwd = parse(["--delete" if arg == "--del" else arg for arg in command.args], _VALUED), command.cwd
     if options.has("-n", "--dry-run", "--list-only") or len(options.operands) < 2:
         return Outcome()
     *sources, destination = options.operands
@@ -36,7 +35,7 @@ def rsync(scene: Scene, command: Command) -> Outcome:
         scene.append(cwd, name)
     if options.has("--backup-dir", "--write-batch", "-F"):
         scene.gap("this use of rsync is followed only in part")
-    sync = _Sync(scene, cwd, options, _rules(scene, command, options), sending=bool(_REMOTE.match(destination)))
+    sync = _Sync(scene, cwd, options, _rules(scene, command, options), sending=bool(REMOTE.match(destination)))
     listed = options.value("--files-from")
     if listed is not None:
         sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(scene, command, listed)())]
@@ -49,10 +48,9 @@ def rsync(scene: Scene, command: Command) -> Outcome:
     for source in sources:
         name = _name_at_destination(source, relative)
         targets.setdefault((os.path.join(destination, name) if name else destination, name), []).append(source)
-    if not sync.sending and any(_REMOTE.match(name) or scene.may_exist(cwd, name, in_doubt=True) for name in sources):
-        if scene.make_folder(cwd, destination, parents=options.has("--mkpath")) is False and not scene.may_exist(
-            cwd, destination
-        ):
+    if not sync.sending and any(REMOTE.match(name) or scene.may_exist(cwd, name, in_doubt=True) for name in sources):
+        scene.make_folder(cwd, destination, parents=options.has("--mkpath"))
+        if not scene.may_exist(cwd, destination, in_doubt=True):
             return Outcome(False)
     for (target, name), group in targets.items():
         if relative and not sync.sending:
@@ -63,7 +61,7 @@ def rsync(scene: Scene, command: Command) -> Outcome:
 
 def _name_at_destination(source: str, relative: bool) -> str:
     """Return "" for a source that stands for what it holds, as `dir/` and `dir/.` do."""
-    path = _REMOTE.sub("", source, count=1) if _REMOTE.match(source) else source
+    path = REMOTE.sub("", source, count=1) if REMOTE.match(source) else source
     if relative:
         return path.rpartition("/./")[2].strip("/")
     return "" if os.path.basename(path) in ("", ".", "..") else os.path.basename(path)
@@ -102,7 +100,7 @@ class _Sync:
         wanted = self._wanted(name, bool(folders))
         if wanted is False:
             return
-        if any(_REMOTE.match(source) or not known(scene.disk.absolute(cwd, source)) for source in sources) or (
+        if any(REMOTE.match(source) or not known(scene.disk.absolute(cwd, source)) for source in sources) or (
             not found and not scene.exact
         ):
             self._receive_unseen(target, name)
@@ -220,23 +218,4 @@ def _same(new: Node, old: Node | None) -> bool:
     return bool(first and second and (first.st_size, first.st_mtime_ns) == (second.st_size, second.st_mtime_ns))
 
 
-def scp(scene: Scene, command: Command) -> Outcome:
-    options, cwd = parse(command.args, "-c -F -i -J -l -o -P -S"), command.cwd
-    *sources, destination = options.operands or ("",)
-    if _REMOTE.match(destination):
-        return Outcome()
-    for source in sources:
-        if not _REMOTE.match(source):
-            scene.run(replace(command, argv=("cp", "-RL" if options.has("-r") else "-L", "--", source, destination)))
-            continue
-        scene.gap("what scp copies is not known")
-        name = re.sub(r"[*?]+", UNKNOWN, source.partition(":")[2])
-        target = inside(destination, name) if scene.disk.kind(cwd, destination) is Kind.FOLDER else destination
-        if scene.disk.kind(cwd, target) is Kind.FOLDER:
-            scene.bound(Op.OVERWRITE, cwd, target)
-        else:
-            scene.write(cwd, target)
-    return Outcome()
-
-
-PROGRAMS: dict[str, Program] = {"rsync": rsync, "scp": scp}
+PROGRAMS: dict[str, Program] = {"rsync": rsync}

@@ -127,6 +127,30 @@ def timeout(scene: Scene, command: Command) -> Outcome:
     return replace(Wrapper("-k -s --kill-after --signal", skipped=1)(scene, command), ok=None)
 
 
+def tmux(scene: Scene, command: Command) -> Outcome:
+    action, *rest = parse(command.args, "-L -S -f", stop_at_operand=True).operands or ("",)
+    if action in ("ls", "list-sessions", "list-windows", "list-panes", "has-session", "capture-pane", "kill-session"):
+        return Outcome()
+    options = parse(rest, "-c -e -F -l -n -s -t -x -y", stop_at_operand=True)
+    scene.opaque(command)
+    if action.startswith("send"):
+        # The pane may be anywhere, and may not hold a shell at all.
+        keys = "".join("\n" if key in ("Enter", "C-m") else key for key in options.operands)
+        in_shell(scene, replace(command, cwd=UNKNOWN), keys)
+    elif action.startswith(("new", "split")) and (inner := entered(scene, command, options.value("-c"))):
+        in_shell(scene, inner, " ".join(options.operands))
+    return Outcome()
+
+
+def each_in_shell(scene: Scene, command: Command) -> Outcome:
+    """Each operand is a shell command of its own."""
+    options = parse(command.args, "-n -c -p -r -w --names --prepare --cleanup --runs --warmup")
+    scene.opaque(command)
+    for text in (*options.values("-p", "--prepare"), *options.operands, *options.values("--cleanup")):
+        in_shell(scene, command, text)
+    return Outcome()
+
+
 def _with(command: Command, variables: Mapping[str, str]) -> Command:
     return replace(command, env={**command.env, **variables})
 
@@ -153,4 +177,10 @@ PROGRAMS: dict[str, Program] = {
     "xvfb-run": Wrapper("-n -s -e -f --server-args", incomplete=True),
     "dotenv": Wrapper("-e -v -c", incomplete=True),
     "rtk": Wrapper(incomplete=True),
+    "systemd-run": Wrapper("-u -p -E --unit --property --setenv", folder="--working-directory"),
+    "nix-shell": Wrapper("-p -A -I", text="--run --command", incomplete=True),
+    "direnv": Wrapper(skipped=2, incomplete=True),
+    "screen": Wrapper("-S -c -t", idle="-X", incomplete=True),
+    "tmux": tmux,
+    **dict.fromkeys(("concurrently", "hyperfine"), each_in_shell),
 }
