@@ -105,7 +105,7 @@ class Writer:
             with files.new_file(draft) as file:
                 digest = self._compress(source, size, file)
                 stored = file.tell()
-            os.replace(draft, os.path.join(folder, digest))
+            os.replace(draft, file_of(self.store, digest))
         except BaseException:
             self._room = 0
             with suppress(OSError):
@@ -213,6 +213,11 @@ def verify(store: Store, digest: str) -> bool:
     return True
 
 
+def file_of(store: Store, digest: str) -> str:
+    """Return where large content is kept."""
+    return os.path.join(store.root, "objects", digest)
+
+
 def cap(settings: Settings) -> int:
     return settings.max_store_bytes or DEFAULT_CAP
 
@@ -233,4 +238,4 @@ def _open(store: Store, digest: str) -> BinaryIO:
     found = cursor.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE digest = ?", (digest,)).fetchall()
     if not found:
         raise FileNotFoundError(digest)
-    return open(store.root / "objects" / digest, "rb") if found[0][0] is None else io.BytesIO(found[0][0])
+    return open(file_of(store, digest), "rb") if found[0][0] is None else io.BytesIO(found[0][0])

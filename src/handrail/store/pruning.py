@@ -126,11 +126,16 @@ def named(store: Store) -> set[str]:
     references = """
         SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name) WHERE type = 'table' AND "table" = 'blobs'
     """
-    roots = "SELECT tree FROM checkpoints UNION SELECT checkpoint FROM watches UNION SELECT targets FROM watches"
-    digests = trees.contents(store, [row[0] for row in store.rows(roots) if row[0]])
+    digests = {digest for digest, _ in in_trees(store)}
     for table, column in store.rows(references):
         digests.update(row[0] for row in store.run(f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL"))
     return digests
+
+
+def in_trees(store: Store) -> Iterator[tuple[str, str]]:
+    """Yield the digests and paths in every checkpoint and watch."""
+    roots = "SELECT tree FROM checkpoints UNION SELECT checkpoint FROM watches UNION SELECT targets FROM watches"
+    return trees.contents(store, [row[0] for row in store.rows(roots) if row[0]])
 
 
 def _collect(store: Store) -> None:

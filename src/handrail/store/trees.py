@@ -72,18 +72,21 @@ def differences(store: Store, old: str | None, new: str | None, folder: str = ""
             yield from _compare(store, os.path.join(folder, name), one, other)
 
 
-def contents(store: Store, trees: Iterable[str]) -> set[str]:
-    """Return the digests of some trees, and of all that they name."""
-    listings = set(trees)
-    waiting, files = list(listings), set()
+def contents(store: Store, trees: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield the digest and the path of each file and listing in some trees. A shared folder is gone through once."""
+    waiting = [(digest, "") for digest in trees]
+    met = set()
     while waiting:
-        for entry in _read_or_empty(store, waiting.pop()).values():
+        digest, folder = waiting.pop()
+        if digest in met:
+            continue
+        met.add(digest)
+        yield digest, folder
+        for name, entry in _read_or_empty(store, digest).items():
             if entry.version.digest:
-                files.add(entry.version.digest)
-            elif entry.listing and entry.listing not in listings:
-                listings.add(entry.listing)
-                waiting.append(entry.listing)
-    return listings | files
+                yield entry.version.digest, os.path.join(folder, name)
+            elif entry.listing:
+                waiting.append((entry.listing, os.path.join(folder, name)))
 
 
 def _compare(store: Store, path: str, one: Entry | None, other: Entry | None) -> Iterator[Difference | Unsaved]:
