@@ -159,6 +159,7 @@ class Effects:
     gaps: tuple[str, ...] = ()  # why there may be more
     named: tuple[str, ...] = ()  # existing files named in the arguments of what could not be followed
     cwd: str | None = None  # where a shell ends up, if that is known
+    visited: tuple[str, ...] = ()  # the folders that what could not be followed names or runs in
 
     @property
     def complete(self) -> bool:

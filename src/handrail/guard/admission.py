@@ -8,7 +8,7 @@ from dataclasses import replace
 from handrail.composition import snapshots
 from handrail.composition.files import composition_files
 from handrail.effects.command import UNKNOWN
-from handrail.guard import provenance, settling
+from handrail.guard import provenance, settling, surroundings
 from handrail.guard.assessment import Assessment, assess, unsaved_findings
 from handrail.guard.means import Means
 from handrail.guard.refusing import refuse, refuse_overrun
@@ -129,7 +129,8 @@ def _save(means: Means, standing: Standing, row: int, found: Assessment) -> tupl
         settings = [
             file for file in protected.hook_settings(locations, standing.workspace) if ".claude.json" not in file
         ]
-        wanted = map(os.path.realpath, (*effects.named, *composition, *settings, locations.config))
+        nearby = surroundings.files_in(effects.visited, standing.workspace, locations.home)
+        wanted = map(os.path.realpath, (*effects.named, *composition, *settings, locations.config, *nearby))
         extras = tuple(path for path in dict.fromkeys(wanted) if not any(within(path, root) for root in secret))
     checkpoint = not effects.complete and has_checkpoint(standing.workspace, locations.home)
     return saving.save(store, row, saving.Plan(standing.workspace, effects, extras, checkpoint), means.settings).unsaved

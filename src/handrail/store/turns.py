@@ -108,7 +108,7 @@ def take_note(store: Store, conversation: int) -> str | None:
 def take_untold(store: Store, turn: int) -> list[Admitted]:
     """Return the turn's finished calls that the person has had no notice about, once."""
     with store.transaction(durable=False):
-        untold = "turn = ? AND closed AND writes AND calls.id > told"
+        untold = "turn = ? AND closed AND calls.id > told"
         calls = _calls(store, untold, turn)
         if calls:
             store.run("UPDATE turns SET told = ? WHERE id = ?", calls[-1].id, turn)
