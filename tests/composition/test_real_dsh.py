@@ -59,7 +59,7 @@ def test_starting_a_copy_shows_what_only_running_can(box, dsh_on_path, cli, case
 
 def test_every_profile_starts_on_a_copy_with_handrail_installed(box, dsh_on_path, cli):
     assert cli("install", "dsh").returncode == 0
-    assert cli("check", "--boot", "--json").data["findings"] == []
+    assert cli("check", "--boot", "--json").data["passed"]
 
 
 def test_a_dsh_that_no_longer_starts_goes_back_to_its_last_good_start(box, home):

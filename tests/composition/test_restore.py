@@ -106,6 +106,15 @@ def test_only_a_real_snapshot_is_restored(home, cli, id, error):
     assert cli("restore", id, "--confirm").stderr.startswith(f"handrail: {error}")
 
 
+def test_going_back_to_before_the_install_says_that_the_guard_is_off(box, home, cli):
+    box.write("~/.dsh/cordis.patch.yml", "[]\n")
+    before = cli("snapshot", "--json").data["id"]
+    cli("install", "dsh")
+    after = cli("snapshot", "--json").data["id"]
+    assert "no longer loaded in headless: run `handrail install dsh`" in cli("restore", before, "--confirm").stdout
+    assert "no longer loaded" not in cli("restore", after, "--confirm").stdout
+
+
 def test_a_restore_works_when_the_settings_are_what_is_broken(box, cli, id):
     build(box.dsh_home, {PATCH: "- id: dsh-safety\n  config: {mode: 5}\n"})
     assert cli("restore", id, "--confirm").returncode == 0

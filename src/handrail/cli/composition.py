@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import shutil
+import sys
+import textwrap
 from contextlib import suppress
 
 import click
@@ -18,8 +21,9 @@ from handrail.errors import ConfigError, HandrailError, StateError
 from handrail.store import snapshots as records
 from handrail.store.database import Store
 from handrail.store.snapshots import LAST_KNOWN_GOOD, Snapshot
-from handrail.wording import counted, moment
+from handrail.wording import counted, escaped, moment
 
+_FURTHER = "If DSH still fails, `handrail check --boot` asks it why. Then try --drop-plugin, --disable-all or --to."
 _profile = click.option("--profile", metavar="NAME", help="Only this profile (default: all).")
 
 
@@ -36,7 +40,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
         from handrail.composition.boot import boot_findings
 
         report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
-    say_json(report.data()) if session.json else say(*report.lines())
+    say_json(report.data()) if session.json else _say_folded(*report.lines())
     return 0 if report.passed else 1
 
 
@@ -45,9 +49,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
 @click.option("--exclude", multiple=True, metavar="A,B", help="Leave out these files too.")
 def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> None:
     """Save DSH's configuration files."""
-    home = session.locations.dsh_home
-    if not os.path.isdir(home):
-        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
+    home = _existing_home(session)
     names = [name.strip() for listing in exclude for name in listing.split(",") if name.strip()]
     taken = snapshots.take(session.store, home, session.settings, label, exclude=names)
     say_json(_data(taken)) if session.json else say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
@@ -69,7 +71,8 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
         return say_json([_data(snapshot) for snapshot in found])
     if not found:
         return say(f"no {'backups' if backups else 'snapshots'} of {home}")
-    return say_table(("id", "taken", "files", "label"), map(_row, found))
+    # An id is so long that no table fits a narrow terminal, and it starts with the time.
+    return _say_folded(*map(_summary, found)) if sys.stdout.isatty() else say_table((), map(_row, found))
 
 
 @command("restore")
@@ -87,7 +90,9 @@ def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -
     if session.json:
         return say_json(restored)
     say(*restored.summary.split("\n"))
-    return None if check(home).passed else say("DSH's configuration does not pass now: run `handrail check`.")
+    if not check(home).passed:
+        say("DSH's configuration does not pass now: run `handrail check`.")
+    return _warn_if_unguarded(home)
 
 
 @command("recover")
@@ -102,11 +107,11 @@ def recover_command(
     """Show why DSH will not start, and mend it."""
     if apply:
         session.person_only("handrail recover --apply")
-    home, store = session.locations.dsh_home, _existing_store(session)
+    home = session.locations.dsh_home if to else _existing_home(session)
+    store = _existing_store(session)
     before = check(home, profile)
-    if not os.path.isdir(home) and not to:
-        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
-    plan = recovery.plan(store, home, recovery.Wish(profile, to, drop, disable_all))
+    wish = recovery.Wish(profile, to, drop, disable_all)
+    plan = recovery.plan(store, home, wish)
     situation = _situation(store, home, profile)
     backup = recovery.carry_out(session.store, plan, _valid_settings(session)) if apply and plan.steps else None
     after = check(home, profile) if apply else plan.check(profile)
@@ -115,19 +120,19 @@ def recover_command(
         say_json({"before": before.data(), **done, "after": after.data()})
         return int(apply and not after.passed)
 
-    say(*before.lines(), *situation, "")
+    _say_folded(*before.lines(), "", *situation, "")
     if plan.steps:
-        say("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
-        say("After that:", *(f"  {line}" for line in list(after.lines())[:-1]))
+        _say_folded("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
+        _say_folded("After that:", *(f"  {line}" for line in list(after.lines())[:-1]), "")
     else:
-        say("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
+        _say_folded("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
     if backup:
-        say(f"What was replaced is in a backup. To undo this: handrail restore {backup.id} --confirm")
+        say(f"To undo this: handrail restore {backup.id} --confirm")
+        _warn_if_unguarded(home)
     elif plan.steps and not apply:
         say("Nothing was changed. Add --apply to do it.")
-    say(
-        "If DSH still fails, `handrail check --boot` asks it why; then try --drop-plugin NAME, --disable-all or --to ID."
-    )
+    if wish.is_open:
+        _say_folded(_FURTHER)
     return int(apply and not after.passed)
 
 
@@ -143,11 +148,33 @@ def import_command(session: Session, folder: str | None) -> int:
         say_json(done)
     else:
         new = ", ".join(f"{name}={count}" for name, count in done.counts.items())
-        say(f"imported from {source}: {new}" if any(done.counts.values()) else f"nothing new in {source}")
-        say(*(f"note: {note}" for note in done.notes), "The original is untouched.")
+        _say_folded(f"imported from {source}: {new}" if any(done.counts.values()) else f"nothing new in {source}")
+        _say_folded(*(f"note: {note}" for note in done.notes), "The original is untouched.")
     if done.refused:
         raise HandrailError("\n".join(["these were refused, and all the rest was imported:", *done.refused]))
     return 0
+
+
+def _say_folded(*lines: str) -> None:
+    """In a terminal, fold between words. A pipe gets each line whole."""
+    if not sys.stdout.isatty():
+        return say(*lines)
+    width = shutil.get_terminal_size().columns
+    for line in map(escaped, lines):
+        print(textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False))
+    return None
+
+
+def _warn_if_unguarded(home: str) -> None:
+    """Files from before the install do not list Handrail."""
+    if names := recovery.unguarded(home):
+        _say_folded(f"Handrail is no longer loaded in {', '.join(names)}: run `handrail install dsh`.")
+
+
+def _existing_home(session: Session) -> str:
+    if not os.path.isdir(home := session.locations.dsh_home):
+        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
+    return home
 
 
 def _existing_store(session: Session) -> Store | None:
@@ -165,12 +192,10 @@ def _valid_settings(session: Session) -> Settings | None:
 
 def _situation(store: Store | None, home: str, profile: str | None) -> list[str]:
     profiles = (load_profile(home, name) for name in chosen_profiles(home, profile))
-    lines = [f"bundles of {found.name}: {', '.join(found.bundles) or 'unknown'}" for found in profiles]
+    lines = ["bundles:", *(f"  {found.name}: {', '.join(found.bundles) or 'unknown'}" for found in profiles)]
     known = snapshots.listed(store, home) if store else []
     shown = [snapshot for index, snapshot in enumerate(known) if index < 5 or snapshot.good]
-    return lines + (
-        ["snapshots:", *("  " + "  ".join(_row(found)) for found in shown)] if shown else ["snapshots: none"]
-    )
+    return [*lines, "snapshots:" if shown else "snapshots: none", *(f"  {_summary(found)}" for found in shown)]
 
 
 def _show_differences(session: Session, differences: list[comparing.Difference]) -> None:
@@ -184,6 +209,11 @@ def _show_differences(session: Session, differences: list[comparing.Difference])
 def _row(snapshot: Snapshot) -> tuple[str, ...]:
     label = f"{snapshot.label} [{LAST_KNOWN_GOOD}]" if snapshot.good else snapshot.label
     return snapshot.id, moment(snapshot.at), f"{len(snapshot.files)} file(s)", label
+
+
+def _summary(snapshot: Snapshot) -> str:
+    id, _, files, label = _row(snapshot)
+    return f"{id}  {files}, {label}"
 
 
 def _data(snapshot: Snapshot) -> dict[str, object]:

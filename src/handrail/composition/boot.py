@@ -77,8 +77,10 @@ def _start(program: str, dsh_home: str, profile: Profile, scratch: str, env: Map
 def _run(argv: list[str], folder: str, env: dict[str, str]) -> str:
     log = Path(folder, "stderr")
     # Its input stays open, since the profiles that speak on stdio stop when it ends.
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
-    with log.open("wb") as stderr, psutil.Popen(argv, cwd=folder, env=env, stderr=stderr, **pipes) as dsh:
+    with (
+        log.open("wb") as stderr,
+        psutil.Popen(argv, cwd=folder, env=env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=stderr) as dsh,
+    ):
         try:
             dsh.wait(SECONDS)
         except psutil.TimeoutExpired:
@@ -123,4 +125,8 @@ def _read(profile: Profile, started: bool, said: str) -> Iterator[Finding]:
         row = None if name in profile.bundles else rows.get(name)
         place = row.source("config") if row and os.path.isabs(row.source("config").file) else Place(profile.folder)
         cause = f"{name} is not loaded in the profile {profile.name}. DSH says: {why}"
-        yield Finding(Grade.DEGRADED, "boot", place, cause, "correct its config, or update or drop the plugin")
+        # The PyPI build of `web` lacks packages that two of its own rows import.
+        if row and row.bundle in shipped.BUNDLES and why.startswith("failed to import"):
+            yield Finding(Grade.HARMLESS, "boot", place, cause, "none here: it is missing from this build of DSH")
+        else:
+            yield Finding(Grade.DEGRADED, "boot", place, cause, "correct its config, or update or drop the plugin")

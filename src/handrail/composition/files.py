@@ -27,7 +27,7 @@ def profile_folder(dsh_home: str, name: str) -> str:
 
 def configuration_files(dsh_home: str) -> list[str]:
     """Return the absolute path of every configuration file that exists, dangling links included."""
-    wanted = [(dsh_home, _IN_HOME)]
+    wanted: list[tuple[str, tuple[str, ...]]] = [(dsh_home, _IN_HOME)]
     for name in profile_names(dsh_home):
         folder = profile_folder(dsh_home, name)
         wanted.append((folder, _IN_PROFILE))

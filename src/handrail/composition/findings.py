@@ -12,8 +12,8 @@ from handrail.errors import HandrailError
 class Grade(StrEnum):
     """What DSH will do, the worst first."""
 
-    FATAL = "will not start"
-    DEGRADED = "starts without a plugin or with garbled values"
+    FATAL = "fatal"  # it will not start
+    DEGRADED = "degraded"  # it starts without a plugin, or with garbled values
     HARMLESS = "harmless"
 
 

@@ -93,7 +93,8 @@ def import_log(store: Store, records: list[Record], translate: Callable[[Record]
 def _add(store: Store, entry: Record, at: float) -> None:
     columns = {name: text_of(entry, name) for name in _COLUMNS[1:]}
     details = {name: value for name, value in entry.items() if name not in (*_COLUMNS, "store")}
-    journal.add(store, entry["kind"], at=at, **columns, **details | {"imported": True})
+    details["imported"] = True
+    journal.add(store, entry["kind"], at=at, **columns, **details)
 
 
 def import_counters(store: Store, folder: str, state: Record) -> int:

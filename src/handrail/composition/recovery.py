@@ -12,9 +12,9 @@ from handrail.composition import editing, shipped, snapshots
 from handrail.composition.check import check, chosen_profiles
 from handrail.composition.composing import Row, compose
 from handrail.composition.documents import exists, supposing
-from handrail.composition.files import MANIFEST, PATCH, is_credential, relative_name
+from handrail.composition.files import MANIFEST, PATCH, is_credential, profile_names, relative_name
 from handrail.composition.findings import Finding, Grade
-from handrail.composition.modules import split_specifier
+from handrail.composition.modules import find_package, split_specifier
 from handrail.composition.profiles import Profile, load_profile
 from handrail.composition.report import Report
 from handrail.config import Settings
@@ -99,6 +99,16 @@ def carry_out(store: Store, made: Plan, settings: Settings | None) -> Snapshot |
             writer.flush()
             blobs.hold(store, map(versions.digest_of, wanted.values()), versions.HOLD_SECONDS)
     return snapshots.put_back(store, made.home, settings, wanted, "recover", made.source)
+
+
+def unguarded(dsh_home: str) -> list[str]:
+    """Return the profiles that have Handrail's bundle within reach, and do not load it."""
+    return [
+        name
+        for name in profile_names(dsh_home)
+        if find_package(editing.OWN_BUNDLE, [(profile := load_profile(dsh_home, name)).folder])
+        and not any(_is_from(row, editing.OWN_BUNDLE) for row in compose(profile.layers).inserted)
+    ]
 
 
 def _go_back(store: Store, made: Plan, snapshot: Snapshot, wish: Wish, before: Report) -> None:

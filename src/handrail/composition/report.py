@@ -11,6 +11,11 @@ from handrail.composition.findings import Finding, Grade, Place
 from handrail.wording import counted, escaped
 
 ADVICE = "Mend this before you restart DSH. `handrail recover` shows a way back, and `handrail snapshots` the others."
+_OUTCOMES = {
+    Grade.FATAL: "DSH will not start",
+    Grade.DEGRADED: "DSH starts without a plugin or with garbled values",
+    Grade.HARMLESS: "Harmless",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +45,7 @@ class Report:
         yield f"safety_check: {'PASS' if self.passed else 'FAIL'}"
         for finding in self.findings:
             yield self._headline(finding)
-            yield f"       mend: {finding.mend}"
+            yield f"  {_OUTCOMES[finding.grade]}. Mend: {finding.mend}"
         if sound_files:
             faulty = {place.file for finding in self.failures for place in (finding.place, *finding.others)}
             yield from (f"[ok] {relative_name(self.home, file)}" for file in self.files if file not in faulty)
@@ -53,7 +58,7 @@ class Report:
     def data(self) -> dict[str, Any]:
         findings = [
             {
-                "grade": finding.grade.name.lower(),
+                "grade": finding.grade,
                 "check": finding.check,
                 "file": relative_name(self.home, finding.place.file),
                 "line": finding.place.line,
@@ -65,15 +70,15 @@ class Report:
             for finding in self.findings
         ]
         files = [relative_name(self.home, file) for file in self.files]
-        verdict = {"passed": self.passed, "grade": self.grade.name.lower()}
+        verdict = {"passed": self.passed, "grade": self.grade}
         return {**verdict, "home": self.home, "files": files, "findings": findings}
 
     def _headline(self, finding: Finding) -> str:
-        outcome = f"[{finding.grade}] {finding.cause}"
         if finding.check == "duplicate":
             places = ", ".join(map(self._name, (*finding.others, finding.place)))
-            return f"DUPLICATE ROW ID: {finding.row} in {places} {outcome}"
-        return f"[{'FAIL' if finding.fails else 'note'}] {self._name(finding.place)} ({finding.check}) {outcome}"
+            return f"DUPLICATE ROW ID: {finding.row} in {places}: {finding.cause}"
+        mark = "FAIL" if finding.fails else "note"
+        return f"[{mark}] {self._name(finding.place)} ({finding.check}): {finding.cause}"
 
     def _name(self, place: Place) -> str:
         return str(place._replace(file=relative_name(self.home, place.file)))
