@@ -99,7 +99,9 @@ def rewind(store: Store, turn: Turn, paths: Sequence[str] = (), track: Track = q
                 dropped.append(ref)
     observed = {span.path for span in spans if span.observed}
     errands = Errands(trashed, dropped)
-    return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, deeds.moved, whole=not paths)
+    # A commit changes no file, so no call's record shows it; nor one that the person has made since.
+    moved = [*deeds.moved, *filter(None, [repositories.head_since(turn.workspace, turn.started)])]
+    return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, moved, whole=not paths)
 
 
 def redo(store: Store, made: Rewind, track: Track = quietly) -> Plan:

@@ -9,6 +9,7 @@ from functools import cache
 
 from handrail.effects.git import repository
 from handrail.model import DroppedRef
+from handrail.store.changes import RefChange
 
 STASH = "refs/stash"
 
@@ -27,6 +28,14 @@ def held(contents: Iterable[tuple[str, bytes]]) -> set[str]:
         there = set((repository.ask(top, "cat-file", "--batch-check=%(objectname)", stdin=names) or "").splitlines())
         found.update(path for path, blob in blobs if blob in there)
     return found
+
+
+def head_since(folder: str, moment: float) -> RefChange | None:
+    """Return how HEAD has moved since a moment, by git's own log of it."""
+    if not ((top := repository.top_of(folder)) and (now := repository.head(top))):
+        return None
+    then = (repository.ask(top, "rev-parse", "--quiet", "--verify", f"HEAD@{{{int(moment)}}}") or now).strip()
+    return RefChange(0, top, "HEAD", then, now, "") if then != now else None
 
 
 def label(ref: DroppedRef) -> str:

@@ -1,0 +1,46 @@
+"""An agent's scripts, and a person who takes them back."""
+
+from handrail import Opaque, Run
+from handrail.guard import history
+
+
+def script(actor, does):
+    """Make a call whose changes cannot be foreseen."""
+    verdict = actor.propose(Opaque())
+    assert verdict.allowed, verdict.message
+    does()
+    actor.finish()
+
+
+def git(actor, *args):
+    """Run git as the agent, with the person's consent if that is needed."""
+    command = Run(" ".join(("git", *args)))
+    if (verdict := actor.propose(command)).request:
+        actor.guard.grant(verdict.request, by="test")
+        verdict = actor.propose(command)
+    assert verdict.allowed, verdict.message
+    actor.box.git(*args)
+    actor.finish()
+
+
+def trash(actor, name):
+    actor.propose(Opaque(), "safe_delete")
+    result = actor.tool("safe_delete", path=name)
+    assert result["ok"], result
+    actor.finish()
+
+
+def rewind(actor, turn=None, *paths):
+    means = actor.guard.means
+    return history.carry_out(means, history.plan_rewind(means, str(actor.box.project), turn, paths))
+
+
+def redo(actor):
+    means = actor.guard.means
+    return history.carry_out(means, history.plan_redo(means, str(actor.box.project)))
+
+
+def left(actor, plan):
+    """Return why each path was left alone."""
+    top = actor.box.project.as_posix() + "/"
+    return {str(one.what).replace("\\", "/").removeprefix(top): one.why for one in plan.left}
