@@ -25,8 +25,12 @@ INTERPRETERS: dict[Language, str] = {
 }
 
 
+def new_scene(locations: Locations, *, unseen_input: bool = False) -> Scene:
+    return Scene(locations, run_program, _interpreter, unseen_input=unseen_input)
+
+
 def foresee(action: Action, cwd: str, locations: Locations) -> Effects:
-    scene = Scene(locations, run_program, _interpreter, unseen_input=isinstance(action, Run) and action.unseen_input)
+    scene = new_scene(locations, unseen_input=isinstance(action, Run) and action.unseen_input)
     try:
         return scene.result(_play(scene, action, cwd))
     except (LimitError, RecursionError) as error:

@@ -59,7 +59,8 @@ def _expand(scene: Scene, tokens: list[Part], groups: dict[int, list[int]], at: 
                 _check(len(endings))
         elif marks == [at + 2] and isinstance(inner := tokens[at + 1], Text) and not inner.quoted:
             endings = [(Text(item, False),) for item in _range(inner.text)]
-        endings, at = (endings, marks[-1] + 1) if endings else ([(tokens[at],)], at + 1)
+        following = marks[-1] + 1 if endings else at + 1
+        endings, at = endings or [(tokens[at],)], following
         _check(len(words) * len(endings))
         scene.step(len(words) * len(endings) * (1 + len(words[0]) // 20))
         words = [word + ending for word in words for ending in endings]

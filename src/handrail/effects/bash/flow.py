@@ -96,7 +96,9 @@ def _if(node: tree.If, courses: Courses) -> Courses:
 def _case(node: tree.Case, shell: Shell) -> Courses:
     expander = Expander(shell, deciding=True)
     subject = expander.text(node.subject)
-    seeking, falling, ended = shell.ending(0), [], []
+    seeking = shell.ending(0)
+    falling: Courses = []  # into the next body
+    ended: Courses = []
     for clause in node.clauses:
         answers = {matches(shell.scene, expander.pattern(word.parts), subject) for word in clause.patterns if seeking}
         if True in answers:

@@ -72,7 +72,8 @@ def _round(body: tree.Node, courses: Courses, left: Bypass) -> Courses:
         return courses
     for shell in courses:
         shell.loops += 1
-    again, leaving = [], []
+    again: Courses = []
+    leaving: Courses = []
     for shell in courses[0].process.follow(body, courses):
         goes_on = not shell.halt or (shell.halt, shell.levels) == ("continue", 1)
         shell.loops -= 1

@@ -36,7 +36,7 @@ def value_of(shell: Shell, name: str, subscript: str | None) -> str | None:
 
 def all_of(shell: Shell, name: str) -> dict[int | str, str]:
     """Return the elements of an array, or the arguments, in order."""
-    found = dict(enumerate(shell.argv[1:], 1)) if name in "@*" else elements(shell, name)
+    found: dict[int | str, str] = dict(enumerate(shell.argv[1:], 1)) if name in "@*" else elements(shell, name)
     shell.scene.step(len(found) // 4)
     return {key: found[key] for key in sorted(found, key=lambda key: (isinstance(key, str), key))}
 

@@ -81,6 +81,7 @@ def _rotate(shell: Shell) -> Courses:
 def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
     scene, disk, old = shell.scene, shell.scene.disk, _spelt(shell)
     scene.step(8)
+    ok: bool | None
     spelt = name if name.startswith(UNKNOWN) else disk.absolute(old, name)
     if not known(spelt):
         cwd, ok = spelt, os.path.normpath(disk.absolute(shell.cwd, name)) in shell.folders or None

@@ -55,8 +55,10 @@ def _declare(expander: Expander, program: str, items: Sequence[str | Assignment]
             if name in items and "x" in added:
                 shell.scene.memory[exported_name(name)] = body
                 shell.env = {**shell.env, exported_name(name): UNKNOWN}
+        if "x" in added and "f" in added:
+            return shell.ending(0)
         shell.print(UNKNOWN_STREAM)
-        return shell.ending(0 if "x" in added else None)
+        return shell.ending(None)
     local = bool(shell.scopes) and program not in _IMPLIED and "g" not in added
     status = 0
     for item in (item for item in items if item not in flags):
