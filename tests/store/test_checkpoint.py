@@ -57,7 +57,8 @@ def test_only_what_has_changed_is_read_again(box, store, refresh):
 def test_a_write_within_one_tick_of_the_disks_clock_is_still_seen(box, one, monkeypatch):
     path = box.write("a", "old")
     monkeypatch.setattr(scanning, "_facts", lambda found: (found.st_mode, found.st_size, 0, 0, 0))
-    monkeypatch.setattr(time, "time_ns", lambda written=path.stat().st_mtime_ns: written)
+    written = path.stat().st_mtime_ns
+    monkeypatch.setattr(time, "time_ns", lambda: written)
     one.run(lambda: path.write_text("new"))
     assert one.rows() == [("a", b"old", b"new", "observed")]
 
@@ -197,7 +198,17 @@ def test_running_out_of_time_afterwards_does_not_make_files_seem_deleted(box, on
     box.write("d/a")
     call = one.open()
     one.settings = Settings(save_seconds=-1)
-    assert not one.settle(call)
+    assert (one.settle(call), "could not be compared" in one.skips()["."]) == (False, True)
+
+
+def test_a_loss_is_found_though_new_files_have_used_up_the_time_to_save(box, one, monkeypatch):
+    path = box.write("old/a", "x")
+    call = one.open()
+    path.unlink()
+    box.write("new/b")
+    monkeypatch.setattr(blobs.Writer, "out_of_time", True)
+    one.settle(call)
+    assert one.rows() == [("new", None, "folder", "observed"), ("old/a", b"x", None, "observed")]
 
 
 def test_running_out_of_time_does_not_lose_the_work_done_before(box, refresh):

@@ -55,7 +55,7 @@ class Writer:
         self.store = store
         self.cap: float = cap(settings) if settings else math.inf
         self.max_file: float = settings.max_file_bytes if settings else math.inf
-        self.deadline = time.monotonic() + settings.save_seconds if settings else math.inf
+        self.began, self._seconds = time.monotonic(), settings.save_seconds if settings else math.inf
         self.was_full = False
         self._compressor = zstandard.ZstdCompressor(level=LEVEL)
         self._batch: list[tuple[str, int, int, bytes | None]] = []
@@ -65,7 +65,12 @@ class Writer:
 
     @property
     def out_of_time(self) -> bool:
-        return time.monotonic() > self.deadline
+        """No more content is read. The time that is left is for finding what has changed."""
+        return time.monotonic() - self.began > self._seconds * 0.8
+
+    @property
+    def past_deadline(self) -> bool:
+        return time.monotonic() - self.began > self._seconds
 
     @contextmanager
     def sharing(self, share: float) -> Iterator[None]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ DAY = 86400
 SPARED_SECONDS = 7 * DAY  # from every default limit
 DEFAULT_DAYS = 30
 DEFAULT_TRASH = 200
+BATCH = 500
 ROOMY = 0.8  # of the cap: pruning stops here, so that the next turn has room
 
 _TURNS = """
@@ -68,7 +68,8 @@ def prune_if_due(store: Store, settings: Settings) -> None:
     """Prune once a day, and sooner when the store fills. It waits for nobody, and a failure stops no turn."""
     pruned, stored, then = store.rows("SELECT pruned, stored, stored_when_pruned FROM upkeep")[0]
     cap = blobs.cap(settings)
-    if abs(time.time() - pruned) > DAY or stored > then + cap / 20 or (stored != then and stored > cap * ROOMY):
+    has_grown = stored > then + cap / 20 or (stored != then and stored > cap * ROOMY)
+    if abs(time.time() - pruned) > DAY or has_grown or (settings.max_store_bytes and usage(store) > cap):
         with suppress(HandrailError, OSError, sqlite3.OperationalError):
             prune(store, settings, wait=0)
 
@@ -142,12 +143,17 @@ def _collect(store: Store) -> None:
     """Erase the content that nothing names, while holding the content lock."""
     with store.transaction():
         store.run("DELETE FROM holds WHERE until < ?", time.time())
-        unnamed = {row[0] for row in store.run("SELECT digest FROM blobs")} - named(store)
-        store.db.executemany("DELETE FROM blobs WHERE digest = ?", [(digest,) for digest in unnamed])
-    large = {row[0] for row in store.rows("SELECT digest FROM blobs WHERE data IS NULL")}
-    folder = store.root / "objects"
-    for name in set(os.listdir(folder) if folder.exists() else ()) - large:
-        files.remove(os.path.join(folder, name))
+    unnamed = sorted({row[0] for row in store.run("SELECT digest FROM blobs")} - named(store))
+    # In batches, which keep the log small and other processes moving.
+    for start in range(0, len(unnamed), BATCH):
+        # Whoever holds the write lock needs no content lock, and may just have named one.
+        with suppress(sqlite3.IntegrityError), store.transaction():
+            store.db.executemany("DELETE FROM blobs WHERE digest = ?", zip(unnamed[start : start + BATCH]))
+    with store.transaction():
+        large = {row[0] for row in store.rows("SELECT digest FROM blobs WHERE data IS NULL")}
+        for path in (store.root / "objects").glob("*"):
+            if path.name not in large:
+                files.remove(str(path))
 
 
 def _spared_since(limit: int | None) -> float:

@@ -63,7 +63,7 @@ def _carry_over(old: sqlite3.Connection, new: Store) -> None:
         for table in ("turns", "calls", "rewinds", *(name for (name,) in new.rows(tables))):
             keys = 'SELECT "from", "table" FROM pragma_foreign_key_list(?) WHERE "table" != \'blobs\''
             for column, parent in new.rows(keys, table):
-                new.run(f"DELETE FROM {table} WHERE {column} NOT IN (SELECT rowid FROM {parent})")
+                new.run(f"DELETE FROM {table} WHERE {column} NOT NULL AND {column} NOT IN (SELECT rowid FROM {parent})")
 
 
 def _readable(old: sqlite3.Connection, table: str) -> Iterator[tuple[object, ...]]:

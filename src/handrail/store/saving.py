@@ -18,7 +18,7 @@ from handrail.store.generated import Generated
 from handrail.store.scanning import Scan
 from handrail.store.targets import Target, unsavable
 from handrail.store.trees import Difference, Tree
-from handrail.store.versions import Unsaved
+from handrail.store.versions import Kind, Unsaved
 from handrail.store.watches import Watch
 
 __all__ = ["Plan", "Saved", "Unsaved", "forget", "save", "settle", "unsavable"]
@@ -44,10 +44,10 @@ class Saved:
 def save(store: Store, call: int, plan: Plan, settings: Settings) -> Saved:
     """Save durably, within `saveSeconds`, and start watching the call."""
     with blobs.writing(store, settings) as writer:
-        saved, deadline = _save(writer, call, plan), writer.deadline
+        saved, began = _save(writer, call, plan), writer.began
     if saved.unsaved and writer.was_full and not writer.out_of_time and pruning.collect_if_idle(store):
         with blobs.writing(store, settings) as writer:
-            writer.deadline = deadline
+            writer.began = began
             saved = _save(writer, call, plan)
     return saved
 
@@ -58,8 +58,10 @@ def settle(store: Store, call: int, settings: Settings, *, late: bool, final: bo
         if not (watch := watches.read(store, call)):
             return False
         mark, seen = changes.mark(store), time.time()
-        wanted = [target._replace(required=False) for target in watch.targets]
-        listed = scanning.scan(writer, wanted, Tree(store, watch.saved), keep=watch.kept)
+        before = Tree(store, watch.saved)
+        unwatched = {path for path, entry in before.roots.items() if entry.version.kind is Kind.OMITTED}
+        wanted = [target._replace(required=False) for target in watch.targets if target.path not in unwatched]
+        listed = scanning.scan(writer, wanted, before, keep=watch.kept)
         whole = checkpoint.update(writer, watch.workspace, watch.kept) if watch.workspace else _NOTHING
         writer.flush()
         # Where both show a path, the target was saved more surely.
@@ -79,15 +81,15 @@ def settle(store: Store, call: int, settings: Settings, *, late: bool, final: bo
                 changed |= recording.record(store, watch, sorted(found.values()), by_git, seen, late=late)
             for ref in (*drops, *moves):
                 store.run("INSERT OR IGNORE INTO ref_changes VALUES (?, ?, ?, ?, ?, ?)", *ref)
-            _note_skips(store, call, [one for one in compared if isinstance(one, Unsaved) and one.path not in found])
+            _note_skips(store, call, [one for one in compared if isinstance(one, Unsaved)])
             if final:
                 watches.drop(store, call)
             else:
                 gone = {(ref.name, ref.old) for ref in drops}
                 dropped = [ref for ref in watch.dropped if (ref.name, ref.commit) not in gone]
+                watch = replace(watch, mark=mark, since=seen, heads=heads, dropped=dropped, targets=wanted)
                 kept = listed.kept + whole.kept
-                moved_on = replace(watch, mark=mark, since=seen, heads=heads, dropped=dropped)
-                watches.write(store, replace(moved_on, checkpoint=whole.tree, saved=listed.tree, kept=kept))
+                watches.write(store, replace(watch, checkpoint=whole.tree, saved=listed.tree, kept=kept))
     return changed or bool(drops)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -42,7 +42,7 @@ class _Large(NamedTuple):
 
 
 def scan(
-    writer: Writer, wanted: Iterable[Target], earlier: Tree, memory: Memory | None = None, keep: Iterable[str] = ()
+    writer: Writer, wanted: Sequence[Target], earlier: Tree, memory: Memory | None = None, keep: Iterable[str] = ()
 ) -> Scan:
     """Save the targets, until the writer's deadline. The folders in `keep` are never taken for generated ones."""
     return _Scanner(writer, earlier, memory or Memory(), frozenset(keep)).run(wanted)
@@ -61,12 +61,11 @@ class _Scanner:
         self._large: list[_Large] = []
         self._unwritten: dict[str, dict[str, Entry]] = {}
 
-    def run(self, wanted: Iterable[Target]) -> Scan:
-        roots = {}
-        for target in sorted(wanted, key=lambda target: not target.required):
-            with self._writer.sharing(SHARES[target.required, False]):
-                if entry := self._root(target):
-                    roots[target.path] = entry
+    def run(self, wanted: Sequence[Target]) -> Scan:
+        roots: dict[str, Entry] = {}
+        for required in (True, False):
+            with self._writer.sharing(SHARES[required, False]):
+                roots |= {one.path: entry for one in wanted if one.required == required and (entry := self._root(one))}
         saved: dict[str, Entry] = {}
         for optional, _, path, entry in sorted(self._large):
             with self._writer.sharing(SHARES[not optional, True]):
@@ -85,7 +84,7 @@ class _Scanner:
             return self._leaf(target, path, found, self._earlier.entry(path))
         if not target.reach:
             return Entry(versions.describe(path, found))
-        if target.foreseen and path not in self._keep and self._generated.covers(path):
+        if (target.foreseen or target.required) and path not in self._keep and self._generated.covers(path):
             if not self._affords(path):
                 return self._too_large(path)
             self._kept.append(path)
@@ -112,8 +111,11 @@ class _Scanner:
         """`generated` says that the folder is part of a generated one that is being saved."""
         version = Version(Kind.FOLDER, None, 0, stat.S_IMODE(found.st_mode), found.st_mtime_ns)
         try:
-            if depth > MAX_DEPTH or self._writer.out_of_time:
-                raise UnsavableError("it lies too deep" if depth > MAX_DEPTH else blobs.OUT_OF_TIME)
+            if depth > MAX_DEPTH:
+                raise UnsavableError("it lies too deep")
+            # However much is new, the last of the time goes to what may have been lost.
+            if self._writer.out_of_time and (self._writer.past_deadline or not self._earlier.listing(path)):
+                raise UnsavableError(blobs.OUT_OF_TIME)
             names, stats = _list(path)
         except (OSError, UnsavableError) as error:
             earlier = self._earlier.entry(path)

@@ -98,8 +98,14 @@ def _compare(store: Store, path: str, one: Entry | None, other: Entry | None) ->
         return
     if not versions.same(old, new):
         yield Difference(path, old, new)
-    if all(entry.listing and not entry.gap for entry in (one, other) if entry and versions.is_folder(entry.version)):
+    if all(_is_listed(entry) for entry in (one, other) if entry and versions.is_folder(entry.version)):
         yield from differences(store, one.listing if one else None, other.listing if other else None, path)
+    elif one and _is_listed(one) and other and other.gap:
+        yield Unsaved(path, f"it could not be compared after the call: {other.gap}")
+
+
+def _is_listed(entry: Entry) -> bool:
+    return bool(entry.listing and not entry.gap)
 
 
 def _read_or_empty(store: Store, digest: str | None) -> Listing:

@@ -8,11 +8,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from handrail.errors import HandrailError
-from handrail.store import blobs, files, journal, pruning, restoring, snapshots, trash, versions
+from handrail.store import blobs, files, journal, pruning, restoring, rewinding, snapshots, trash, versions
 from handrail.store.blobs import UnsavableError
 from handrail.store.database import Store
-from handrail.store.locks import BusyError
+from handrail.store.recovery import recover
 from handrail.store.restoring import Track, quietly
 
 _RECORDED = """
@@ -25,7 +24,7 @@ _IN_SNAPSHOTS = "SELECT home, name FROM snapshot_files JOIN snapshots ON number 
 @dataclass(frozen=True, slots=True)
 class Problem:
     kind: str  # "content", "trash", "unfinished" or "database"
-    subject: str  # a digest, an id or a path
+    subject: str  # a digest, an id, a path or a kind of work
     detail: str
     paths: tuple[str, ...] = ()  # the files that it is a copy of
     repair: str | None = None  # what was done about it
@@ -43,7 +42,7 @@ class Report:
 
 
 def verify(store: Store, *, repair: bool = False, track: Track = quietly) -> Report:
-    """Read every object. Without `repair`, nothing is changed."""
+    """Read every object, and look for what a record names and is not there."""
     with blobs.keeping(store):
         # In this order, what is saved meanwhile cannot seem to be missing.
         named = pruning.named(store)
@@ -98,15 +97,7 @@ def _mend(store: Store, problem: Problem) -> Problem:
 
 
 def _unfinished(store: Store) -> Iterator[Problem]:
-    """Yield what a dead process began and could not be finished. What a live one is doing is no problem."""
-    with suppress(BusyError):
-        if trash.interrupted(store):
-            trash.finish_interrupted(store)
-        if trash.interrupted(store):
-            yield Problem("unfinished", str(store.root / "pending"), "a move to or from the trash cannot be finished")
-    try:
-        if restoring.interrupted(store):
-            with suppress(BusyError), restoring.turn_to_restore(store, wait=0):
-                pass
-    except (OSError, HandrailError) as error:
-        yield Problem("unfinished", "restore", f"it cannot be rolled back: {error}")
+    recover(store)
+    for name, work in (("trash", trash), ("restore", restoring), ("rewind", rewinding)):
+        if work.interrupted(store):
+            yield Problem("unfinished", name, "another process is still at it, or its files cannot be written")
