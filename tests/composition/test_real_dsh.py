@@ -59,7 +59,9 @@ def test_starting_a_copy_shows_what_only_running_can(box, dsh_on_path, cli, case
 
 def test_every_profile_starts_on_a_copy_with_handrail_installed(box, dsh_on_path, cli):
     assert cli("install", "dsh").returncode == 0
+    before = contents(box.root)
     assert cli("check", "--boot", "--json").data["passed"]
+    assert contents(box.root) == before
 
 
 def test_a_dsh_that_no_longer_starts_goes_back_to_its_last_good_start(box, home):

@@ -38,6 +38,10 @@ def recover(store, home, **wish):
     return backup
 
 
+def dependencies(box):
+    return json.loads((box.dsh_home / PKG).read_bytes())["dependencies"]
+
+
 def bundles(box):
     return json.loads((box.dsh_home / PKG).read_bytes().decode())["dsh"]["profile"]["bundles"]
 
@@ -63,6 +67,19 @@ def test_whatever_stops_dsh_is_mended_as_foreseen_and_that_can_be_undone(box, ho
 def test_a_lost_manifest_is_written_anew_with_the_installed_plugins(box, store, content):
     recover(store, build(box.dsh_home, {PKG: content}))
     assert bundles(box) == [*SHIPPED, "mark"]
+
+
+def test_a_lost_manifest_gets_its_dependencies_from_the_lock_file(box, store):
+    lock = "importers:\n  .:\n    dependencies:\n      mark: {specifier: 'link:/src/mark', version: 'link:../mark'}\n"
+    recover(store, build(box.dsh_home, {PKG: "", PROFILE + "pnpm-lock.yaml": lock}))
+    assert dependencies(box) == {"mark": "link:/src/mark"}
+
+
+def test_a_plugin_that_is_gone_is_dropped_so_that_dsh_can_add_it_again(box, store):
+    home = build(box.dsh_home, {PKG: manifest("gone", dependencies={"gone": "link:/src/gone"})})
+    assert "install`, which gets it from link:/src/gone" in check(home).findings[0].mend
+    recover(store, home)
+    assert (bundles(box), dependencies(box)) == ([*SHIPPED, "mark"], {})
 
 
 def test_a_lost_manifest_comes_from_the_newest_snapshot_that_has_a_sound_one(box, store):
@@ -110,7 +127,7 @@ def test_a_damaged_last_known_good_does_not_stand_in_the_way(box, home, store):
 def test_one_plugin_is_dropped_and_its_files_stay(box, store):
     home = build(box.dsh_home, {PKG: manifest(dependencies={"mark": "1", "other": "2"}), PATCH: inserting("mark")})
     recover(store, home, drop=["mark"])
-    assert json.loads((box.dsh_home / PKG).read_text())["dependencies"] == {"other": "2"}
+    assert dependencies(box) == {"other": "2"}
     assert (bundles(box), check(home).findings, (box.dsh_home / BUNDLE).exists()) == (SHIPPED, (), True)
 
 

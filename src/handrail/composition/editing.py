@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
 from handrail.composition import shipped
-from handrail.composition.documents import BOM, read_bytes, read_manifest, read_patch, supposing
+from handrail.composition.documents import BOM, read_bytes, read_manifest, read_patch, read_yaml, supposing
 from handrail.composition.files import MANIFEST
 from handrail.composition.findings import UnusableError
 from handrail.composition.modules import find_package
@@ -30,6 +30,12 @@ def with_bundles(manifest: dict[str, Any], bundles: Iterable[str]) -> bytes:
     profile = _mapping(dsh.get("profile")) | {"bundles": list(bundles)}
     text = json.dumps(manifest | {"dsh": dsh | {"profile": profile}}, indent=2, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")
+
+
+def without_dependencies(manifest: dict[str, Any], packages: Container[str]) -> dict[str, Any]:
+    """`dsh plugin add` lists a bundle again only if it is a new dependency."""
+    kept = {name: wanted for name, wanted in _mapping(manifest.get("dependencies")).items() if name not in packages}
+    return manifest | {"dependencies": kept}
 
 
 def _mapping(value: object) -> dict[str, Any]:
@@ -71,14 +77,23 @@ def rebuilt_manifest(path: str) -> bytes:
     listing, closed, _ = text.partition('"bundles"')[2].partition("]")
     named = re.findall(r"[\"']([@\w./-]+)[\"']", listing)
     own = [bundle for bundle in named if bundle in shipped.NEEDS] if closed else []
-    core = own or shipped.TEMPLATES.get(name, shipped.TEMPLATES["web"])
+    core = own or shipped.TEMPLATES.get(name, (shipped.BASE,))
     # A list that is whole says which plugins were in use. Otherwise take all that are installed.
     candidates = named if closed else [*named, *_installed(folder), OWN_BUNDLE]
     plugins = [bundle for bundle in candidates if bundle in shipped.BUNDLES or _is_bundle(bundle, folder)]
     pairs = re.findall(r'"([^"\\]+)"\s*:\s*("(?:[^"\\\x00-\x1f]|\\["\\/])*")', _section(text, "dependencies"))
-    dependencies = {package: json.loads(version) for package, version in pairs}
+    dependencies = _locked(folder) | {package: json.loads(version) for package, version in pairs}
     manifest = {"name": f"dsh-profile-{name}", "private": True, "dependencies": dependencies}
     return with_bundles(manifest, dict.fromkeys([*core, *plugins]))
+
+
+def _locked(profile: str) -> dict[str, Any]:
+    """Return the dependencies as pnpm last installed them."""
+    try:
+        locked = dig(read_yaml(os.path.join(profile, "pnpm-lock.yaml")), "importers", ".", "dependencies")
+    except UnusableError:
+        return {}
+    return {name: str(wanted) for name, entry in _mapping(locked).items() if (wanted := dig(entry, "specifier"))}
 
 
 def _section(text: str, key: str) -> str:

@@ -114,9 +114,12 @@ def absent_package(profile: Profile, package: str, check: str, place: Place) -> 
     mend = f"run `dsh plugin --profile {profile.name or 'NAME'} add {package}`, or remove it from this file"
     if package in shipped.PACKAGES:
         cause, mend = f"{package} is not a bundle", "remove it from this file"
+    elif wanted := dig(profile.manifest, "dependencies", package):
+        # Adding it by name would fetch whatever the registry has under that name.
+        mend = f"run `dsh plugin --profile {profile.name} install`, which gets it from {wanted}"
     elif meant := misspelt(package):
         mend = f"did you mean {meant}?"
-    elif package.startswith(shipped.SCOPE) and dig(profile.manifest, "dependencies", package) is None:
+    elif package.startswith(shipped.SCOPE):
         grade, cause = Grade.HARMLESS, f"{package} is not on the disk, nor in DSH 0.2.1; another version may ship it"
         mend = "run `handrail check --boot` to be sure"
     return Finding(grade, check, place, cause, mend, plugin=package)

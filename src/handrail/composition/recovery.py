@@ -211,8 +211,6 @@ def _drop(made: Plan, chosen: str | None, name: str) -> None:
     count = len(made.steps)
     for profile in _profiles(made, chosen):
         if profile.manifest and name in profile.bundles:
-            if isinstance(dependencies := profile.manifest.get("dependencies"), dict):
-                dependencies.pop(name, None)
             _list(made, profile, [bundle for bundle in profile.bundles if bundle != name])
         _set_aside(made, [row for row in _persons_rows(profile) if name == row.id or _is_from(row, name)])
     if len(made.steps) == count:
@@ -246,9 +244,10 @@ def _is_from(row: Row, package: str) -> bool:
 
 def _list(made: Plan, profile: Profile, bundles: list[str]) -> None:
     if profile.manifest is not None and bundles != profile.bundles:
-        changes = [f"drop the bundle {name}" for name in dict.fromkeys(profile.bundles) if name not in bundles]
+        dropped = [name for name in dict.fromkeys(profile.bundles) if name not in bundles]
+        changes = [f"drop the bundle {name}" for name in dropped]
         changes += [f"add the bundle {name}" for name in bundles if name not in profile.bundles]
-        content = editing.with_bundles(profile.manifest, bundles)
+        content = editing.with_bundles(editing.without_dependencies(profile.manifest, dropped), bundles)
         made.edit(profile.manifest_file, content, ", ".join(changes) or "put the bundles in order, each once")
 
 
