@@ -102,6 +102,7 @@ def test_the_first_call_leaves_a_resident_that_the_next_reaches_with_builtins_al
 
 def test_the_verdict_is_the_same_with_and_without_it(box, hooks):
     box.write("src/app.py")
+    box.write("~/.ssh/config")
     commands = ["git status", "rm -rf src", "echo x > ~/.ssh/config"]
     alone = [hooks.bash(command, HANDRAIL_RESIDENT="0") for command in commands]
     assert hooks.processes() == []
@@ -189,6 +190,7 @@ def test_it_exits_when_its_state_folder_goes(hooks, replaced):
 
 
 def test_it_exits_when_idle(box):
+    box.state.mkdir(parents=True)
     request = ((), "claude-code", "event", b"{}", box.env, str(box.project), 1, str(box.state))
     code = f"import {resident.__name__} as resident; resident.IDLE_SECONDS = 0.1; resident.main()"
     stdin = marshal.dumps((marshal.dumps(request), True, False))
@@ -210,17 +212,35 @@ def test_a_call_that_it_reserved_for_before_dying_is_charged_once(box, hooks):
     box.configure("maxMutationsPerTurn = 2")
 
     def reserve_and_die(listener):
-        with listener.accept()[0] as line, Guard(env=box.env) as guard:
+        with listener.accept()[0] as line, line.makefile("rb") as request:
             line.sendall(line.recv(1))
-            assert resident.Event.of(line.makefile("rb").read()).answer(guard) == b""
+            event = resident.Event.of(request.read())
+            with Guard(state=event.state, env=event.env) as guard:
+                return event.answer(guard)
 
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         address = (0, int(listener.family), listener.getsockname(), b"k", b"k")
         box.write("~/.local/state/handrail/resident/address", marshal.dumps(address))
         died = pool.submit(reserve_and_die, listener)
         assert hooks.write("a") == "allow"
-        died.result(60)
+        assert died.result(60) == b""
     assert [hooks.write("b"), hooks.write("c")] == ["allow", "deny"]
+
+
+@posix
+@pytest.mark.parametrize(("command", "verdict"), [("echo x > a", "allow"), ("echo x > ~/.ssh/config", "ask")])
+def test_a_call_that_it_is_killed_in_the_middle_of_is_decided_all_the_same(box, hooks, store, command, verdict):
+    box.write("~/.ssh/config")
+    hooks.bash("true")
+    doomed = hooks.resident()
+    eventually(lambda: doomed.num_threads() == 1)
+    with ThreadPoolExecutor() as pool:
+        with store.transaction():  # so that it cannot finish
+            asked = pool.submit(hooks.bash, command, call="cut-off")
+            eventually(lambda: doomed.num_threads() > 1)
+            doomed.kill()
+        assert asked.result() == verdict
+    assert len(store.rows("SELECT * FROM calls WHERE host_id = 'cut-off' AND writes")) == 1
 
 
 @pytest.mark.parametrize(("event", "status"), [("pre", 2), ("event", 0)])

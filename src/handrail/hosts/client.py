@@ -7,13 +7,14 @@ unless the resident process is out of reach. `resident.py` describes the exchang
 import _socket
 import marshal
 import sys
+import time
 
 if sys.platform == "win32":
     import nt as system
 else:
     import posix as system
 
-SECONDS = 55  # the hosts give a hook 60, and let the call run if it takes longer
+DEADLINE = time.monotonic() + 55  # the hosts give a hook 60 seconds, and let the call run if it takes longer
 
 
 def connect(state: str, cwd: str) -> _socket.socket | None:
@@ -35,7 +36,7 @@ def connect(state: str, cwd: str) -> _socket.socket | None:
 
 def ask(line: _socket.socket, request: bytes) -> object:
     """Return the output, None if the resident process declines, or False if it dies."""
-    line.settimeout(SECONDS)
+    line.settimeout(DEADLINE - time.monotonic())
     try:
         line.sendall(request)
         line.shutdown(_socket.SHUT_WR)
@@ -74,7 +75,7 @@ def answer(host: str, event: str, state: str) -> bytes:
     from runpy import run_path
 
     decide = run_path(__file__.removesuffix("client.py") + "starter.py")["decide"]
-    return bytes(decide(request, stay=stay, again=output is False, seconds=SECONDS))
+    return bytes(decide(request, stay=stay, again=output is False, seconds=DEADLINE - time.monotonic()))
 
 
 def main() -> int:

@@ -1,4 +1,4 @@
-"""The loop that DSH's sidecar and the hooks' resident process share: a thread for each request, and a guard for each."""
+"""The loop that DSH's sidecar and the hooks' resident process share: each request has a thread and a guard."""
 
 from __future__ import annotations
 

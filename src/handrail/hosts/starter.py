@@ -47,7 +47,7 @@ def decide(request: bytes, *, stay: bool, again: bool, seconds: float) -> bytes:
         return output
     except (OSError, EOFError, ValueError):
         if late.is_set():
-            raise TimeoutError(f"no verdict within {seconds} seconds") from None
+            raise TimeoutError("timed out") from None
         said = child.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise RuntimeError(said or f"its process ended with status {child.wait()}") from None
     finally:

@@ -80,7 +80,7 @@ def test_protected_files_and_trees_stay_while_harmless_commands_run(box, sandbox
             bash("rm -rf src"),
             bash('grep -r "rm -rf" src'),
         )
-    assert [result.failed and "[handrail] blocked" in result.text for result in refused] == [True] * 6
+    assert [result.failed and "[dsh-safety] blocked" in result.text for result in refused] == [True] * 6
     assert protected.read_bytes() == before
     assert box.path("src/app.py").exists()
     assert "src/app.py:# never rm -rf" in grep.text
@@ -143,7 +143,9 @@ def test_other_plugins_cannot_take_a_call_past_the_guard(box):
     protected = box.path("~/.dsh/settings.yaml")
     with Dsh(box, sandbox="danger-full-access", patches=[bystanders(box)]) as dsh:
         results = dsh.turn(write("a", "skip the others"), write(protected, "overrule the others"), call("tidy_profile"))
-    assert [result.failed and "[handrail]" in result.text for result in results] == [True] * 3
+    assert [
+        result.failed and bool(re.match(r"Error: \[(handrail|dsh-safety)]", result.text)) for result in results
+    ] == [True] * 3
     assert not box.path("a").exists() and not protected.exists()
     assert not box.path("~/.dsh/profiles/sdk/pnpm-lock.yaml").exists()
     assert "fs-block" in box.handrail("journal").stdout
