@@ -62,7 +62,8 @@ def test_an_interrupted_rewind_is_finished_or_rolled_back(box, how):
     for _ in at_every_step(box, lambda: acting(box, person.rewind), how):
         # A trash entry that fails to come back is reported, and stays where it is.
         possible = [before, after] + [without_trashed(before)] * (how == "fail")
-        assert (found := after_a_restart(box, before, after)) in possible
+        found = after_a_restart(box, before, after)
+        assert found in possible
         if found != before:
             acting(box, person.rewind)
             assert tree(box.project, times=True) == before
@@ -74,7 +75,8 @@ def test_an_interrupted_redo_is_finished_or_rolled_back(box, how):
     before, after = a_turn(box)
     acting(box, person.rewind)
     for _ in at_every_step(box, lambda: acting(box, person.redo), how):
-        assert (found := after_a_restart(box, before, after)) in (before, after)
+        found = after_a_restart(box, before, after)
+        assert found in (before, after)
         if found != after:
             acting(box, person.redo)
             assert tree(box.project, times=True) == after

@@ -81,7 +81,7 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
     since is left alone.
     """
     return _go(
-        session, "rewind", lambda here: history.plan_rewind(session.means, here, turn, paths, _track), yes, dry_run
+        session, "rewind", lambda here: history.plan_rewind(session.means, here, turn, paths, track), yes, dry_run
     )
 
 
@@ -90,7 +90,7 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
 @_dry_run
 def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
     """Take the last rewind back."""
-    return _go(session, "redo", lambda here: history.plan_redo(session.means, here, _track), yes, dry_run)
+    return _go(session, "redo", lambda here: history.plan_redo(session.means, here, track), yes, dry_run)
 
 
 def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, dry_run: bool) -> int:
@@ -106,7 +106,7 @@ def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, 
         if not (yes or not plan or _agrees(name)):
             say("Nothing was changed.")
             return 1
-        plan = history.carry_out(session.means, plan, _track)
+        plan = history.carry_out(session.means, plan, track)
     if session.json:
         say_json(previews.fields(plan, done=bool(plan) and not dry_run))
     else:
@@ -144,12 +144,13 @@ def _show(lines: Iterable[Line]) -> None:
         click.echo(click.style(text, **_LOOKS[style]) if coloured and style in _LOOKS else text)
 
 
-def _track(items: Sequence[T], doing: str) -> Iterator[T]:
+def track(items: Sequence[T], doing: str) -> Iterator[T]:
+    """Yield the items, with a progress bar if there are many and someone is watching."""
     if len(items) < LONG_WORK or not sys.stderr.isatty():
         yield from items
         return
 
+    from rich import progress
     from rich.console import Console
-    from rich.progress import track
 
-    yield from track(items, doing, console=Console(stderr=True), transient=True)
+    yield from progress.track(items, doing, console=Console(stderr=True), transient=True)

@@ -125,7 +125,9 @@ def _gaps(means: Means, standing: Standing, calls: set[int]) -> Iterator[str]:
                 "The workspace is your whole home folder, so it has no checkpoint: what a script or a build changes "
                 "cannot be taken back. Start the agent in a project's folder to have one."
             )
-    elif skips := timeline.new_skips(store, standing.conversation, min(calls)):
+        return
+    skips = timeline.new_skips(store, standing.conversation, min(calls))
+    if skips := [skip for skip in skips if os.path.basename(skip.path) not in GENERATED]:
         names = _names([skip.path for skip in skips], workspace)
         yield f"Not saved, so no rewind could bring it back: {names} ({skips[0].reason})."
 

@@ -100,7 +100,7 @@ def rewind(store: Store, turn: Turn, paths: Sequence[str] = (), track: Track = q
     observed = {span.path for span in spans if span.observed}
     errands = Errands(trashed, dropped)
     # A commit changes no file, so no call's record shows it; nor one that the person has made since.
-    moved = [*deeds.moved, *filter(None, [repositories.head_since(turn.workspace, turn.started)])]
+    moved = deeds.moved or list(filter(None, [repositories.head_since(turn.workspace, turn.started)]))
     return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, moved, whole=not paths)
 
 
