@@ -50,6 +50,9 @@ def expand(disk: Disk, cwd: str, components: Sequence[Component]) -> list[str]:
     for component in folders:
         below = (match for base in found for match in _step(disk, cwd, base, component, folders=True))
         found = _capped(match if match.endswith("/") or (component and not match) else match + "/" for match in below)
+        if isinstance(component, AnyDepth) and component is components[0] and components[1]:
+            # As in bash, a `**` at the very start leads through no link.
+            found = [base for base in found if disk.kind(cwd, base[:-1], follow=False) is not Kind.LINK]
     matches = _capped(match for base in found for match in _step(disk, cwd, base, last, folders=False))
     return matches if callable(last) else [match for match in matches if _exists(disk, cwd, match)]
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 
 from handrail.effects.bash.assignments import assign
 from handrail.effects.bash.builtins import BUILTINS, control, variables
 from handrail.effects.bash.builtins.folders import note_folders
 from handrail.effects.bash.courses import merged, status_of
 from handrail.effects.bash.fields import readings
+from handrail.effects.bash.limits import DISK_STEPS
 from handrail.effects.bash.redirects import redirect, redirected
 from handrail.effects.bash.shell import Courses, Failed, Shell, Variable
 from handrail.effects.bash.words import Expander
@@ -112,10 +114,8 @@ def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Courses:
 def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Courses:
     if not argv[0]:
         return shell.ending(127)
-    if unsure:
-        with shell.scene.unsure():
-            outcome = shell.scene.run(shell.command(tuple(argv)))
-    else:
+    shell.scene.step(DISK_STEPS)
+    with shell.scene.unsure() if unsure else nullcontext():
         outcome = shell.scene.run(shell.command(tuple(argv)))
     shell.print(outcome.output)
     errors = shell.descriptors.get(2)

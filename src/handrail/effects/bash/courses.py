@@ -96,7 +96,7 @@ def merged(courses: Courses) -> Courses:
     groups: dict[tuple[str, int], Courses] = {}
     for shell in courses:
         kept = groups.setdefault((shell.halt, shell.levels), [])
-        scene.step(1 + len(kept) * (20 + len(shell.variables)) // ITEMS_PER_STEP)
+        scene.step(2 + len(kept) * (20 + len(shell.variables)) // ITEMS_PER_STEP)
         if twin := next((other for other in kept if alike(shell, other)), None):
             _absorb(twin, shell)
         elif len(kept) < width:
@@ -109,11 +109,12 @@ def merged(courses: Courses) -> Courses:
 def blur(shell: Shell, other: Shell) -> None:
     """Make a course stand for another too, by forgetting whatever they disagree on."""
     _absorb(shell, other)
-    shell.scene.step(len(shell.variables) // 4)
-    for name in {**shell.variables, **other.variables}:
+    shell.scene.step(4 + len(shell.variables) // 16)
+    mine, others = shell.variables, other.variables
+    for name in [name for name in {**mine, **others} if mine.get(name) is not others.get(name)]:
         ours, theirs = shell.variable(name), other.variable(name)
-        if ours != theirs:
-            shell.store(name, Variable(_either(ours.value, theirs.value), ours.flags))
+        if ours != theirs and (value := _either(ours.value, theirs.value)) != ours.value:
+            shell.store(name, Variable(value, ours.flags))
     if shell.cwd != other.cwd:
         shell.cwd = UNKNOWN
     if shell.stack != other.stack:

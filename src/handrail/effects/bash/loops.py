@@ -2,74 +2,108 @@
 
 from __future__ import annotations
 
-from handrail.effects.bash.courses import Bypass, alike, blur, merged, split, tested
+from collections.abc import Callable
+from functools import partial
+
+from handrail.effects.bash.courses import Bypass, alike, blur, each, merged, split, tested
 from handrail.effects.bash.fields import readings
-from handrail.effects.bash.limits import count_round
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Courses, Shell, Status
+from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import SOMETHING, certain
 from handrail.effects.bash.words import Expander
-from handrail.effects.command import UNKNOWN
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
+from handrail.effects.scene import Scene
 from handrail.syntax.bash import tree
 
-# A `while` loop with no end in sight is followed for so many rounds; then what it keeps changing counts as unknown.
-_IDLE_ROUNDS = 200  # that change no file
-_OPEN_ROUNDS = 8  # that may be the last
+# After so many rounds that may each be the last, what a loop keeps changing counts as unknown.
+_OPEN_ROUNDS = 8
+_BLURRED_ROUNDS = 4
+# So it does, and the rest of its input too, after so much work in which no file changed.
+_IDLE_STEPS = 30_000
+
+
+class _Progress:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._changes, self._since = scene, scene.changes, scene.steps
+
+    def idle_steps(self) -> int:
+        """Return the work done since a call of this last found a new effect."""
+        if self._scene.changes != self._changes:
+            self._changes, self._since = self._scene.changes, self._scene.steps
+        return self._scene.steps - self._since
 
 
 def follow_for(node: tree.For, shell: Shell) -> Courses:
-    expander = Expander(shell)
+    expander, progress = Expander(shell), _Progress(shell.scene)
     items, *others = readings(shell, expander.words(node.words))
-    # What is not known may be no item, or several.
-    vague = [SOMETHING if item == UNKNOWN else item for item in items if not certain(item)]
-    items = [SOMETHING if item == UNKNOWN else item for item in items] + vague
     items += sorted({item for other in others for item in other} - {*items})
     courses = shell.ending(0)
+
+    def take(item: str, courses: Courses, status: Status = None) -> Courses:
+        for course in courses:
+            course.set(node.name, SOMETHING if item == UNKNOWN else item)
+            course.status = status
+        return courses
+
     with Bypass(shell.process) as left:
-        if vague or node.selects or expander.doubtful:
+        if others or node.selects or expander.doubtful:
             left.add([shell.fork()])
         for item in items:
             if not (courses := merged(courses)):
                 break
-            count_round(shell.scene)
-            for course in courses:
-                course.set(node.name, item)
-            courses = _round(node.body, courses, left)
+            if progress.idle_steps() > _IDLE_STEPS:
+                courses = _repeat(partial(take, UNKNOWN), node.body, None, courses)
+                break
+            if certain(item):
+                courses = _round(node.body, take(item, courses, 0), left)
+            else:  # it may be no item, or several
+                courses = left.running(_repeat(partial(take, item), node.body, None, courses))
     return courses + left.courses
 
 
 def follow_while(node: tree.While, courses: Courses) -> Courses:
-    scene, patience = courses[0].scene, 1.0
-    status: int | None = 0
+    return _repeat(partial(tested, node.condition), node.body, node.step, courses)
+
+
+def _repeat(test: Callable[[Courses], Courses], body: tree.Node, step: tree.Node | None, courses: Courses) -> Courses:
+    scene, open_rounds = courses[0].scene, 0
+    progress = _Progress(scene)
+    status: Status = 0
     with Bypass(courses[0].process) as left:
-        while courses:
-            count_round(scene)
-            before, changes, gone = [shell.fork() for shell in courses], scene.changes, left.courses
-            going, ending, halted = split(tested(node.condition, courses))
+        while courses and open_rounds < _OPEN_ROUNDS + _BLURRED_ROUNDS:
+            before, gone = [shell.fork() for shell in courses], left.courses
+            going, ending, halted = split(test(courses))
             left.add([course for shell in ending for course in shell.ending(status)] + halted)
-            courses, status = _round(node.body, going, left), None
-            courses = merged(tested(node.step, courses) if node.step else courses)
-            idle = scene.changes == changes
-            if idle and all(any(alike(shell, old) for old in before) for shell in courses):
-                if left.courses is gone and courses:
-                    break
-                return left.courses
-            if courses and courses[0].offsets == before[0].offsets:
-                patience -= 1 / _OPEN_ROUNDS if left.courses is not gone or patience <= 0 else idle / _IDLE_ROUNDS
-            if patience < -0.5:
+            courses, status = _round(body, going, left), None
+            courses = merged(tested(step, courses) if step else courses)
+            idle, may_end = progress.idle_steps(), left.courses is not gone
+            if not courses or (idle and all(any(alike(shell, old) for old in before) for shell in courses)):
+                if may_end or not courses:
+                    return left.courses
                 break
-            if patience <= 0 and courses:
+            if idle > _IDLE_STEPS and open_rounds < _OPEN_ROUNDS:
+                courses, open_rounds = each(courses, _forget_input), _OPEN_ROUNDS
+            elif open_rounds >= _OPEN_ROUNDS or (may_end and courses[0].offsets == before[0].offsets):
+                open_rounds += 1
+            if open_rounds >= _OPEN_ROUNDS:
                 for other in courses[1:] + before:
                     blur(courses[0], other)
                 courses = courses[:1]
-    if courses:
-        scene.gap("it is not known when a loop ends")
+    scene.gap("it is not known when a loop ends")
     return courses + left.courses
+
+
+def _forget_input(shell: Shell) -> Courses:
+    read = [number for number, end in shell.descriptors.items() if end in shell.offsets]
+    shell.descriptors = {**shell.descriptors, **dict.fromkeys(read, Source(UNKNOWN_STREAM))}
+    return [shell]
 
 
 def _round(body: tree.Node, courses: Courses, left: Bypass) -> Courses:
     """Follow a loop's body once, and return the courses that go round again."""
     if not courses:
         return courses
+    courses[0].scene.step(4)
     for shell in courses:
         shell.loops += 1
     again: Courses = []

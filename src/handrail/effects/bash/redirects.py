@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from handrail.effects.bash.fields import arguments
+from handrail.effects.bash.limits import DISK_STEPS
 from handrail.effects.bash.shell import Courses, Failed, Shell
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import certain, plain
@@ -88,6 +89,7 @@ def _write(shell: Shell, operator: str, name: str) -> tuple[Source | Sink | None
     scene, sink = shell.scene, Sink(shell.process.doubt)
     if name == "/dev/null":
         return None, True
+    scene.step(DISK_STEPS)
     if operator == "<>":
         return Source(UNKNOWN_STREAM), scene.append(shell.cwd, name) and None
     if operator.endswith(">>"):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 
+from handrail.effects.bash.limits import DISK_STEPS, MAX_FOLDER_DEPTH
 from handrail.effects.bash.shell import Courses, Shell
 from handrail.effects.bash.text import plain
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
+from handrail.errors import LimitError
 
 
 def cd(shell: Shell, argv: list[str]) -> Courses:
@@ -80,7 +82,7 @@ def _rotate(shell: Shell) -> Courses:
 
 def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
     scene, disk, old = shell.scene, shell.scene.disk, _spelt(shell)
-    scene.step(8)
+    scene.step(DISK_STEPS + len(old) // 2)
     ok: bool | None
     spelt = name if name.startswith(UNKNOWN) else disk.absolute(old, name)
     if not known(spelt):
@@ -98,6 +100,8 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
     stayed = [] if ok else shell.fork().ending(1)
     if ok is False:
         return stayed
+    if cwd.count(os.sep) > MAX_FOLDER_DEPTH:
+        raise LimitError(f"it enters a folder more than {MAX_FOLDER_DEPTH} deep")
     shell.cwd = cwd
     shell.set("OLDPWD", old)
     shell.set("PWD", spelt)
