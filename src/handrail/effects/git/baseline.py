@@ -37,7 +37,7 @@ def same(one: Content | None, other: Content | None) -> bool:
 
 
 class Baseline:
-    """`top` is None for a repository that the call makes. One that is not `original` is a copy, with nothing to lose."""
+    """`top` is None for a repository that the call makes. A copy is not `original`, and has nothing to lose."""
 
     def __init__(self, top: str | None = None, git_dir: str = "", *, original: bool = False) -> None:
         self.top, self.git_dir, self.original = top, git_dir, original

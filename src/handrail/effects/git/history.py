@@ -62,7 +62,9 @@ class History:
         if not self.baseline.objects(["refs/stash"])[0]:
             return []
         rows = self.baseline.ask("log", "--walk-reflogs", "-z", "--format=%H %gs", "refs/stash", "--")
-        return [Stash(*row.split(" ", 1)) for row in rows.split("\0") if row]
+        return [
+            Stash(commit, subject) for commit, _, subject in (row.partition(" ") for row in rows.split("\0") if row)
+        ]
 
     def commit(self, parent: str | None, tree: Tree) -> str:
         name = f"made:{len(self.made)}"

@@ -114,7 +114,7 @@ def rm(call: Invocation) -> Outcome:
     forced = options.has("-f", "--force")
     if options.has("--cached"):
         specs = call.pathspecs(paths)
-        return call.later(lambda tree, _: [tree.stage(name, None) for name in specs.select(tree.index)])
+        return call.later(lambda tree, _: [tree.index.pop(name) for name in specs.select(tree.index)])
     with call.discarding() if forced else nullcontext():
         tree, specs = call.tree, call.pathspecs(paths)
         names = specs.select(tree.index)

@@ -60,6 +60,11 @@ def ask(cwd: str, *args: str, stdin: str = "", git_dir: str | None = None) -> st
     return _run([*place, subcommand, *_QUESTIONS[subcommand], *rest], settings, stdin, worst)
 
 
+def tell(cwd: str, *args: str) -> bool:
+    """Have git change a ref, at the person's word. The repository's hooks do not run."""
+    return _run(["-C", cwd, *args], _SETTINGS) is not None
+
+
 def ignored(paths: Iterable[str]) -> set[str]:
     """Return those of the absolute paths that git ignores, whether they exist or not."""
     tops: dict[str, str | None] = {}

@@ -242,7 +242,7 @@ def _switch(call: Invocation, options: Options, start: str | None, new: str | No
     forced = options.has("-f", "--force", "--discard-changes")
     call.note_hooks("post-checkout")
     if start is None and not forced and not resets:
-        return call.later(lambda tree, _: new and tree.switch(f"refs/heads/{new}", tree.tip))
+        return call.later(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else EITHER
     with call.discarding() if forced or resets else nullcontext():
         tree = call.tree
         refs = tree.history.refs

@@ -1,13 +1,13 @@
 """The files that git does not track, and which of them it ignores.
 
-They are read from the foreseen disk rather than asked of git, because the call may have moved files or changed the rules.
+They are read from the foreseen disk and not asked of git, since the call may have moved files or changed the rules.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from handrail.effects.disk import Kind, Node
 from handrail.effects.git.pathspecs import lineage
@@ -93,7 +93,7 @@ def descend(top: Node, name: str) -> Node | None:
 def _rules(lines: Iterable[str]) -> GitIgnoreSpec | None:
     from pathspec import GitIgnoreSpec  # slow to import, and most git commands have no use for it
 
-    patterns = []
+    patterns: list[Any] = []
     for line in lines:
         with suppress(ValueError):  # git passes over a pattern that it cannot read
             patterns += GitIgnoreSpec.from_lines([line.lower() if IGNORES_CASE else line]).patterns

@@ -1,0 +1,194 @@
+"""The file operations of both languages. Each takes its paths first, as both do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from itertools import islice
+
+from handrail.effects import globs
+from handrail.effects.code.library import Function, Request
+from handrail.effects.code.operators import joined
+from handrail.effects.code.values import Items, Thing, Value, items, text
+from handrail.effects.command import UNKNOWN, known, stream
+from handrail.effects.disk import Kind, Node
+from handrail.model import Op
+
+MAX_LISTED = 40_000  # past this, what lies under a folder is known only to lie there
+
+
+def path(request: Request, position: int = 0) -> str:
+    """Return a path argument. A number is a file descriptor, which names no new file."""
+    names = ("path", "file", "name", "src", "filename", "top") if position == 0 else ("dst", "target", "new")
+    value = request.get(position, *names)
+    if isinstance(value, Thing) and value.kind == "file":
+        return text(value.fields["name"])
+    return "" if isinstance(value, int) else request.text(position, *names)
+
+
+def remove(request: Request) -> None:
+    request.scene.delete(request.cwd, path(request))
+
+
+def remove_tree(request: Request) -> None:
+    request.scene.delete(request.cwd, path(request), recursive=True)
+
+
+def remove_empty(request: Request) -> None:
+    request.scene.delete_empty_folder(request.cwd, path(request))
+
+
+def make_folder(request: Request, *, parents: bool = False) -> None:
+    request.scene.make_folder(request.cwd, path(request), parents=parents)
+
+
+def rename(request: Request) -> Value:
+    request.scene.move(request.cwd, path(request), path(request, 1))
+    return request.get(1, "dst", "target")
+
+
+def copy(request: Request) -> Value:
+    request.scene.copy(request.cwd, path(request), path(request, 1))
+    return request.get(1, "dst", "target")
+
+
+def with_parents(operation: Function, position: int) -> Function:
+    """Wrap an operation that first makes the folder of one of its paths."""
+
+    def apply(request: Request) -> Value:
+        if folder := os.path.dirname(path(request, position).rstrip("/")):
+            request.scene.make_folder(request.cwd, folder, parents=True)
+        return operation(request)
+
+    return apply
+
+
+def symlink(request: Request) -> None:
+    if not request.scene.disk.find(request.cwd, path(request, 1), follow=False):
+        request.scene.link(request.cwd, path(request, 1), path(request))
+
+
+def hard_link(request: Request) -> None:
+    if not request.scene.disk.find(request.cwd, path(request, 1), follow=False):
+        request.scene.hard_link(request.cwd, path(request), path(request, 1))
+
+
+def chmod(request: Request) -> None:
+    request.scene.chmod(request.cwd, path(request))
+
+
+def touch(request: Request) -> None:
+    if not request.scene.may_exist(request.cwd, path(request)):
+        request.scene.write(request.cwd, path(request), stream(""))
+
+
+def overwrite(request: Request) -> None:
+    """Write content that is not followed."""
+    request.scene.write(request.cwd, path(request))
+
+
+def opened(request: Request, name: str, mode: str) -> Thing:
+    """Open a file. A mode that is not known is taken to be for reading, and the file is saved in case it is not."""
+    if not known(mode):
+        request.machine.scene.mention(request.cwd, name)
+    if not set(mode) & set("wax+"):
+        return reader(request, read(request.about(name)), name)
+    written = Items([], doubts=request.machine.doubts)
+    handle = Thing("file", {"name": name, "#written": written})
+    node = request.scene.disk.find(request.cwd, name)
+    if (node and "x" in mode) or ("r" in mode and not request.scene.may_exist(request.cwd, name)):
+        return handle
+    before = node.reader() if node and "w" not in mode else stream("")
+    if "r" in mode:
+        handle.fields["#content"], written.sure = before(), False
+    op = Op.OVERWRITE if "w" in mode else Op.MODIFY
+    request.scene.write(request.cwd, name, lambda: before() + joined("", written) if written.sure else UNKNOWN, op)
+    return handle
+
+
+def reader(request: Request, content: str, name: str = "") -> Thing:
+    lines = content.splitlines(keepends=True)
+    request.machine.spend(len(lines) // 16)
+    fields = {"name": name, "#written": Items([]), "#content": content, "#items": Items(lines, known(content))}
+    return Thing("file", fields)
+
+
+def write_to(request: Request, handle: Value, *parts: Value) -> None:
+    if isinstance(handle, Thing) and handle.kind == "file":
+        request.machine.extend(handle.fields["#written"], Items(list(parts)))
+
+
+def write(request: Request, mode: str = "w") -> None:
+    write_to(request, opened(request, path(request), mode), request.get(1, "data"))
+
+
+def read(request: Request) -> str:
+    content = node.reader()() if (node := _look(request, path(request))) else UNKNOWN
+    request.machine.spend(len(content) // 512)
+    return content
+
+
+def is_a(*kinds: Kind) -> Function:
+    """Return a test of what is at a path. Only a test for a link does not follow links."""
+
+    def test(request: Request) -> Value:
+        scene, name = request.machine.scene, path(request)
+        if request.machine.skimming or not known(scene.disk.absolute(request.cwd, name)):
+            return UNKNOWN
+        node = scene.disk.find(request.cwd, name, follow=Kind.LINK not in kinds)
+        if (node is None and not scene.exact) or scene.doubtful(scene.disk.locate(request.cwd, name)):
+            return UNKNOWN
+        return node is not None and node.kind in kinds
+
+    return test
+
+
+exists = is_a(Kind.FILE, Kind.FOLDER, Kind.SPECIAL)
+
+
+def names_in(request: Request, folder: str, *, recursive: bool = False) -> Items:
+    """Return the names in a folder, from that folder."""
+    node = _look(request, folder)
+    if node is None:
+        is_absent = not request.machine.hurried and known(request.machine.scene.disk.absolute(request.cwd, folder))
+        return Items([] if is_absent else [UNKNOWN], sure=False)
+    found = (name for name, _ in globs.walk(node)) if recursive else (entry.name for entry in node.entries())
+    names = list(islice(found, MAX_LISTED + 1))
+    request.machine.spend(len(names) * 4)
+    return Items(names, doubts=request.machine.doubts) if len(names) <= MAX_LISTED else Items([UNKNOWN], sure=False)
+
+
+def matches(request: Request, folder: str, pattern: str, *, hidden: bool, recursive: bool) -> Items:
+    """Return what a wildcard matches in a folder, spelt from that folder."""
+    wild = min((at for sign in f"*?[{UNKNOWN}" if (at := pattern.find(sign)) >= 0), default=len(pattern))
+    start = pattern[: pattern.replace(os.sep, "/").rfind("/", 0, wild) + 1]
+    disk, cwd = request.machine.scene.disk, request.machine.scene.disk.absolute(request.cwd, folder)
+    is_deep = recursive and "**" in pattern
+    if request.machine.hurried or not known(folder + cwd + pattern):
+        is_anywhere = pattern.startswith(UNKNOWN)
+        loose = start + UNKNOWN if is_deep or "[" in pattern else pattern.replace("*", UNKNOWN).replace("?", UNKNOWN)
+        return Items([loose if is_anywhere or start else "./" + loose], sure=False)
+    if is_deep and names_in(request, os.path.join(cwd, start), recursive=True).values == [UNKNOWN]:
+        return Items([(start or "./") + UNKNOWN], sure=False)
+    found = globs.glob(disk, cwd, pattern, hidden=hidden, recursive=recursive)
+    request.machine.spend(len(found) * 4)
+    return Items(list(found), doubts=request.machine.doubts)
+
+
+def converted(names: Value, convert: Callable[[str], Value]) -> Items:
+    listed = items(names)
+    return Items([convert(name) for name in listed.values], listed.sure, listed.doubts)
+
+
+def temporary(request: Request, folder: str, kind: Kind) -> str:
+    is_usable = folder and known(request.scene.disk.absolute(request.cwd, folder))
+    return request.scene.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
+
+
+def entry(name: str, whole: str) -> Thing:
+    """Return an entry of a listing, or a file's status. Its methods are tests of the path."""
+    return Thing("entry", {"name": name, "#text": whole})
+
+
+def _look(request: Request, name: str) -> Node | None:
+    return None if request.machine.hurried else request.machine.scene.disk.find(request.cwd, name)

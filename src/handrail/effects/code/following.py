@@ -1,0 +1,48 @@
+"""Following a program from its start, and the local modules that it imports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from handrail.effects.code.flow import JumpError
+from handrail.effects.code.library import ChangesFilesError, Dialect
+from handrail.effects.code.machine import Machine
+from handrail.effects.code.values import Thing, Value
+from handrail.effects.command import Command, Outcome
+from handrail.effects.scene import Scene
+from handrail.errors import ParseError
+from handrail.syntax.code.tree import Node
+
+MAX_MODULES = 8
+
+
+def follow(
+    scene: Scene, dialect: Dialect, program: Node, command: Command, names: Callable[[], dict[str, Value]]
+) -> Outcome:
+    """Most code changes nothing, and skimming finds that out without listing the folders that it walks."""
+
+    def play(*, skimming: bool) -> None:
+        with suppress(JumpError):
+            Machine(scene, dialect, command, skimming=skimming).run(program, names())
+
+    try:
+        try:
+            play(skimming=True)
+        except ChangesFilesError:
+            play(skimming=False)
+    except RecursionError:
+        raise ParseError("it is nested too deeply") from None
+    return scene.opaque(command)
+
+
+def load(machine: Machine, path: str, parse: Callable[[str], Node], names: dict[str, Value]) -> Thing | None:
+    """Return a local module, whose fields are its variables. None if it cannot be followed."""
+    if path not in machine.modules and len(machine.modules) < MAX_MODULES:
+        machine.modules[path] = None
+        if node := machine.scene.disk.find(machine.cwd, path):
+            with suppress(ParseError, JumpError):
+                program = parse(node.reader()())
+                machine.modules[path] = Thing("module", names)
+                machine.run(program, names, path)
+    return machine.modules.get(path)

@@ -1,0 +1,172 @@
+"""A language as the machine sees it: tables of functions and properties, and what each is given."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from handrail.effects.code.values import (
+    UNSET,
+    Closure,
+    Items,
+    Lazy,
+    Library,
+    OneOf,
+    Output,
+    PathText,
+    Scope,
+    Thing,
+    Value,
+    either,
+    is_plain,
+    is_unknown,
+    items,
+    text,
+    truth,
+)
+from handrail.effects.command import UNKNOWN
+from handrail.effects.scene import Scene
+
+if TYPE_CHECKING:
+    from handrail.effects.code.machine import Machine
+
+_RUN_OF_UNKNOWNS = re.compile(rf"{UNKNOWN}(?:[\\/]?{UNKNOWN})+")
+
+
+class ChangesFilesError(Exception):
+    """Skimming has met a change, so the code must be followed closely."""
+
+
+@dataclass(slots=True)
+class Request:
+    """One call of a library function. A method's object is its first argument."""
+
+    machine: Machine
+    name: str
+    arguments: Sequence[Value]
+    keywords: Mapping[str, Value]
+
+    @property
+    def cwd(self) -> str:
+        return self.machine.cwd
+
+    @property
+    def scene(self) -> Scene:
+        """The scene, for making a change on it."""
+        if self.machine.skimming:
+            raise ChangesFilesError
+        return self.machine.scene
+
+    def get(self, position: int, *names: str, default: Value = None) -> Value:
+        if position < len(self.arguments):
+            return self.arguments[position]
+        return next((self.keywords[name] for name in names if name in self.keywords), default)
+
+    def text(self, position: int, *names: str, default: str = "") -> str:
+        value = self.get(position, *names)
+        return default if value is None else _RUN_OF_UNKNOWNS.sub(UNKNOWN, text(value))
+
+    def option(self, name: str, default: Value = None) -> Value:
+        """Return a keyword argument, or a field of an options object."""
+        tables = [self.keywords, *(one.fields for one in self.arguments if _is_object(one))]
+        return next((table[name] for table in tables if name in table), default)
+
+    def allows(self, name: str) -> bool:
+        """Tell whether an option may be on."""
+        return truth(self.option(name)) is not False
+
+    def about(self, *arguments: Value) -> Request:
+        return replace(self, arguments=arguments)
+
+
+Function = Callable[[Request], Value]
+Table = dict[str, Function]
+
+
+@dataclass(frozen=True, slots=True)
+class Dialect:
+    """A method is listed as `<kind>.<name>`, where the kind `?` is any object. `#call` takes the unlisted calls."""
+
+    library: Table
+    properties: Table
+    canonical: Callable[[str], str]  # gives the listed name for another spelling of it
+
+
+def each(prefix: str, names: str, function: Function) -> Table:
+    return {prefix + name: function for name in names.split()}
+
+
+def first(request: Request) -> Value:
+    return request.get(0, default=UNKNOWN)
+
+
+def nothing_known(_: Request) -> Value:
+    return UNKNOWN
+
+
+def named(machine: Machine, name: str) -> Value:
+    """Return what a name from outside the code stands for."""
+    name = machine.dialect.canonical(name)
+    if read := machine.dialect.properties.get(name):
+        return read(Request(machine, name, (), {}))
+    return Library(name)
+
+
+def member(machine: Machine, owner: Value, key: Value, *, is_item: bool = False) -> Value:
+    if isinstance(owner, OneOf):
+        return either([member(machine, one, key, is_item=is_item) for one in owner.choices])
+    if isinstance(key, OneOf):
+        return either([member(machine, owner, one, is_item=is_item) for one in key.choices])
+    if owner is None:
+        return None
+    if isinstance(owner, Output) and f"Output.{key}" not in machine.dialect.library:
+        return owner.read() if key == "stdout" else member(machine, owner.read(), key, is_item=is_item)
+    if is_item or not isinstance(key, str) or not is_plain(key):
+        return _item(machine, owner, key)
+    if isinstance(owner, Library) and not owner.bound and owner.name.count(".") < 5:
+        return named(machine, f"{owner.name}.{key}")
+    if isinstance(owner, Thing) and owner.kind != "dict" and key in owner.fields:
+        return _bound(machine, owner, owner.fields[key])
+    for name in (f"{_kind(owner)}.{key}", f"?.{key}"):
+        if read := machine.dialect.properties.get(name):
+            return read(Request(machine, name, (owner,), {}))
+        if name in machine.dialect.library:
+            return Library(name, (owner,))
+    if isinstance(owner, Items):  # the method may change it
+        return Library("#disturb", (owner,))
+    return _item(machine, owner, key) if _is_object(owner) else UNKNOWN
+
+
+def _item(machine: Machine, owner: Value, key: Value) -> Value:
+    if isinstance(owner, Thing) and "#items" not in owner.fields:
+        if not is_plain(key):
+            machine.spend(len(owner.fields))
+            return either([*owner.fields.values(), *([] if owner.sure else [UNKNOWN])])
+        return owner.fields.get(key, None if owner.sure else UNSET)
+    if isinstance(owner, str) and is_plain(owner) and type(key) is int:
+        return owner[key:][:1]
+    listed = items(owner)
+    if listed.sure and type(key) is int:
+        return listed.values[key] if -len(listed.values) <= key < len(listed.values) else None
+    machine.spend(len(listed.values))
+    return either(listed.values)
+
+
+def _bound(machine: Machine, owner: Thing, value: Value) -> Value:
+    if not isinstance(value, Closure) or not value.function.receiver or owner.kind == "module":
+        return value
+    method = replace(value, scope=Scope({value.function.receiver: owner}, value.scope))
+    return machine.call(method) if value.function.kind == "property" else method
+
+
+def _kind(value: Value) -> str:
+    if is_unknown(value):
+        return "?"
+    kinds = {PathText: "Path", str: "str", Items: "list", Lazy: "list", Output: "Output"}
+    return value.kind if isinstance(value, Thing) else kinds.get(type(value), "?")
+
+
+def _is_object(value: Value) -> bool:
+    return isinstance(value, Thing) and value.kind == "object"

@@ -1,0 +1,114 @@
+"""What both languages do with lists and mappings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from handrail.effects.code.library import Request
+from handrail.effects.code.values import Items, Thing, Value, either, is_plain, items, truth
+from handrail.effects.command import UNKNOWN
+
+
+def fresh(request: Request, values: list[Value], *, sure: bool = True) -> Items:
+    request.machine.spend(len(values) // 8)
+    return Items(values, sure, request.machine.doubts)
+
+
+def copied(request: Request) -> Items:
+    listed = items(request.get(0)) if request.arguments else Items([])
+    return fresh(request, list(listed.values), sure=listed.sure)
+
+
+def backwards(request: Request) -> Items:
+    listed = copied(request)
+    listed.values.reverse()
+    return listed
+
+
+def ordered(request: Request) -> Items:
+    """Sort by name. By any other key, such as the age, the order is not known."""
+    listed = copied(request)
+    by_name = len(request.arguments) == 1 and "key" not in request.keywords
+    reverse = truth(request.option("reverse"))
+    if by_name and reverse is not None and all(isinstance(one, str) and is_plain(one) for one in listed.values):
+        listed.values.sort(reverse=reverse)
+    else:
+        listed.sure = False
+    return listed
+
+
+def in_place(rearrange: Callable[[Request], Items]) -> Callable[[Request], Value]:
+    def method(request: Request) -> Value:
+        if isinstance(target := request.get(0), Items):
+            request.machine.refill(target, rearrange(request))
+        return target
+
+    return method
+
+
+def append(request: Request) -> None:
+    if isinstance(target := request.get(0), Items):
+        request.machine.extend(target, Items(list(request.arguments[1:])))
+
+
+def take(request: Request, position: Value) -> Value:
+    listed = items(request.get(0))
+    if not listed.values:
+        return None
+    if not listed.sure or position not in (0, -1):
+        listed.sure = False
+        request.machine.spend(len(listed.values))
+        return either(listed.values)
+    if request.machine.doubts > listed.doubts:
+        listed.sure = False
+        return listed.values[position]
+    return listed.values.pop(position)
+
+
+def mapped(request: Request, source: Value, change: Callable[[Value], Value]) -> Items:
+    made = fresh(request, [])
+    request.machine.each(source, lambda item: request.machine.extend(made, Items([change(item)])))
+    return made
+
+
+def filtered(request: Request, source: Value, test: Callable[[Value], Value]) -> Items:
+    made, machine = fresh(request, []), request.machine
+
+    def step(item: Value) -> None:
+        if (verdict := truth(test(item))) is not False:
+            machine.extend(made, Items([item], sure=bool(verdict)))
+
+    machine.each(source, step)
+    return made
+
+
+def any_true(verdicts: Items, *, wanted: bool = True) -> Value:
+    """Tell whether any of the values has the wanted truth."""
+    found = set(map(truth, verdicts.values))
+    return True if wanted in found and verdicts.sure else UNKNOWN if found - {not wanted} else False
+
+
+def all_true(verdicts: Items) -> Value:
+    refuted = any_true(verdicts, wanted=False)
+    return refuted if refuted == UNKNOWN else not refuted
+
+
+def numbered(request: Request) -> Items:
+    listed, start = items(request.get(0)), request.get(1, "start", default=0)
+    counts = listed.sure and type(start) is int
+    pairs = [Items([start + n if counts else UNKNOWN, item]) for n, item in enumerate(listed.values)]
+    return fresh(request, list(pairs), sure=listed.sure)
+
+
+def _view(request: Request, part: Callable[[Value, Value], Value]) -> Items:
+    mapping = request.get(0)
+    if not isinstance(mapping, Thing):
+        return Items([part(UNKNOWN, either(items(mapping).values))], sure=False)
+    entries = [*mapping.fields.items(), *([] if mapping.sure else [(UNKNOWN, UNKNOWN)])]
+    return fresh(request, [part(*entry) for entry in entries], sure=mapping.sure)
+
+
+keys = partial(_view, part=lambda key, _: key)
+values = partial(_view, part=lambda _, value: value)
+entries = partial(_view, part=lambda key, value: Items([key, value]))

@@ -1,0 +1,81 @@
+"""The code's own process, and those that it starts."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import replace
+
+from handrail.effects.code import files
+from handrail.effects.code.flow import JumpError
+from handrail.effects.code.library import Request
+from handrail.effects.code.values import Items, Thing, Value, items, text
+from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
+from handrail.effects.disk import Kind
+from handrail.model import Language
+
+
+def environment(request: Request, kind: str) -> Thing:
+    found: Thing = request.machine.state.setdefault("environment", Thing(kind, dict(request.machine.command.env)))
+    return found
+
+
+def home(request: Request) -> str:
+    return _variable(request, "USERPROFILE" if sys.platform == "win32" else "HOME") or UNKNOWN
+
+
+def temporary_folder(request: Request) -> str:
+    return _variable(request, "TMPDIR") or request.machine.scene.disk.temporary
+
+
+def standard_input(request: Request) -> str:
+    source = request.machine.command.stdin
+    return source() if source and not request.machine.skimming else UNKNOWN
+
+
+def change_folder(request: Request) -> None:
+    machine, name = request.machine, files.path(request)
+    if files.is_a(Kind.FOLDER)(request) is False:
+        raise JumpError("raise")
+    joined = name if name.startswith(UNKNOWN) else machine.scene.disk.absolute(machine.cwd, name)
+    machine.cwd = machine.scene.disk.locate(joined, ".") if known(joined) else joined
+
+
+def leave(_: Request) -> None:
+    raise JumpError("raise")
+
+
+def shell(request: Request, line: str) -> Outcome:
+    if sys.platform == "win32":
+        return request.scene.interpret("cmd", line, _command(request, ("cmd",)))
+    return spawn(request, Items(["sh", "-c", line]))
+
+
+def spawn(request: Request, argv: Value) -> Outcome:
+    return request.scene.run(_command(request, tuple(map(text, items(argv).values))))
+
+
+def evaluate(request: Request, language: Language) -> Value:
+    """Follow text as code, without the variables of the code that runs it."""
+    if (source := request.text(0)) != UNKNOWN or request.machine.skimming:
+        command = replace(_command(request, ()), argv=request.machine.command.argv)
+        request.scene.interpret(language, source, command)
+    return UNKNOWN
+
+
+def _command(request: Request, argv: tuple[str, ...]) -> Command:
+    """`cwd`, `env` and `input` are options of that name in both languages."""
+    folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
+    cwd = request.cwd if folder is None else text(folder)
+    cwd = cwd if cwd.startswith(UNKNOWN) else request.scene.disk.absolute(request.cwd, cwd)
+    variables = given.fields if isinstance(given, Thing) else _variables(request) if given is None else {}
+    env = {str(name): text(value) for name, value in variables.items() if text(value) != UNKNOWN}
+    return Command(argv, cwd, env, None if fed is None else stream(text(fed)))
+
+
+def _variables(request: Request) -> dict[str, Value]:
+    changed = request.machine.state.get("environment")
+    return dict(changed.fields if changed else request.machine.command.env)
+
+
+def _variable(request: Request, name: str) -> str:
+    return text(_variables(request).get(name, ""))

@@ -1,0 +1,62 @@
+"""`require` and `import`, and the variables that each file starts with."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from handrail.effects.code.following import load
+from handrail.effects.code.library import Request, member
+from handrail.effects.code.values import Library, Thing, Value
+from handrail.effects.command import UNKNOWN, known
+from handrail.effects.disk import Kind
+from handrail.syntax.code.javascript import parse
+
+_ALIASES = (
+    (re.compile(r"^(node:|npm:|jsr:|globalThis\.|global\.)|\.default\b|Sync$"), ""),
+    (re.compile(r"^(fs-extra(/esm)?|graceful-fs|fs/promises|fs\.promises|@std/fs)(?![\w-])"), "fs"),
+    (re.compile(r"^(path[./](posix|win32)|pathe|upath|@std/path)(?![\w-])"), "path"),
+    (re.compile(r"^(fast-glob|globby|tinyglobby)(?![\w-])"), "glob"),
+    (
+        re.compile(
+            r"^(glob|rimraf|del|execa|mkdirp)\.(sync|async|glob|globby|rimraf|deleteAsync|delete|execa|mkdirp)$"
+        ),
+        r"\1",
+    ),
+    (re.compile(r"^(bun|zx|execa|Bun)\.\$$"), "$"),
+    (re.compile(r"^zx\."), ""),
+)
+
+
+def canonical(name: str) -> str:
+    for spelling, listed in _ALIASES:
+        name = spelling.sub(listed, name)
+    return name
+
+
+def variables(file: str, *, is_main: bool) -> dict[str, Value]:
+    exports = Thing("object")
+    module, folder = Thing("object", {"exports": exports}), os.path.dirname(file)
+    meta = {"url": "file://" + file, "filename": file, "path": file, "dirname": folder, "dir": folder, "main": is_main}
+    return {
+        "__dirname": folder,
+        "__filename": file,
+        "exports": exports,
+        "import.meta": Thing("object", meta),
+        "module": module,
+    }
+
+
+def require(request: Request) -> Value:
+    machine, name = request.machine, request.text(0)
+    if not known(name):
+        return UNKNOWN
+    if not name.startswith(".") and not os.path.isabs(name):
+        return Library(canonical(name))
+    beside = os.path.dirname(machine.module or machine.command.argv[0])
+    stem = os.path.normpath(os.path.join(machine.command.cwd, beside, name))
+    for file in (stem, stem + ".js", stem + ".ts", stem.removesuffix(".js") + ".ts"):
+        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.scene.disk.kind(request.cwd, file) is Kind.FILE
+        if is_code and (module := load(machine, file, parse, variables(file, is_main=False))):
+            return member(machine, module.fields["module"], "exports")
+    return UNKNOWN

@@ -1,0 +1,39 @@
+"""Following Python: inline, in scripts and as `python -m`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+
+from handrail.effects.code.following import follow
+from handrail.effects.command import UNKNOWN, Command, Outcome
+from handrail.effects.disk import Kind
+from handrail.effects.options import parse as parse_options
+from handrail.effects.python.language import PYTHON
+from handrail.effects.scene import Scene
+from handrail.syntax.code.python import parse
+
+
+def interpret(scene: Scene, source: str, command: Command) -> Outcome:
+    names = {"__name__": "__main__", "__file__": scene.disk.absolute(command.cwd, command.argv[0])}
+    return follow(scene, PYTHON, parse(source, UNKNOWN), command, lambda: dict(names))
+
+
+def run_module(scene: Scene, command: Command) -> Outcome:
+    """Follow `python -m`, whose module is `command.argv[0]`. One that is not local is taken for the program."""
+    module = command.argv[0]
+    for folder in ("", *command.env.get("PYTHONPATH", "").split(os.pathsep)):
+        stem = os.path.join(folder, *module.split("."))
+        for name in (os.path.join(stem, "__main__.py"), stem + ".py"):
+            if scene.disk.kind(command.cwd, name) is Kind.FILE:
+                return scene.run_script("python", replace(command, argv=(name, *command.args)))
+    options = parse_options(command.args, "--indent --prompt")
+    if module == "json.tool":
+        for name in options.operands[1:2]:
+            scene.write(command.cwd, name)
+    elif module == "venv" and options.has("--clear"):
+        for name in options.operands:
+            scene.delete(command.cwd, name, recursive=True)
+    elif module in ("autopep8", "black", "isort", "ruff", "yapf"):
+        scene.run(command)
+    return scene.opaque(command)

@@ -1,0 +1,268 @@
+"""Python's built-in functions and types, its imports, and the modules that work on values."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import re
+import shlex
+import sys
+import textwrap
+from itertools import count
+
+from handrail.effects.code import files, lists, processes, texts
+from handrail.effects.code.following import load
+from handrail.effects.code.library import Dialect, Request, Table, each, first, member, nothing_known
+from handrail.effects.code.operators import OPERATORS, equal, length
+from handrail.effects.code.texts import exactly, loosely, pieces
+from handrail.effects.code.values import (
+    UNSET,
+    Items,
+    Library,
+    Thing,
+    Value,
+    answer,
+    either,
+    is_plain,
+    items,
+    text,
+    truth,
+)
+from handrail.effects.command import UNKNOWN, known
+from handrail.effects.disk import Kind
+from handrail.effects.python import arguments, paths, system
+from handrail.syntax.code.python import parse
+
+MAX_RANGE = 2000
+
+_ALIASES = re.compile(r"^(?:builtins\.|(posixpath|ntpath)\b|pathlib\.((?:Pure)?(?:Posix|Windows)?Path)\b)")
+_FIELD = re.compile(r"\{\{|\}\}|\{(\w*)([^{}]*)\}")
+_PLACEHOLDER = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-zA-Z%])")
+_FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DOTALL": "s", "X": "x", "VERBOSE": "x"}
+
+
+def _canonical(name: str) -> str:
+    return _ALIASES.sub(lambda found: "os.path" if found[1] else "pathlib.Path" if found[2] else "", name)
+
+
+def _import(request: Request) -> Value:
+    """Follow a module that lies beside the script, or one in a package if the call has written it."""
+    machine, name = request.machine, request.text(0)
+    if name.partition(".")[0] not in sys.stdlib_module_names and known(name):
+        beside = os.path.dirname(machine.module or machine.command.argv[0])
+        for folder in (os.path.join(machine.command.cwd, beside), request.cwd):
+            file = os.path.join(folder, *name.split(".")) + ".py"
+            node = machine.scene.disk.find(request.cwd, file)
+            is_near = node and node.kind is Kind.FILE and (node.content or "." not in name)
+            names = {"__name__": name, "__file__": file}
+            if is_near and (module := load(machine, file, lambda source: parse(source, UNKNOWN), names)):
+                return module
+    machine.state[f"imported {name}"] = True
+    return Library(_canonical(name)) if known(name) else UNKNOWN
+
+
+def _import_all(request: Request) -> None:
+    machine, module = request.machine, request.get(0)
+    if isinstance(module, Thing):
+        machine.scope.names |= {name: value for name, value in module.fields.items() if not name.startswith("_")}
+    elif isinstance(module, Library):
+        listed = (name for name in (*PYTHON.library, *PYTHON.properties) if name.startswith(module.name + "."))
+        for name in {name[len(module.name) + 1 :].partition(".")[0] for name in listed}:
+            machine.scope.names[name] = member(machine, module, name)
+
+
+def _print(request: Request) -> None:
+    line = request.option("sep") or " ", Items(list(request.arguments))
+    if handle := request.option("file"):
+        files.write_to(request, handle, texts.glued(text(line[0]), line[1]), request.option("end", "\n"))
+
+
+def _range(request: Request) -> Value:
+    return exactly(lambda *ends: list(made) if len(made := range(*ends)) <= MAX_RANGE else UNKNOWN)(request)
+
+
+def _zip(request: Request) -> Items:
+    columns = [items(one) for one in request.arguments]
+    if all(column.sure for column in columns):
+        return lists.fresh(request, [Items(list(row)) for row in zip(*(c.values for c in columns), strict=False)])
+    return Items([Items([either(column.values) for column in columns])], sure=False)
+
+
+def _next(request: Request) -> Value:
+    listed, default = items(request.get(0)), request.arguments[1:]
+    return listed.values[0] if listed.sure and listed.values else either([*listed.values, *default])
+
+
+def _dict(request: Request) -> Thing:
+    source = request.get(0, default=Items([]))
+    if isinstance(source, Thing):
+        return Thing("dict", source.fields | dict(request.keywords), source.sure)
+    pairs = [items(pair).values for pair in items(source).values]
+    fields = {pair[0]: pair[1] for pair in pairs if len(pair) == 2 and is_plain(pair[0])}
+    return Thing("dict", fields | dict(request.keywords), items(source).sure and len(fields) == len(pairs))
+
+
+def _update(request: Request) -> None:
+    target, new = request.get(0), _dict(request.about(*request.arguments[1:]))
+    for key, value in new.fields.items():
+        request.machine.store(target.fields, key, value)
+    target.sure &= new.sure and not request.machine.doubts
+
+
+def _get(request: Request, mapping: Value, key: Value, default: Value) -> Value:
+    found = member(request.machine, mapping, key, is_item=True)
+    return default if (found is None or found is UNSET) and default is not None else found
+
+
+def _set_default(request: Request) -> Value:
+    mapping, key, value = request.get(0), request.get(1), _get(request, *map(request.get, range(3)))
+    request.machine.call(Library("#set"), [mapping, key, Items([value])])
+    return value
+
+
+def _without(request: Request) -> Items:
+    listed = items(request.get(0))
+    verdicts = [(item, equal(item, request.get(1))) for item in listed.values]
+    sure = listed.sure and all(verdict is not None for _, verdict in verdicts)
+    return Items([item for item, verdict in verdicts if not verdict], sure)
+
+
+def _formatted(value: Value, spec: str) -> str:
+    is_modest = is_plain(value) and value is not None and re.fullmatch(r"0?\d{1,2}d?", spec) and type(value) is int
+    return format(value, spec) if is_modest else text(value) if spec in ("", "s", "d") else UNKNOWN
+
+
+def _format(request: Request) -> str:
+    numbers = count()
+
+    def fill(found: re.Match[str]) -> str:
+        if found[1] is None:
+            return found[0][0]
+        position = int(found[1][:3] or next(numbers)) + 1 if found[1].isdecimal() or not found[1] else sys.maxsize
+        return _formatted(request.get(position, found[1], default=UNKNOWN), found[2].removeprefix(":"))
+
+    return texts.substituted(_FIELD, request.text(0), fill, 0)
+
+
+def _percent(request: Request) -> str:
+    template, given = request.arguments
+    rest = iter(given.values if isinstance(given, Items) else [given])
+
+    def fill(found: re.Match[str]) -> str:
+        if found[3] == "%":
+            return "%"
+        value = member(request.machine, given, found[1], is_item=True) if found[1] else next(rest, UNKNOWN)
+        return _formatted(value, found[2] + found[3])
+
+    return texts.substituted(_PLACEHOLDER, template, fill, 0) if isinstance(template, str) else UNKNOWN
+
+
+def _pattern(request: Request, flags_at: int) -> Value:
+    source, flags = request.get(0, "pattern"), request.get(flags_at, "flags", default="")
+    return source if isinstance(source, Thing) else texts.pattern(text(source), text(flags))
+
+
+def _match(request: Request) -> Value:
+    return texts.match(_pattern(request, 2), request.text(1, "string"), request.name.partition(".")[2])
+
+
+def _substitute(request: Request) -> Value:
+    subject, new, limit = request.text(2, "string"), request.get(1, "repl"), request.get(3, "count", default=0)
+    if not (matcher := texts.compiled(_pattern(request, 4), subject)) or type(limit) is not int:
+        return UNKNOWN
+    try:
+        result = texts.substituted(matcher, subject, lambda found: found.expand(text(new)), min(limit, len(subject)))
+    except (re.error, IndexError):
+        return UNKNOWN
+    return Items([result, 0 if result == subject else UNKNOWN]) if request.name.endswith("subn") else result
+
+
+def _call_first(request: Request) -> Value:
+    return request.machine.call(request.get(0), request.arguments[1:], request.keywords)
+
+
+def _map(request: Request) -> Items:
+    return lists.mapped(request, request.get(1), lambda item: request.machine.call(request.get(0), [item]))
+
+
+def _filter(request: Request) -> Items:
+    test = request.get(0)
+    return lists.filtered(request, request.get(1), lambda item: request.machine.call(test, [item]) if test else item)
+
+
+_BUILT_IN: Table = {
+    **each("", "list tuple set frozenset iter list.copy", lists.copied),
+    **each("", "str os.fspath os.fsdecode os.fsencode", lambda request: request.text(0)),
+    **each("", "#import __import__ importlib.import_module", _import),
+    **each("", "exec eval", lambda request: processes.evaluate(request, "python")),
+    **each("", "compile str.encode str.decode tqdm.tqdm asyncio.run", first),
+    **each("", "isinstance hasattr type json.dumps json.loads sys.stdout.write sys.stderr.write", nothing_known),
+    **each("", "asyncio.to_thread atexit.register", _call_first),
+    "#import all": _import_all,
+    "%": _percent,
+    "all": lambda request: lists.all_true(items(request.get(0))),
+    "any": lambda request: lists.any_true(items(request.get(0))),
+    "bool": lambda request: answer(truth(request.get(0))),
+    "dict": _dict,
+    "enumerate": lists.numbered,
+    "filter": _filter,
+    "format": lambda request: _formatted(request.get(0), request.text(1)),
+    "getattr": lambda request: member(request.machine, request.get(0), request.get(1)),
+    "int": exactly(int),
+    "len": length,
+    "map": _map,
+    "max": lambda request: either(items(request.get(0)).values) if len(request.arguments) == 1 else UNKNOWN,
+    "next": _next,
+    "print": _print,
+    "range": _range,
+    "repr": loosely(lambda whole: UNKNOWN.join(repr(whole).split(repr(UNKNOWN)[1:-1]))),
+    "reversed": lists.backwards,
+    "sorted": lists.ordered,
+    "zip": _zip,
+    "|": lambda request: "".join(one if isinstance(one, str) else UNKNOWN for one in request.arguments),
+}
+_BUILT_IN["min"] = _BUILT_IN["max"]
+
+_EXACT = "startswith endswith isdigit isalpha partition rpartition find rfind index count title capitalize"
+_LOOSE = "lower upper strip lstrip rstrip removeprefix removesuffix"
+_METHODS: Table = {
+    **{f"str.{name}": exactly(getattr(str, name)) for name in _EXACT.split()},
+    **{f"str.{name}": loosely(getattr(str, name)) for name in _LOOSE.split()},
+    **{f"str.{name}": pieces(getattr(str, name)) for name in ("split", "rsplit", "splitlines")},
+    **each("list.", "append add", lists.append),
+    **each("list.", "extend update", lambda r: r.machine.extend(items(r.get(0)), items(r.get(1)))),
+    **each("list.", "remove discard", lists.in_place(_without)),
+    **each("dict.", "get pop", lambda request: _get(request, *map(request.get, range(3)))),
+    **each("", "re.search re.match re.fullmatch pattern.search pattern.match pattern.fullmatch", _match),
+    **each("", "re.sub re.subn pattern.sub pattern.subn", _substitute),
+    **each("fnmatch.", "fnmatch fnmatchcase", exactly(fnmatch.fnmatch)),
+    "dict.copy": _dict,
+    "dict.items": lists.entries,
+    "dict.keys": lists.keys,
+    "dict.setdefault": _set_default,
+    "dict.update": _update,
+    "dict.values": lists.values,
+    "fnmatch.filter": lambda r: _filter(r.about(Library("#fnmatch", (r.get(1),)), r.get(0))),
+    "#fnmatch": exactly(lambda pattern, name: fnmatch.fnmatch(name, pattern)),
+    "list.insert": lambda r: r.machine.extend(items(r.get(0)), Items([r.get(2)], sure=False)),
+    "list.pop": lambda request: lists.take(request, request.get(1, default=-1)),
+    "list.reverse": lists.in_place(lists.backwards),
+    "list.sort": lists.in_place(lists.ordered),
+    "match.group": lambda request: member(request.machine, request.get(0), request.get(1, default=0), is_item=True),
+    "os.getenv": lambda r: _get(r, processes.environment(r, "dict"), r.get(0, "key"), r.get(1, "default")),
+    "re.compile": lambda request: _pattern(request, 1),
+    "re.escape": exactly(re.escape),
+    "shlex.join": lambda request: " ".join(shlex.quote(text(one)) for one in items(request.get(0)).values),
+    "shlex.quote": loosely(shlex.quote),
+    "shlex.split": pieces(shlex.split),
+    "str.format": _format,
+    "str.join": lambda request: texts.glued(request.text(0), request.get(1)),
+    "str.replace": texts.replace_text,
+    "textwrap.dedent": loosely(textwrap.dedent),
+}
+
+PYTHON = Dialect(
+    OPERATORS | _BUILT_IN | _METHODS | paths.LIBRARY | system.LIBRARY | arguments.LIBRARY,
+    {f"re.{name}": lambda request: _FLAGS[request.name[3:]] for name in _FLAGS} | paths.PROPERTIES | system.PROPERTIES,
+    _canonical,
+)
