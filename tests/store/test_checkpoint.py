@@ -63,6 +63,13 @@ def test_a_write_within_one_tick_of_the_disks_clock_is_still_seen(box, one, monk
     assert one.rows() == [("a", b"old", b"new", "observed")]
 
 
+def test_folders_that_look_alike_are_not_taken_for_each_other(box, refresh, monkeypatch):
+    monkeypatch.setattr(scanning, "_facts", lambda found: (found.st_mode, found.st_size, 0, 0, 0))
+    box.write("en/words", "yes")
+    box.write("fr/words", "oui")
+    assert refresh() == ["words", "words"]
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps no time of last change")
 def test_a_write_that_puts_size_and_time_back_is_still_seen(box, one):
     path = box.write("a", "old")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 from handrail import Edit, Guard
@@ -142,6 +143,23 @@ def test_content_is_synced_before_its_record_and_the_record_before_the_call(box,
     last = {word: max(at for at, event in enumerate(events) if word in event) for word in ("fsync", "synchronous")}
     assert not any("INTO blobs" in event for event in events[: last["fsync"]])
     assert (events[last["synchronous"]], events[-1]) == ("PRAGMA synchronous = FULL", "COMMIT")
+
+
+def test_saving_and_pruning_side_by_side_lose_nothing(box, store):
+    def destroy_some(name):
+        with Store(box.state) as own:
+            one = Conversation(box, own, name)
+            for number in range(10):
+                content = noise(len(LARGE) if number == 5 else 100, number)
+                one.run(box.write(name, content).unlink, one.effect("delete", name), complete=False)
+            return [old for path, old, *_ in one.rows() if path == name]
+
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(destroy_some, name) for name in "ab"]
+        while wait(runs, timeout=0.005).not_done:
+            pruning.collect_if_idle(store)
+    assert [len(run.result()) for run in runs] == [10, 10]
+    assert_sound(box, store)
 
 
 def on_a_full_disk(box):

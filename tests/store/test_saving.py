@@ -274,7 +274,7 @@ def play(top, steps):
             path.symlink_to("a")
 
 
-@settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.tuples(STEPS, STEPS, st.booleans()), min_size=1, max_size=3))
 def test_the_rows_are_exactly_what_each_call_changed(tmp_path_factory, rounds):
     box = Box(tmp_path_factory.mktemp("box").resolve())

@@ -14,6 +14,7 @@ from handrail import wording
 from handrail.cli.frame import command
 from handrail.cli.output import say, say_json
 from handrail.cli.session import Session
+from handrail.cli.turns import track
 from handrail.store import blobs, pruning, salvage, verifying
 from handrail.store.database import Store
 from handrail.store.verifying import Problem, Report
@@ -70,7 +71,7 @@ def _checked(root: Path, repair: bool) -> Report:
             return Report(problems=[problem])
         problems.append(replace(problem, repair=f"rebuilt; the old one is in {salvage.rebuild(root)}"))
     with Store(root) as store:
-        report = verifying.verify(store, repair=repair)
+        report = verifying.verify(store, repair=repair, track=track)
     return replace(report, problems=problems + report.problems)
 
 

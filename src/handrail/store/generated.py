@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import marshal
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,9 +25,8 @@ class Memory:
         self.current: dict[str, str] = {}
 
     @staticmethod
-    def key(*facts: object) -> str:
-        # From version 3 on, equal values can be marshalled differently.
-        return hashlib.sha256(marshal.dumps(facts, 2)).hexdigest()[:32]  # type: ignore[arg-type]
+    def key(*facts: str) -> str:
+        return hashlib.sha256("\0".join(facts).encode(errors="surrogatepass")).hexdigest()[:32]
 
     def recall(self, key: str) -> str | None:
         if answer := self.current.get(key) or self.earlier.get(key):
@@ -60,7 +58,7 @@ class Generated:
         surely = name not in AMBIGUOUS or any(os.path.lexists(os.path.join(path, marker)) for marker in MARKERS)
         if not (top := self._top(folder)):
             return surely
-        key = Memory.key(path, self._index(top), surely or _ignore_stamps(path, top))
+        key = Memory.key(path, self._index(top), *(() if surely else _ignore_stamps(path, top)))
         if answer := self._memory.recall(key):
             return answer == "generated"
         if not (held := self._held(top)):
@@ -100,14 +98,14 @@ def _is_bare(path: str) -> bool:
     return False
 
 
-def _ignore_stamps(path: str, top: str) -> list[object]:
+def _ignore_stamps(path: str, top: str) -> list[str]:
     rules = [os.path.join(above, ".gitignore") for above in lineage(path) if within(above, top)]
     rules.append(os.path.join(repository.common_dir_of(repository.git_dir_of(top)), "info", "exclude"))
     return [_stamp(one) for one in (path, *rules)]
 
 
-def _stamp(path: str) -> object:
+def _stamp(path: str) -> str:
     with suppress(OSError):
         found = os.stat(path)
-        return found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns
-    return None
+        return f"{found.st_ino} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}"
+    return ""

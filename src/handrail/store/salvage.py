@@ -38,6 +38,7 @@ def rebuild(root: Path) -> Path:
         files.remove_tree(str(draft))
         with Store(draft) as new, closing(sqlite3.connect(root / _DATABASE)) as old:
             _carry_over(old, new)
+            new.rows("PRAGMA wal_checkpoint(TRUNCATE)")
             known = {row[0] for row in new.rows("SELECT digest FROM blobs WHERE data IS NULL")}
         files.make_folders(str(aside), 0o700)
         for path in (*(root / "objects").glob("*"), *sorted(root.glob(f"{_DATABASE}-*"))):

@@ -121,13 +121,15 @@ class _Scanner:
             earlier = self._earlier.entry(path)
             return self._gap(path, Entry(version, listing=earlier.listing if earlier else None), files.cause(error))
 
-        waiting, prefix = len(self._large), os.path.join(path, "")
-        listing = {
-            name: self._subfolder(target, prefix + name, name, one, depth + 1, generated)
-            for name, one in zip(names, stats, strict=True)
-            if one.st_mode & 0o170000 == stat.S_IFDIR and not files.is_link(one)
-        }
-        key = Memory.key(names, list(map(_facts, stats)), [(one.listing, one.gap) for one in listing.values()])
+        # A workspace in which nothing has changed costs only these lines, for each folder.
+        waiting, prefix = len(self._large), path.rstrip(os.sep) + os.sep
+        listing, below = {}, ""
+        for name, one in zip(names, stats, strict=True):
+            if stat.S_ISDIR(one.st_mode) and not files.is_link(one):
+                folder = listing[name] = self._subfolder(target, prefix + name, name, one, depth + 1, generated)
+                below += f"{folder.listing}{folder.gap}"
+        # Numbers hash alike in every process, unlike strings.
+        key = Memory.key(path, str(hash(tuple(map(_facts, stats)))), below, *names)
         if len(self._large) == waiting and (digest := self._memory.recall(key)):
             return Entry(version, "", digest)
 
