@@ -15,9 +15,12 @@ from handrail.syntax.powershell import parse
 
 def interpret(scene: Scene, source: str, command: Command) -> Outcome:
     session, script = Session(scene, command, run_statement), parse(source)
-    statements = list(script.end)
-    while statements and reach_of(session, statements[-1]) < Reach.WORLD:
-        statements.pop()  # nothing comes after it that could use what it works out
+    # The last statements are left out if they change no file, since nothing could use what they work out.
+    cut = len(script.end)
+    while cut and reach_of(session, script.end[cut - 1]) < Reach.WORLD:
+        cut -= 1
     with suppress(Leaving):
-        run_file(session, script._replace(end=tuple(statements)), command.argv[0], from_words(command.args), None)
+        run_file(session, script._replace(end=script.end[:cut]), command.argv[0], from_words(command.args), None)
+        if reach_of(session, script.end[cut:]) is Reach.WORLD:  # a function has taken a cmdlet's name meanwhile
+            session.run(script.end[cut:], None)
     return Outcome(cwd=session.cwd)

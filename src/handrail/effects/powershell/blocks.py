@@ -7,14 +7,13 @@ import re
 from collections.abc import Sequence
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, known
+from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.arguments import Argument, Parameter, bind
 from handrail.effects.powershell.expressions import evaluate
 from handrail.effects.powershell.operators import cast
 from handrail.effects.powershell.session import Leaving, Session, Sink, emit
 from handrail.effects.powershell.values import Table, Value, text
-from handrail.errors import ParseError
-from handrail.syntax.powershell import parse, tree
+from handrail.syntax.powershell import tree
 
 MAX_CALLS = 20
 _MANDATORY = re.compile(r"parameter\((?!.*parametersetname).*mandatory(?!\s*=\s*\$false)", re.DOTALL)
@@ -72,20 +71,8 @@ def call_file(session: Session, path: str, arguments: Sequence[Argument], out: S
     with session.scene.script(drives.ROOT, path) as source:
         if source is None:
             session.scene.opaque(session.program([path, *(text(argument.value) for argument in arguments)]))
-        elif script := parsed(session, source):
+        elif script := session.parse(source):
             run_file(session, script, path, arguments, out, dot=dot)
-
-
-def parsed(session: Session, source: str) -> tree.Block | None:
-    """Parse text that the script itself runs. If that fails, the rest of the script is still followed."""
-    session.scene.step(len(source) // 4)
-    if not known(source):
-        session.scene.gap("the PowerShell text that it runs is not wholly known")
-    try:
-        return parse(source)
-    except ParseError:
-        session.scene.interpret("pwsh", source, session.program(["pwsh"]))  # which notes what cannot be parsed
-        return None
 
 
 def _bind(session: Session, block: tree.Block, arguments: Sequence[Argument], piped: list[Value] | None) -> None:

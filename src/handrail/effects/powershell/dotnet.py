@@ -240,5 +240,6 @@ _METHODS: dict[str, Method] = {
     "regex::replace": lambda _session, subject, pattern, new, *more: (
         replaced(text(subject), text(pattern), new, case=True) if isinstance(new, str) and not more else UNKNOWN
     ),
+    "scriptblock::create": lambda session, source, *_: session.parse(text(source)) or UNKNOWN,
     "hashtable::new": lambda *_: Table(),
 }

@@ -8,7 +8,7 @@ from functools import partial
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, stream
 from handrail.effects.powershell import cmdlets, natives
-from handrail.effects.powershell.arguments import gather
+from handrail.effects.powershell.arguments import Argument, gather
 from handrail.effects.powershell.blocks import call_block, call_file
 from handrail.effects.powershell.expressions import evaluate
 from handrail.effects.powershell.reach import Reach, reach
@@ -20,6 +20,7 @@ MAX_FORKS = 3  # of one pipeline inside another, for variables that have several
 
 # A package manager's own scripts are known by their names, and activating an environment changes no file.
 _INSTALLED = re.compile(r"[\\/](node_modules|npm|nodejs)[\\/]", re.IGNORECASE)
+_GOES_TO = re.compile(r"cd(\.\.|\\|~)|([a-z]:)", re.IGNORECASE)  # functions that PowerShell comes with
 _ACTIVATES = re.compile(r"[\\/](scripts|bin)[\\/]activate(\.ps1)?$", re.IGNORECASE)
 
 
@@ -89,6 +90,8 @@ def _invoke(session: Session, node: tree.Invocation, piped: list[Value] | None, 
     target, arguments = evaluate(session, node.name), gather(session, node.arguments)
     name = text(target)
     name = session.aliases.get(name.lower(), name)
+    if place := _GOES_TO.fullmatch(name):
+        name, arguments = "Set-Location", [Argument(place[1] or place[2])]
     if isinstance(block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()), tuple):
         call_block(session, block, arguments, out, piped, scope=None if node.operator == "." else {})
     elif cmdlet := cmdlets.find(name, arguments, piped is not None):

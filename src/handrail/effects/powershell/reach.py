@@ -44,6 +44,8 @@ READING_STATICS = _names("""
     getcurrentdirectory getdirectories getenvironmentvariable getenvironmentvariables getfiles getfolderpath
     getlastwritetime getparent openread opentext readallbytes readalllines readalltext readlines
 """)
+_FOR_EACH = ("%", "foreach", "foreach-object")
+_PLAIN = (tree.Block, tree.Switch)
 
 
 def reach(node: object, of_command: Callable[[str], Reach]) -> Reach:
@@ -58,8 +60,12 @@ def reach(node: object, of_command: Callable[[str], Reach]) -> Reach:
 
 def _own(node: tuple[object, ...], of_command: Callable[[str], Reach]) -> Reach:
     match node:
-        case tree.Invocation(name=name):
-            return of_command(str(name.value)) if isinstance(name, tree.Constant) else Reach.WORLD
+        case tree.Invocation(name=tree.Constant(value=name), arguments=arguments):
+            # ForEach-Object may also be given the name of a method, or a block that is written elsewhere.
+            hidden = str(name).lower() in _FOR_EACH and not all(isinstance(one, _PLAIN) for one in arguments)
+            return Reach.WORLD if hidden else of_command(str(name))
+        case tree.Invocation():
+            return Reach.WORLD
         case tree.Redirect(target=target):
             return Reach.OUTPUT if isinstance(target, tree.Variable) and target.name == "null" else Reach.WORLD
         case tree.Access(target=target, steps=steps):
@@ -69,7 +75,7 @@ def _own(node: tuple[object, ...], of_command: Callable[[str], Reach]) -> Reach:
             return Reach.WORLD
         case tree.Assignment(target=tree.Variable(name=name)) if "/" in name or "\\" in name:
             return Reach.WORLD
-        case tree.Assignment() | tree.Jump() | tree.Foreach() | tree.Splat():
+        case tree.Assignment() | tree.Try(body=()) | tree.Jump() | tree.Foreach() | tree.Splat():
             return Reach.VARIABLES
         case tree.Unary(operator=operator) if operator.endswith(("++", "--")):
             return Reach.VARIABLES

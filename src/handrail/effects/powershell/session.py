@@ -11,9 +11,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, Command
+from handrail.effects.command import UNKNOWN, Command, known
 from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, text
 from handrail.effects.scene import Scene
+from handrail.errors import ParseError
+from handrail.syntax.powershell import parse
 from handrail.syntax.powershell.tree import Block, Body, Statement
 
 if TYPE_CHECKING:
@@ -69,6 +71,7 @@ class Session:
         self.departed: list[tuple[Leaving, Scopes]] = []  # the ways that have left, until each lands
         self.may_have_moved: tuple[Value, Value, Value] | None = None  # `$PWD` in doubt, and its new and old values
         self.ok: bool | None = True
+        self.trapped = False
         self.doubts = self.tries = self.stand_ins = 0
         self._lines_left = MAX_READ_LINES
 
@@ -151,13 +154,24 @@ class Session:
     def read_lines(self, path: str) -> list[Value]:
         return lines(self.read(path))
 
+    def parse(self, source: str) -> Block | None:
+        """Parse text that the script itself runs. If that fails, the rest of the script is still followed."""
+        self.scene.step(len(source) // 2)
+        if not known(source):
+            self.scene.gap("the PowerShell text that it runs is not wholly known")
+        try:
+            return parse(source)
+        except ParseError:
+            self.scene.interpret("pwsh", source, self.program(["pwsh"]))  # which notes what cannot be parsed
+            return None
+
     def run(self, body: Body, out: Sink) -> None:
         with self.in_turn() as check:
             for statement in body:
-                if self.tries or self.stops:
+                if self.tries or (self.stops and not self.trapped):
                     self.step(statement, out)
                 else:
-                    with self.landing("error") as failed:
+                    with self.landing("error", "throw" if self.trapped else "error") as failed:
                         self.step(statement, out)
                     self.ok = False if failed else self.ok
                 check()
@@ -225,7 +239,7 @@ class Session:
         """Act on every item, allowing for those that may not be there."""
         with self.in_turn() as check:
             for value in list(items(values)):
-                self.scene.step()
+                self.scene.step(4)
                 if isinstance(value, Either):
                     self.fork([partial(self.each, option, action) for option in value.options], out)
                 elif value == UNKNOWN or (isinstance(value, Item) and UNKNOWN in value.path):
@@ -283,7 +297,7 @@ class Session:
     def _lands(self, leaving: Leaving) -> bool:
         if leaving.keyword == "exit":
             return any("pscommandpath" in scope for scope in self.scopes[1:])
-        return leaving.keyword != "throw" or self.tries > 0
+        return leaving.keyword != "throw" or self.tries > 0 or self.trapped
 
     def _merged(self, ends: list[Scopes]) -> Scopes:
         merged = ends[0]

@@ -175,6 +175,7 @@ def _run_if(session: Session, holds: bool | None, body: tree.Body, out: Sink) ->
 
 def _try(session: Session, node: tree.Try, out: Sink) -> None:
     """Anything may fail for a reason that cannot be foreseen, so a handler always counts as possible."""
+    session.trapped |= not node.body and bool(node.handlers)
     try:
         session.tries += 1
         try:

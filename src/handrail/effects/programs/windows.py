@@ -96,7 +96,8 @@ def _powershell(scene: Scene, command: Command) -> Outcome:
         elif name not in ("i", "s") and any(full.startswith(name) for full in [*_POWERSHELL_VALUED.split(), "version"]):
             args = args[1:]
     # With no switch, pwsh takes a file and Windows PowerShell takes a command.
-    if args and args[0].lower().endswith(".ps1"):
+    takes_file = "pwsh" in command.argv[0].lower() and args and scene.disk.kind(command.cwd, args[0]) is Kind.FILE
+    if takes_file or (args and args[0].lower().endswith(".ps1")):
         return _powershell_file(scene, args, command)
     return _powershell_text(scene, args, command)
 
@@ -258,6 +259,23 @@ def _xcopy(scene: Scene, command: Command) -> Outcome:
     return Outcome()
 
 
+def _forfiles(scene: Scene, command: Command) -> Outcome:
+    """The test of a file's date is not made, so with `/d` every match is one that may be taken."""
+    args = [re.sub(r"^-(?=[pmscd]$)", "/", arg, flags=re.IGNORECASE) for arg in command.args]
+    switches = _switches(args, ("p", "m", "c", "d"))[1]
+    top = drives.resolve(scene, command.cwd, "".join(switches.get("p", ["."])), any_case=True)
+    entries = drives.below(scene, top, lambda _path, _node: "s" in switches) if drives.examinable(top) else None
+    paths = [path for path, entry in entries or [] if drives.fits(entry.name, "".join(switches.get("m", ["*"])))]
+    for path in [] if "c" not in switches else [os.path.join(top, UNKNOWN)] if entries is None else paths:
+        folder, name = os.path.split(path)
+        values = {"path": f'"{path}"', "file": f'"{name}"', "isdir": str(drives.is_folder(scene, path)).upper()}
+        parts = re.split(r"(?i)@([a-z]+)", " ".join(switches["c"]).replace("0x22", '"'))
+        parts[1::2] = [values.get(variable.lower(), UNKNOWN) for variable in parts[1::2]]
+        with scene.unsure():
+            scene.interpret("cmd", "".join(parts), replace(command, argv=("cmd",), cwd=folder))
+    return Outcome()
+
+
 def _format(scene: Scene, command: Command) -> Outcome:
     for arg in command.args:
         if re.fullmatch(r"[A-Za-z]:\\?", arg):
@@ -297,6 +315,7 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("powershell", "pwsh"), _powershell),
     "cmd": _cmd,
     "diskpart": _diskpart,
+    "forfiles": _forfiles,
     "format": _format,
     "reg": _reg,
     "robocopy": _robocopy,

@@ -7,7 +7,7 @@ from dataclasses import replace
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.arguments import Argument
-from handrail.effects.powershell.blocks import call_block, call_file, parsed
+from handrail.effects.powershell.blocks import call_block, call_file
 from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
 from handrail.effects.powershell.natives import CMD
 from handrail.effects.powershell.session import Sink
@@ -19,7 +19,7 @@ from handrail.syntax.powershell.tree import Block
 
 def _expression(call: Call) -> None:
     def run(source: Value, out: Sink) -> None:
-        if script := parsed(call.session, text(source)):
+        if script := call.session.parse(text(source)):
             call_block(call.session, script, [], out, scope=None)
 
     call.session.each(call.inputs("command"), run, call.out)
