@@ -22,6 +22,11 @@ def printed(capsys, *args):
     return capsys.readouterr().out
 
 
+def test_the_demo_runs_two_writes_and_refuses_the_third(box):
+    done = box.handrail("demo")
+    assert (done.returncode, re.findall(r"write \S+ +(\w+)", done.stdout)) == (0, ["ran", "ran", "REFUSED"])
+
+
 def test_the_tools_keep_their_parameters():
     story = dict.fromkeys(("what", "why", "consequence", "alternative"), "string")
     declared = {

@@ -1,6 +1,7 @@
 """The check and the recovery, against real DSH."""
 
 import os
+import re
 
 import pytest
 
@@ -9,8 +10,9 @@ from handrail.composition.check import check
 from handrail.composition.composing import compose
 from handrail.composition.documents import read_yaml
 from handrail.composition.profiles import load_profile
-from tests.support.dsh import boot, run_dsh
+from tests.support.dsh import Dsh, boot, run_dsh
 from tests.support.dsh_homes import CASES, HEALTHY, PATCH, PKG, build, contents, observe, recorded
+from tests.support.dsh_model import call
 from tests.support.programs import require
 
 pytestmark = pytest.mark.host
@@ -73,6 +75,19 @@ def test_a_dsh_that_no_longer_starts_goes_back_to_its_last_good_start(box, home)
     assert "last known good" in box.handrail("recover", "--apply").stdout
     assert observe(box) == recorded()["healthy"]
     assert (box.dsh_home / PKG).read_bytes() == good[PKG]
+
+
+def test_the_model_checks_and_snapshots_and_restores_only_once_the_person_agrees(box):
+    assert box.handrail("install", "dsh").returncode == 0
+    with Dsh(box, sandbox="danger-full-access") as dsh:
+        (taken,) = dsh.turn(call("safety_snapshot", label="mine"))
+        restore = call("safety_restore", id=taken.text.split()[1].rstrip(":"), confirm=True)
+        broken = box.write(f"~/.dsh/{PATCH}", "- id: [\n")
+        checked, refused = dsh.turn(call("safety_check"), restore)
+        assert (f"[FAIL] {PATCH}" in checked.text, broken.read_text()) == (True, "- id: [\n")
+        assert box.handrail("allow", re.search(r"handrail allow (\w+)", refused.text)[1]).returncode == 0
+        _, checked = dsh.turn(restore, call("safety_check"))
+        assert checked.text.startswith("safety_check: PASS")
 
 
 def test_a_dsh_that_never_started_with_handrail_is_mended_too(box):

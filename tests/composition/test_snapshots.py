@@ -101,6 +101,12 @@ def test_a_limit_is_kept_exactly_by_each_snapshot_and_what_goes_is_journalled(ho
     assert [entry.details["snapshots"] for entry in journal.tail(store, None, "prune")] == [taken[:1], taken[1:2]]
 
 
+def test_the_flag_for_the_limit_prunes_at_once(home, store, cli):
+    for _ in range(3):
+        cli("snapshot", "--keep-snapshots=2")
+    assert len(ids(store, home)) == 2
+
+
 def test_the_default_limit_spares_what_is_under_a_week_old(home, store):
     for _ in range(12):
         take(store, home)
