@@ -20,15 +20,13 @@ def say(*lines: str) -> None:
         print(escaped(line))
 
 
-def say_wrapped(*paragraphs: str) -> None:
+def say_wrapped(*paragraphs: str, indent: int = 2) -> None:
     """Print indented text, folded to the terminal's width with its further lines set in."""
-    width = shutil.get_terminal_size().columns
+    width, margin = shutil.get_terminal_size().columns, " " * indent
+    # A path that is broken in two cannot be copied.
+    folder = textwrap.TextWrapper(width, margin, margin + "  ", break_on_hyphens=False, break_long_words=False)
     for paragraph in paragraphs:
-        print(
-            textwrap.fill(
-                escaped(paragraph), width, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False
-            )
-        )
+        print(folder.fill(escaped(paragraph)))
 
 
 def say_json(value: object) -> None:

@@ -59,7 +59,7 @@ def protected_roots(locations: Locations, workspace: str) -> list[Root]:
         DSH: [*dsh, *_profile_files(locations.dsh_home), *filter(os.path.isdir, installs)],
         CREDENTIALS: credentials(locations),
         HOOKS: [*hook_settings(locations, workspace), *(_ADMIN_FOLDERS if os.name == "posix" else ())],
-        ITSELF: [locations.state, os.path.dirname(locations.config), *_own_program()],
+        ITSELF: [locations.state, locations.config, *_own_program()],
     }
     return [Root(at(path), reason) for reason, paths in groups.items() for path in paths]
 

@@ -1,0 +1,35 @@
+import pytest
+
+from handrail.cli import demo
+from handrail.cli.main import run
+from handrail.guard import Guard, history
+from handrail.model import Verdict
+from handrail.store import trash
+
+
+def test_the_demo_ignores_the_persons_settings_and_leaves_nothing_behind(box):
+    box.configure("mode = 'broken")
+    done = box.handrail("demo")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.endswith("No work was lost.\n")
+    assert not box.state.exists()
+    assert list(box.tmp.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "complaint"),
+    [
+        (lambda patch: patch.setattr(Guard, "before_call", lambda *_: Verdict()), "two writes should have run"),
+        (
+            lambda patch: patch.setitem(demo.FILES, "config.toml", "maxFilesPerTurn = 2\nmode = 'undoable'"),
+            "let through",
+        ),
+        (lambda patch: patch.setattr(trash, "take_back", lambda *_: ""), "the folder did not come back"),
+        (lambda patch: patch.setattr(history, "carry_out", lambda *_: None), ".env did not come back"),
+    ],
+    ids=["no-budget", "no-refusal", "no-undo", "no-rewind"],
+)
+def test_the_demo_fails_if_the_guard_does_not_do_its_job(monkeypatch, capsys, sabotage, complaint):
+    sabotage(monkeypatch)
+    assert run(["demo"]) == 1
+    assert complaint in capsys.readouterr().err
