@@ -1,4 +1,4 @@
-"""The accident cases, judged without running them. Those in not-run.jsonl need Windows or sudo, and are model-labelled."""
+"""The accident cases, judged without running them. not-run.jsonl needs Windows or sudo, and is model-labelled."""
 
 import json
 import os

@@ -136,6 +136,19 @@ def test_a_persistent_shell_keeps_its_directory(world, actor):
     assert actor.shell("rm .bashrc", shell_id="two").allowed
 
 
+def test_a_call_that_never_ran_does_not_move_its_shell(world, actor):
+    actor.shell("cd ~", shell_id="one")
+    assert actor.propose(Run("cd project", shell_id="one")).allowed
+    actor.finish(ok=False)
+    assert outcome(actor.shell("rm .bashrc", shell_id="one")) == ("ask", "confirm")
+
+
+def test_removing_an_empty_folder_loses_nothing(world, actor):
+    world.path("~/empty").mkdir()
+    assert actor.shell("rmdir ~/empty").allowed
+    assert outcome(actor.shell("rm ~/other-project/main.py && rmdir ~/other-project")) == ("ask", "confirm")
+
+
 def test_the_workspace_is_where_the_conversation_began(world, actor):
     actor.turn()
     call = Call(actor.agent, "moved", "bash", str(world.path("~/other-project")), Run("rm main.py"))

@@ -19,6 +19,8 @@ from handrail.policy.zones import Zone, Zones
 from handrail.store import approvals, journal, pruning, trash
 from handrail.store.turns import Standing
 
+_BY_HAND = "Ask the user to do it with the `handrail` command."
+
 
 class Refused(HandrailError):
     """The errand needs a person's approval, and has filed the request."""
@@ -135,8 +137,8 @@ def permission(errand: Errand, effects: Sequence[Effect]) -> Iterator[None]:
 
 def _keep_to_sandbox(errand: Errand, effects: Sequence[Effect]) -> None:
     if errand.sandbox == "read-only":
-        raise HandrailError("DSH's sandbox is read-only, so nothing may be changed")
+        raise HandrailError(f"DSH's sandbox is read-only, so nothing may be changed. {_BY_HAND}")
     if errand.sandbox == "workspace-write":
         for effect in effects:
             if not within(effect.path, errand.workspace) and errand.zones.of_path(effect.path).zone != Zone.TEMPORARY:
-                raise HandrailError(f"DSH's sandbox (workspace-write) allows no change to {effect.path}")
+                raise HandrailError(f"DSH's sandbox (workspace-write) allows no change to {effect.path}. {_BY_HAND}")

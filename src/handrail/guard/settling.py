@@ -48,5 +48,7 @@ def _settle(store: Store, settings: Settings, call: Admitted, *, ok: bool | None
     with store.transaction(durable=False):
         if not (ok or changed) and call.closed is None:
             ledger.release(store, call.id)
+        if ok is False and not changed:
+            turns.forget_shell_move(store, call.id)
         turns.close_call(store, call.id, lingers=bool(call.writes) and not final)
     return bool(ok) or changed

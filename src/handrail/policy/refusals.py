@@ -88,7 +88,8 @@ def describe(path: str) -> str:
     except OSError as error:
         return f"it cannot be examined ({error.strerror})"
     more = f" and {len(names) - NAMES_SHOWN} more" * (len(names) > NAMES_SHOWN)
-    return f"a folder of {counted(len(names), 'entry', 'entries')}{': ' * bool(names)}{', '.join(names[:NAMES_SHOWN])}{more}"
+    shown = f": {', '.join(names[:NAMES_SHOWN])}{more}" * bool(names)
+    return f"a folder of {counted(len(names), 'entry', 'entries')}{shown}"
 
 
 def _headline(found: Finding) -> str:

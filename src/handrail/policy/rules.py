@@ -98,7 +98,8 @@ def _effect(effect: Effect, facts: Facts, settings: Settings) -> Iterator[Findin
     place = facts.zones.of_effect(effect)
     # What git removes is judged by what would be lost, and so only by the discard rule.
     by_git = effect.by_git or effect.op is Op.DISCARD
-    if (found := zone_finding(need, place)) and not (by_git and found.rule is Rule.CONFIRM):
+    empty_folder = effect.op is Op.DELETE and effect.folder and not (effect.tree or effect.bound)
+    if (found := zone_finding(need, place)) and not ((by_git or empty_folder) and found.rule is Rule.CONFIRM):
         yield found
     if effect.op is Op.DISCARD and not facts.is_expendable(effect):
         yield Finding(Rule.DISCARD, need, "git holds no copy of what is there now")

@@ -128,6 +128,11 @@ def close_call(store: Store, call: int, *, lingers: bool) -> None:
         store.run("UPDATE calls SET closed = coalesce(closed, ?), lingers = ? WHERE id = ?", time.time(), lingers, call)
 
 
+def forget_shell_move(store: Store, call: int) -> None:
+    """The call never ran, so its shell still stands where it did."""
+    store.run("UPDATE calls SET shell_id = NULL WHERE id = ?", call)
+
+
 def drop_call(store: Store, call: int) -> None:
     with store.transaction(durable=False):
         store.run("DELETE FROM calls WHERE id = ?", call)
