@@ -190,7 +190,7 @@ def test_a_pipe_that_takes_a_files_place_is_not_waited_on(box, store):
 
 
 @linux
-@pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9/\xff.txt"), "a\nb", "季度/报告", "x" * 255])
+@pytest.mark.parametrize("name", ["caf\udce9/\udcff.txt", "a\nb", "季度/报告", "x" * 255])
 def test_any_name_is_recorded(box, one, name):
     path = box.write(name, "x")
     one.run(lambda: path.write_text("y"))

@@ -60,7 +60,7 @@ def _weave(store: Store, change: Change, recorded: Sequence[Change]) -> bool:
     """Write the parts of a change that calls which ran beside it have not recorded."""
     state, since, wrote = change.old, change.since, False
     for other in recorded:
-        if other.since > since and not same(state, other.old):
+        if (other.since, other.call) > (since, change.call) and not same(state, other.old):
             changes.write(
                 store, replace(change, id=changes.free_id(store, other), old=state, new=other.old, since=since)
             )
