@@ -1,8 +1,11 @@
 """What bash text is foreseen to do. $U and $V are not known, and neither is anything about the program `tool`."""
 
+from dataclasses import replace
+
 import pytest
 
-from handrail.model import Worry
+from handrail.effects.foresee import foresee
+from handrail.model import Run, Worry
 from tests.support.box import link_folder
 from tests.support.foresight import effects_of, short, summary
 
@@ -202,6 +205,9 @@ def test_what_may_run_counts_as_running(box, text, expected):
         ('tool | while read -r f; do rm -f "$f"*.log; done', "", True),
         ("unset U; rm -f $U*.log", LOGS, False),
         ("unset U; rm -f ${U:?}*.log", "", False),
+        ("d=drafts/$RANDOM; cd $d && rm -rf *; rm -rf $d drafts/$$", "", False),
+        ("((RANDOM % 2)) && [ $RANDOM -gt 9 ] && rm -r drafts", DRAFTS, False),
+        ("cd drafts/$(date +%s)-old && rm -rf *", "", False),
         ("rm -f drafts$$ drafts$RANDOM.md", "", False),
     ],
 )
@@ -222,6 +228,13 @@ def test_what_cannot_be_followed_is_incomplete(box, text):
 @pytest.mark.parametrize(("text", "asks"), [("rm 'a", True), ("eval 'rm (a'", True), ("echo 'a", False)])
 def test_text_that_cannot_be_parsed_is_a_concern_if_it_names_a_destructive_program(box, text, asks):
     assert [concern.worry for concern in effects_of(box, text).concerns] == [Worry.UNPARSED] * asks
+
+
+def test_the_temporary_folder_is_known_without_its_variable(box):
+    box.write("~/../tmp/a.log")
+    locations = replace(box.locations, env={"HOME": str(box.home)})
+    effects = foresee(Run('rm "${TMPDIR:-.}/a.log"'), str(box.project), locations)
+    assert (summary(box, effects), effects.concerns) == ({"delete a.log", "delete $TMP/a.log"}, ())
 
 
 def test_what_a_sourced_script_does_is_credited_to_it(box):

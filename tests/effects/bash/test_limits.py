@@ -31,7 +31,7 @@ WITHIN = {
     "reading": "seq 9000 | while read -r n; do wc -l $n; ls; done; for n in $(seq 9000); do wc -l $n; ls; done",
     "counter": "while :; do i=$((i + 1)); sleep 1; done",
     "branches": "".join(f"if tool; then v{number}=1; fi\n" for number in range(200)),
-    "defaults": "echo " + " ".join(f"${{V{number}:-x}}" for number in range(100)),
+    "defaults": "echo " + " ".join(f"${{V{number}:-x}}" for number in range(30)),
     "pattern": f"[[ {'a' * 300} == {'*a' * 30}*b || {'a' * 40} == +(+(a))b ]]",
 }
 

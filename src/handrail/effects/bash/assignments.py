@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from handrail.effects.bash.arithmetic import element, elements, evaluate, key_of, next_index, set_element
-from handrail.effects.bash.fields import arguments
 from handrail.effects.bash.shell import UNSEEN, Shell
 from handrail.effects.bash.text import numeral
 from handrail.effects.bash.words import Expander
@@ -42,7 +41,7 @@ def _assign_array(expander: Expander, node: Assignment) -> None:
     index = next_index(array)
     for item in node.elements:
         if isinstance(item, Word):
-            values = arguments(shell, expander.words([item]))
+            values = expander.arguments(item)
             array.update(enumerate(values, index))
             index += len(values)
         elif item.subscript and item.value:

@@ -9,7 +9,6 @@ from handrail.effects.bash.assignments import assign
 from handrail.effects.bash.builtins import BUILTINS, control, variables
 from handrail.effects.bash.builtins.folders import note_folders
 from handrail.effects.bash.courses import merged, status_of
-from handrail.effects.bash.fields import readings
 from handrail.effects.bash.limits import DISK_STEPS
 from handrail.effects.bash.redirects import redirect, redirected
 from handrail.effects.bash.shell import Courses, Failed, Shell, Variable
@@ -27,8 +26,7 @@ def run_simple(node: Simple, shell: Shell) -> Courses:
     expander = Expander(shell, deciding=program in ("[", "test"))
     if program in DECLARATIONS and program not in shell.functions:
         return redirected(shell, node.redirects, lambda: variables.declare(expander, program, node.words[1:]))
-    words = [word if isinstance(word, Word) else _as_word(word) for word in node.words]
-    argv, *others = readings(shell, expander.words(words))
+    argv, *others = expander.readings([word if isinstance(word, Word) else _as_word(word) for word in node.words])
     if not argv:
         for assignment in node.assignments:
             assign(expander, assignment)

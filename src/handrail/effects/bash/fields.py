@@ -37,13 +37,12 @@ def as_pattern(pieces: Iterable[Piece]) -> str:
     return "".join([escaped(text) if mode is Mode.QUOTED else text for text, mode in pieces])
 
 
-def readings(shell: Shell, pieces: list[Piece]) -> list[list[str]]:
-    """Return the arguments and, if it matters, what they are should all that is unknown be empty."""
-    found = [arguments(shell, pieces)]
-    if UNKNOWN in (text := joined(pieces)) and _MATTERS_IF_EMPTY.search(text):
-        emptied = ((text.replace(UNKNOWN, ""), mode) for text, mode in pieces)
-        found.append(arguments(shell, [(text, mode) for text, mode in emptied if text or mode is not Mode.BARE]))
-    return found
+def emptied(pieces: list[Piece]) -> list[Piece] | None:
+    """Return the pieces as they are if all that is unknown is empty, or None if that makes no difference."""
+    if UNKNOWN not in (whole := joined(pieces)) or not _MATTERS_IF_EMPTY.search(whole):
+        return None
+    rest = ((text.replace(UNKNOWN, ""), mode) for text, mode in pieces)
+    return [(text, mode) for text, mode in rest if text or mode is not Mode.BARE]
 
 
 def arguments(shell: Shell, pieces: list[Piece]) -> list[str]:
@@ -100,7 +99,8 @@ def _names(shell: Shell, field: list[Piece]) -> list[str]:
     if not any(is_wild(compiled(part)) for part in parts):
         return [text]
     if not certain(scene.disk.absolute(shell.cwd, text)):
-        return ["/".join(spelt(compiled(part)) for part in parts)]
+        name = "/".join(spelt(compiled(part)) for part in parts)
+        return ["./" + name if certain(text[0]) and not certain(name[0]) else name]  # a wildcard gives no absolute path
     if shell.variables.get("GLOBIGNORE"):
         scene.gap("GLOBIGNORE is not followed")
     if names := sorted(globs.expand(scene.disk, shell.cwd, [_component(shell, part) for part in parts])):

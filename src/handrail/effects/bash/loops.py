@@ -6,7 +6,6 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.effects.bash.courses import Bypass, alike, blur, each, merged, split, tested
-from handrail.effects.bash.fields import readings
 from handrail.effects.bash.shell import Courses, Shell, Status
 from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import SOMETHING, certain
@@ -35,7 +34,7 @@ class _Progress:
 
 def follow_for(node: tree.For, shell: Shell) -> Courses:
     expander, progress = Expander(shell), _Progress(shell.scene)
-    items, *others = readings(shell, expander.words(node.words))
+    items, *others = expander.readings(node.words)
     items += sorted({item for other in others for item in other} - {*items})
     courses = shell.ending(0)
 

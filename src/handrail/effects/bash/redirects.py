@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from handrail.effects.bash.fields import arguments
 from handrail.effects.bash.limits import DISK_STEPS
 from handrail.effects.bash.shell import Courses, Failed, Shell
 from handrail.effects.bash.streams import Sink, Source
@@ -52,7 +51,7 @@ def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
     elif operator == "<<<":
         end = Source(stream(plain(expander.text(node.target)) + "\n"))
     else:
-        names = arguments(shell, expander.words([node.target]))
+        names = expander.arguments(node.target)
         if len(names) != 1:
             shell.scene.gap(f"{node.target.source} is not one name")
             raise Failed

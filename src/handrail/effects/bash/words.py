@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from handrail.effects.bash import parameters
 from handrail.effects.bash.arithmetic import evaluate
 from handrail.effects.bash.braces import Parts, expand_braces
-from handrail.effects.bash.fields import BREAK, Mode, Piece, as_pattern, joined, separators
+from handrail.effects.bash.fields import BREAK, Mode, Piece, arguments, as_pattern, emptied, joined, separators
 from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.shell import UNSEEN, Failed, Shell, Status, Undecided
 from handrail.effects.bash.streams import Sink, Source
@@ -26,6 +26,7 @@ _TILDE_IN_VALUE = re.compile(r"(?:^|(?<=:))~([\w.+-]*)(?=[/:]|\Z)")
 _TILDE_AFTER_NAME = re.compile(r"(?<=[=:])~([\w.+-]*)(?=[/:]|\Z)")
 _ASSIGNS = re.compile(r"[A-Za-z_]\w*=", re.A)
 _TO_THE_END = 2**62
+_UNIQUE = ("$", "RANDOM", "SRANDOM", "BASHPID")  # they make a name new, so they get a stand-in as `mktemp` does
 
 
 class Expander:
@@ -36,7 +37,19 @@ class Expander:
         self.status: Status = 0  # of the last substitution
         self.doubtful = False  # a substitution may print only some of what it is taken to
 
-    def words(self, words: Iterable[Word]) -> list[Piece]:
+    def readings(self, words: Sequence[Word]) -> list[list[str]]:
+        """Return the arguments that the words give and, if it matters, those if all that is unknown is empty."""
+        literals = [word.literal for word in words if word.literal is not None and UNKNOWN not in word.literal]
+        if len(literals) == len(words):
+            self.shell.scene.step(len(words) // 4)
+            return [literals]
+        pieces = self._fields(words)
+        return [arguments(self.shell, reading) for reading in (pieces, emptied(pieces)) if reading is not None]
+
+    def arguments(self, word: Word) -> list[str]:
+        return [word.literal] if word.literal is not None else arguments(self.shell, self._fields([word]))
+
+    def _fields(self, words: Sequence[Word]) -> list[Piece]:
         pieces: list[Piece] = []
         for word in words:
             if word.literal is not None and UNKNOWN not in word.literal:
@@ -70,7 +83,7 @@ class Expander:
                 added = self._tildes(part.text, tilde, first=index == 0, last=index == len(parts) - 1)
             else:
                 added = [(part.text, Mode.QUOTED if part.quoted else Mode.BARE)]
-            self.shell.scene.step(1 + sum([len(text) for text, _ in added]) // ITEMS_PER_STEP)
+            self.shell.scene.step(2 + sum([len(text) for text, _ in added]) // ITEMS_PER_STEP)
             pieces += added
         return pieces
 
@@ -157,12 +170,16 @@ class Expander:
         shell, value = self.shell, parameters.value_of(self.shell, name, subscript)
         checked = part.operator.endswith(("-", "=", "?", "+"))
         strict = "nounset" in shell.options and not checked
+        if value == SOMETHING and name in _UNIQUE and not self.deciding:
+            shell.scene.gap(f"${name} is not known")
+            return [f"XXXXXX{shell.scene.steps if name != '$' else ''}"]
         if value == UNKNOWN and subscript is None:
             unseen = not name.isdigit() and shell.variable(name) is UNSEEN
-            if name not in shell.filled and (checked or self.deciding):
+            temporary = unseen and name == "TMPDIR"  # wherever it leads, it is as good as the usual folder
+            if name not in shell.filled and (checked or self.deciding or temporary):
                 raise Undecided(name)
             if shell.filled.get(name, strict and unseen):
-                value = SOMETHING
+                value = shell.scene.disk.temporary if temporary else SOMETHING
             elif name in shell.filled:
                 value = None if unseen else ""
         if value is None and strict:

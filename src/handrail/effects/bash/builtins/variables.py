@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from handrail.effects.bash.arithmetic import elements, evaluate, key_of
 from handrail.effects.bash.assignments import assign, assign_text
 from handrail.effects.bash.builtins.control import exported_name
-from handrail.effects.bash.fields import arguments
 from handrail.effects.bash.parameters import REFERENCE
 from handrail.effects.bash.shell import UNSEEN, Courses, Failed, Shell, Variable
 from handrail.effects.bash.text import certain
@@ -28,7 +27,7 @@ def declare(expander: Expander, program: str, words: Sequence[Word | Assignment]
     items: list[str | Assignment] = []
     for word in words:
         if isinstance(word, Word):
-            items += arguments(expander.shell, expander.words([word]))
+            items += expander.arguments(word)
         elif word.value is None:
             items.append(word)
         else:
