@@ -73,7 +73,7 @@ def run_confined(box, command):
     )
     if (missing := re.search(rb"(\S+): command not found", done.stderr)) and not shutil.which(missing[1]):
         pytest.skip(f"{missing[1].decode()} is not installed")
-    return done.stdout.decode()
+    return done.stdout.decode(errors="replace")
 
 
 def _covers(effect, path):

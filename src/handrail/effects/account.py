@@ -22,6 +22,7 @@ class Account:
         self._dropped: dict[DroppedRef, None] = {}
         self._gaps: dict[str, None] = {}
         self._named: dict[str, None] = {}
+        self._visited: dict[str, None] = {}
         self._script: str | None = None
         self._by_git = False
         self.steps = 0
@@ -33,7 +34,7 @@ class Account:
 
     def result(self, cwd: str | None = None) -> Effects:
         effects, concerns, dropped = tuple(self._effects), tuple(self._concerns), tuple(self._dropped)
-        return Effects(effects, concerns, dropped, tuple(self._gaps), tuple(self._named), cwd)
+        return Effects(effects, concerns, dropped, tuple(self._gaps), tuple(self._named), cwd, tuple(self._visited))
 
     def step(self, cost: int = 1) -> None:
         """Count work, so that no input keeps the guard busy."""

@@ -49,6 +49,7 @@ class Changes(Account):
     def __init__(self, disk: Disk) -> None:
         super().__init__()
         self.disk = disk
+        self.astray = False  # something may change files that it learns of only as it runs
         self._temporaries = 0
         self._hard_links: dict[Node, str] = {}  # each one made in the call, and the file's other name
         self._unsure: set[str] | None = None  # the paths changed so far by steps that may not run
@@ -70,9 +71,9 @@ class Changes(Account):
         return bool(self._doubtful) and any(fold(above) in self._doubtful for above in lineage(path))
 
     def mention(self, cwd: str, name: str) -> None:
-        """Have a file saved in case something that cannot be followed changes it."""
-        if len(name) < 4096 and (node := self.disk.find(cwd, name)) and node.kind is Kind.FILE and node.source:
-            self._named[node.source] = None
+        """Have a file, or what a folder holds, saved in case something that cannot be followed changes it."""
+        if len(name) < 4096 and (node := self.disk.find(cwd, name)) and node.source and node.kind is not Kind.SPECIAL:
+            (self._named if node.kind is Kind.FILE else self._visited)[node.source] = None
 
     def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
         """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
@@ -94,7 +95,9 @@ class Changes(Account):
         return self.write(cwd, name, _Appended(old, content), Op.MODIFY)
 
     def make_folder(self, cwd: str, name: str, *, parents: bool = False) -> bool | None:
-        if not name or not known(self.disk.absolute(cwd, name)):
+        if not name or "\0" in name:
+            return False
+        if not known(self.disk.absolute(cwd, name)):
             self.gap(f"the folder {name} is not known")
             return None
         path = self.disk.locate(cwd, name)
@@ -198,6 +201,7 @@ class Changes(Account):
         if known(spelt):
             return change(name) if name and "\0" not in name else False
         self.gap(f"the path {name} is not known")
+        self.astray = True
         folder, _, last = spelt.replace(os.sep, "/").rstrip("/").rpartition("/")
         candidates = [emptied] if (emptied := name.replace(UNKNOWN, "")) and known(cwd) else []
         if spelt.startswith(UNKNOWN):
@@ -276,7 +280,7 @@ class Changes(Account):
     def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
         path = self.disk.locate(cwd, name, follow=False)
         node = self.disk.at(path)
-        if node is None or (node.kind is Kind.FOLDER and not recursive):
+        if node is None or (not recursive if node.kind is Kind.FOLDER else name.endswith("/")):
             return self._failure()
         tree = any(any(entry.originals()) for entry in node.entries())
         self._touch(Op.DELETE, path, self._written(cwd, name, path), node, tree)

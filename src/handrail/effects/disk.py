@@ -26,6 +26,9 @@ class Kind(Enum):
     SPECIAL = auto()
 
 
+_KINDS = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE}
+
+
 @dataclass(eq=False, slots=True)
 class Node:
     kind: Kind
@@ -40,7 +43,7 @@ class Node:
     def child(self, name: str) -> Node | None:
         key = fold(name)
         if key not in self.children and self.kind is Kind.FOLDER and self.source:
-            self.children[key] = _load(os.path.join(self.source, name), name, self.original)
+            self.children[key] = _load(_join(self.source, name), name, self.original)
         return self.children.get(key)
 
     def entries(self) -> list[Node]:
@@ -87,7 +90,34 @@ class Disk:
 
     def locate(self, cwd: str, name: str, *, follow: bool = True) -> str:
         """Return the real path. Without `follow` a last link stays, unless it is spelt `link/` or `link/.`."""
-        path, pending = _split(self.absolute(cwd, name))
+        return self._walk(self.absolute(cwd, name), follow)[0]
+
+    def at(self, path: str) -> Node | None:
+        root, pending = _split(path)
+        node = self._root(root)
+        while node and pending:
+            if part := pending.pop():
+                node = node.child(part)
+        return node
+
+    def find(self, cwd: str, name: str, *, follow: bool = True) -> Node | None:
+        """Return what the name stands for; None if nothing is there or the name is not wholly known."""
+        spelt = self.absolute(cwd, name)
+        return self._walk(spelt, follow)[1] if name and UNKNOWN not in spelt else None
+
+    def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
+        return node.kind if (node := self.find(cwd, name, follow=follow)) else None
+
+    def put(self, path: str, node: Node | None) -> None:
+        """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
+        folder, name = os.path.split(path)
+        if name and (parent := self.at(folder)) and parent.kind is Kind.FOLDER:
+            parent.children[fold(name)] = node
+            if node:
+                node.name = name
+
+    def _walk(self, spelt: str, follow: bool) -> tuple[str, Node | None]:
+        path, pending = _split(spelt)
         trail = [self._root(path)]
         hops = 0
         while pending:
@@ -102,40 +132,20 @@ class Disk:
                 path, ahead = _split(self.absolute(path, node.target))
                 trail, pending = [self._root(path)], pending + ahead
             else:
-                path = os.path.join(path, part)
+                path = _join(path, part)
                 trail.append(node)
-        return path
-
-    def at(self, path: str) -> Node | None:
-        root, pending = _split(path)
-        node = self._root(root)
-        while node and pending:
-            if part := pending.pop():
-                node = node.child(part)
-        return node
-
-    def find(self, cwd: str, name: str, *, follow: bool = True) -> Node | None:
-        """Return what the name stands for; None if nothing is there or the name is not wholly known."""
-        if not name or UNKNOWN in self.absolute(cwd, name):
-            return None
-        return self.at(self.locate(cwd, name, follow=follow))
-
-    def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
-        return node.kind if (node := self.find(cwd, name, follow=follow)) else None
-
-    def put(self, path: str, node: Node | None) -> None:
-        """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
-        folder, name = os.path.split(path)
-        if name and (parent := self.at(folder)) and parent.kind is Kind.FOLDER:
-            parent.children[fold(name)] = node
-            if node:
-                node.name = name
+        return path, trail[-1]
 
     def _root(self, root: str) -> Node | None:
         key = fold(root)
         if key not in self._roots:
             self._roots[key] = _load(root, root, original=True)
         return self._roots[key]
+
+
+def _join(folder: str, name: str) -> str:
+    """Join one component on. Every look at the disk does this many times, and `os.path.join` is slow."""
+    return folder + name if folder.endswith(os.sep) else folder + os.sep + name
 
 
 def _split(path: str) -> tuple[str, list[str]]:
@@ -152,8 +162,7 @@ def _load(path: str, name: str, original: bool) -> Node | None:
             return Node(Kind.LINK, name, path, original, target=os.readlink(path))
     except (OSError, ValueError):
         return None
-    kinds = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE}
-    return Node(kinds.get(stat.S_IFMT(info.st_mode), Kind.SPECIAL), name, path, original)
+    return Node(_KINDS.get(stat.S_IFMT(info.st_mode), Kind.SPECIAL), name, path, original)
 
 
 def _read(path: str) -> str:

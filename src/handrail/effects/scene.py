@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Any
 
 from handrail.effects.changes import Changes
@@ -15,7 +16,8 @@ from handrail.locations import Locations
 from handrail.model import Effects, Language, Worry
 
 MAX_NESTING = 16
-_JOINT = re.compile(r"[=,@]|(?<!\b[A-Za-z]):")
+MAX_RECALLED = 100
+_JOINT = re.compile(r"""[=,@\s'"]+|(?<!\b[A-Za-z]):""")
 
 Program = Callable[["Scene", Command], Outcome]
 Interpreter = Callable[["Scene", str, Command], Outcome]
@@ -34,6 +36,7 @@ class Scene(Changes):
         self.locations = locations
         self.memory: dict[object, Any] = {}  # what a program remembers from one run to the next within the call
         self._program, self._interpreter, self._unseen_input = program, interpreter, unseen_input
+        self._commands: list[Command] = []
         self._depth = 0
         self._scripts_given_up = False
 
@@ -44,11 +47,14 @@ class Scene(Changes):
 
     def run(self, command: Command) -> Outcome:
         """Follow one program."""
+        self._commands.append(command)
         with self._nested():
             return self._program(self, command)
 
     def interpret(self, language: Language, source: str, command: Command) -> Outcome:
         """Follow source text in a new interpreter. `command.argv` is its `$0` and its arguments."""
+        if language in ("python", "javascript"):
+            self.mention(command.cwd, ".")
         with self._nested():
             return self._interpreter(language)(self, source, command)
 
@@ -92,10 +98,9 @@ class Scene(Changes):
     def opaque(self, command: Command) -> Outcome:
         """Note a program that cannot be followed, and the files that it is given."""
         self.gap(f"{shown(command.argv[0])} may change files that cannot be foreseen")
-        for arg in command.args:
-            # A path may be joined to an option, or be one part of `source:target`.
-            for name in dict.fromkeys((arg, arg[2:] if arg[:1] == "-" else "", *_JOINT.split(arg, maxsplit=4))):
-                self.mention(command.cwd, self.locations.expand(name) if name[:2] == "~/" else name)
+        self.mention(command.cwd, ".")
+        self._mention_arguments(command)
+        self.astray |= command.stdin is not None
         return Outcome()
 
     def prompt(self, command: Command) -> Outcome:
@@ -104,6 +109,18 @@ class Scene(Changes):
         if self._unseen_input:
             self.concern(Worry.UNGUARDED, f"what is typed into {shown(command.argv[0])} later would not be checked")
         return Outcome()
+
+    def result(self, cwd: str | None = None) -> Effects:
+        # A list that cannot be worked out comes from somewhere: most likely from what another program was given.
+        for command in islice(self._commands, MAX_RECALLED) if self.astray else ():
+            self._mention_arguments(command)
+        return super().result(cwd)
+
+    def _mention_arguments(self, command: Command) -> None:
+        for arg in command.args:
+            # A path may be joined to an option, or be one part of `source:target` or of a short text.
+            for name in dict.fromkeys((arg, arg[2:] if arg[:1] == "-" else "", *_JOINT.split(arg, maxsplit=8))):
+                self.mention(command.cwd, self.locations.expand(name) if name[:2] == "~/" else name)
 
     @contextmanager
     def _nested(self) -> Iterator[None]:

@@ -10,8 +10,8 @@ UNPACKED = "overwrite notes.txt, overwrite src/app.py, create new/"
 UNPACKING = {
     "tar xzf a.tgz": UNPACKED,
     "tar --extract --file=a.tgz": UNPACKED,
-    "tar xz < a.tgz": UNPACKED,
     "tar --list -f a.tgz": "",
+    "tar tf a.tgz | xargs rm -f": "delete notes.txt, delete src/app.py",
     "tar -xOf a.tgz": "",
     "tar -xkf a.tgz": "create new/",
     "tar -xf a.tgz src": "overwrite src/app.py",

@@ -7,7 +7,7 @@ SECTIONS = {
     "*** Add File: notes.txt\n+text": "overwrite notes.txt",
     "*** Update File: alias.tex\n@@\n-a\n+b": "modify ~/Documents/thesis.tex",
     "*** Delete File: ../other-project/main.py": "delete ~/other-project/main.py",
-    "*** Update File: notes.txt\n*** Move to: .env\n+a": "move notes.txt, overwrite .env, modify .env, modify notes.txt",
+    "*** Update File: .env\n*** Move to: notes.txt": "move .env, overwrite notes.txt, modify notes.txt, modify .env",
     "*** Add File: a.txt\n+*** Delete File: notes.txt": "create a.txt",
     "nonsense": "incomplete",
 }

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from handrail.effects.command import UNKNOWN_STREAM, Command, Outcome, Stream, known
+from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known
 from handrail.effects.disk import Kind
 from handrail.effects.options import Options, parse
-from handrail.effects.programs.members import Member, Packed, gather, source, unpack
+from handrail.effects.programs.members import Member, gather, members_of, packed, source, unpack
 from handrail.effects.programs.patterns import wildcard
 from handrail.effects.programs.searching import excludes
-from handrail.effects.programs.streams import FAILED, content, lines, number
+from handrail.effects.programs.streams import FAILED, content, joined, lazy, lines, number
 from handrail.effects.scene import Program, Scene
 from handrail.model import Op
 
@@ -26,9 +27,12 @@ _TAR_RENAMING = ("--transform", "--xform", "-s", "--one-top-level")
 
 def tar(scene: Scene, command: Command) -> Outcome:
     options, cwd = parse(_dashed(command.args), _TAR_VALUED), command.cwd
+    file = options.value("-f", "--file") or "-"
+    if options.has("-t", "--list"):
+        plain = not options.operands and not options.has("-v", "--verbose")
+        return Outcome(output=lazy(lambda: _listing(source(scene, cwd, file)) if plain else UNKNOWN))
     if options.has(*_TAR_UNFOLLOWED):
         scene.opaque(command)
-    file = options.value("-f", "--file") or "-"
     folder = os.path.join(cwd, *options.values("-C", "--directory"))
     if options.has("-x", "--extract", "--get") and not options.has("-O", "--to-stdout"):
         if not scene.may_exist(cwd, folder, in_doubt=True) or (
@@ -42,6 +46,12 @@ def tar(scene: Scene, command: Command) -> Outcome:
         scene.write(cwd, file, op=Op.MODIFY)
         _remove_packed(scene, options, folder, options.operands)
     return Outcome()
+
+
+def _listing(archive: Stream) -> str:
+    if (members := members_of(archive)) is None:
+        return UNKNOWN
+    return joined(member.name.rstrip("/") + "/" * member.is_folder for member in members)
 
 
 def _dashed(args: tuple[str, ...]) -> list[str]:
@@ -60,9 +70,9 @@ def _tar(scene: Scene, command: Command, options: Options, file: str, folder: st
     names = list(options.operands)
     for listed in options.values("-T", "--files-from"):
         names += lines(content(scene, command, listed)(), "\0" if options.has("--null") else "\n")
-    packed = Packed(tuple(member for member in gather(scene, folder, names) if _tar_wants(options, member.name)))
+    members = (member for member in gather(scene, folder, names) if _tar_wants(options, member.name))
     exact = not options.has(*_TAR_RENAMING) and len(options.values("-C", "--directory")) < 2
-    archive = packed if exact else UNKNOWN_STREAM
+    archive = packed(members) if exact else UNKNOWN_STREAM
     if file != "-":
         scene.write(command.cwd, file, archive)
     _remove_packed(scene, options, folder, tuple(names))
@@ -122,15 +132,16 @@ def zip_files(scene: Scene, command: Command) -> Outcome:
     file, *names = options.operands
     names += lines(content(scene, command, "-")()) if options.has("-@") else []
     left_out = _exclusions(command.args)
-    found = gather(scene, cwd, names, recursive=options.has("-r", "--recurse-paths"))
-    members = [member for member in found if not any(wildcard(x, os.path.normpath(member.name)) for x in left_out)]
+
+    def members() -> Iterator[Member]:
+        found = gather(scene, cwd, names, recursive=options.has("-r", "--recurse-paths"))
+        return (member for member in found if not any(wildcard(x, os.path.normpath(member.name)) for x in left_out))
+
     file = options.value("-O", "--out") or (file if "." in os.path.basename(file) or file == "-" else file + ".zip")
     if file != "-":
-        old = source(scene, cwd, file) if scene.may_exist(cwd, file) else Packed(())
-        added = [Member(os.path.basename(m.name)) for m in members if not m.is_folder] if options.has("-j") else members
-        spelt = (Member(m.name + "/" * m.is_folder, m.is_folder) for m in added)
-        scene.write(cwd, file, Packed((*old.members, *spelt)) if isinstance(old, Packed) else old, Op.MODIFY)
-    for member in reversed(members) if options.has("-m", "--move") else ():
+        listed = not scene.may_exist(cwd, file) and not options.has("-j")
+        scene.write(cwd, file, packed(members()) if listed else UNKNOWN_STREAM, Op.MODIFY)
+    for member in reversed(list(members())) if options.has("-m", "--move") else ():
         (scene.delete_empty_folder if member.is_folder else scene.delete)(cwd, member.name)
     return Outcome()
 

@@ -1,4 +1,4 @@
-"""awk: the files that a program may write, and the output of those that only pick lines or a field."""
+"""awk: the files that a program may write, and the output of those that only pick lines and fields."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from handrail.effects.scene import Program, Scene
 
 _LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*+"|(?:(?<=[~(,!{;&|\n])|^)\s*+/(?:\\.|[^/\\\n])++/')
 _PRINT = re.compile(r"\bprintf?\b[^;{}\n]*")
-_SIMPLE = re.compile(r"([^{}]*?)\s*(?:\{\s*print\s*(?:\$([0-9]{1,3}|NF))?[\s;]*\})?")
+_PIECE = re.compile(r'\s*(?:\$([0-9]{1,3}|NF)|"((?:\\"|[^"\\])*)"|(,))')
+_SIMPLE = re.compile(rf"([^{{}}]*?)\s*(?:\{{\s*print((?:{_PIECE.pattern})*)[\s;]*\}})?")
 
 
 def awk(scene: Scene, command: Command) -> Outcome:
@@ -63,7 +64,7 @@ def _output(scene: Scene, options: Options, program: str, text: str) -> str:
         return UNKNOWN
     counted = known(text) and not isinstance(text, Some)
     rows = enumerate(lines(text), 1)
-    answers = ((_field(row, simple[2], separator), _holds(simple[1], row, n if counted else None)) for n, row in rows)
+    answers = ((_printed(row, simple[2], separator), _holds(simple[1], row, n if counted else None)) for n, row in rows)
     return like(text, selected(scene, answers))
 
 
@@ -80,13 +81,20 @@ def _holds(condition: str, row: str, index: int | None) -> bool | None:
     return None
 
 
-def _field(row: str, which: str | None, separator: str) -> str:
-    if which in (None, "0"):
+def _printed(row: str, pieces: str | None, separator: str) -> str:
+    def piece(found: re.Match[str]) -> str:
+        return _field(row, found[1], separator) if found[1] else " " if found[3] else found[2].replace('\\"', '"')
+
+    return _PIECE.sub(piece, pieces) if pieces else row
+
+
+def _field(row: str, which: str, separator: str) -> str:
+    if which == "0":
         return row
     if not known(row + separator):
         return UNKNOWN
     fields = row.split(None if separator == " " else separator)
-    return "".join(fields[-1:] if which == "NF" else fields[int(which or 0) - 1 : int(which or 0)])
+    return "".join(fields[-1:] if which == "NF" else fields[int(which) - 1 : int(which)])
 
 
 PROGRAMS: dict[str, Program] = dict.fromkeys(("awk", "mawk", "nawk"), awk)

@@ -57,8 +57,10 @@ def cp(scene: Scene, command: Command) -> Outcome:
 
 def ln(scene: Scene, command: Command) -> Outcome:
     options, cwd = parse(command.args, _VALUED), command.cwd
-    if len(options.operands) == 1 and not options.has("-t", "--target-directory"):
-        options = Options(options.flags, (*options.operands, "."))
+    follow = not options.has("-n", "-h", "--no-dereference")
+    here = (".",) if len(options.operands) == 1 and not options.has("-t", "--target-directory") else ()
+    # To the others `-n` means that nothing is replaced.
+    options = Options(tuple(flag for flag in options.flags if flag[0] != "-n"), options.operands + here)
 
     def put(source: str, destination: str) -> bool | None:
         if options.has("-s", "--symbolic"):
@@ -71,7 +73,7 @@ def ln(scene: Scene, command: Command) -> Outcome:
             return _replace(scene, cwd, options, source, destination, put)
         return False if scene.disk.find(cwd, destination, follow=False) else put(source, destination)
 
-    return _place_all(scene, cwd, options, link, follow=not options.has("-n", "-h", "--no-dereference"))
+    return _place_all(scene, cwd, options, link, follow=follow)
 
 
 def install(scene: Scene, command: Command) -> Outcome:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
 from handrail.effects.disk import Kind, Node
-from handrail.effects.programs.walking import descendants, start
+from handrail.effects.programs.streams import lazy
+from handrail.effects.programs.walking import Entry, descendants, start
 from handrail.effects.scene import Scene
 from handrail.model import Op
 from handrail.paths import fold
@@ -23,21 +24,34 @@ class Member:
     is_folder: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Packed:
-    """The content of an archive that the call makes: unknown text, but with known members."""
+class Packed(str):
+    """The content of an archive: unknown text, but with known members. As text it can pass through a pipe."""
 
-    members: tuple[Member, ...]
-
-    def __call__(self) -> str:
-        return UNKNOWN
+    members: tuple[Member, ...] = ()
 
 
-def gather(scene: Scene, cwd: str, names: Iterable[str], *, recursive: bool = True) -> list[Member]:
-    """Return the members that packing these names gives."""
-    tops = [top for name in names if (top := start(scene, cwd, name, follow=False))]
-    entries = [entry for top in tops for entry in (descendants(scene, cwd, top) if recursive else [top])]
-    return [Member(entry.name, entry.is_folder) for entry in entries]
+def packed(members: Iterable[Member]) -> Stream:
+    """The members are gone through only if the archive is read later in the call."""
+
+    def read() -> str:
+        text = Packed(UNKNOWN)
+        text.members = tuple(members)
+        return text
+
+    return lazy(read)
+
+
+def members_of(archive: Stream | None) -> tuple[Member, ...] | None:
+    text = archive() if archive else None
+    return text.members if isinstance(text, Packed) else None
+
+
+def gather(scene: Scene, cwd: str, names: Iterable[str], *, recursive: bool = True) -> Iterator[Member]:
+    """Return the members that packing these names gives now, however late they are gone through."""
+    found = filter(None, (start(scene, cwd, name, follow=False) for name in names))
+    tops = [Entry(top.name, top.node and top.node.clone()) for top in found]
+    entries = (entry for top in tops for entry in (descendants(scene, cwd, top) if recursive else [top]))
+    return (Member(entry.name, entry.is_folder) for entry in entries)
 
 
 def source(scene: Scene, cwd: str, name: str) -> Stream:
@@ -45,7 +59,7 @@ def source(scene: Scene, cwd: str, name: str) -> Stream:
     node = scene.disk.find(cwd, name)
     if node and node.content is None and node.source and node.kind is Kind.FILE:
         listed = _read_members(node.source)
-        return UNKNOWN_STREAM if listed is None else Packed(listed)
+        return UNKNOWN_STREAM if listed is None else packed(listed)
     return node.reader() if node else UNKNOWN_STREAM
 
 
@@ -56,12 +70,12 @@ def unpack(
 
     With `keep` files that exist stay. With `through` a file is written through a link, and not in its place.
     """
-    if not isinstance(archive, Packed):
+    if (members := members_of(archive)) is None:
         scene.bound(Op.CREATE if keep else Op.OVERWRITE, folder, ".")
         return
     # A folder that the archive brings is one new thing, however much it holds.
     new: dict[str, Node] = {}
-    for member in archive.members:
+    for member in members:
         name = rename(member.name.lstrip("/"))
         if not name or ".." in name.split("/"):
             continue

@@ -6,6 +6,7 @@ import os
 import re
 import shlex
 from dataclasses import replace
+from itertools import pairwise
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
@@ -89,6 +90,24 @@ def date(scene: Scene, command: Command) -> Outcome:
     )
 
 
+def random_name(scene: Scene, command: Command) -> Outcome:
+    """A name that nothing has yet, so that what is made under it counts as the call's own."""
+    stand_in = f"XXXXXXXX{scene.steps}\n"
+
+    def output() -> str:
+        scene.gap("a random name is not known")
+        return stand_in
+
+    return Outcome(True, output)
+
+
+def openssl(scene: Scene, command: Command) -> Outcome:
+    written = [value for flag, value in pairwise(command.args) if flag in ("-out", "-keyout") and value != "-"]
+    for name in written:
+        scene.write(command.cwd, name)
+    return random_name(scene, command) if command.args[:1] == ("rand",) and not written else scene.opaque(command)
+
+
 def which(scene: Scene, command: Command) -> Outcome:
     def output() -> str:
         folders = command.env.get("PATH", "").split(os.pathsep)
@@ -120,6 +139,8 @@ PROGRAMS: dict[str, Program] = {
     "readlink": readlink,
     "seq": seq,
     "date": date,
+    "uuidgen": random_name,
+    "openssl": openssl,
     "which": which,
     "printenv": printenv,
     "whoami": whoami,

@@ -56,8 +56,8 @@ _PLAIN = """
     zcat bzcat xzcat zstdcat zgrep zipinfo ag ack cloc tokei readelf objdump nm otool size c++filt getfacl lsattr namei
     cal uptime uname arch hostname id groups who w users logname tty stty tput clear locale getconf getent nproc
     ps pgrep pidof pstree top free vmstat iostat lsof lsblk lscpu lsusb lspci findmnt blkid sw_vers lsb_release
-    kill pkill killall uuidgen yes ping dig host nslookup whois traceroute netstat ss ifconfig ssh pbcopy pbpaste
-    cygpath wslpath mdfind shellcheck nvidia-smi
+    kill pkill killall yes ping dig host nslookup whois traceroute netstat ss ifconfig ssh pbcopy pbpaste
+    cygpath wslpath mdfind nvidia-smi shellcheck yamllint hadolint actionlint pyflakes pycodestyle commitlint
 """
 
 PROGRAMS: dict[str, Program] = {
@@ -68,7 +68,11 @@ PROGRAMS: dict[str, Program] = {
     "tree": Reader(outputs="-o", valued="-I -L -P"),
     "xxd": Reader(valued="-c -g -l -s -o -n", output_operand=1),
     "xmllint": Reader(outputs="-o --output"),
+    **dict.fromkeys(("age", "age-keygen"), Reader(outputs="-o --output", valued="-i -r -R")),
     "pandoc": Reader(outputs="-o --output", unless="-F -L --filter --lua-filter --extract-media"),
+    "codespell": Reader(unless="-w --write-changes"),
+    **dict.fromkeys(("markdownlint", "markdownlint-cli2"), Reader(outputs="-o --output", unless="-f --fix")),
+    "golangci-lint": Subcommands("run, version, linters, help", unless="--fix"),
     "gofmt": Reader(unless="-w"),
     "shfmt": Reader(unless="-w --write"),
     "go": Subcommands("version, list, doc, env, help, mod graph, mod why", unless="-w -u -mod"),

@@ -41,7 +41,7 @@ def sed(scene: Scene, command: Command) -> Outcome:
         if step.file:
             scene.write(command.cwd, step.file)
         if step.name in ("e", UNKNOWN) or "e" in "".join(step.args[2:]):
-            scene.gap("the sed script cannot be followed")
+            scene.opaque(command)
     suffix = options.value("-i", "-I", "--in-place")
     run = partial(_output, scene, options, steps)
     if suffix is None:

@@ -16,6 +16,8 @@ from handrail.effects.programs.walking import status
 from handrail.effects.scene import Program, Scene
 from handrail.model import Op
 
+MAX_COMPARED = 5_000  # entries, for the whole call; each further folder is a bound
+
 _VALUED = (
     "-e -f -B -T -M --rsh --filter --exclude --include --exclude-from --include-from --files-from --backup-dir --suffix"
     " --chmod --chown --link-dest --compare-dest --copy-dest --log-file --max-size --min-size --bwlimit --timeout"
@@ -93,7 +95,7 @@ class _Sync:
     def transfer(self, sources: list[str], target: str, name: str) -> None:
         """Bring the sources to `target`. `name` is its path within the transfer, which the filters are matched to."""
         scene, cwd = self.scene, self.cwd
-        scene.step()
+        scene.memory[_Sync] = scene.memory.get(_Sync, 0) + 1
         follow = not name or self.options.has("-L", "--copy-links")
         found = [(source, node) for source in sources if (node := scene.disk.find(cwd, source, follow=follow))]
         folders = [source for source, node in found if node.kind is Kind.FOLDER]
@@ -112,6 +114,11 @@ class _Sync:
 
     def _folder(self, sources: list[str], target: str, name: str) -> None:
         scene, cwd = self.scene, self.cwd
+        if scene.memory[_Sync] > MAX_COMPARED:
+            self._receive_unseen(target, name)
+            for source in sources if self.options.has("--remove-source-files") else ():
+                scene.bound(Op.DELETE, cwd, source)
+            return
         held: dict[str, list[str]] = {}
         for source in sources:
             for entry in self._entries(source):
@@ -120,9 +127,11 @@ class _Sync:
             kind = scene.disk.kind(cwd, target, follow=not name or self.options.has("-K", "--keep-dirlinks"))
             if kind not in (None, Kind.FOLDER):
                 scene.delete(cwd, target)
-            if kind is None and not self._is_selective():
+            if kind is None and not self.options.has("--remove-source-files", "--existing"):
+                # A new folder replaces nothing, so what the filters leave out of it need not be worked out.
                 for source in sources:
                     scene.copy(cwd, source, target)
+                scene.exact &= not self.rules
                 return
             scene.make_folder(cwd, target)
             for entry in self._entries(target) if self.options.has(*_DELETING) else ():
@@ -203,10 +212,6 @@ class _Sync:
                 return None if doubt else includes
             doubt |= None in answers
         return None if doubt else True
-
-    def _is_selective(self) -> bool:
-        plain = self.options.has("-a", "--archive") and not self.options.has("--remove-source-files", "-L")
-        return bool(self.rules) or not plain
 
     def _entries(self, folder: str) -> list[Node]:
         return node.entries() if (node := self.scene.disk.find(self.cwd, folder)) else []

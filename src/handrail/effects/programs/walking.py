@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -12,11 +13,13 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.disk import Kind, Node
 from handrail.effects.programs.streams import under
 from handrail.effects.scene import Scene
-from handrail.paths import GENERATED
+from handrail.paths import within
 
-# Past the first, generated folders are no longer entered; past the second, none is. Both count for the whole call.
-MAX_GENERATED_ENTRIES = 20_000
+# For the whole call. Past the first, installed packages are passed over; past the second, a folder is a bound.
+MAX_PACKAGE_ENTRIES = 10_000
 MAX_ENTRIES = 100_000
+
+_PACKAGES = re.compile(r"[\\/](node_modules|site-packages)([\\/]|$)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +51,17 @@ def children(scene: Scene, cwd: str, folder: Entry, *, follow: bool = False) -> 
     """Return what a folder holds, in the order that the system lists it."""
     if not folder.node or not folder.is_folder:
         return []
-    seen = scene.memory.get(Entry, 0)
-    generated = seen > MAX_GENERATED_ENTRIES and not GENERATED.isdisjoint(folder.name.split("/"))
-    if generated or seen > MAX_ENTRIES:
+    seen, source = scene.memory.get(Entry, 0), folder.node.source or ""
+    if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not within(source, scene.locations.dsh_home):
+        scene.gap("there are too many installed packages to list")
+        return []
+    if seen > MAX_ENTRIES:
         scene.gap(f"there is too much under {folder.name} to list")
         return [Entry(under(folder.name), None, folder.depth + 1)]
     nodes = folder.node.entries()
     scene.memory[Entry] = seen + len(nodes)
     with suppress(OSError):
-        order = {name: index for index, name in enumerate(os.listdir(folder.node.source) if folder.node.source else ())}
+        order = {name: index for index, name in enumerate(os.listdir(source))}
         nodes.sort(key=lambda node: order.get(node.name, len(order)))
     prefix = folder.name if folder.name.endswith("/") or not folder.name else folder.name + "/"
     named = [(prefix + node.name, node) for node in nodes]
