@@ -13,6 +13,7 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.scene import Scene
 
 MAX_EFFORT = 500_000  # past this, loops and functions are only skimmed
+MAX_ITEMS = 50_000
 MAX_ROUNDS = 2000  # of one `while`
 _EFFORT_OF_A_STEP = 12
 _JUMPS = ("continue", "break", "return", "raise")  # by how far they go
@@ -68,9 +69,11 @@ class Flow:
         target.sure = new.sure and self.doubts <= target.doubts
 
     def extend(self, target: Items, more: Items) -> None:
-        self.spend(len(more.values))
+        self.spend(len(more.values) // 4)
         target.values += more.values
         target.sure = target.sure and more.sure and self.doubts <= target.doubts
+        if len(target.values) > MAX_ITEMS:
+            target.values, target.sure = [either(target.values)], False
 
     def maybe(self, step: Step) -> Value:
         return self.one_of([step, lambda: _ABSENT])

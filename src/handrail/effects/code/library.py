@@ -126,7 +126,9 @@ def member(machine: Machine, owner: Value, key: Value, *, is_item: bool = False)
     if is_item or not isinstance(key, str) or not is_plain(key):
         return _item(machine, owner, key)
     if isinstance(owner, Library) and not owner.bound and owner.name.count(".") < 5:
-        return named(machine, f"{owner.name}.{key}")
+        name, library = machine.dialect.canonical(f"{owner.name}.{key}"), machine.dialect.library
+        if name in library or f"?.{key}" not in library:
+            return named(machine, name)
     if isinstance(owner, Thing) and owner.kind != "dict" and key in owner.fields:
         return _bound(machine, owner, owner.fields[key])
     for name in (f"{_kind(owner)}.{key}", f"?.{key}"):

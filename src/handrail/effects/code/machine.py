@@ -105,6 +105,7 @@ class Machine(Flow):
         on_yield: Callable[[Value], object] | None = None,
     ) -> Value:
         key = id(closure.function)
+        self.spend(10)
         if self.hurried:
             self._hurried_calls[key] += 1
             if key in self._active or self._hurried_calls[key] > MAX_HURRIED_CALLS:
@@ -172,7 +173,10 @@ class Machine(Flow):
         arguments = Items([], doubts=self.doubts)
         for argument in node.arguments:
             value = self.evaluate(argument)
-            self.extend(arguments, items(value) if isinstance(argument, tree.Spread) else Items([value]))
+            if isinstance(argument, tree.Spread):
+                self.extend(arguments, items(value))
+            else:
+                arguments.values.append(value)
         keywords: dict[str, Value] = {}
         for name, argument in node.keywords:
             value = self.evaluate(argument)

@@ -79,6 +79,13 @@ class Baseline:
         return answer.strip() if answer else None
 
     @cached_property
+    def work_trees(self) -> dict[str, str | None]:
+        """The folder of each work tree, and the branch that it has checked out."""
+        blocks = self.ask("worktree", "list", "--porcelain").split("\n\n")[:-1]
+        listed = (dict(row.partition(" ")[::2] for row in block.split("\n")) for block in blocks)
+        return {os.path.normpath(one["worktree"]): one.get("branch") for one in listed if "worktree" in one}
+
+    @cached_property
     def index(self) -> Tree:
         committed = {content.id for content in self.tree(self.tip).values()}
         index: Tree = {}

@@ -134,10 +134,8 @@ def _linked(call: Invocation, name: str) -> list[str]:
     disk = call.scene.disk
     folders = [disk.locate(call.cwd, name)] if known(name) else []
     if not disk.find(call.cwd, name):
-        rows = call.tree.baseline.ask("worktree", "list", "--porcelain").split("\n")
-        listed = (os.path.normpath(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree "))
         ending = re.escape(os.sep + os.path.normpath(name)).replace(UNKNOWN, ".*") + r"\Z"
-        folders = [folder for folder in listed if re.search(ending, folder)]
+        folders = [folder for folder in call.tree.baseline.work_trees if re.search(ending, folder)]
     return [folder for folder in folders if disk.kind(folder, ".git") is Kind.FILE]
 
 

@@ -61,7 +61,7 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
         tree = call.tree
         history = tree.history
         patterns = [f"refs/heads/{name}".replace(UNKNOWN, "*") for name in options.operands]
-        names = {ref for pattern in patterns for ref in fnmatch.filter(history.refs, pattern)} - {tree.branch}
+        names = {ref for pattern in patterns for ref in fnmatch.filter(history.refs, pattern)} - _checked_out(call)
         commits = {ref: history.refs[ref] for ref in sorted(filter(None, names))}
         if not forced:  # git keeps a branch that is not merged
             commits = {ref: tip for ref, tip in commits.items() if _is_merged(tree, ref, tip)}
@@ -69,7 +69,13 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
             del history.refs[ref]
         for ref, commit in commits.items():
             release(call, ref, commit, forced=forced)
-    return DONE if len(commits) == len(options.operands) and call.is_certain else EITHER
+    return Outcome(len(commits) == len(options.operands)) if call.is_certain else EITHER
+
+
+def _checked_out(call: Invocation) -> set[str | None]:
+    """Return the branches of the work trees that are still there. git does not delete those."""
+    others = call.history.baseline.work_trees.items()
+    return {call.tree.branch, *(ref for folder, ref in others if folder != call.top and call.scene.disk.at(folder))}
 
 
 def _is_merged(tree: WorkTree, ref: str, commit: str) -> bool:

@@ -150,7 +150,8 @@ def mv(call: Invocation) -> Outcome:
     }
     for source, target in list(moves.items()):
         taken = disk.find(call.cwd, target, follow=False) not in (None, disk.find(call.cwd, source, follow=False))
-        if (taken and not options.has("-f", "--force")) or not call.pathspecs([source]).all_match(tree.index):
+        replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not Kind.FOLDER
+        if (taken and not replaces) or not call.pathspecs([source]).all_match(tree.index):
             del moves[source]
     if (len(moves) < len(sources) and not options.has("-k")) and call.fail() is FAILED:
         return FAILED

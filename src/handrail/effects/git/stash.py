@@ -69,14 +69,16 @@ def _push(call: Invocation, options: Options, paths: Sequence[str]) -> Outcome:
     if paths and not specs.all_match([*names, *others]) and call.fail() is FAILED:
         return FAILED
     if only_staged := options.has("-S", "--staged"):
-        names = [name for name in specs.select(differing(tree.index, tree.head)) if not tree.is_dirty(files, name)]
+        names = specs.select(differing(tree.index, tree.head))
     index = dict(tree.index)
     saved = {name: content for name, content in index.items() if only_staged or not specs.matches(name)}
-    saved |= {name: content for name in names if (content := tree.file(files, name))}
+    saved |= {name: content for name in names if not only_staged and (content := tree.file(files, name))}
     if not (others or specs.select([*differing(saved, tree.head), *differing(index, tree.head)])):
         return DONE  # there is nothing to save, so no entry is made
     untracked = {name: content for name in others if (content := tree.file(files, name))}
     tree.history.stashes.insert(0, Stash(tree.history.commit(tree.tip, saved), "", index, untracked))
+    if only_staged and any(tree.is_dirty(files, name) for name in names):
+        return call.unforeseen()  # git may fail to take the staged part out of a file
     left = index if options.has("-k", "--keep-index") else tree.head
     for name in names:
         tree.stage(name, left.get(name))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import lru_cache
 
 from handrail.effects.code.following import load
 from handrail.effects.code.library import Request, member
@@ -25,9 +26,11 @@ _ALIASES = (
     ),
     (re.compile(r"^(bun|zx|execa|Bun)\.\$$"), "$"),
     (re.compile(r"^zx\."), ""),
+    (re.compile(r"^(?=(rm|rmdir|unlink)$)"), "fs."),  # a host may have put them in scope
 )
 
 
+@lru_cache(maxsize=1024)
 def canonical(name: str) -> str:
     for spelling, listed in _ALIASES:
         name = spelling.sub(listed, name)

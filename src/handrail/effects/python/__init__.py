@@ -20,20 +20,17 @@ def interpret(scene: Scene, source: str, command: Command) -> Outcome:
 
 
 def run_module(scene: Scene, command: Command) -> Outcome:
-    """Follow `python -m`, whose module is `command.argv[0]`. One that is not local is taken for the program."""
+    """Follow `python -m`, whose module is `command.argv[0]`."""
     module = command.argv[0]
     for folder in ("", *command.env.get("PYTHONPATH", "").split(os.pathsep)):
         stem = os.path.join(folder, *module.split("."))
         for name in (os.path.join(stem, "__main__.py"), stem + ".py"):
             if scene.disk.kind(command.cwd, name) is Kind.FILE:
                 return scene.run_script("python", replace(command, argv=(name, *command.args)))
-    options = parse_options(command.args, "--indent --prompt")
+    options = parse_options(command.args, "--indent")
     if module == "json.tool":
         for name in options.operands[1:2]:
             scene.write(command.cwd, name)
-    elif module == "venv" and options.has("--clear"):
-        for name in options.operands:
-            scene.delete(command.cwd, name, recursive=True)
     elif module in ("autopep8", "black", "isort", "ruff", "yapf"):
         scene.run(command)
     return scene.opaque(command)

@@ -8,6 +8,7 @@ import re
 import shlex
 import sys
 import textwrap
+from functools import lru_cache
 from itertools import count
 
 from handrail.effects.code import files, lists, processes, texts
@@ -41,6 +42,7 @@ _PLACEHOLDER = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-zA-Z%])")
 _FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DOTALL": "s", "X": "x", "VERBOSE": "x"}
 
 
+@lru_cache(maxsize=1024)
 def _canonical(name: str) -> str:
     return _ALIASES.sub(lambda found: "os.path" if found[1] else "pathlib.Path" if found[2] else "", name)
 

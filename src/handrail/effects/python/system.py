@@ -52,7 +52,7 @@ def _remove_tree(request: Request) -> None:
 
 def _unlink_unknown(request: Request) -> Value:
     """`unlink` on an object that is not known is pathlib's, if that is imported."""
-    if request.machine.state.get("imported pathlib") and not isinstance(request.get(0), Thing):
+    if request.machine.state.get("imported pathlib") and request.arguments == [UNKNOWN]:
         files.remove(request)
     return UNKNOWN
 
