@@ -150,6 +150,11 @@ def test_a_path_limits_the_rewind_and_the_rest_can_follow(box, actor):
     assert (rewind(actor).left, tree(box.project)) == ([], before)
 
 
+def test_naming_only_where_a_file_was_moved_to_does_not_remove_it(box, actor):
+    script(actor, lambda: os.rename("a.txt", "c"))
+    assert (left(actor, rewind(actor, None, "c")), box.path("c").exists()) == ({"c": "only-copy"}, True)
+
+
 def test_a_path_finds_the_latest_turn_that_changed_it(box, actor):
     for name in ("a.txt", "b.txt"):
         actor.turn()
@@ -176,6 +181,17 @@ def test_a_call_that_was_never_settled_is_shown_and_goes_back_by_name(box, actor
     actor.turn()
     with pytest.raises(HandrailError, match="did not change"):
         rewind(actor, 2, ".")
+
+
+def test_a_path_reaches_what_a_rewind_left_before_it_reaches_an_earlier_turn(box, actor):
+    actor.write("a.txt", "first")
+    actor.turn()
+    actor.write("b.txt")
+    actor.propose(Opaque())
+    os.remove("a.txt")
+    rewind(actor)
+    assert [rewind(actor, None, "a.txt").turn.id for _ in range(2)] == [2, 1]
+    assert box.path("a.txt").read_text() == "mine: a.txt\n"
 
 
 def test_looking_at_a_running_call_does_not_make_its_changes_late(box, actor):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -17,7 +19,8 @@ from handrail.errors import HandrailError
 from handrail.guard import diffs, history, previews
 from handrail.guard.lines import Line, Style
 from handrail.store.plans import Plan, Why
-from handrail.wording import moment
+from handrail.store.timeline import Deeds
+from handrail.wording import escaped, moment
 
 LONG_WORK = 200  # items
 
@@ -46,12 +49,12 @@ def turns_command(session: Session, limit: int) -> None:
     elif not listed:
         say(f"no turn has changed anything in {history.workspace_at(session.means, _here())}")
     else:
-        rows = (
-            (turn.id, moment(turn.started), turn.host, diffs.tally(deeds) + " (rewound)" * turn.rewound, turn.prompt)
-            for deeds in listed
-            for turn in [deeds.turn]
-        )
-        say_table(("turn", "when", "agent", "changes", "prompt"), rows)
+        rows = [_turn_row(deeds) for deeds in listed]
+        # A table of five columns does not fit a narrow terminal.
+        if sys.stdout.isatty():
+            _show(line for row in rows for line in _turn_lines(*row))
+        else:
+            say_table((), rows)
 
 
 @command("diff")
@@ -91,6 +94,17 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
 def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
     """Take the last rewind back."""
     return _go(session, "redo", lambda here: history.plan_redo(session.means, here, track), yes, dry_run)
+
+
+def _turn_row(deeds: Deeds) -> tuple[int, str, str, str, str]:
+    turn = deeds.turn
+    return turn.id, moment(turn.started), turn.host, diffs.tally(deeds) + " (rewound)" * turn.rewound, turn.prompt
+
+
+def _turn_lines(id: int, when: str, host: str, tally: str, prompt: str) -> Iterator[Line]:
+    yield Line(escaped(f"Turn {id}: {prompt}" if prompt else f"Turn {id}"), "heading")
+    yield Line(escaped(f"  {host}, {when}"), "quiet")
+    yield Line(f"  {tally}")
 
 
 def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, dry_run: bool) -> int:
@@ -139,9 +153,14 @@ def _here() -> str:
 
 
 def _show(lines: Iterable[Line]) -> None:
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    for text, style in lines:
-        click.echo(click.style(text, **_LOOKS[style]) if coloured and style in _LOOKS else text)
+    """Print lines. A terminal gets them folded between words, and in colour."""
+    terminal, width = sys.stdout.isatty(), shutil.get_terminal_size().columns
+    for text, style, verbatim in lines:
+        if terminal and not verbatim:
+            margin = "    " if text.startswith(" ") else "  "
+            text = textwrap.fill(text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False)
+        coloured = terminal and style in _LOOKS and not os.environ.get("NO_COLOR")
+        click.echo(click.style(text, **_LOOKS[style]) if coloured else text)
 
 
 def track(items: Sequence[T], doing: str) -> Iterator[T]:

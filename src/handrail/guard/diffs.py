@@ -47,52 +47,33 @@ def action(span: Span) -> str:
 def report(store: Store, deeds: Deeds, folder: str, *, hunks: bool = True) -> Iterator[Line]:
     turn, names = deeds.turn, Names(deeds.turn.workspace, folder)
     found = [difference(store, span) for span in deeds.spans]
-    titles = {None: "Changed", OBSERVED: OBSERVED} | {
-        doubt: text[0].upper() + text[1:] for doubt, text in DOUBTS.items()
-    }
-    rows: dict[object, list[Line]] = {key: [] for key in titles}
-    for one in found:
-        span = one.span
-        counts = " ".join(f"{mark}{count}" for mark in "+-" if (count := one.count(mark)))
-        about = "".join(f"  {escaped(part)}" for part in (counts, one.remark and f"({one.remark})") if part)
-        row = Line(
-            f"{action(span):<9}{names(span.path, is_folder(span.new or span.old))}{about}", _ACTIONS[action(span)]
-        )
-        rows[span.doubt or (OBSERVED if span.observed else None)].append(row)
-    for entry in deeds.trashed:
-        rows[None].append(
-            Line(f"trashed  {names(entry.origin or '', entry.is_folder)}  ({size(entry.size)})", "removed")
-        )
-    rows[None] += (Line(f"dropped  {escaped(repositories.label(ref))}", "removed") for ref in deeds.dropped)
-    skips = {skip.path: skip.reason for skip in changes.skips_of_turn(store, turn.id)}
-
-    yield from heading(f"Turn {turn.id}" + " (rewound)" * turn.rewound, turn)
-    for key, title in titles.items():
-        yield from section(title, rows[key])
-    yield from section("Not saved", [Line(f"{names(path)}: {escaped(reason)}") for path, reason in skips.items()])
-    yield from moves(deeds.moved, names)
+    skips = changes.skips_of_turn(store, turn.id)
     added, removed = (sum(one.count(mark) for one in found) for mark in "+-")
+    yield from heading(f"Turn {turn.id}" + " (rewound)" * turn.rewound, turn)
+    yield from _summary(deeds, found, names)
+    yield from section("Not saved", [Line(f"{names(path)}: {escaped(reason)}") for path, reason in skips])
+    yield from moves(deeds.moved, names)
     yield Line()
     yield Line(tally(deeds) + f"; {counted(added, 'line')} added, {removed} removed" * bool(added or removed))
-    for one in found if hunks else ():
-        if one.hunks:
-            yield Line()
-            yield Line(f"--- {names(one.span.path) if one.span.old else '/dev/null'}", "heading")
-            yield Line(f"+++ {names(one.span.path) if one.span.new else '/dev/null'}", "heading")
-            yield from (
-                Line("\t".join(map(escaped, row.split("\t"))), _MARKS.get(row[0], "plain")) for row in one.hunks
-            )
+    for one in found:
+        if hunks and one.hunks:
+            yield from _unified(one, names)
 
 
 def fields(store: Store, deeds: Deeds, *, hunks: bool) -> dict[str, object]:
     def of_span(span: Span) -> dict[str, object]:
         version = span.new or span.old
-        told = {"path": span.path, "action": action(span), "kind": version and version.kind, "saved": span.kept}
+        told: dict[str, object] = {
+            "path": span.path,
+            "action": action(span),
+            "kind": version and version.kind,
+            "saved": span.kept,
+        }
         told |= {"observed": span.observed, "doubt": span.doubt}
         if hunks:
             one = difference(store, span)
             told |= {"remark": one.remark, "diff": "".join(f"{row}\n" for row in one.hunks)}
-        return {**told}
+        return told
 
     return {
         "turn": asdict(deeds.turn),
@@ -119,6 +100,31 @@ def difference(store: Store, span: Span) -> Difference:
             ]
             remarks += [" to ".join(sides)] if sides != ["folder"] else []
     return Difference(span, "; ".join(remarks), hunks)
+
+
+def _summary(deeds: Deeds, found: list[Difference], names: Names) -> Iterator[Line]:
+    rows: dict[str, list[Line]] = {title: [] for title in ("Changed", OBSERVED, *DOUBTS.values())}
+    for one in found:
+        span = one.span
+        counts = " ".join(f"{mark}{count}" for mark in "+-" if (count := one.count(mark)))
+        parts = (names(span.path, is_folder(span.new or span.old)), counts, one.remark and escaped(f"({one.remark})"))
+        title = DOUBTS[span.doubt] if span.doubt else OBSERVED if span.observed else "Changed"
+        rows[title].append(Line(f"{action(span):<9}" + "  ".join(filter(None, parts)), _ACTIONS[action(span)]))
+    for entry in deeds.trashed:
+        rows["Changed"].append(
+            Line(f"trashed  {names(entry.origin or '', entry.is_folder)}  ({size(entry.size)})", "removed")
+        )
+    rows["Changed"] += (Line(f"dropped  {escaped(repositories.label(ref))}", "removed") for ref in deeds.dropped)
+    for title, listed in rows.items():
+        yield from section(title[0].upper() + title[1:], listed)
+
+
+def _unified(one: Difference, names: Names) -> Iterator[Line]:
+    yield Line()
+    for mark, version in (("---", one.span.old), ("+++", one.span.new)):
+        yield Line(f"{mark} {names(one.span.path) if version else '/dev/null'}", "heading", verbatim=True)
+    for row in one.hunks:
+        yield Line("\t".join(map(escaped, row.split("\t"))), _MARKS.get(row[0], "plain"), verbatim=True)
 
 
 def _text(store: Store, version: Version | None, source: str | None = None) -> list[str] | str:

@@ -55,16 +55,18 @@ def plan_rewind(means: Means, folder: str, turn: int | None, names: Sequence[str
     if not all(names):
         raise HandrailError("--path is empty")
     paths = [real_parent(os.path.join(folder, os.path.expanduser(name))) for name in names]
-    if turn is None:
-        left = (deeds for deeds in listing(means, folder) if not deeds.turn.rewound)
-        if not (deeds := next((one for one in left if not paths or any(map(one.touches, paths))), None)):
-            place = " or ".join(paths) or f"anything in {workspace_at(means, folder)}"
-            raise HandrailError(f"nothing to rewind: no turn is left that changed {place}")
-    else:
-        deeds = shown(means, folder, turn)
-    if untouched := [path for path in paths if not deeds.touches(path)]:
-        raise HandrailError(f"turn {deeds.turn.id} did not change {untouched[0]}; nothing was changed")
-    return plans.rewind(means.store, deeds.turn, paths, track)
+    for deeds in listing(means, folder) if turn is None else [shown(means, folder, turn)]:
+        untouched = [path for path in paths if not deeds.touches(path)]
+        if turn is None and (untouched == paths if paths else deeds.turn.rewound):
+            continue
+        if untouched:
+            raise HandrailError(f"turn {deeds.turn.id} did not change {untouched[0]}; nothing was changed")
+        plan = plans.rewind(means.store, deeds.turn, paths, track)
+        # A turn that is rewound may have left a path that goes back only by name.
+        if plan or turn is not None or not deeds.turn.rewound:
+            return plan
+    place = " or ".join(paths) or f"anything in {workspace_at(means, folder)}"
+    raise HandrailError(f"nothing to rewind: no turn is left that changed {place}")
 
 
 def plan_redo(means: Means, folder: str, track: Track = quietly) -> Plan:

@@ -24,6 +24,7 @@ DOUBTS = {
 class Line(NamedTuple):
     text: str = ""
     style: Style = "plain"
+    verbatim: bool = False  # it must not be folded
 
 
 class Names(NamedTuple):

@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import accumulate, islice
 
 from handrail.guard import provenance
 from handrail.guard.means import Means
@@ -25,6 +25,7 @@ NAMED = 3
 MANY_UNFORESEEN = 25
 MAX_TRASHED_FILES = 2000  # looked at in one entry
 MAX_COMPARED = 256 * 1024
+MAX_ASKED_OF_GIT = 256 * 1024**2  # bytes, since the host is waiting; the rest counts as not held
 
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
@@ -85,8 +86,15 @@ def _lost(means: Means, standing: Standing, spans: Sequence[Span]) -> list[Span]
     found = [span for span in spans if is_gone(span.old) and zones.of_path(span.path).zone is not Zone.TEMPORARY]
     generated = provenance.generated([span.path for span in found], means.locations.home)
     found = [span for span in found if span.path not in generated and not _is_installed(span.path, standing.workspace)]
-    held = timeline.in_git(store, found)
+    found.sort(key=_size)
+    affordable = sum(total <= MAX_ASKED_OF_GIT for total in accumulate(map(_size, found)))
+    held = timeline.in_git(store, found[:affordable])
+    found.sort(key=lambda span: span.path)
     return [s for s in found if s.path not in held and not _is_edit(store, s) and not _is_own_work(store, standing, s)]
+
+
+def _size(span: Span) -> int:
+    return span.old.size if span.old else 0
 
 
 def _is_installed(path: str, workspace: str) -> bool:
@@ -98,8 +106,9 @@ def _is_edit(store: Store, span: Span) -> bool:
     """Tell whether at least half of a file is still there: of its words, or if they cannot be read, of its size."""
     if not (span.old and span.new and span.new.kind is Kind.FILE):
         return False
-    old, new = timeline.content(store, span.old), timeline.content(store, span.new)
-    if old is None or new is None or len(old) > MAX_COMPARED:
+    small = max(span.old.size, span.new.size) <= MAX_COMPARED
+    old, new = (timeline.content(store, version) if small else None for version in (span.old, span.new))
+    if old is None or new is None:
         return 2 * span.new.size >= span.old.size
     words = Counter(_WORD.findall(old))
     return 2 * (words & Counter(_WORD.findall(new))).total() >= words.total()

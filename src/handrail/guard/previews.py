@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from handrail.guard.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
+from handrail.paths import within
 from handrail.store import repositories
 from handrail.store.plans import Left, Plan, Why
 from handrail.store.restoring import Step
@@ -28,36 +29,24 @@ _REASONS: dict[Why | Doubt, str] = {
     Why.UNREADABLE: "what is there now cannot be saved first",
     Why.NOT_EMPTY: "the folder holds other things",
     Why.BLOCKED: "a link or a file now stands where its folder was",
-    Why.ONLY_COPY: "it was moved here, and cannot go back",
+    Why.ONLY_COPY: "it was moved here, and is not going back",
     Why.TAKEN: "its place is taken",
     Why.FAILED: "it could not be done",
 } | DOUBTS
 
 
 def preview(plan: Plan, folder: str, limit: int | None = ROWS) -> Iterator[Line]:
-    names, errands = Names(plan.turn.workspace, folder), plan.errands
-    rows: dict[bool, list[Line]] = {False: [], True: []}
-    for step in plan.steps:
-        name = names(step.path, is_folder(step.new or step.old))
-        rows[step.path in plan.observed].append(Line(f"{verb(step):<8}{name}", _STYLES[verb(step)]))
-    for entry in errands.trashed:
-        name = names(entry.origin or "", entry.is_folder)
-        rows[False].append(
-            Line(f"trash   {name}", "removed") if plan.redoes else Line(f"restore {name} (from the trash)", "added")
-        )
-    for label in map(escaped, map(repositories.label, errands.dropped)):
-        rows[False].append(Line(f"drop    {label}", "removed") if plan.redoes else Line(f"restore {label}", "added"))
-
+    names = Names(plan.turn.workspace, folder)
+    foreseen = _rows(plan, names, observed=False) + _errand_rows(plan, names)
     yield from heading(f"{'Redo' if plan.redoes else 'Rewind'} turn {plan.turn.id}", plan.turn)
-    yield from section("To do again" if plan.redoes else "To take back", rows[False], limit)
-    yield from section(OBSERVED, rows[True], limit)
+    yield from section("To do again" if plan.redoes else "To take back", foreseen, limit)
+    yield from section(OBSERVED, _rows(plan, names, observed=True), limit)
     yield from _left_alone(plan.left, names, limit)
     yield from moves(plan.moved, names)
-    if any(isinstance(left.why, Doubt) for left in plan.left):
-        doubted = [left.what for left in plan.left if isinstance(left.why, Doubt) and isinstance(left.what, str)]
-        path = shlex.quote(names(doubted[0])) if len(doubted) == 1 else "PATH"
-        yield Line()
-        yield Line(f"If that was the agent, name the file or its folder: handrail rewind {plan.turn.id} --path {path}")
+    if doubted := [str(left.what) for left in plan.left if left.why in (Doubt.LATE, Doubt.CONTESTED)]:
+        near = os.path.commonpath(doubted) if all(within(path, names.workspace) for path in doubted) else doubted[0]
+        yield from (Line(), Line("If that was the agent, name the file or its folder:"))
+        yield Line(f"  handrail rewind {plan.turn.id} --path {shlex.quote(names(near))}", verbatim=True)
 
 
 def outcome(done: Plan, folder: str) -> Iterator[Line]:
@@ -65,7 +54,8 @@ def outcome(done: Plan, folder: str) -> Iterator[Line]:
     yield from _left_alone([left for left in done.left if left.why is Why.FAILED], Names(done.turn.workspace, folder))
     yield Line()
     if not done:
-        yield Line("Nothing was changed." if done.left else "Nothing was changed: all is as it was before the turn.")
+        why = "all of it is left alone" if done.left else "it is all back already"
+        yield Line(f"Nothing was changed: {why}. `handrail turns` lists the other turns.")
         return
     count = len(done.steps) + len(done.errands.trashed) + len(done.errands.dropped)
     tally = counted(count, "change") + (f", {len(done.left)} left alone" if done.left else "")
@@ -118,19 +108,35 @@ def verb(step: Step) -> str:
     return "chmod" if same_content(step.old, step.new) else "revert"
 
 
+def _rows(plan: Plan, names: Names, *, observed: bool) -> list[Line]:
+    return [
+        Line(f"{verb(step):<8}{names(step.path, is_folder(step.new or step.old))}", _STYLES[verb(step)])
+        for step in plan.steps
+        if (step.path in plan.observed) == observed
+    ]
+
+
+def _errand_rows(plan: Plan, names: Names) -> list[Line]:
+    trashed = [names(entry.origin or "", entry.is_folder) for entry in plan.errands.trashed]
+    dropped = [escaped(repositories.label(ref)) for ref in plan.errands.dropped]
+    if plan.redoes:
+        rows = [f"trash   {name}" for name in trashed] + [f"drop    {name}" for name in dropped]
+    else:
+        rows = [f"restore {name} (from the trash)" for name in trashed] + [f"restore {name}" for name in dropped]
+    return [Line(row, "removed" if plan.redoes else "added") for row in rows]
+
+
 def _left_alone(left: list[Left], names: Names, limit: int | None = None) -> Iterator[Line]:
     groups: dict[Why | Doubt, list[Line]] = defaultdict(list)
     for what, why, detail in left:
         if not isinstance(what, str):
-            row = f"{escaped(repositories.label(what))}, which was at {what.commit[:10]}"
+            row = f"{repositories.label(what)}, which was at {what.commit[:10]}"
         elif why is Why.TAKEN:
             row = f"{names(what)} (to have it beside that: handrail undo {detail})"
+        elif why is Why.ONLY_COPY:
+            row = f"{names(what)} (from {names(detail)})"
         else:
-            row = names(what) + (
-                f" (from {names(detail)})"
-                if os.path.isabs(detail) and why is Why.ONLY_COPY
-                else escaped(f" ({detail})") * bool(detail)
-            )
-        groups[why].append(Line(row))
+            row = f"{names(what)} ({detail})" if detail else names(what)
+        groups[why].append(Line(escaped(row)))
     for why, rows in groups.items():
         yield from section(f"Left alone ({_REASONS[why]})", rows, limit)

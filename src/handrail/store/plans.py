@@ -86,8 +86,9 @@ def rewind(store: Store, turn: Turn, paths: Sequence[str] = (), track: Track = q
         return not paths or any(within(path, named) for named in paths)
 
     spans = [replace(span, doubt=None) if paths else span for span in deeds.spans if is_wanted(span.path)]
+    others = [span for span in deeds.spans if not is_wanted(span.path)]
     draft = _Draft(store)
-    draft.revert(spans, paths, track)
+    draft.revert(spans, track, paths, others)
     there = {entry.id for entry in trash.entries(store)}
     trashed = draft.take_out([e for e in deeds.trashed if e.id in there and is_wanted(e.origin or "")])
     dropped = []
@@ -101,7 +102,8 @@ def rewind(store: Store, turn: Turn, paths: Sequence[str] = (), track: Track = q
     errands = Errands(trashed, dropped)
     # A commit changes no file, so no call's record shows it; nor one that the person has made since.
     moved = deeds.moved or list(filter(None, [repositories.head_since(turn.workspace, turn.started)]))
-    return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, moved, whole=not paths)
+    whole = not paths or not (others or deeds.dropped or len(trashed) < len(deeds.trashed))
+    return Plan(turn, draft.ordered, errands, draft.left, observed, draft.sources, moved, whole)
 
 
 def redo(store: Store, made: Rewind, track: Track = quietly) -> Plan:
@@ -110,7 +112,7 @@ def redo(store: Store, made: Rewind, track: Track = quietly) -> Plan:
     trashed = [entry for entry in errands.trashed if is_as_returned(entry, errands)]
     draft.left += [Left(entry.origin or "", Why.CHANGED) for entry in errands.trashed if entry not in trashed]
     draft.going = [entry.origin or "" for entry in trashed]
-    draft.revert(sorted(itertools.starmap(Span, restoring.read_steps(store, made.id)), key=_path), (), track)
+    draft.revert(sorted(itertools.starmap(Span, restoring.read_steps(store, made.id)), key=_path), track)
     dropped = list(filter(repositories.is_there, errands.dropped))
     chosen = replace(errands, trashed=trashed, dropped=dropped)
     return Plan(timeline.turn(store, made.turn), draft.ordered, chosen, draft.left, redoes=made)
@@ -135,15 +137,20 @@ class _Draft:
     def ordered(self) -> list[Step]:
         return sorted(self.steps.values(), key=_path)
 
-    def revert(self, spans: Sequence[Span], named: Collection[str], track: Track) -> None:
+    def revert(
+        self, spans: Sequence[Span], track: Track, named: Collection[str] = (), others: Sequence[Span] = ()
+    ) -> None:
+        """Find the steps that take spans back. `others` are the rest of the turn's, which stay."""
         for path, own in track([(path, list(own)) for path, own in itertools.groupby(spans, _path)], "Looking"):
             now = None if any(within(path, gone) for gone in self.going) else restoring.look(path)
             self._walk_back(own, now, named=path in named)
-        self._find_content()
+        self._find_content(track)
         with restoring.reaching(self.steps):
-            self._keep_only_copies(spans)
-            while self._leave_impossible():
-                self._keep_only_copies(spans)
+            count = None
+            while count != len(self.steps):  # leaving one path alone may rule out another
+                count = len(self.steps)
+                self._keep_only_copies([*others, *spans])
+                self._leave_impossible()
 
     def take_out(self, entries: Sequence[trash.Entry]) -> list[trash.Entry]:
         """Return the entries whose place is free once the steps are taken, in the order of their return."""
@@ -184,11 +191,11 @@ class _Draft:
         if not same(now, wanted):
             self.steps[path] = Step(path, now, wanted)
 
-    def _find_content(self) -> None:
+    def _find_content(self, track: Track) -> None:
         """Leave the paths that cannot be saved or put back. A file that was only moved is its own copy."""
         at_hand = {(old.size, old.mtime_ns): old.digest for _, old, _ in self.steps.values() if old and old.digest}
         digests = {*at_hand.values(), *(digest_of(versions.look(source)) for source in self.sources)} - {None}
-        for path, old, new in list(self.steps.values()):
+        for path, old, new in track(self.ordered, "Checking the copies"):
             if same_content(old, new):
                 continue
             if new and new.kind is Kind.FILE and not new.digest:
@@ -202,19 +209,21 @@ class _Draft:
                 self._leave(path, Why.DAMAGED)
 
     def _keep_only_copies(self, spans: Iterable[Span]) -> None:
-        """Keep a file that was moved from a path which cannot have it back."""
-        stuck = {one.what for one in self.left} - self.steps.keys()
-        returning = {digest_of(step.new) for step in self.steps.values()}
-        homeless = [span for span in spans if span.path in stuck and span.old and span.old.size]
-        by_stamp = {(span.old.size, span.old.mtime_ns): span for span in homeless if span.old}
+        """Keep a file that was moved from a path which will not have it back."""
+        returning = {_identity(step.new) for step in self.steps.values()}
+        homes = {_identity(span.old): span for span in spans if span.old and span.old.size}
         for path, old, new in list(self.steps.values()):
-            span = by_stamp.get((old.size, old.mtime_ns)) if old and old.digest not in returning - {None} else None
-            if span and same_content(span.old, old) and not same_content(old, new):
-                self._leave(path, Why.ONLY_COPY, span.path)
+            if old and not same_content(old, new) and _identity(old) not in returning:
+                home = homes.get(_identity(old)) or homes.get(_identity(old._replace(digest=None)))
+                if (
+                    home
+                    and home.path != path
+                    and (home.path in self.steps or not same_content(restoring.look(home.path), old))
+                ):
+                    self._leave(path, Why.ONLY_COPY, home.path)
 
-    def _leave_impossible(self) -> bool:
-        """Leave the folders that would not be empty, and what has no folder to go in. Return whether there were any."""
-        before = len(self.steps)
+    def _leave_impossible(self) -> None:
+        """Leave the folders that would not be empty, and what has no folder to go in."""
         filled = {above for step in self.steps.values() if step.new for above in lineage(os.path.dirname(step.path))}
         after = {path: Step(path, None, None) for path in self.going} | self.steps
         for path, old, new in reversed(self.ordered):
@@ -224,7 +233,6 @@ class _Draft:
         for path, _, new in self.ordered:
             if new and not restoring.has_place(path, self.steps) and not any(within(path, one) for one in self.going):
                 self._leave(path, Why.BLOCKED)
-        return len(self.steps) < before
 
     def _leave(self, path: str, why: Why, detail: str = "") -> None:
         del self.steps[path]
@@ -233,3 +241,8 @@ class _Draft:
 
 def _path(one: Span | Step) -> str:
     return one.path
+
+
+def _identity(version: Version | None) -> object:
+    """Return what tells a file's content from another's: its digest, or for want of one its size and time."""
+    return version and (version.digest or (version.size, version.mtime_ns))
