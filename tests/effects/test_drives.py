@@ -72,7 +72,7 @@ def test_a_name_that_differs_only_in_case_is_the_same_file(box):
     [
         (r"ri Q:\work -Recurse", "!unseen-target; ?"),
         (r"ri \\server\share\a.txt", "!unseen-target; ?"),
-        (r"cd Q:\work; gci | ri", "delete a.txt b.log [x].txt list.md empty; !unseen-target; ?"),
+        (r"cd Q:\work; gci *.log | ri", "delete b.log; !unseen-target; ?"),
         (r"Set-Content Q:\a.txt x", "!unseen-target; ?"),
         (r"md Q:\work; Add-Content Q:\work\a.txt x", "?"),
         (r"gc Q:\a.txt; gci \\server\share", ""),

@@ -27,7 +27,7 @@ def commands(node):
         ("for %f in (*.tmp) do del %f", ["del %f"]),
         ("if exist a (del a) else (\r\n del b\r\n)", ["del a", "del b"]),
         ("echo a)", ["echo a)"]),
-        ("rem del a & del b\n:: del c", [""]),
+        ("rem del a & del b\n:: del c", ["", ""]),
         ("del a ^\nb", ["del a b"]),
         ('>"a b" echo x2>c 2>>d 2>&1', ["echo x2 1>a b 1>c 2>>d"]),
     ],

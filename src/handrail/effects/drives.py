@@ -21,6 +21,7 @@ from handrail.model import Op, Worry
 WINDOWS = sys.platform == "win32"
 MOUNTS = "/mnt"
 MAX_LISTED = 50_000
+PATH_STEPS = 25  # for finding a path, and for what is then done there
 ROOT = os.sep  # the working directory to give with a path that is already absolute
 
 _DRIVE = re.compile(r"([A-Za-z]):(.*)", re.DOTALL)
@@ -30,6 +31,7 @@ _DEVICE = re.compile(r"(nul|con|prn|conout\$):?", re.IGNORECASE)
 
 def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str:
     """Return the absolute path. Windows takes `..` out before it looks at the disk, and so does PowerShell."""
+    scene.step(PATH_STEPS + len(name) // 8)
     name = re.sub(r"^\\\\[?.]\\(UNC\\)?", lambda prefix: "\\\\" if prefix[1] else "", name)
     if not WINDOWS:
         any_case = any_case or bool(_DRIVE.match(name))
@@ -39,7 +41,9 @@ def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str
     path = os.path.normpath(os.path.join(cwd, name))
     if not os.path.isabs(path) and known(path):
         path = os.path.join(os.path.splitdrive(path)[0] + os.sep, UNKNOWN, os.path.splitdrive(path)[1])
-    if any_case and not WINDOWS and known(path):
+    if WINDOWS:
+        path = re.sub(r"(?<=[^\\. ])[. ]+$", "", path)  # Windows drops dots and spaces at the end
+    elif any_case and known(path):
         path = _in_disk_case(scene, path)
     return os.path.join(path, "") if name.endswith(("/", "\\")) else path
 
@@ -61,10 +65,13 @@ def _root_of(cwd: str) -> str:
 
 
 def _in_disk_case(scene: Scene, path: str) -> str:
+    if node(scene, path, follow=False):
+        return path
     found = ROOT
     for part in filter(None, path.split("/")):
         folder = node(scene, found)
         names = [entry.name for entry in folder.entries()] if folder and not folder.child(part) else []
+        scene.step(4 + len(names) // 8)
         found = os.path.join(found, next((name for name in names if name.lower() == part.lower()), part))
     return found
 
@@ -100,6 +107,8 @@ def variable(scene: Scene, env: Mapping[str, str], name: str) -> str:
     home, temporary = scene.locations.home, scene.disk.temporary
     usual = {
         "USERPROFILE": home,
+        "HOMEDRIVE": os.path.splitdrive(home)[0],
+        "HOMEPATH": os.path.splitdrive(home)[1],
         "APPDATA": os.path.join(home, "AppData", "Roaming"),
         "LOCALAPPDATA": os.path.join(home, "AppData", "Local"),
         "TEMP": temporary,
@@ -150,6 +159,7 @@ def below(
         path, parent = pending.pop()
         entries = [(os.path.join(path, entry.name), entry) for entry in parent.entries()]
         found += entries
+        scene.step(1 + len(entries) // 4)
         if len(found) > MAX_LISTED:
             return None
         pending += [(name, entry) for name, entry in entries[::-1] if entry.kind is Kind.FOLDER and enter(name, entry)]
@@ -178,8 +188,8 @@ def matching(scene: Scene, path: str, fit: Callable[[str, str], bool] = fits, wi
         yield from [path] if node(scene, path, follow=False) else []
         return
     for parent in matching(scene, folder, fit, wild):
-        scene.step()
         entries = found.entries() if (found := node(scene, parent)) else []
+        scene.step(5 + len(entries))
         yield from (os.path.join(parent, entry.name) for entry in entries if fit(entry.name, last))
 
 

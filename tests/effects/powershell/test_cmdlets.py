@@ -31,10 +31,13 @@ REMOVING = {
     "Remove-Item '[ab].*'": "delete a.txt b.log",
     "Remove-Item '[x].txt'": "",
     "Remove-Item -LiteralPath '[x].txt'": "delete [x].txt",
+    "Remove-Item '[x].txt' -Include a.*": "delete a.txt",
+    "Remove-Item b.log -Filter *.txt": "delete b.log",
     "Remove-Item *.log -Recurse": "delete b.log",
     "Remove-Item *.txt -Exclude a.*": "delete [x].txt",
     "Remove-Item src -Recurse -Include *.log": "delete src/old.log src/sub/deep.log",
     "Remove-Item src -Recurse -Exclude *.txt, *.py": "delete src/old.log src/sub/",
+    "Remove-Item logs -Recurse -Exclude keep.txt": "delete logs/",
     r"Remove-Item src\* -Recurse -Filter *.txt": "delete src/app.py src/old.log src/sub/deep.txt",
     r"Remove-Item ~\Documents -Recurse": "delete ~/Documents/",
     r'Remove-Item "$env:USERPROFILE\Documents\thesis.tex"': "delete ~/Documents/thesis.tex",
@@ -62,6 +65,9 @@ PIPING = {
     "gci -Recurse -Directory -Filter __pycache__ | ri -Recurse -Force": "",
     "gci -Filter $null -File | ri": "delete a.txt b.log [x].txt list.md",
     "$folder = $null; gci $folder -Filter *.log | ri": "delete b.log",
+    "$folder = ''; gci $folder *.log | ri": "delete b.log",
+    "gci a.txt -Filter *.log | ri": "delete a.txt",
+    "gci -File *.txt | ? { $_ -ne (gi a.txt) } | ri": "delete a.txt [x].txt",
     "gci logs -Name | ri": "",
     "gci logs | ri -WhatIf": "",
     "gci | ? { $_.Extension -eq '.log' } | ri": "delete b.log",
@@ -75,7 +81,7 @@ PIPING = {
     "gci -Directory | ? { (gci $_.FullName).Count -eq 0 } | ri -Recurse": "delete empty",
     "gci logs | sort Name -Descending | select -Skip 1 | ri": "delete logs/1.log",
     "gci logs | select -First 1 -ExpandProperty FullName | ri": "delete logs/1.log",
-    "gci logs | sort { Get-Random } | select -First 1 | ri": "delete logs/1.log logs/2.log",
+    "gci logs | sort { Read-Host } | select -First 1 | ri": "delete logs/1.log logs/2.log",
     "gci logs | % { ri $_.FullName }": "delete logs/1.log logs/2.log",
     "gci logs | % Delete": "delete logs/1.log logs/2.log",
     "gci logs | % FullName | ri": "delete logs/1.log logs/2.log",
@@ -95,6 +101,7 @@ MOVING = {
     r"mi logs\* empty; ri logs -Recurse": "move logs/1.log logs/2.log empty/1.log empty/2.log; delete logs",
     r"mi logs\*.txt empty; ri logs -Recurse": "delete logs/",
     r"Rename-Item src\app.py main.py": "move src/app.py src/main.py",
+    "Rename-Item '[x].txt' c.txt": "move [x].txt c.txt",
     "Rename-Item a.txt b.log -Force": "",
     "gci *.log | Rename-Item -NewName { $_.Name -replace '\\.log$', '.old' }": "move b.log b.old",
     "Copy-Item a.txt b.log": "overwrite b.log",
@@ -139,6 +146,8 @@ DOTNET = {
     "[IO.File]::AppendAllText((Resolve-Path a.txt), 'x')": "modify a.txt",
     "cd logs; [IO.File]::WriteAllText('a.txt', '')": "overwrite a.txt",
     "[IO.File]::Move('a.txt', 'c.txt')": "move a.txt c.txt",
+    "[IO.File]::Replace('a.txt', 'b.log', $null)": "move a.txt; overwrite b.log",
+    "(New-Object -ComObject Scripting.FileSystemObject).DeleteFolder('src')": "delete src/; ?",
     "[IO.File]::Copy('a.txt', 'b.log')": "",
     "[IO.File]::Copy('a.txt', 'b.log', $true)": "overwrite b.log",
     "$w = New-Object IO.StreamWriter 'a.txt'; $w.Close()": "overwrite a.txt",
@@ -210,5 +219,12 @@ def test_links_are_followed_where_powershell_follows_them(box, text, row):
 
 
 def test_a_listing_that_is_too_long_gets_a_bound(box, monkeypatch):
-    monkeypatch.setattr("handrail.effects.powershell.cmdlets.listing.MAX_ITEMS", 1)
+    monkeypatch.setattr("handrail.effects.drives.MAX_LISTED", 1)
+    assert outline(box, "gci logs -Recurse | % { ri $_.FullName }", "pwsh") == {"delete logs/?", "?"}
+
+
+def test_files_that_are_too_many_to_go_through_get_a_bound(box):
+    for number in range(2500):
+        box.write(f"logs/{number}.tmp")
     assert outline(box, "gci logs | % { ri $_.FullName }", "pwsh") == {"delete logs/?", "?"}
+    assert outline(box, "gci logs | ? Name -eq 7.tmp | ri", "pwsh") == {"delete logs/7.tmp"}

@@ -5,7 +5,7 @@ import pytest
 from tests.support.foresight import effects_of
 from tests.support.windows import expected, lay_out, outline
 
-UNSURE = "(Get-Random)"
+UNSURE = "(Read-Host)"
 
 VARIABLES = {
     "$p = 'a.txt'; ri $P": "delete a.txt",
@@ -31,6 +31,11 @@ VARIABLES = {
     r"$t = Join-Path $env:TEMP (New-Guid); md $t; 'x' > $t\f; ri $t -Recurse": (
         "create $TMP/XXXXXXXX-XXXX-XXXX-XXXX-000000000001 $TMP/XXXXXXXX-XXXX-XXXX-XXXX-000000000001/f"
     ),
+    "$t = Join-Path $env:TEMP (Get-Random); ri $t -Recurse": "",
+    "$t = [IO.Directory]::CreateTempSubdirectory(); ri $t.FullName -Recurse": "",
+    r'ri "$env:HOMEDRIVE$env:HOMEPATH\Documents" -Recurse': "delete ~/Documents/",
+    r'some-tool; $f = (gci logs)[0]; ri "$($f.DirectoryName)\2.log"': "delete logs/2.log; ?",
+    r'$f = gci logs | sort { Read-Host } | select -First 1; ri "$($f.FullName).map"': "",
 }
 FLOW = {
     "if (Test-Path a.txt) { ri a.txt } else { ri b.log }": "delete a.txt",
@@ -54,6 +59,7 @@ FLOW = {
     "trap { continue }; throw 'x'; ri a.txt": "delete a.txt",
     "mi missing x && ri src -Recurse": "",
     "mi missing x || ri a.txt": "delete a.txt",
+    "'x' > missing/x || ri a.txt": "create missing/x; delete a.txt",
     "mi missing x; if ($?) { ri src -Recurse }": "",
     "some-tool && ri a.txt || ri b.log": "delete a.txt b.log; ?",
 }
@@ -63,7 +69,7 @@ PLACES = {
     "cd missing -ErrorAction Stop; ri *.log": "",
     "cd missing && ri *.log": "",
     "cd..; ri Documents -Recurse": "delete ~/Documents/",
-    "$d = $null; cd $d; ri Documents -Recurse": "delete ~/Documents/",
+    "$d = $null; cd $d; ri Documents, logs -Recurse": "delete ~/Documents/ logs/",
     "pushd logs; popd; ri *.log": "delete b.log",
     "Push-Location logs; try { ri 1.log } finally { Pop-Location }; ri *.log": "delete logs/1.log b.log",
     f"if {UNSURE} {{ cd logs }}; ri *.log": "delete b.log logs/1.log logs/2.log",

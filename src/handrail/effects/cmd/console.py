@@ -48,6 +48,7 @@ class Console:
         return self.cwd if name.lower() == "cd" else drives.variable(self.scene, self.env, name)
 
     def assign(self, name: str, value: str) -> None:
+        self.scene.step(len(self.env) // 16)
         self.env = drives.with_variable(self.env, name, value)
 
     def expand_line(self, text: str) -> str:

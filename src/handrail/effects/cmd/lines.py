@@ -51,6 +51,7 @@ class _Batch:
         if depth > MAX_CALLS:
             raise LimitError(f"batch files call one another more than {MAX_CALLS} deep")
         self.console, self.scene, self.lines, self.depth = console, console.scene, lines, depth
+        self.scene.step(len(lines) // 8)
         self.labels = {line.label: index for index, line in reversed(list(enumerate(lines))) if line.label}
         self.jumps: Counter[str] = Counter()
         self.tried: set[str] = set()
@@ -66,6 +67,7 @@ class _Batch:
         while index < len(self.lines):
             line, index = self.lines[index], index + 1
             expanded = self.console.expand_line(line.source)
+            self.scene.step(2 + len(expanded) // 16)
             try:
                 for body in (one.body for one in ([line] if expanded == line.source else cmd.parse(expanded))):
                     outcomes += [self._run(body, None)] if body else []
@@ -79,7 +81,7 @@ class _Batch:
         return _joined(outcomes)
 
     def _run(self, node: cmd.Node, stdin: Stream | None) -> Outcome:
-        self.scene.step()
+        self.scene.step(10)
         match node:
             case cmd.Chain():
                 return self._chain(node)
@@ -212,9 +214,8 @@ class _Batch:
         if name == "call" and (words := cmd.words(rest)):
             if (start := self.labels.get(words[0].lower().removeprefix(":"))) is None or words[0][0] != ":":
                 return self._simple(self.console.expand_line(rest.lstrip()), stdin)
-            return _Batch(self.console, self.lines, self.depth + 1).call(
-                start, (*self.console.arguments[:1], *words[1:])
-            )
+            arguments = (*(self.console.arguments[:1] or words[:1]), *words[1:])
+            return _Batch(self.console, self.lines, self.depth + 1).call(start, arguments)
         if name == "start" and (options := _START.match(rest)):
             folder = f"cd /d {options[1]} && " if options[1] else ""
             self.scene.interpret("cmd", folder + rest[options.end() :], self._command(("cmd",), None))

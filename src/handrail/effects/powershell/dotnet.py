@@ -60,6 +60,8 @@ def of_unknown(session: Session, name: str, arguments: list[Value]) -> Value:
     """Follow a method of an object that is not known."""
     if name == "delete":
         session.scene.concern(Worry.UNBOUNDED, "it calls Delete() on something that could be any path")
+    if name in ("deletefolder", "deletefile") and arguments:  # of Scripting.FileSystemObject
+        drives.delete(session.scene, re.sub(r"[*?]+", UNKNOWN, path(session, arguments[0])), recursive=True)
     if name in ("save", "downloadfile") and arguments:
         _overwrite(session, arguments[-1 if name == "downloadfile" else 0])
     elif name not in READING_METHODS | COLLECTING_METHODS | {"replace"}:
@@ -129,6 +131,12 @@ def _delete_folder(session: Session, name: Value, recursive: Value, *_: Value) -
 
 def _move(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
     _done(drives.move(session.scene, path(session, source), path(session, target), replace=truth(replace) is not False))
+
+
+def _replace(session: Session, source: Value, target: Value, backup: Value, *_: Value) -> None:
+    if text(backup):
+        _copy(session, target, backup, True)
+    _move(session, source, target, True)
 
 
 def _copy(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
@@ -204,7 +212,9 @@ _METHODS: dict[str, Method] = {
     "directory::delete": _delete_folder,
     "filesystem::deletedirectory": lambda session, name, *_: _delete_folder(session, name, True),
     **dict.fromkeys(("file::move", "directory::move"), _move),
+    "file::replace": _replace,
     "file::copy": _copy,
+    "directory::createtempsubdirectory": lambda session, *_: Item(session.scene.make_temporary(kind=Kind.FOLDER)),
     "directory::createdirectory": _make_folder,
     "file::exists": partial(_exists, folder=False),
     "directory::exists": partial(_exists, folder=True),

@@ -21,6 +21,7 @@ from handrail.effects.powershell.values import (
     Item,
     Table,
     Value,
+    any_one,
     collected,
     integer,
     items,
@@ -60,9 +61,12 @@ def index(value: Value, key: Value) -> Value:
     position = integer(key)
     if isinstance(value, str):
         return value[position:][:1] if known(value) and position is not None else UNKNOWN
-    if position is None or vague(value):
-        return collected([maybe(one) for one in items(value)])
-    return items(value)[position] if -len(items(value)) <= position < len(items(value)) else None
+    values = items(value)
+    if position is not None and 0 <= position < len(values) and not vague(values[: position + 1]):
+        return values[position]
+    if position is None or vague(values):
+        return collected(any_one(values))
+    return values[position] if -len(values) <= position < 0 else None
 
 
 def property_of(session: Session, value: Value, name: str) -> Value:

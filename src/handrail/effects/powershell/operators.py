@@ -176,6 +176,8 @@ def _holds(name: str, left: Value, right: Value, case: bool) -> bool | None:
     if isinstance(left, bool) and name in ("eq", "ne"):
         return None if truth(right) is None else (left == truth(right)) == (name == "eq")
     one, two = text(left), text(right)
+    if isinstance(left, Item) and name in ("eq", "ne") and one.lower() == two.lower():
+        return None  # two objects for one file are not equal
     if not known(one + two):
         return None
     if name == "like":

@@ -57,7 +57,6 @@ def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
     results: list[bool | None] = []
     for stage in stages:
         output: Sink = out if stage is stages[-1] else []
-        session.ok = True
         _redirected(session, stage, piped, output)
         piped = output
         results.append(session.ok)
@@ -81,6 +80,7 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         value = evaluate(session, stage.action)
         is_step = isinstance(stage.action, tree.Unary) and stage.action.operator.endswith(("++", "--"))
         emit(output, None if is_step else value)
+        session.ok = True if isinstance(stage.action, tree.Constant | tree.Variable) else None
     for redirect, path in files:
         content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
         (drives.append if redirect.appends else drives.write)(scene, path, content)
@@ -94,6 +94,7 @@ def _invoke(session: Session, node: tree.Invocation, piped: list[Value] | None, 
         name, arguments = "Set-Location", [Argument(place[1] or place[2])]
     if isinstance(block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()), tuple):
         call_block(session, block, arguments, out, piped, scope=None if node.operator == "." else {})
+        session.ok = None
     elif cmdlet := cmdlets.find(name, arguments, piped is not None):
         cmdlets.run(session, name, cmdlet, arguments, piped, out)
     elif _ACTIVATES.search(name):

@@ -23,7 +23,7 @@ READING_METHODS = _names("""
     adddays addhours addminutes addmonths addseconds addyears close compareto computehash contains containskey
     containsvalue dispose endswith enumeratedirectories enumeratefiles equals findall flush foreach getbytes
     getdirectories getenumerator getfiles getfilesysteminfos gethashcode getstring getstringasync gettype indexof
-    isinrole ismatch lastindexof match matches normalize openread opentext padleft padright readline readtoend
+    isinrole ismatch kill lastindexof match matches normalize openread opentext padleft padright readline readtoend
     selectnodes selectsinglenode shouldcontinue shouldprocess split startswith substring subtract toarray
     tochararray tolower tolowerinvariant tostring touniversaltime toupper toupperinvariant trim trimend trimstart
     waitforexit where downloadstring

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 from handrail.effects import drives
+from handrail.effects.account import MAX_STEPS
 from handrail.effects.command import UNKNOWN, Command, known
-from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, text
+from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, possible, text
 from handrail.effects.scene import Scene
 from handrail.errors import ParseError
 from handrail.syntax.powershell import parse
@@ -29,6 +30,7 @@ Way = Callable[[Sink], object]
 
 STACK = "global:pushed locations"  # kept with the variables, so that each way has its own
 _READ_ONLY = frozenset({"home", "pid", "host", "pshome", "true", "false", "error", "psversiontable", "iswindows"})
+_PROFILES = os.path.join(*(("Documents", "PowerShell") if drives.WINDOWS else (".config", "powershell")))
 _SCOPE = re.compile(r"(global|script|local|private|using|variable):(.*)", re.DOTALL)
 _PROVIDER = re.compile(r"(?:[\w.]+\\)?(\w\w+)::?[\\/]?(.*)", re.DOTALL)
 
@@ -57,6 +59,8 @@ class Session:
                 "home": scene.locations.home,
                 "true": True,
                 "false": False,
+                "pid": "XXXXX",
+                "profile": os.path.join(scene.locations.home, _PROFILES, "Microsoft.PowerShell_profile.ps1"),
                 "psscriptroot": "",
                 "erroractionpreference": "Continue",
                 "whatifpreference": False,
@@ -137,6 +141,8 @@ class Session:
 
     def path(self, name: Value) -> str:
         """Return the absolute path of a name that is given to a cmdlet."""
+        if isinstance(name, Item):
+            return name.path
         spelt = text(name)
         if drive := _PROVIDER.match(spelt):
             roots = {"temp": os.path.join(self.scene.disk.temporary, ""), "filesystem": ""}
@@ -183,8 +189,10 @@ class Session:
         return output
 
     def run_on(self, block: Block, subject: Value, out: Sink) -> None:
+        self.scene.step(4)
         with self.subject(subject), self.landing("return"):
             self.run((*block.begin, *(block.process or ()), *block.end), out)
+        self.ok = None
 
     @contextmanager
     def subject(self, value: Value) -> Iterator[None]:
@@ -238,7 +246,7 @@ class Session:
     def each(self, values: Value, action: Callable[[Value, Sink], object], out: Sink) -> None:
         """Act on every item, allowing for those that may not be there."""
         with self.in_turn() as check:
-            for value in list(items(values)):
+            for value in self.affordable(values, 80):
                 self.scene.step(4)
                 if isinstance(value, Either):
                     self.fork([partial(self.each, option, action) for option in value.options], out)
@@ -247,6 +255,15 @@ class Session:
                 else:
                     action(value, out)
                 check()
+
+    def affordable(self, values: Value, cost: int) -> list[Value]:
+        """Return the items. Files that are too many to go through become some unknown ones under their folder."""
+        found = list(items(values))
+        if len(found) > 100 and self.scene.steps + len(found) * cost > MAX_STEPS * 0.9:
+            folders = [os.path.dirname(one.path) for one in possible(found) if isinstance(one, Item)]
+            with suppress(ValueError):  # there are none, or they are on several drives
+                return [Item(os.path.join(os.path.commonpath(folders), UNKNOWN))]
+        return found
 
     def map(self, values: Value, change: Callable[[Value], list[Value]]) -> list[Value]:
         """Like `each`, for work that alters no variable and no file."""
@@ -278,7 +295,7 @@ class Session:
     @contextmanager
     def landing(self, *keywords: str, label: str = "") -> Iterator[list[Leaving]]:
         """Be where those that leave by these keywords go on. The list is given the one that surely did."""
-        count, landed = len(self.departed), []
+        count, landed = len(self.departed), list[Leaving]()
         try:
             yield landed
         except Leaving as leaving:

@@ -51,6 +51,7 @@ def run_statement(session: Session, node: tree.Statement, out: Sink) -> None:
                 session.scene.gap(f"the code behind `{node.keyword}` is not followed")
         case _:
             assert_never(node)
+    session.ok = session.ok if isinstance(node, tree.Pipeline) else None
 
 
 def _assignment(session: Session, node: tree.Assignment) -> None:
@@ -76,13 +77,13 @@ def _chain(session: Session, node: tree.Chain, out: Sink) -> None:
                 session.fork([partial(suppose, ok, after - 1) for ok in (True, False)], out)
                 return
             if session.ok == (joint == "&&"):
-                run_statement(session, link, out)
+                session.run((link,), out)
 
     def suppose(ok: bool, position: int, out: Sink) -> None:
         session.suppose(ok)
         go_on(position, out)
 
-    run_statement(session, node.first, out)
+    session.run((node.first,), out)
     if len(node.rest) < 8:
         go_on(0, out)
     else:

@@ -13,7 +13,7 @@ from handrail.effects.command import UNKNOWN, known
 from handrail.syntax.powershell.tree import Block, TypeName
 
 MAX_TEXT = 1024 * 1024
-MAX_ITEMS = 5000  # in a range or a listing; a longer one is unknown
+MAX_ITEMS = 5000  # in a range or among lines of text; a longer one is unknown
 MAX_OPTIONS = 4
 
 
@@ -69,6 +69,12 @@ def either(values: Iterable[Value]) -> Value:
         if short and same(short, long[: len(short)]):
             return [*short, Either((long[len(short) :], []))]
     return options[0] if len(options) == 1 else Either(tuple(options)) if len(options) <= MAX_OPTIONS else UNKNOWN
+
+
+def any_one(values: list[Value]) -> list[Value]:
+    """Return output that is one of the values, or nothing."""
+    options = possible(values)
+    return [Either((*options, []))] if len(options) <= MAX_OPTIONS else list(map(maybe, options))
 
 
 def same(one: Value, other: Value) -> bool:

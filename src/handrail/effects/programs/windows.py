@@ -117,7 +117,7 @@ def _powershell_file(scene: Scene, args: Sequence[str], command: Command) -> Out
 
 def _decoded(text: str) -> str:
     try:
-        return b64decode(text).decode("utf-16-le")
+        return b64decode(text, validate=True).decode("utf-16-le")
     except ValueError:
         return UNKNOWN
 
@@ -172,17 +172,18 @@ def _robocopy(scene: Scene, command: Command) -> Outcome:
     if drives.exists(scene, source) is False:
         return Outcome(ok=False)
 
-    def chosen(path: str, node: Node) -> bool:
+    def named(path: str, node: Node) -> bool:
         excluded = switches.get("xd" if node.kind is Kind.FOLDER else "xf", [])
         for pattern in excluded:
             if drives.fits(node.name, pattern) or drives.resolve(scene, command.cwd, pattern, any_case=True) == path:
                 return False
-        if node.kind is Kind.FOLDER:
-            return bool(switches.keys() & {"s", "e", "mir"})
-        return any(drives.fits(node.name, pattern) for pattern in operands[2:] or ["*"])
+        return node.kind is Kind.FOLDER or any(drives.fits(node.name, pattern) for pattern in operands[2:] or ["*"])
+
+    def chosen(path: str, node: Node) -> bool:
+        return named(path, node) and (node.kind is not Kind.FOLDER or bool(switches.keys() & {"s", "e", "mir"}))
 
     if switches.keys() & {"mir", "purge"} and "xx" not in switches:
-        _purge(scene, source, target, chosen)
+        _purge(scene, source, target, named, chosen)
     copied = _copy_tree(scene, source, target, chosen)
     if switches.keys() & {"mov", "move"}:
         whole = "move" in switches and switches.keys() & {"e", "mir"} and not operands[2:]
@@ -190,23 +191,23 @@ def _robocopy(scene: Scene, command: Command) -> Outcome:
     return Outcome()
 
 
-def _purge(scene: Scene, source: str, target: str, chosen: Choice) -> None:
-    """Delete from `target` what `source` lacks."""
+def _purge(scene: Scene, source: str, target: str, named: Choice, chosen: Choice) -> None:
+    """Delete from `target` what `source` lacks: folders too, even when none is gone into."""
     if not drives.examinable(source) or not drives.examinable(target) or not drives.node(scene, source):
         drives.bound(scene, Op.DELETE, target, tree=True)
         return
     kept = {entry.name.lower(): entry for entry in folder.entries()} if (folder := drives.node(scene, source)) else {}
     for entry in folder.entries() if (folder := drives.node(scene, target)) else []:
         path, twin = os.path.join(target, entry.name), kept.get(entry.name.lower())
-        if not chosen(path, entry):
+        if not named(path, entry):
             continue
         if twin is None or (twin.kind is Kind.FOLDER) != (entry.kind is Kind.FOLDER):
             # It goes through a junction, and empties the folder behind it.
             for behind in drives.matching(scene, os.path.join(path, "*")) if entry.kind is Kind.LINK else ():
                 drives.delete(scene, behind, recursive=True)
             drives.delete(scene, path, recursive=True)
-        elif entry.kind is Kind.FOLDER:
-            _purge(scene, os.path.join(source, twin.name), path, chosen)
+        elif entry.kind is Kind.FOLDER and chosen(path, entry):
+            _purge(scene, os.path.join(source, twin.name), path, named, chosen)
 
 
 def _copy_tree(scene: Scene, source: str, target: str, chosen: Choice) -> dict[str, bool | None]:

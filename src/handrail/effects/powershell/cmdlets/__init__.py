@@ -51,6 +51,7 @@ def run(
     session: Session, name: str, cmdlet: Cmdlet, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink
 ) -> None:
     session.scene.step(10 + len(arguments))
+    session.ok = True
     bound = bind(signature(cmdlet.signature or ""), arguments)
     call = Call(session, name, bound.values, bound.rest, piped, out)
     if cmdlet.signature is not None and (bound.strange or (bound.rest and "..." not in cmdlet.signature)):

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from functools import partial
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, stream
-from handrail.effects.disk import Kind
+from handrail.effects.disk import Kind, Node
 from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
-from handrail.effects.powershell.cmdlets.targets import chosen, for_each, given, is_wild, setting
+from handrail.effects.powershell.cmdlets.targets import chosen, expand, for_each, given, is_wild, setting
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, text, written
 from handrail.model import Op, Worry
+from handrail.paths import within
 
 
 def _remove(call: Call) -> None:
@@ -41,11 +43,9 @@ def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
     elif not node:
         return
     elif node.kind is not Kind.FOLDER:
-        # -Filter is not applied to the files that -Path itself names.
-        unfiltered = top and not call.get("include") and not call.get("exclude")
-        if unfiltered or chosen(call, path):
+        if chosen(call, path, named=top):
             drives.delete(scene, path)
-    elif chosen(call, path) and not (top and call.get("exclude")):
+    elif chosen(call, path) and not (top and call.get("exclude") and _spares(call, path, node)):
         drives.delete(scene, path, recursive=True)
     elif top and drives.below(scene, path) is None:
         drives.bound(scene, Op.DELETE, path)
@@ -54,6 +54,10 @@ def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
             _remove_chosen(call, os.path.join(path, entry.name), top=False)
         if top and chosen(call, path):
             drives.delete_empty_folder(scene, path)
+
+
+def _spares(call: Call, path: str, folder: Node) -> bool:
+    return not all(chosen(call, os.path.join(path, entry.name)) for entry in folder.entries())
 
 
 def _destination(call: Call) -> str:
@@ -67,17 +71,26 @@ def _move(call: Call) -> None:
         to = drives.inside(scene, path, _destination(call))
         if drives.is_folder(scene, path) and not drives.node(scene, _destination(call)):
             to = _destination(call).rstrip(os.sep)
-        there = drives.node(scene, to)
-        replaces = call.has("force") or bool(there and there.kind is Kind.FOLDER and not there.entries())
-        if there and there.entries() and call.has("force") and drives.is_folder(scene, path) and to != path:
-            with scene.unsure():  # some versions clear the way
-                drives.delete(scene, to, recursive=True)
-        if call.report(drives.move(scene, path, to, replace=replaces)) is not False and call.has("passthru"):
+        if call.report(_move_to(call, path, to)) is not False and call.has("passthru"):
             call.emit(Item(to))
 
     if "destination" in call.values and call.get("destination") is None:
         raise Leaving("error")
     for_each(call, move)
+
+
+def _move_to(call: Call, path: str, to: str) -> bool | None:
+    """Onto a folder that is there, some versions fail and others merge the two."""
+    scene = call.session.scene
+    source, there = drives.node(scene, path, follow=False), drives.node(scene, to)
+    if not source or not there or source.kind is not Kind.FOLDER or there.kind is not Kind.FOLDER or within(to, path):
+        return drives.move(scene, path, to, replace=call.has("force"))
+    scene.step(drives.PATH_STEPS)
+    with scene.unsure():
+        for entry in source.entries():
+            _move_to(call, os.path.join(path, entry.name), os.path.join(to, entry.name))
+        drives.delete_empty_folder(scene, path)
+    return None
 
 
 def _rename(call: Call) -> None:
@@ -89,6 +102,9 @@ def _rename(call: Call) -> None:
         elif to != path:
             call.report(drives.move(call.session.scene, path, to, replace=False))
 
+    name = given(call)[0]
+    if is_wild(call, name) and not expand(call, name):
+        call = replace(call, values={**call.values, "literalpath": name})
     for_each(call, rename)
 
 
@@ -104,10 +120,8 @@ def _copy(call: Call) -> None:
         if call.report(result) is not False and call.has("passthru"):
             call.emit(Item(to))
 
-    def wanted(path: str) -> bool:
-        return chosen(call, path) or (drives.is_folder(scene, path) and not is_wild(call, given(call)[0]))
-
-    for_each(call, lambda path: wanted(path) and copy(path), filtered=False)
+    # A folder that is named outright is copied whatever the filters say, which then pick among its files.
+    for_each(call, copy, filtered=not drives.is_folder(scene, call.session.path(given(call)[0])))
 
 
 def _copy_folder(call: Call, path: str, to: str) -> bool | None:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from handrail.effects import drives
+from handrail.effects.account import MAX_STEPS
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
@@ -14,7 +15,6 @@ from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, h
 from handrail.effects.powershell.operators import pattern_of
 from handrail.effects.powershell.reach import Reach
 from handrail.effects.powershell.values import (
-    MAX_ITEMS,
     PERHAPS_MORE,
     Item,
     Table,
@@ -41,11 +41,12 @@ def _children(call: Call) -> None:
 def _listed(call: Call, name: Value) -> list[Value]:
     scene, path = call.session.scene, call.session.path(name)
     folder = os.path.dirname(path) if is_wild(call, name) else path
-    found = _found(call, name) if drives.examinable(path) else None
-    if found is None or len(found := [one for one in found if _wanted(call, one)]) > MAX_ITEMS:
+    found = _found(call, name) if drives.examinable(path) and scene.steps < MAX_STEPS / 2 else None
+    if found is None:
         unlisted = os.path.join(re.sub(r"[*?]+", UNKNOWN, folder), UNKNOWN)
         return [UNKNOWN if call.has("name") else Item(unlisted)]
     scene.step(len(found) // 2)
+    found = [one for one in found if chosen(call, one, named=one == path) and _wanted(call, one)]
     if not found and not is_wild(call, name) and not drives.node(scene, path):
         call.report(drives.failure(scene))
     start = len(os.path.join(folder, "")) if drives.is_folder(scene, folder) else len(os.path.dirname(folder)) + 1
@@ -115,7 +116,7 @@ def _under(call: Call, top: str, *, links: bool) -> list[str] | None:
 
 def _wanted(call: Call, path: str) -> bool:
     scene = call.session.scene
-    if not chosen(call, path) or (call.get("hidden") is True and not hidden(scene, path)):
+    if call.get("hidden") is True and not hidden(scene, path):
         return False
     kinds = {name for name in ("file", "directory") if call.get(name) is True}
     return not kinds or kinds == {"directory" if drives.is_folder(scene, path) else "file"}
@@ -126,7 +127,7 @@ def _existing(call: Call, name: Value, make: Callable[[str], list[Value]]) -> li
     found: list[Value] = []
     for path in expand(call, name):
         if drives.node(scene, path, follow=False) or call.report(drives.exists(scene, path)) is None:
-            found += make(path.rstrip(os.sep) or path) if chosen(call, path) else []
+            found += make(path.rstrip(os.sep) or path) if chosen(call, path, named=not is_wild(call, name)) else []
     return found
 
 

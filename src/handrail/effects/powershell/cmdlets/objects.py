@@ -15,6 +15,7 @@ from handrail.effects.powershell.values import (
     Item,
     Table,
     Value,
+    any_one,
     collected,
     integer,
     items,
@@ -69,14 +70,16 @@ def _where(call: Call) -> None:
         result = truth(apply(call.session, "-" + operator, value, call.get("value")) if operator else value)
         return None if result is None else result != call.has("not")
 
-    call.emit(call.session.map(call.inputs(), lambda subject: kept(subject, holds(subject))))
+    call.emit(
+        call.session.map(call.session.affordable(call.inputs(), 20), lambda subject: kept(subject, holds(subject)))
+    )
 
 
 def _select(call: Call) -> None:
     values = call.inputs()
     counts = {name: integer(call.get(name)) for name in ("skip", "skiplast", "first", "last") if name in call.values}
     if "index" in call.values or (counts and (vague(values) or None in counts.values() or len(counts) > 2)):
-        values = list(map(maybe, values))
+        values = any_one(values) if 1 in (counts.get("first"), counts.get("last")) else list(map(maybe, values))
     elif counts:
         values = values[counts.get("skip") or 0 : len(values) - (counts.get("skiplast") or 0)]
         ends = values[: counts.get("first") or 0] + values[max(len(values) - (counts.get("last") or 0), 0) :]

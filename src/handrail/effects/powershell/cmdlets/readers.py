@@ -24,7 +24,7 @@ _READING = """
     Get-EventLog Get-ExecutionPolicy Get-FileHash Get-Help help man Get-History history Get-Host Get-HotFix
     Get-InstalledModule Get-ItemProperty gp Get-ItemPropertyValue gpv Get-Job gjb Get-LocalUser Get-Member gm
     Get-Module gmo Get-NetAdapter Get-NetFirewallRule Get-NetIPAddress Get-NetIPConfiguration Get-NetTCPConnection
-    Get-NetUDPEndpoint Get-Package Get-Partition Get-Process gps ps Get-PSDrive gdr Get-PSProvider Get-Random
+    Get-NetUDPEndpoint Get-Package Get-Partition Get-Process gps ps Get-PSDrive gdr Get-PSProvider
     Get-ScheduledTask Get-Service gsv Get-TimeZone Get-UICulture Get-Unique gu Get-Uptime Get-Variable gv Get-Verb
     Get-Volume Get-WinEvent Get-WmiObject gwmi Import-Clixml Import-Csv ipcsv Import-PowerShellDataFile Join-String
     New-TimeSpan Read-Host Receive-Job rcjb Resolve-DnsName Select-Xml Test-Connection Test-Json Test-NetConnection
@@ -46,10 +46,15 @@ def _date(call: Call) -> None:
     call.emit(UNKNOWN if call.values or call.rest else datetime.now())
 
 
+def _random(call: Call) -> None:
+    call.emit(UNKNOWN if call.values or call.rest or call.piped is not None else stand_in(call.session))
+
+
 CMDLETS = {
     _SILENT: Cmdlet(lambda _call: None, reach=Reach.OUTPUT),
     _READING: Cmdlet(unknown, reach=Reach.OUTPUT),
     "Get-Date": Cmdlet(_date, reach=Reach.OUTPUT),
+    "Get-Random": Cmdlet(_random, reach=Reach.OUTPUT),
     "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Reach.OUTPUT),
     "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Reach.OUTPUT),
 }

@@ -22,7 +22,7 @@ _SETTINGS = re.compile(r"(env|variable|function|alias|hk\w+|registry|cert|wsman)
 def given(call: Call, default: Value = None) -> list[Value]:
     """Return the names as they were given. One that is null or empty fails the whole command."""
     value = next((call.get(name) for name in ("literalpath", "path", "filepath") if name in call.values), None)
-    names = items(value) or items(default)
+    names = items(default if value == "" else value) or items(default)
     if not names or any(name is None or name == "" for name in names):
         raise Leaving("error")
     return names
@@ -48,7 +48,11 @@ def expand(call: Call, name: Value) -> list[str]:
     # The current folder's own name is no pattern.
     base = os.path.join(call.session.cwd, "")
     pattern = re.sub(r"[*?[]", r"`\g<0>", base) + path[len(base) :] if path.startswith(base) else path
-    matches = drives.matching(scene, pattern, drives.like, "*?[")
+    if call.get("include") and "[" in drives.name_of(text(name)):
+        pattern = os.path.join(os.path.dirname(pattern), "*")  # -Include takes the place of such a pattern
+    matches = sorted(
+        drives.matching(scene, pattern, drives.like, "*?["), key=lambda one: not drives.is_folder(scene, one)
+    )
     return [match for match in matches if call.has("force", "hidden") or not hidden(scene, match)]
 
 
@@ -59,9 +63,13 @@ def for_each(call: Call, action: Callable[[str], object], *, filtered: bool = Tr
         if found := setting(name):
             _change_setting(call, *found)
             return
-        for path in expand(call, name):
-            if not filtered or chosen(call, path):
-                action(path)
+        paths = [
+            path for path in expand(call, name) if not filtered or chosen(call, path, named=not is_wild(call, name))
+        ]
+        if not paths:
+            call.report(None)
+        for path in paths:
+            action(path)
 
     call.session.each(given(call), one, None)
 
@@ -73,9 +81,9 @@ def _change_setting(call: Call, drive: str, name: str) -> None:
         call.session.scene.gap(f"{call.name} changes settings of the system")
 
 
-def chosen(call: Call, path: str) -> bool:
-    """Tell whether -Filter, -Include and -Exclude let a name through, or may."""
-    name, pattern = drives.name_of(path), call.text("filter")
+def chosen(call: Call, path: str, *, named: bool = False) -> bool:
+    """Tell whether -Filter, -Include and -Exclude let a name through, or may. -Filter passes one that is `named`."""
+    name, pattern = drives.name_of(path), "" if named else call.text("filter")
     if not known(name):
         return True
     include = [text(one) for one in possible(call.get("include"))]
