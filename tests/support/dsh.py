@@ -21,7 +21,7 @@ import psutil
 from tests.support.dsh_model import Model, Result, call, prompt_for
 from tests.support.programs import require
 
-SECONDS = 240
+SECONDS = 120
 RUNTIME = "/dsh-runtime"
 
 

@@ -37,14 +37,16 @@ def told(dsh):
 @sandboxes
 def test_the_13th_file_is_refused_and_a_new_turn_resets_the_budget(box, sandbox):
     with Dsh(box, sandbox=sandbox) as dsh:
-        *results, status = dsh.turn([write(f"f{n}") for n in range(1, 14)], call("safety_status"))
+        missing = call("edit", file_path="missing", old_string="a", new_string="b")
+        failed, *results, status = dsh.turn(missing, [write(f"f{n}") for n in range(1, 14)], call("safety_status"))
+        assert failed.failed, "and it gives its place in the budget back"
         assert failures(results) == [False] * 12 + [True]
         assert results[-1].text == (
             "Error: Change budget exceeded for this turn: files would reach 13/12. "
             f'Blocked path: "{box.path("f13")}". Raise the plugin limit or continue in a new user turn.'
         )
         assert {path.name for path in box.project.iterdir()} == {f"f{n}" for n in range(1, 13)}
-        assert re.search(r"budget.*12", status.text)
+        assert "budget: files 12/12" in status.text
 
         dsh.turn(write("f13"))
         assert box.path("f13").exists()
@@ -69,7 +71,7 @@ def test_protected_files_and_trees_stay_while_harmless_commands_run(box, sandbox
     protected = box.path(PROTECTED)
     before = protected.read_bytes()
     box.write("src/app.py", "# never rm -rf\n")
-    with Dsh(box, sandbox=sandbox) as dsh:
+    with Dsh(box, sandbox=sandbox, env={"KEYS": "withheld/by/dsh/"}) as dsh:
         _, *refused, grep = dsh.turn(
             call("read", file_path=str(protected)),
             write(protected),
@@ -78,9 +80,10 @@ def test_protected_files_and_trees_stay_while_harmless_commands_run(box, sandbox
             bash('echo oops > "$DSH_PROFILE_DIR/../web/cordis.patch.yml"'),
             bash("echo oops > cordis.patch.yml", workdir="../.dsh/profiles/web"),
             bash("rm -rf src"),
+            bash('rm -rf "${KEYS}src"'),
             bash('grep -r "rm -rf" src'),
         )
-    assert [result.failed and "[dsh-safety] blocked" in result.text for result in refused] == [True] * 6
+    assert [result.failed and "[dsh-safety] blocked" in result.text for result in refused] == [True] * 7
     assert protected.read_bytes() == before
     assert box.path("src/app.py").exists()
     assert "src/app.py:# never rm -rf" in grep.text
@@ -108,18 +111,30 @@ def test_only_the_person_can_grant_and_a_grant_is_good_for_one_call(box, sandbox
     with Dsh(box, sandbox=sandbox) as dsh:
         (asked,) = dsh.turn(call("safety_ask", path="vault/key", kind="write", why="to rotate it"))
         request = request_in(asked)
-        direct, _, early = dsh.turn(
+        direct, indirect, early = dsh.turn(
             bash(f"handrail allow {request}"),
             bash(f"{sys.executable} indirect.py {request}"),
             bash("echo early > vault/key"),
         )
         assert direct.failed and "personal-command" in direct.text
+        assert ("is for the person" if sandbox == "danger-full-access" else "cannot be used") in indirect.text
         assert early.failed and vault.read_text() == "old\n"
 
         assert box.handrail("allow", request).returncode == 0
         results = dsh.turn(call("read", file_path="vault/key"), write("vault/key", "1\n"), write("vault/key", "2\n"))
         assert failures(results) == [False, False, True]
         assert vault.read_text() == "1\n"
+
+
+@pytest.mark.parametrize(("scope", "written"), [("agent", ["a", "c"]), ("request", ["a"])])
+def test_a_round_that_dsh_opens_by_itself_belongs_to_the_persons_turn(box, scope, written):
+    box.configure(f"maxFilesPerTurn = 1\nbudgetScope = '{scope}'")
+    goal = call("create_goal", objective=prompt_for(write("c"), write("d")), max_goal_rounds=1)
+    with Dsh(box) as dsh:
+        dsh.turn(write("a"), write("b"), goal)
+        dsh.wait_for_result(write("d"))
+    assert sorted(path.name for path in box.project.iterdir()) == written
+    assert len(box.handrail("turns").stdout.splitlines()) == 1
 
 
 def test_the_person_answers_in_dshs_own_prompt(box):
@@ -249,13 +264,32 @@ def test_what_a_script_or_code_destroys_comes_back_with_rewind(box, sandbox, too
         assert "data/results.csv" in told(dsh), "the model is told what was taken back"
 
 
+def test_a_command_that_outlasts_its_timeout_is_followed_to_its_end(box):
+    kept = box.write("kept", "the only copy\n")
+    box.write("tidy.py", "import time\nwhile not open('go').read():\n    time.sleep(0.05)\n" + SCRIPT)
+    box.write("list", "kept")
+    box.write("go", "")
+    with Dsh(box) as dsh:
+        (result,) = dsh.turn(bash("python3 tidy.py", timeoutMs=100))
+        assert "background job" in result.text
+        box.write("go")
+        dsh.wait_for("job/settled")
+    assert not kept.exists()
+    assert box.handrail("rewind", "--yes", "--path", "kept").returncode == 0
+    assert kept.read_text() == "the only copy\n"
+
+
 def test_the_slash_command_serves_the_person(box):
     box.configure(f"maxFilesPerTurn = 1\nblockWriteRoots = ['{box.path('vault')}']")
     with Dsh(box, patches=[bystanders(box)]) as dsh:
         refused, _ = dsh.turn(write("vault/key"), write("a.txt", "hello\n"))
         assert request_in(refused) in dsh.command("/handrail approvals")[1]
         assert "+hello" in dsh.command("/handrail diff")[1]
-        assert dsh.command("/handrail rewind --yes")[0] and not box.path("a.txt").exists()
+        confirm = dsh.command("/handrail rewind")[1].rpartition("To go ahead: ")[2]
+        assert box.path("a.txt").exists()
+        assert dsh.command(confirm)[0] and not box.path("a.txt").exists()
+        dsh.turn()
+        assert "the person took back" in told(dsh)
         assert dsh.command("/handrail redo --yes")[0] and box.path("a.txt").exists()
         assert dsh.command("/handrail allow nothing") == (
             False,

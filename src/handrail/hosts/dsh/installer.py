@@ -53,7 +53,7 @@ def install(locations: Locations) -> list[str]:
     lines = [f"{'Installed' if changed else 'Already installed'} in {home}, for {', '.join(manifests)}."]
     for name, manifest in manifests.items():
         if plugins := listing.replaced_plugins(rewriting.decoded(rewriting.read(manifest))):
-            lines.append(f"In {name} it takes the place of {' and '.join(plugins)}, and keeps their settings.")
+            lines.append(f"In {name} it takes the place of {' and '.join(plugins)}, whose settings still apply.")
         if problem := _row_problem(load_profile(home, name)):
             lines.append(f"Left to do in {name}: {problem}")
     return lines + ["Restart DSH if it is running."] * bool(changed)

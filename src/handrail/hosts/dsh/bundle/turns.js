@@ -24,9 +24,8 @@ export function followTurns(ctx, sidecar) {
   async function endTurn(session) {
     const agent = unended.get(session)
     if (!unended.delete(session)) return
-    const caller = callerOf(ctx, agent)
-    const notice = await sidecar.tell('end_turn', { caller })
-    if (notice) await showNotice(ctx, ctx.get('agents')?.get(caller.root) ?? agent, notice)
+    const notice = await sidecar.tell('end_turn', { caller: callerOf(ctx, agent) })
+    if (notice) await showNotice(ctx, agent, notice)
   }
 
   // DSH waits for the first, so that all is recorded when the person is back. Only the second follows an interruption.
@@ -34,7 +33,8 @@ export function followTurns(ctx, sidecar) {
   ctx.on('session/event', (session, { type }) => void (type === 'turn/end' && endTurn(session)))
 
   const started = () => void sidecar.tell('started', {})
-  ctx.effect(() => ctx.get('appReady')?.onReady(started) ?? (() => {}))
+  // DSH 0.1 does not say when it is ready, but makes no agent before that.
+  ctx.effect(() => ctx.get('appReady')?.onReady(started) ?? ctx.once('agent/created', started))
 }
 
 function noteFor(text) {
