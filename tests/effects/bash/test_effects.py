@@ -237,6 +237,15 @@ def test_the_temporary_folder_is_known_without_its_variable(box):
     assert (summary(box, effects), effects.concerns) == ({"delete a.log", "delete $TMP/a.log"}, ())
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [("rm **/*.log", LOGS), ("f='my file'; rm $f", "delete my file"), ("bash -c 'rm **/*.log'", "")],
+)
+def test_where_the_person_uses_zsh_its_reading_counts_too(box, text, expected):
+    locations = replace(box.locations, env={**box.env, "SHELL": "/bin/zsh"})
+    assert summary(box, foresee(Run(text), str(box.project), locations)) == listed(expected)
+
+
 def test_what_a_sourced_script_does_is_credited_to_it(box):
     script = box.write("tools/env.sh", 'here=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)\nrm a.log\n')
     effects = effects_of(box, 'source tools/env.sh; rm "$here/b.log"')

@@ -42,7 +42,8 @@ def run_simple(node: Simple, shell: Shell) -> Courses:
 
     def run() -> Courses:
         hidden = _export(expander, node.assignments)
-        ended = _run_readings(shell, argv, others) if others else _run(shell, argv, unsure=expander.doubtful)
+        ended = [course for other in others for course in _run_aside(shell.fork(), other)]
+        ended = _run(shell, argv, unsure=expander.doubtful) + merged(ended)
         for course in ended if hidden else ():
             for name, variable in hidden.items():
                 course.store(name, variable)
@@ -79,16 +80,14 @@ def _with_one_choice(shell: Shell, argv: list[str]) -> Iterator[list[str]]:
                 yield [arg.replace(choice, line) for arg in argv]
 
 
-def _run_readings(shell: Shell, argv: list[str], others: list[list[str]]) -> Courses:
-    """Follow each way in which the command may read. Only the first prints, since it stands for them all."""
-    start, descriptors = shell.fork(), shell.descriptors
-    start.descriptors = {**descriptors, 1: None, 2: None}
+def _run_aside(shell: Shell, argv: list[str]) -> Courses:
+    """Follow another way in which a command may read. It prints nothing, since the first way stands for all."""
+    descriptors = shell.descriptors
+    shell.descriptors = {**descriptors, 1: None, 2: None}
     ended = _run(shell, argv, unsure=True)
-    for other in others:
-        ended += _run(start.fork(), other, unsure=True)
     for course in ended:
         course.descriptors = descriptors
-    return merged(ended)
+    return ended
 
 
 def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Courses:

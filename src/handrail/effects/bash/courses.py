@@ -10,14 +10,20 @@ from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.shell import FAILURE, Courses, Failed, Process, Shell, Status, Undecided, Variable
 from handrail.effects.bash.text import SOMETHING, is_filled
 from handrail.effects.command import UNKNOWN
+from handrail.effects.scene import Scene
 from handrail.syntax.bash.tree import Node
 
-WIDTH = 8  # how many courses are kept apart
-WIDE_STEPS = 30_000  # after this much work, only the first course is kept apart from the rest
+_WIDTH = 8
+_WIDE_STEPS = 25_000
 
 _state = attrgetter(
     "halt", "levels", "cwd", "variables", "argv", "options", "traps", "stack", "scopes", "descriptors", "offsets"
 )
+
+
+def width(scene: Scene) -> int:
+    """Return how many courses are kept apart. It halves as the work mounts, so that long scripts get to their end."""
+    return _WIDTH >> min(scene.steps // _WIDE_STEPS, 3)
 
 
 def status_of(ok: bool | None) -> Status:
@@ -47,10 +53,10 @@ def each(courses: Courses, action: Callable[[Shell], Courses]) -> Courses:
             ended += shell.ending(1)
         except Undecided as undecided:
             name, count = str(undecided), count + 1
-            if count > 2 * WIDTH:
+            if count > 2 * _WIDTH:
                 shell.scene.gap(f"{name} may be set")
             # The empty one comes first and so is never merged away: it is the likelier.
-            for filled in (False,) if count > 2 * WIDTH else (True, False):
+            for filled in (False,) if count > 2 * _WIDTH else (True, False):
                 pending.append(before.fork())
                 pending[-1].filled = {**before.filled, name: filled}
     return ended
@@ -92,14 +98,14 @@ def merged(courses: Courses) -> Courses:
     if len(courses) < 2:
         return courses
     scene = courses[0].scene
-    width = WIDTH if scene.steps < WIDE_STEPS else 2
+    most = width(scene)
     groups: dict[tuple[str, int], Courses] = {}
     for shell in courses:
         kept = groups.setdefault((shell.halt, shell.levels), [])
         scene.step(2 + len(kept) * (20 + len(shell.variables)) // ITEMS_PER_STEP)
         if twin := next((other for other in kept if alike(shell, other)), None):
             _absorb(twin, shell)
-        elif len(kept) < width:
+        elif len(kept) < most:
             kept.append(shell)
         else:
             blur(kept[-1], shell)

@@ -26,7 +26,9 @@ BREAK: Piece = (" ", Mode.BREAK)
 
 _WILD = re.compile(r"[*?[(]")
 # Whether other unknown text is empty makes no difference that the scene does not allow for itself.
-_MATTERS_IF_EMPTY = re.compile(rf"(?:^|[/=\s]){UNKNOWN}+(?:$|[/\s])|[*?[]")
+_MATTERS_IF_EMPTY = re.compile(
+    rf"(?:^|[/=\0]){UNKNOWN}++(?:$|[/\0])|{UNKNOWN}[^\0{UNKNOWN}]*[*?[]|[*?[][^\0*?[]*{UNKNOWN}"
+)
 
 
 def joined(pieces: Iterable[Piece]) -> str:
@@ -39,10 +41,17 @@ def as_pattern(pieces: Iterable[Piece]) -> str:
 
 def emptied(pieces: list[Piece]) -> list[Piece] | None:
     """Return the pieces as they are if all that is unknown is empty, or None if that makes no difference."""
-    if UNKNOWN not in (whole := joined(pieces)) or not _MATTERS_IF_EMPTY.search(whole):
+    whole = "".join(["\0" if mode is Mode.BREAK else text for text, mode in pieces])
+    if UNKNOWN not in whole or not _MATTERS_IF_EMPTY.search(whole):
         return None
     rest = ((text.replace(UNKNOWN, ""), mode) for text, mode in pieces)
     return [(text, mode) for text, mode in rest if text or mode is not Mode.BARE]
+
+
+def unsplit(pieces: list[Piece]) -> list[Piece] | None:
+    """Return the pieces as zsh takes them, which splits no variable, or None if that makes no difference."""
+    whole = [(text, Mode.QUOTED if mode is Mode.EXPANDED and " " in text else mode) for text, mode in pieces]
+    return None if whole == pieces else whole
 
 
 def arguments(shell: Shell, pieces: list[Piece]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from handrail.effects.bash.courses import Bypass, alike, blur, each, merged, split, tested
+from handrail.effects.bash.courses import Bypass, alike, blur, each, merged, split, tested, width
 from handrail.effects.bash.shell import Courses, Shell, Status
 from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import SOMETHING, certain
@@ -14,10 +14,9 @@ from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
 from handrail.effects.scene import Scene
 from handrail.syntax.bash import tree
 
-# After so many rounds that may each be the last, what a loop keeps changing counts as unknown.
-_OPEN_ROUNDS = 8
-_BLURRED_ROUNDS = 4
-# So it does, and the rest of its input too, after so much work in which no file changed.
+# After a few rounds that may each be the last, what a loop keeps changing counts as unknown, for so many more.
+_BLURRED_ROUNDS = 3
+# It does too, with the rest of the loop's input, after so much work in which no file changed.
 _IDLE_STEPS = 30_000
 
 
@@ -65,11 +64,11 @@ def follow_while(node: tree.While, courses: Courses) -> Courses:
 
 
 def _repeat(test: Callable[[Courses], Courses], body: tree.Node, step: tree.Node | None, courses: Courses) -> Courses:
-    scene, open_rounds = courses[0].scene, 0
-    progress = _Progress(scene)
+    scene = courses[0].scene
+    progress, patience = _Progress(scene), width(scene)
     status: Status = 0
     with Bypass(courses[0].process) as left:
-        while courses and open_rounds < _OPEN_ROUNDS + _BLURRED_ROUNDS:
+        while courses and patience > -_BLURRED_ROUNDS:
             before, gone = [shell.fork() for shell in courses], left.courses
             going, ending, halted = split(test(courses))
             left.add([course for shell in ending for course in shell.ending(status)] + halted)
@@ -80,11 +79,11 @@ def _repeat(test: Callable[[Courses], Courses], body: tree.Node, step: tree.Node
                 if may_end or not courses:
                     return left.courses
                 break
-            if idle > _IDLE_STEPS and open_rounds < _OPEN_ROUNDS:
-                courses, open_rounds = each(courses, _forget_input), _OPEN_ROUNDS
-            elif open_rounds >= _OPEN_ROUNDS or (may_end and courses[0].offsets == before[0].offsets):
-                open_rounds += 1
-            if open_rounds >= _OPEN_ROUNDS:
+            if idle > _IDLE_STEPS and patience > 0:
+                courses, patience = each(courses, _forget_input), 0
+            elif patience <= 0 or (may_end and courses[0].offsets == before[0].offsets):
+                patience -= 1
+            if patience <= 0:
                 for other in courses[1:] + before:
                     blur(courses[0], other)
                 courses = courses[:1]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from handrail.effects.bash.limits import ITEMS_PER_STEP, MAX_CALL_DEPTH, MAX_VARIABLES
 from handrail.effects.bash.streams import Sink, Source
-from handrail.effects.bash.text import SOMETHING, plain
+from handrail.effects.bash.text import SOMETHING, plain, slashed
 from handrail.effects.command import UNKNOWN, Command, Stream
 from handrail.effects.scene import Scene
 from handrail.errors import LimitError
@@ -18,6 +18,7 @@ from handrail.syntax.bash.tree import Node
 Array = Mapping[int | str, str]
 Status = int | None  # None when the command may have either succeeded or failed
 FAILURE = -1  # some status other than 0
+MAY_BE_ZSH = "zsh"  # an option of our own
 
 
 class Variable(NamedTuple):
@@ -172,9 +173,11 @@ def start(process: Process, command: Command, output: Sink) -> Shell:
     scene, env, cwd = process.scene, command.env, command.cwd
     spelt = env.get("PWD", cwd)
     variables = {
-        "PWD": Variable(spelt if spelt != cwd and scene.disk.locate(cwd, spelt) == cwd else cwd, "x"),
+        "PWD": Variable(slashed(spelt if spelt != cwd and scene.disk.locate(cwd, spelt) == cwd else cwd), "x"),
+        "HOME": Variable(slashed(env.get("HOME", scene.locations.home)), "x"),
         "BASH_SOURCE": Variable(command.argv[0]),
     }
-    if "HOME" not in env:  # Git Bash supplies it
-        variables["HOME"] = Variable(scene.locations.home)
-    return Shell(process, cwd, command.argv, env, variables, {0: command.stdin and Source(command.stdin), 1: output})
+    shell = Shell(process, cwd, command.argv, env, variables, {0: command.stdin and Source(command.stdin), 1: output})
+    if process.alone and env.get("SHELL", "").endswith("zsh"):  # some hosts give the text to the person's own shell
+        shell.options = frozenset({MAY_BE_ZSH, "globstar"})
+    return shell

@@ -1,5 +1,7 @@
 """Text that is only partly known. Inside the shell, what is unknown but not empty has a mark of its own."""
 
+import os
+
 from handrail.effects.command import UNKNOWN
 
 SOMETHING = "\ufdd1"  # any text but the empty one
@@ -12,6 +14,11 @@ def certain(text: str) -> bool:
 def plain(text: str) -> str:
     """Return the text as the scene and the programs take it."""
     return text.replace(SOMETHING, UNKNOWN)
+
+
+def slashed(path: str) -> str:
+    """Spell a path with the separator that bash has on Windows too."""
+    return path.replace(os.sep, "/")
 
 
 def is_filled(text: str) -> bool | None:

@@ -10,9 +10,9 @@ from functools import partial
 from handrail.effects.bash import parameters
 from handrail.effects.bash.arithmetic import evaluate
 from handrail.effects.bash.braces import Parts, expand_braces
-from handrail.effects.bash.fields import BREAK, Mode, Piece, arguments, as_pattern, emptied, joined, separators
+from handrail.effects.bash.fields import BREAK, Mode, Piece, arguments, as_pattern, emptied, joined, separators, unsplit
 from handrail.effects.bash.limits import ITEMS_PER_STEP
-from handrail.effects.bash.shell import UNSEEN, Failed, Shell, Status, Undecided
+from handrail.effects.bash.shell import MAY_BE_ZSH, UNSEEN, Failed, Shell, Status, Undecided
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import subshell
 from handrail.effects.bash.text import SOMETHING, certain, is_filled, numeral
@@ -26,6 +26,7 @@ _TILDE_IN_VALUE = re.compile(r"(?:^|(?<=:))~([\w.+-]*)(?=[/:]|\Z)")
 _TILDE_AFTER_NAME = re.compile(r"(?<=[=:])~([\w.+-]*)(?=[/:]|\Z)")
 _ASSIGNS = re.compile(r"[A-Za-z_]\w*=", re.A)
 _TO_THE_END = 2**62
+_TEMPORARY = ("TMPDIR", "TEMP")
 _UNIQUE = ("$", "RANDOM", "SRANDOM", "BASHPID")  # they make a name new, so they get a stand-in as `mktemp` does
 
 
@@ -38,13 +39,14 @@ class Expander:
         self.doubtful = False  # a substitution may print only some of what it is taken to
 
     def readings(self, words: Sequence[Word]) -> list[list[str]]:
-        """Return the arguments that the words give and, if it matters, those if all that is unknown is empty."""
+        """Return the arguments that the words give, and then any other way in which they may come out."""
         literals = [word.literal for word in words if word.literal is not None and UNKNOWN not in word.literal]
         if len(literals) == len(words):
             self.shell.scene.step(len(words) // 4)
             return [literals]
         pieces = self._fields(words)
-        return [arguments(self.shell, reading) for reading in (pieces, emptied(pieces)) if reading is not None]
+        ways = (pieces, emptied(pieces), unsplit(pieces) if MAY_BE_ZSH in self.shell.options else None)
+        return [arguments(self.shell, way) for way in ways if way is not None]
 
     def arguments(self, word: Word) -> list[str]:
         return [word.literal] if word.literal is not None else arguments(self.shell, self._fields([word]))
@@ -175,7 +177,7 @@ class Expander:
             return [f"XXXXXX{shell.scene.steps if name != '$' else ''}"]
         if value == UNKNOWN and subscript is None:
             unseen = not name.isdigit() and shell.variable(name) is UNSEEN
-            temporary = unseen and name == "TMPDIR"  # wherever it leads, it is as good as the usual folder
+            temporary = unseen and name in _TEMPORARY  # wherever it leads, it is as good as the usual folder
             if name not in shell.filled and (checked or self.deciding or temporary):
                 raise Undecided(name)
             if shell.filled.get(name, strict and unseen):

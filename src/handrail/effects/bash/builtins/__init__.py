@@ -22,10 +22,11 @@ def _not_followed(shell: Shell, argv: list[str]) -> Courses:
     return _harmless(shell, argv)
 
 
-_HARMLESS = "bg caller compgen complete dirs disown fg hash help jobs kill times type ulimit umask unalias wait"
+_HARMLESS = "bg caller compgen complete dirs fg hash help jobs times type ulimit umask"
 
 BUILTINS: dict[str, Callable[[Shell, list[str]], Courses]] = {
     **dict.fromkeys(_HARMLESS.split(), _harmless),
+    **dict.fromkeys(("disown", "kill", "unalias", "wait"), lambda shell, argv: shell.ending(None)),
     **dict.fromkeys(("alias", "enable", "fc", "history"), _not_followed),
     **dict.fromkeys((":", "true"), lambda shell, argv: shell.ending(0)),
     "false": lambda shell, argv: shell.ending(1),

@@ -6,7 +6,7 @@ import os
 
 from handrail.effects.bash.limits import DISK_STEPS, MAX_FOLDER_DEPTH
 from handrail.effects.bash.shell import Courses, Shell
-from handrail.effects.bash.text import plain
+from handrail.effects.bash.text import plain, slashed
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
@@ -41,7 +41,7 @@ def popd(shell: Shell, argv: list[str]) -> Courses:
 
 
 def pwd(shell: Shell, argv: list[str]) -> Courses:
-    shell.print(stream((shell.cwd if "-P" in argv else _spelt(shell)) + "\n"))
+    shell.print(stream(slashed(shell.cwd if "-P" in argv else _spelt(shell)) + "\n"))
     return shell.ending(0)
 
 
@@ -103,8 +103,8 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
     if cwd.count(os.sep) > MAX_FOLDER_DEPTH:
         raise LimitError(f"it enters a folder more than {MAX_FOLDER_DEPTH} deep")
     shell.cwd = cwd
-    shell.set("OLDPWD", old)
-    shell.set("PWD", spelt)
+    shell.set("OLDPWD", slashed(old))
+    shell.set("PWD", slashed(spelt))
     return shell.ending(0) + stayed
 
 
