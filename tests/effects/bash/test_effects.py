@@ -208,6 +208,8 @@ def test_what_may_run_counts_as_running(box, text, expected):
         ("d=drafts/$RANDOM; cd $d && rm -rf *; rm -rf $d drafts/$$", "", False),
         ("((RANDOM % 2)) && [ $RANDOM -gt 9 ] && rm -r drafts", DRAFTS, False),
         ("cd drafts/$(date +%s)-old && rm -rf *", "", False),
+        ('tool && d=$(mktemp -d); rm -rf "$d"', "", False),
+        ('tool && d=$(mktemp -d)/; rm -f "$d"*.log', LOGS, False),
         ("rm -f drafts$$ drafts$RANDOM.md", "", False),
     ],
 )

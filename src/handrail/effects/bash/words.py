@@ -15,7 +15,7 @@ from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.shell import MAY_BE_ZSH, UNSEEN, Failed, Shell, Status, Undecided
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import subshell
-from handrail.effects.bash.text import SOMETHING, certain, is_filled, numeral
+from handrail.effects.bash.text import SOMETHING, certain, is_filled, numeral, slashed
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
 from handrail.effects.programs.streams import Some
 from handrail.syntax.bash import tree
@@ -176,17 +176,26 @@ class Expander:
             shell.scene.gap(f"${name} is not known")
             return [f"XXXXXX{shell.scene.steps if name != '$' else ''}"]
         if value == UNKNOWN and subscript is None:
-            unseen = not name.isdigit() and shell.variable(name) is UNSEEN
-            temporary = unseen and name in _TEMPORARY  # wherever it leads, it is as good as the usual folder
-            if name not in shell.filled and (checked or self.deciding or temporary):
-                raise Undecided(name)
-            if shell.filled.get(name, strict and unseen):
-                value = shell.scene.disk.temporary if temporary else SOMETHING
-            elif name in shell.filled:
-                value = None if unseen else ""
+            value = self._unknown(name, decide=checked or self.deciding, strict=strict)
         if value is None and strict:
             raise Failed(fatal=True)
         return [] if value is None else [value]
+
+    def _unknown(self, name: str, *, decide: bool, strict: bool) -> str | None:
+        """Return what this course takes an unknown variable to be."""
+        shell = self.shell
+        unseen = not name.isdigit() and shell.variable(name) is UNSEEN
+        temporary = unseen and name in _TEMPORARY  # wherever it leads, it is as good as the usual folder
+        if name not in shell.filled:
+            if unseen and name in shell.process.scratch:  # as in `make && d=$(mktemp -d); rm -rf "$d"`
+                shell.scene.gap(f"{name} may have been set before this call")
+                return None
+            if decide or temporary:
+                raise Undecided(name)
+            return SOMETHING if strict and unseen else UNKNOWN
+        if shell.filled[name]:
+            return slashed(shell.scene.disk.temporary) if temporary else SOMETHING
+        return None if unseen else ""
 
     def _several(self, part: Parameter, name: str) -> list[str]:
         items = parameters.all_of(self.shell, name)

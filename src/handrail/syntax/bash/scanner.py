@@ -10,7 +10,7 @@ from handrail.errors import LimitError, ParseError
 from handrail.syntax.bash.tree import HereDocument
 
 MAX_DEPTH = 40
-MAX_TOKENS = 100_000
+MAX_TOKENS = 50_000
 
 END_OF_WORD = r"(?=[ \t\n|&;<>()]|\\\n[ \t]|\Z)"
 _BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
