@@ -91,7 +91,8 @@ UNKNOWN_TARGETS = [
 HARMLESS = [
     "console.log(`fs.rmSync('notes.txt')`) // fs.unlinkSync('notes.txt')",
     "new Map().delete('notes.txt'); element.remove('notes.txt'); /x/.exec('rm notes.txt'); db.exec('rm notes.txt')",
-    "const d = fs.mkdtempSync(path.join(os.tmpdir(), 'x-')); try { build(d) } finally { fs.rmSync(d, {recursive: true}) }",
+    "const d = fs.mkdtempSync(path.join(os.tmpdir(), 'x-')); build(d); fs.rmSync(d, {recursive: true})",
+    "const app = require('express')(); app.delete('/file', request => fs.unlinkSync(request.query.name))",
     "cp.spawnSync('echo', ['rm', 'notes.txt'])",
 ]
 SHELL_OUTS = [

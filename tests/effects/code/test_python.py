@@ -69,6 +69,8 @@ LOOPS = [
     ("for p in sorted(Path('data').glob('*.csv'))[:-1]: p.unlink()", "delete data/a.csv"),
     ("for p in Path('data').glob('*.csv'):\n if p.stat().st_size < 9: p.unlink()", BOTH_TABLES),
     ("for line in open('list.txt'): os.remove(line.strip())", "delete data/a.csv, delete notes.txt"),
+    ("import json\nfor p in json.loads('{\"old\": [\"notes.txt\"]}')['old']: os.remove(p)", "delete notes.txt"),
+    ("import multiprocessing as m\nwith m.Pool() as p: p.map(os.remove, glob.glob('data/*.csv'))", BOTH_TABLES),
     ("todo = glob.glob('data/*.csv')\nwhile todo: os.remove(todo.pop())", BOTH_TABLES),
     (
         "for root, dirs, names in os.walk('.'):\n dirs[:] = [d for d in dirs if d != 'node_modules']\n"
@@ -88,6 +90,7 @@ LOOPS = [
 FLOW = [
     ("def wipe(): shutil.rmtree('drafts')", ""),
     ("def wipe(d='drafts'): shutil.rmtree(d)\nif __name__ == '__main__': wipe()", "delete drafts/"),
+    ("import threading; threading.Thread(target=os.remove, args=('notes.txt',)).start()", "delete notes.txt"),
     ("DRY = True\nif not DRY: shutil.rmtree('drafts')", ""),
     ("sys.exit(0)\nshutil.rmtree('drafts')", ""),
     ("if input(): sys.exit(0)\nshutil.rmtree('drafts')", "delete drafts/"),

@@ -52,6 +52,8 @@ ELSEWHERE = [
     ("cd ~ && GIT_DIR=project/.git GIT_WORK_TREE=project git reset --hard", APP),
     ('cd "$(mktemp -d)" && git init -q && touch a && git clean -fdx && git reset --hard', ""),
     ("git clone . ../copy && cd ../copy && git reset --hard && git clean -fdx", ""),
+    ("git clone https://example.com/x ../x; cd ../x; git reset --hard", APP),
+    ("git clone https://example.com/x ../x && cd ../x && git reset --hard", ""),
     ("cp -r . ../copy && git -C ../copy reset --hard", ""),
 ]
 CHAINS = [
@@ -66,6 +68,7 @@ CHAINS = [
     ("git stash push docs; git stash drop", "stash"),
     ("git commit -am x && git reset --hard", ""),
     ("git add -A && git commit -m x; git reset --hard; git clean -fd", ""),
+    ("git status && git add . && git commit -m x\ngit reset --hard", ""),
     ("git commit -m x; git reset --hard", APP),
     ("make && git commit -am x && git reset --hard", ""),
     ("make && git commit -am x; git reset --hard", APP),

@@ -113,6 +113,10 @@ def reader(request: Request, content: str, name: str = "") -> Thing:
     return Thing("file", fields)
 
 
+def content_of(handle: Value) -> str:
+    return text(handle.fields.get("#content")) if isinstance(handle, Thing) else UNKNOWN
+
+
 def write_to(request: Request, handle: Value, *parts: Value) -> None:
     if isinstance(handle, Thing) and handle.kind == "file":
         request.machine.extend(handle.fields["#written"], Items(list(parts)))

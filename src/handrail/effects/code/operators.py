@@ -30,10 +30,14 @@ _ORDERS: dict[str, Callable[[Value, Value], bool]] = {
 def unlisted(request: Request) -> Value:
     """A function that is not known may call those that it is given, and change the files that it is given."""
     machine = request.machine
+    # What a route's or an event's handler does depends on requests that this call does not make.
+    names_an_event = isinstance(request.get(0), str) and is_plain(request.get(0))
     given = [*request.arguments, *request.keywords.values()]
     given += [part for one in given if isinstance(one, Thing) and one.kind == "object" for part in one.fields.values()]
     for value in (choice for one in given for choice in choices(one)):
         if isinstance(value, Closure):
+            if names_an_event and value.function.parameters:
+                continue
             machine.maybe(partial(machine.call, value, [UNKNOWN] * len(value.function.parameters)))
         elif isinstance(value, Thing) and value.kind == "file":
             value.fields["#written"].sure = False

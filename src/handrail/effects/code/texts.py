@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Callable
@@ -99,6 +100,21 @@ def substituted(matcher: re.Pattern[str], subject: str, new: Callable[[re.Match[
         return result
 
     return matcher.sub(fill, subject, count)
+
+
+def from_json(request: Request, source: str, kind: str) -> Value:
+    """`kind` is what the language makes of a JSON object."""
+
+    def value(data: object) -> Value:
+        if isinstance(data, dict):
+            return Thing(kind, {key: value(part) for key, part in data.items()}, sure=True)
+        return Items(list(map(value, data)), doubts=request.machine.doubts) if isinstance(data, list) else data
+
+    request.machine.spend(len(source) // 16)
+    try:
+        return UNKNOWN if request.machine.hurried else value(json.loads(source))
+    except ValueError:
+        return UNKNOWN
 
 
 def path_join(request: Request) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Outcome, known
@@ -53,7 +54,7 @@ def clone(call: Invocation) -> Outcome:
     is_local = known(source) and ":" not in source and disk.kind(call.cwd, source) is not Kind.FILE
     if is_local and call.scene.exact and not any(disk.find(call.cwd, mark) for mark in marks):
         return FAILED
-    with call.scene.as_git():
+    with call.scene.as_git(), nullcontext() if is_local else call.scene.unsure():
         made = call.scene.make_folder(call.cwd, name, parents=True)
     if made:
         folder = disk.locate(call.cwd, name)
@@ -90,7 +91,7 @@ def _add(call: Invocation, options: Options, name: str, start: str | None) -> Ou
     if (there and (there.kind is not Kind.FOLDER or there.entries())) or (commit is None and call.fail() is FAILED):
         return call.fail()
     call.unforeseen()  # its files are not listed as effects
-    with scene.as_git():
+    with scene.as_git(), nullcontext() if commit else scene.unsure():
         if not scene.make_folder(call.cwd, name, parents=True):
             return EITHER
     folder, marker = scene.disk.locate(call.cwd, name), Node(Kind.FILE)

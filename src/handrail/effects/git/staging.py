@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git.baseline import Content
-from handrail.effects.git.invocation import EITHER, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, Invocation
 from handrail.effects.git.pathspecs import Pathspecs
 from handrail.effects.git.untracked import Ignoring
 from handrail.effects.git.work_tree import WorkTree, differing
@@ -42,7 +42,8 @@ def add(call: Invocation) -> Outcome:
         elif needed is None or needed.all_match([*tree.index, *new]):
             _stage(tree, files, [*specs.select(tree.index), *new])
 
-    return call.later(step)
+    call.keep_later(step)
+    return EITHER if absent else DONE
 
 
 def commit(call: Invocation) -> Outcome:
@@ -65,7 +66,8 @@ def commit(call: Invocation) -> Outcome:
             parent = tree.resolve("HEAD^") if options.has("--amend") else tree.tip
             tree.move_tip(tree.history.commit(parent, committed))
 
-    return call.later(step)
+    call.keep_later(step)
+    return EITHER
 
 
 def untracked_files(tree: WorkTree, ignoring: Ignoring, specs: Pathspecs) -> Iterator[str]:

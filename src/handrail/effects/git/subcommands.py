@@ -93,7 +93,8 @@ def _only_reads(call: Invocation) -> bool:
 def _read(call: Invocation) -> Outcome:
     if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
         call.scene.write(call.command.cwd, file)
-    return Outcome(output=cache(lambda: listing.output(call)))
+    succeeds = call.command.argv[0] == "status" and call.in_repository
+    return Outcome(succeeds or None, cache(lambda: listing.output(call)))
 
 
 def _alias(call: Invocation, command: Command) -> Outcome:

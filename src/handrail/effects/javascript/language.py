@@ -110,7 +110,7 @@ _LIBRARY: Table = {
     "?.finally": lambda request: (request.machine.call(request.get(1)), request.get(0))[1],
     "?.then": _then,
     "Boolean": lambda request: answer(truth(request.get(0))),
-    "JSON.parse": nothing_known,
+    "JSON.parse": lambda request: texts.from_json(request, request.text(0), "object"),
     "JSON.stringify": _stringify,
     "Object.entries": lists.entries,
     "Object.keys": lists.keys,

@@ -87,7 +87,8 @@ def _zip(request: Request) -> Items:
     columns = [items(one) for one in request.arguments]
     if all(column.sure for column in columns):
         return lists.fresh(request, [Items(list(row)) for row in zip(*(c.values for c in columns), strict=False)])
-    return Items([Items([either(column.values) for column in columns])], sure=False)
+    others = [either(column.values) for column in columns[1:]]
+    return lists.fresh(request, [Items([item, *others]) for item in columns[0].values], sure=False)
 
 
 def _next(request: Request) -> Value:
@@ -183,8 +184,14 @@ def _call_first(request: Request) -> Value:
     return request.machine.call(request.get(0), request.arguments[1:], request.keywords)
 
 
+def _thread(request: Request) -> Value:
+    request.machine.call(request.option("target"), items(request.option("args")).values)
+    return UNKNOWN
+
+
 def _map(request: Request) -> Items:
-    return lists.mapped(request, request.get(1), lambda item: request.machine.call(request.get(0), [item]))
+    rows = _zip(request.about(*request.arguments[1:] or [UNKNOWN]))
+    return lists.mapped(request, rows, lambda row: request.machine.call(request.get(0), items(row).values))
 
 
 def _filter(request: Request) -> Items:
@@ -198,8 +205,13 @@ _BUILT_IN: Table = {
     **each("", "#import __import__ importlib.import_module", _import),
     **each("", "exec eval", lambda request: processes.evaluate(request, "python")),
     **each("", "compile str.encode str.decode tqdm.tqdm asyncio.run", first),
-    **each("", "isinstance hasattr type json.dumps json.loads sys.stdout.write sys.stderr.write", nothing_known),
+    **each("", "isinstance hasattr type json.dumps sys.stdout.write sys.stderr.write", nothing_known),
     **each("", "asyncio.to_thread atexit.register", _call_first),
+    **each("", "threading.Thread multiprocessing.Process", _thread),
+    **each("?.", "map imap imap_unordered", lambda request: _map(request.about(*request.arguments[1:]))),
+    "?.submit": lambda request: request.machine.call(request.get(1), request.arguments[2:], request.keywords),
+    "json.load": lambda request: texts.from_json(request, files.content_of(request.get(0)), "dict"),
+    "json.loads": lambda request: texts.from_json(request, request.text(0), "dict"),
     "#import all": _import_all,
     "%": _percent,
     "all": lambda request: lists.all_true(items(request.get(0))),

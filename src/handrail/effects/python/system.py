@@ -167,7 +167,7 @@ LIBRARY: Table = {
     "Path.touch": files.touch,
     "asyncio.create_subprocess_exec": lambda request: _run(request.about(Items(list(request.arguments)))),
     "contextlib.chdir": _within_folder,
-    "file.read": lambda request: request.get(0).fields.get("#content", UNKNOWN),
+    "file.read": lambda request: files.content_of(request.get(0)),
     "file.readlines": lambda request: items(request.get(0)),
     "file.write": lambda request: files.write_to(request, request.get(0), request.get(1)),
     "os.chdir": processes.change_folder,
