@@ -154,13 +154,15 @@ def _here() -> str:
 
 def _show(lines: Iterable[Line]) -> None:
     """Print lines. A terminal gets them folded between words, and in colour."""
-    terminal, width = sys.stdout.isatty(), shutil.get_terminal_size().columns
+    if not sys.stdout.isatty():
+        sys.stdout.writelines(f"{line.text}\n" for line in lines)
+        return
+    width, looks = shutil.get_terminal_size().columns, {} if os.environ.get("NO_COLOR") else _LOOKS
     for text, style, verbatim in lines:
-        if terminal and not verbatim:
+        if not verbatim:
             margin = "    " if text.startswith(" ") else "  "
             text = textwrap.fill(text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False)
-        coloured = terminal and style in _LOOKS and not os.environ.get("NO_COLOR")
-        click.echo(click.style(text, **_LOOKS[style]) if coloured else text)
+        click.echo(click.style(text, **looks[style]) if style in looks else text)
 
 
 def track(items: Sequence[T], doing: str) -> Iterator[T]:

@@ -17,6 +17,7 @@ from handrail.store.versions import Kind, Version, is_folder, same_content
 from handrail.wording import counted, escaped, size
 
 MAX_TEXT = 1024**2
+MAX_LINES = 20_000  # matching lines can take quadratic time
 
 _ACTIONS: dict[str, Style] = {"created": "added", "modified": "changed", "deleted": "removed", "trashed": "removed"}
 _MARKS: dict[str, Style] = {"+": "added", "-": "removed", "@": "hunk", "\\": "quiet"}
@@ -141,7 +142,8 @@ def _text(store: Store, version: Version | None, source: str | None = None) -> l
         return "the saved copy is damaged"
     if b"\0" in content:
         return f"binary, {size(version.size)}"
-    return [line.decode(errors="backslashreplace") for line in io.BytesIO(content)]
+    lines = [line.decode(errors="backslashreplace") for line in io.BytesIO(content)]
+    return lines if len(lines) <= MAX_LINES else f"large, {size(version.size)}"
 
 
 def _hunks(before: list[str], after: list[str]) -> list[str]:

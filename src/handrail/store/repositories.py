@@ -64,7 +64,7 @@ def put_back(ref: DroppedRef) -> bool:
         change = ("update-ref", "--create-reflog", "-m", ref.subject or "put back by Handrail", STASH, ref.commit)
     else:
         change = ("update-ref", "-m", "put back by Handrail", ref.name, ref.commit, "")
-    return is_there(ref) or _tell(ref, *change)
+    return is_there(ref) or repository.tell(ref.repository, *change)
 
 
 def drop(ref: DroppedRef) -> bool:
@@ -72,13 +72,8 @@ def drop(ref: DroppedRef) -> bool:
     if ref.commit not in (found := commits(ref)):
         return False
     if ref.name == STASH:
-        return _tell(ref, "stash", "drop", f"stash@{{{found.index(ref.commit)}}}")
-    return _tell(ref, "branch", "-D", "--", ref.name.removeprefix("refs/heads/"))
-
-
-def _tell(ref: DroppedRef, *args: str) -> bool:
-    """Have git change a ref. The repository's hooks do not run."""
-    return repository._run(["-C", ref.repository, *args], repository._SETTINGS) is not None
+        return repository.tell(ref.repository, "stash", "drop", f"stash@{{{found.index(ref.commit)}}}")
+    return repository.tell(ref.repository, "branch", "-D", "--", ref.name.removeprefix("refs/heads/"))
 
 
 def _unix(content: bytes) -> bytes:
