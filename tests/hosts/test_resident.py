@@ -21,6 +21,7 @@ import handrail
 from handrail.guard import Guard
 from handrail.hosts import client, resident, starter
 from handrail.store import journal
+from tests.support.serving import eventually, kill_in_its_next_call
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets, modes and signals")
 
@@ -80,13 +81,6 @@ def hooks(box):
     for process in hooks.processes():
         with suppress(psutil.Error):
             process.kill()
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def answer_with(package, text):
@@ -189,14 +183,29 @@ def test_it_exits_when_its_state_folder_goes(hooks, replaced):
     eventually(lambda: first not in hooks.processes())
 
 
-def test_it_exits_when_idle(box):
+def start_with(box, setting):
+    """Start a resident process for some other client, with one of its constants changed."""
     box.state.mkdir(parents=True)
     request = ((), "claude-code", "event", b"{}", box.env, str(box.project), 1, str(box.state))
-    code = f"import {resident.__name__} as resident; resident.IDLE_SECONDS = 0.1; resident.main()"
-    stdin = marshal.dumps((marshal.dumps(request), True, False))
-    subprocess.run([sys.executable, "-c", code], input=stdin, capture_output=True, timeout=60, check=True)
+    code = f"import {resident.__name__} as resident; resident.{setting}; resident.main()"
+    process = subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    with process.stdin, process.stdout:
+        marshal.dump((marshal.dumps(request), True, False), process.stdin)
+        process.stdin.flush()
+        marshal.load(process.stdout)
+    return process
+
+
+def test_it_exits_when_idle(box, hooks):
+    assert start_with(box, "IDLE_SECONDS = 0.1").wait(60) == 0
     assert (box.state / "resident" / "lock").exists()
     assert not (box.state / "resident" / "address").exists()
+
+
+def test_once_idle_it_makes_way_for_a_client_that_it_cannot_serve(box, hooks):
+    other = start_with(box, "YIELD_SECONDS = 0")
+    assert hooks.bash("true") == "allow"
+    assert other.wait(60) == 0
 
 
 @posix
@@ -232,14 +241,9 @@ def test_a_call_that_it_reserved_for_before_dying_is_charged_once(box, hooks):
 def test_a_call_that_it_is_killed_in_the_middle_of_is_decided_all_the_same(box, hooks, store, command, verdict):
     box.write("~/.ssh/config")
     hooks.bash("true")
-    doomed = hooks.resident()
-    eventually(lambda: doomed.num_threads() == 1)
-    with ThreadPoolExecutor() as pool:
-        with store.transaction():  # so that it cannot finish
-            asked = pool.submit(hooks.bash, command, call="cut-off")
-            eventually(lambda: doomed.num_threads() > 1)
-            doomed.kill()
-        assert asked.result() == verdict
+    kill_in_its_next_call(doomed := hooks.resident(), store)
+    assert hooks.bash(command, call="cut-off") == verdict
+    assert doomed not in hooks.processes()
     assert len(store.rows("SELECT * FROM calls WHERE host_id = 'cut-off' AND writes")) == 1
 
 

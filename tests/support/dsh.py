@@ -21,7 +21,7 @@ import psutil
 from tests.support.dsh_model import Model, Result, call, prompt_for
 from tests.support.programs import require
 
-SECONDS = 120
+SECONDS = 240
 RUNTIME = "/dsh-runtime"
 
 

@@ -29,6 +29,7 @@ from handrail.model import Call, Verdict
 from handrail.store.files import replace_file
 
 IDLE_SECONDS = 15 * 60
+YIELD_SECONDS = 30  # when it has been idle for this long, it makes way for a client that it cannot serve
 KNOCK_SECONDS = 5
 LOOK_SECONDS = 1  # between looks at the address and the whole program
 # A process reads these once, to find its config folder.
@@ -111,7 +112,7 @@ class Resident:
     def __init__(self, first: Event, held: ExitStack) -> None:
         """Take the lock and listen, or raise OSError. `held` releases both."""
         self._server = Server(locate(first.env, state=first.state).state)
-        self._client, self._held = first.client, held
+        self._client, self._held, self._served = first.client, held, time.monotonic()
         folder = Path(self._server.state, "resident")
         folder.mkdir(mode=0o700, exist_ok=True)
         _lock(held.enter_context(open(folder / "lock", "ab")).fileno())  # noqa: SIM115
@@ -131,17 +132,16 @@ class Resident:
 
     def _connections(self) -> Iterator[socket.socket]:
         self._listener.settimeout(LOOK_SECONDS)
-        called = looked = time.monotonic()
+        looked = time.monotonic()
         # Leaving releases the lock, so that a successor can start while the last calls are finished.
         with self._held:
-            while time.monotonic() - called < IDLE_SECONDS:
+            while time.monotonic() - self._served < IDLE_SECONDS:
                 if time.monotonic() - looked >= LOOK_SECONDS:
                     if self._server.hung or self._sources.changed() or not self._is_published():
                         return
                     looked = time.monotonic()
                 with suppress(TimeoutError):
                     yield self._listener.accept()[0]
-                    called = time.monotonic()
 
     def _answer(self, line: socket.socket) -> None:
         with line, suppress(OSError, EOFError):  # the client has gone
@@ -154,8 +154,11 @@ class Resident:
             if self._installation.changed():
                 self._unpublish()
             elif event.client == self._client:
+                self._served = time.monotonic()
                 with self._server.guard(event.env) as guard:
                     output = event.answer(guard)
+            elif time.monotonic() - self._served > YIELD_SECONDS:
+                self._unpublish()
             line.sendall(marshal.dumps(output))
 
     def _is_published(self) -> bool:

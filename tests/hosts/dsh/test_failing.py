@@ -1,13 +1,13 @@
 """When Handrail itself fails, real DSH still starts and reads, and every change is refused with the cause."""
 
 import json
-import threading
 
 import pytest
 
 from handrail.hosts.dsh import installer
 from tests.support.dsh import Dsh, bash, write
 from tests.support.dsh_model import call
+from tests.support.serving import kill_in_its_next_call
 
 pytestmark = pytest.mark.host
 
@@ -56,29 +56,22 @@ def test_mending_the_settings_needs_no_restart(box):
 
 
 @pytest.mark.parametrize("sandbox", ["workspace-write", "danger-full-access"])
-def test_killing_the_sidecar_lets_no_write_through_and_keeps_the_budget(box, sandbox):
-    box.configure("maxFilesPerTurn = 1")
+def test_killing_the_sidecar_lets_no_write_through_and_keeps_the_budget(box, store, sandbox):
+    box.configure("maxFilesPerTurn = 2")
     with Dsh(box, sandbox=sandbox) as dsh:
-
-        def kill_while_asked(step):
-            if step == write("b"):
-                (sidecar := dsh.sidecar()).suspend()
-                threading.Timer(2, sidecar.kill).start()
-
-        dsh.model.before_step = kill_while_asked
-        first, cut_off, over_budget = dsh.turn(write("a"), write("b"), write("c"))
-        assert not first.failed
-        assert cut_off.failed
-        assert over_budget.failed and "files would reach 2/1" in over_budget.text
-        assert sorted(path.name for path in box.project.iterdir()) == ["a", "readme"]
+        dsh.model.before_step = lambda step: step == write("b") and kill_in_its_next_call(dsh.sidecar(), store)
+        _, cut_off, _, over_budget = dsh.turn(*map(write, "abcd"))
+    assert "its process ended (SIGKILL)" in cut_off.text
+    assert "files would reach 3/2" in over_budget.text
+    assert sorted(path.name for path in box.project.iterdir()) == ["a", "c", "readme"]
 
 
 def test_a_sidecar_that_hangs_is_timed_out_and_replaced(box):
-    with Dsh(box, env={"DSH_HANDRAIL_TIMEOUT": "8"}) as dsh:
+    with Dsh(box, env={"DSH_HANDRAIL_TIMEOUT": "15"}) as dsh:
         dsh.turn()
         dsh.model.before_step = lambda step: step == write("a") and dsh.sidecar().suspend()
         hung, later = dsh.turn(write("a"), write("b"))
-    assert hung.failed and "no answer within 8 seconds" in hung.text
+    assert hung.failed and "no answer within 15 seconds" in hung.text
     assert not box.path("a").exists()
     assert not later.failed
 

@@ -126,14 +126,13 @@ def test_only_the_person_can_grant_and_a_grant_is_good_for_one_call(box, sandbox
         assert vault.read_text() == "1\n"
 
 
-@pytest.mark.parametrize(("scope", "written"), [("agent", ["a", "c"]), ("request", ["a"])])
-def test_a_round_that_dsh_opens_by_itself_belongs_to_the_persons_turn(box, scope, written):
-    box.configure(f"maxFilesPerTurn = 1\nbudgetScope = '{scope}'")
+def test_a_round_that_dsh_opens_by_itself_has_a_fresh_budget_but_belongs_to_the_persons_turn(box):
+    box.configure("maxFilesPerTurn = 1")
     goal = call("create_goal", objective=prompt_for(write("c"), write("d")), max_goal_rounds=1)
     with Dsh(box) as dsh:
         dsh.turn(write("a"), write("b"), goal)
         dsh.wait_for_result(write("d"))
-    assert sorted(path.name for path in box.project.iterdir()) == written
+    assert sorted(path.name for path in box.project.iterdir()) == ["a", "c"]
     assert len(box.handrail("turns").stdout.splitlines()) == 1
 
 

@@ -150,7 +150,7 @@ def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(
     done = boot(box, "headless", write(protected), write("a"), env={"DSH_PERMISSION_MODE": "danger-full-access"})
     assert (done.returncode, done.stderr) == (0, "")
     assert box.path("a").exists() and not protected.exists()
-    assert len(snapshots.listed(store, str(box.dsh_home))) == 1
+    assert [snapshot.good for snapshot in snapshots.listed(store, str(box.dsh_home))] == [True]
 
     dumped = run_dsh(box, "--profile", "web", "--dump-config")
     assert "id: dsh-safety" in dumped.stdout and "id: change-budget" in dumped.stdout
