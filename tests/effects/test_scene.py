@@ -9,7 +9,7 @@ from handrail.effects import programs
 from handrail.effects.command import UNKNOWN, Command, stream
 from handrail.effects.foresee import _interpreter
 from handrail.effects.scene import Scene
-from tests.support.foresight import effects_of, short
+from tests.support.foresight import effects_of, short, summary
 from tests.support.tables import lay_out, rows
 
 THESIS = "~/Documents/thesis.tex"
@@ -91,6 +91,14 @@ def test_what_a_program_that_cannot_be_followed_is_given_gets_saved(box, command
 @rows(FOLDERS)
 def test_an_effect_says_whether_it_is_on_a_folder(box, command, expected):
     assert ", ".join(sorted(short(box, one.path) for one in effects_of(box, command).items if one.folder)) == expected
+
+
+@pytest.mark.parametrize("step", ["mkdir -p ~/Documents/a/b; cd ~/Documents/a/b", "mv notes.txt shared"])
+def test_a_step_may_fail_in_a_folder_that_cannot_be_written(box, monkeypatch, step):
+    command = f"{step}; rm -f notes.txt"
+    assert "delete notes.txt" not in summary(box, effects_of(box, command))
+    monkeypatch.setattr(os, "access", lambda path, mode: "Documents" not in path)
+    assert "delete notes.txt" in summary(box, effects_of(box, command))
 
 
 @pytest.mark.parametrize("family", programs.FAMILIES)

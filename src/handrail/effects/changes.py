@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from glob import escape
+from itertools import takewhile
 
 from handrail.effects.account import Account
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known, shown, stream
@@ -253,16 +254,20 @@ class Changes(Account):
         return True
 
     def _create(self, path: str, written: str | None, node: Node, parents: bool, op: Op = Op.CREATE) -> bool | None:
+        missing = list(takewhile(lambda above: not self.disk.at(above), lineage(os.path.dirname(path))))
+        holder = self.disk.at(os.path.dirname(missing[-1] if missing else path))
         # After a step that was not followed, a missing folder may be there by now.
-        if parents or not self.exact:
-            for folder in reversed([above for above in lineage(os.path.dirname(path)) if not self.disk.at(above)]):
-                if parents:
-                    self.record(Effect(Op.CREATE, folder, folder=True))
-                self._put(folder, Node(Kind.FOLDER))
-        self._put(path, node)
-        if self.disk.at(path) is not node:
+        if not holder or holder.kind is not Kind.FOLDER or (missing and not parents and self.exact):
             return self._failure()
+        for folder in reversed(missing) if parents else ():
+            self.record(Effect(Op.CREATE, folder, folder=True))
         self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is Kind.FOLDER))
+        if not holder.is_writable():  # it fails, unless under `sudo`
+            self.exact = False
+            return None
+        for folder in reversed(missing):
+            self._put(folder, Node(Kind.FOLDER))
+        self._put(path, node)
         return True
 
     def _place(self, cwd: str, name: str, node: Node, op: Op) -> bool | None:

@@ -64,6 +64,9 @@ class Node:
             for node in filter(None, self.children.values()):
                 yield from node.originals()
 
+    def is_writable(self) -> bool:
+        return not (self.original and self.source) or os.access(self.source, os.W_OK)
+
     def clone(self, *, original: bool = False) -> Node:
         children = {key: node and node.clone(original=original) for key, node in self.children.items()}
         return replace(self, original=original and self.original, children=children)

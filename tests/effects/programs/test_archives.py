@@ -38,7 +38,7 @@ PACKING = {
     "tar c notes.txt | tar x -C shared": "create ~/Documents/notes.txt",
     "zip -qr b src": "create b.zip",
     "zip -m a.zip notes.txt": "modify a.zip, delete notes.txt",
-    "zip -r b.zip src -x '*/util.py' && unzip -o b.zip": "create b.zip, overwrite src/app.py",
+    "zip -r b.zip src -x '*/util.py' && unzip -oDD b.zip": "create b.zip, overwrite src/app.py",
     "7z a -sdel b.7z drafts": "create b.7z, delete drafts/",
 }
 COMPRESSING = {
@@ -51,7 +51,7 @@ COMPRESSING = {
     "xz notes.txt": "create notes.txt.xz, delete notes.txt",
     "zstd -q notes.txt": "create notes.txt.zst",
     "gzip -k notes.txt; gunzip notes.txt.gz": "create notes.txt.gz",
-    "gzip -k notes.txt; gunzip -f notes.txt.gz": "create notes.txt.gz, overwrite notes.txt",
+    "gzip < .env > notes.txt.gz; gunzip -f notes.txt.gz": "create notes.txt.gz, overwrite notes.txt",
 }
 UNLISTED = {
     "mystery | tar xz -C ~/Documents": "overwrite ~/Documents/?, incomplete",

@@ -31,7 +31,8 @@ WRITING_AFTER_ALL = {
 }
 PRINTING = [
     *("cat notes.txt src/*", "tac rows", "head -2 rows", "head -n -1 rows", "tail -n +2 rows", "tail -1 rows"),
-    *("sort rows", "sort -ru rows", "sort -n rows", "uniq rows", "cut -d, -f2 rows", "cut -c1-3 rows", "wc -l < rows"),
+    *("sort rows", "sort -ru rows", "sort -n rows", "uniq rows", "uniq -d rows", "cut -d, -f2 rows", "cut -c1-3 rows"),
+    "wc -l < rows",
     *("tr a-z A-Z < rows", "tr -d , < rows", "sed -n 2,3p rows", r"sed -E 's/(.),(.*)/\2.\1/' rows", "sed /b/d rows"),
     *("awk -F, '{print $2}' rows", "awk 'NR > 2' rows", 'awk -F, \'/b/ {print "x/" $NF ".o"}\' rows'),
     *("grep -v b rows", "grep -in 'B\\|z' rows", "grep -Ex '[0-9]+,a' rows", "grep -l app src/*", "grep -L app src/*"),

@@ -108,9 +108,11 @@ def uniq(scene: Scene, command: Command) -> Outcome:
     text = contents(scene, command, options.operands[:1])
 
     def output() -> str:
-        if options.flags:
+        flags = [flag for flag, _ in options.flags]
+        if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), Some)):
             return UNKNOWN if options.has("-c", "--count") else some(scene, text())
-        return like(text(), joined(row for row, _ in itertools.groupby(lines(text()))))
+        runs = ((row, "-d" if len(list(run)) > 1 else "-u") for row, run in itertools.groupby(lines(text())))
+        return like(text(), joined(row for row, kind in runs if flags in ([], [kind])))
 
     return _send(scene, command, options.operands[1] if len(options.operands) > 1 else None, output)
 

@@ -51,7 +51,7 @@ def mktemp(scene: Scene, command: Command) -> Outcome:
 
 def _takes_files(scene: Scene, cwd: str, folder: str) -> bool:
     node = scene.disk.find(cwd, folder)
-    return bool(node and node.kind is Kind.FOLDER and (not node.source or os.access(node.source, os.W_OK)))
+    return bool(node and node.kind is Kind.FOLDER and node.is_writable())
 
 
 def truncate(scene: Scene, command: Command) -> Outcome:

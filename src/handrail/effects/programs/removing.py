@@ -33,7 +33,9 @@ def _remove(scene: Scene, cwd: str, name: str, options: Options) -> bool | None:
     if kind is Kind.FOLDER and not recursive and options.has("-d", "--dir"):
         return scene.delete_empty_folder(cwd, name)
     done = scene.delete(cwd, name, recursive=recursive)
-    missing = kind is None and known(scene.disk.absolute(cwd, name))
+    missing = (kind is None or (kind is not Kind.FOLDER and name.endswith("/"))) and known(
+        scene.disk.absolute(cwd, name)
+    )
     return True if missing and options.has("-f", "--force") else done
 
 

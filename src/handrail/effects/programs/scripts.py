@@ -38,8 +38,11 @@ def locate(scene: Scene, command: Command, *, familiar: bool) -> Command | None:
     if os.path.dirname(spelt):
         return command if _is_script(scene, command.cwd, spelt, familiar) else None
     for folder in () if familiar else command.env.get("PATH", "").split(os.pathsep):
+        scene.step(4)
         name = os.path.join(folder, spelt)
-        if node := scene.disk.find(command.cwd, name):
+        if (scene.changes or within(os.path.join(command.cwd, folder), command.cwd)) and (
+            node := scene.disk.find(command.cwd, name)
+        ):
             own = node.content is not None or within(scene.disk.locate(command.cwd, name), command.cwd)
             found = own and _is_script(scene, command.cwd, name, familiar)
             return replace(command, argv=(name, *command.args)) if found else None

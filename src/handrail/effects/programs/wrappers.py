@@ -164,6 +164,7 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("su", "runuser"), su),
     **dict.fromkeys(("nohup", "setsid", "busybox", "toybox", "coreutils", "unbuffer", "chronic"), Wrapper()),
     **dict.fromkeys(("winpty", "cross-env", "fakeroot", "shx", "nocorrect", "noglob"), Wrapper()),
+    **dict.fromkeys(("setpriv", "prlimit", "unshare", "eatmydata", "pkexec"), Wrapper()),
     "command": Wrapper(idle="-v -V"),
     "nice": Wrapper("-n --adjustment"),
     "ionice": Wrapper("-c -n --class --classdata", idle="-p"),
