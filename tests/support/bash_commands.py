@@ -182,9 +182,13 @@ def main(first, count):
         for seed in range(first, first + count):
             text, effects, missed = trial(seed, Path(folder).resolve() / "root")
             tally["complete" if effects.complete else "incomplete", "missed" if missed else "all foreseen"] += 1
-            if missed and effects.complete:
+            if missed:
                 print(
-                    seed, repr(text.removeprefix(PRELUDE)), [path.partition("/root/")[2] for path in missed], flush=True
+                    seed,
+                    effects.gaps[:1] or "MISSED",
+                    repr(text.removeprefix(PRELUDE)),
+                    [path.partition("/root/")[2] for path in missed],
+                    flush=True,
                 )
     print(dict(tally))
 

@@ -7,11 +7,14 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
 
 from handrail.effects.disk import Disk, Kind, Node
 from handrail.errors import LimitError
 
-MAX_MATCHES = 50_000
+MAX_MATCHES = 20_000
+_Match = TypeVar("_Match")
 _WILD = re.compile(r"[*?[]")
 
 
@@ -74,9 +77,9 @@ def _step(disk: Disk, cwd: str, base: str, component: Component, *, folders: boo
     elif (folder := disk.find(cwd, base or ".")) and folder.kind is Kind.FOLDER:
         if isinstance(component, AnyDepth):
             yield base
-            found = walk(folder, base, hidden=component.hidden)
+            found = _capped(walk(folder, base, hidden=component.hidden))
         else:
-            found = ((base + node.name, node) for node in folder.entries() if component(node.name))
+            found = [(base + node.name, node) for node in folder.entries() if component(node.name)]
         yield from (name for name, node in found if not folders or node.kind is not Kind.FILE)
 
 
@@ -85,10 +88,8 @@ def _exists(disk: Disk, cwd: str, match: str) -> bool:
     return kind is Kind.FOLDER if match.endswith("/") else kind is not None
 
 
-def _capped(matches: Iterator[str]) -> list[str]:
-    found: list[str] = []
-    for match in matches:
-        if len(found) == MAX_MATCHES:
-            raise LimitError(f"a wildcard matches more than {MAX_MATCHES} names")
-        found.append(match)
+def _capped(matches: Iterator[_Match]) -> list[_Match]:
+    found = list(islice(matches, MAX_MATCHES + 1))
+    if len(found) > MAX_MATCHES:
+        raise LimitError(f"a wildcard matches more than {MAX_MATCHES} names")
     return found

@@ -50,10 +50,13 @@ def test_large_text_within_the_limits_is_followed_to_its_end(box, name):
     assert "delete notes.txt" in summary(box, effects)
 
 
-def test_a_wildcard_may_match_only_so_many_names(box, monkeypatch):
+def test_a_wildcard_may_match_only_so_many_names_unless_they_are_only_read(box, monkeypatch):
     monkeypatch.setattr(globs, "MAX_MATCHES", 2)
-    assert effects_of(box, "rm *.log").concerns == ()
-    assert [concern.detail for concern in effects_of(box, "rm *").concerns] == ["a wildcard matches more than 2 names"]
+    assert effects_of(box, "rm *.log; wc -l *").concerns == ()
+    for text in ("rm *", 'for f in *; do rm "$f"; done', "shopt -s globstar; rm **/plan.md"):
+        assert [concern.detail for concern in effects_of(box, text).concerns] == [
+            "a wildcard matches more than 2 names"
+        ]
 
 
 BUILTINS = "cd pushd popd read mapfile printf echo set shift getopts declare local unset let eval trap test exec return"

@@ -112,8 +112,12 @@ def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Courses:
     if not argv[0]:
         return shell.ending(127)
     shell.scene.step(DISK_STEPS)
+    command = shell.command(tuple(argv))
+    for names, error in shell.process.unlisted.items():
+        if names in argv and not shell.scene.only_reads(command):
+            raise error
     with shell.scene.unsure() if unsure else nullcontext():
-        outcome = shell.scene.run(shell.command(tuple(argv)))
+        outcome = shell.scene.run(command)
     shell.print(outcome.output)
     errors = shell.descriptors.get(2)
     if errors and (outcome.ok is False or (outcome.ok is None and errors is not shell.descriptors.get(1))):

@@ -12,6 +12,7 @@ from handrail.effects.bash.patterns import compiled, ends, escaped, is_wild, spe
 from handrail.effects.bash.shell import Failed, Shell
 from handrail.effects.bash.text import certain
 from handrail.effects.command import UNKNOWN
+from handrail.errors import LimitError
 
 
 class Mode(Enum):
@@ -107,13 +108,20 @@ def _names(shell: Shell, field: list[Piece]) -> list[str]:
     scene, text, parts = shell.scene, joined(field), pattern.split("/")
     if not any(is_wild(compiled(part)) for part in parts):
         return [text]
+    vague = "/".join(spelt(compiled(part)) for part in parts)
+    vague = "./" + vague if certain(text[0]) and not certain(vague[0]) else vague  # a wildcard gives no absolute path
     if not certain(scene.disk.absolute(shell.cwd, text)):
-        name = "/".join(spelt(compiled(part)) for part in parts)
-        return ["./" + name if certain(text[0]) and not certain(name[0]) else name]  # a wildcard gives no absolute path
+        return [vague]
     if shell.variables.get("GLOBIGNORE"):
         scene.gap("GLOBIGNORE is not followed")
-    if names := sorted(globs.expand(scene.disk, shell.cwd, [_component(shell, part) for part in parts])):
-        return names
+    try:
+        names = globs.expand(scene.disk, shell.cwd, [_component(shell, part) for part in parts])
+    except LimitError as error:
+        scene.step(2 * globs.MAX_MATCHES)
+        shell.process.unlisted[vague] = error
+        return [vague]
+    if names:
+        return sorted(names)
     if "failglob" in shell.options:
         scene.gap(f"{text} matches nothing")
         raise Failed
@@ -123,6 +131,7 @@ def _names(shell: Shell, field: list[Piece]) -> list[str]:
 def _component(shell: Shell, part: str) -> globs.Component:
     hidden = "dotglob" in shell.options or "GLOBIGNORE" in shell.variables
     if part == "**" and "globstar" in shell.options:
+        shell.scene.step(globs.MAX_MATCHES // 10)
         return globs.AnyDepth(hidden)
     if not is_wild(compiled(part)):
         return spelt(compiled(part))

@@ -58,6 +58,7 @@ class Process:
     tested: int = 0  # how many conditions are open; `set -e` does not act in them
     calls: list[object] = field(default_factory=list)
     scratch: set[str] = field(default_factory=set)  # the variables that hold a temporary path on some course
+    unlisted: dict[str, LimitError] = field(default_factory=dict)  # stand-ins for more names than can be listed
     choices: set[str] = field(default_factory=set)  # substituted lists, of which only one line may really be there
 
     def unsure(self, wanted: bool = True) -> AbstractContextManager[None]:

@@ -159,8 +159,8 @@ def getopts(shell: Shell, argv: list[str]) -> Courses:
     # Options in one cluster share an index, so the last one given out is remembered under a name that no script has.
     last = (shell.get("-getopts") or "").split(" ")
     seen = int(last[1]) if last[0] == str(index) else 0
-    shell.scene.step(len(args))
     cluster = list(_cluster(argv[1], args, max(index, 1)))
+    shell.scene.step(len(args) + len(cluster))
     if not cluster[seen:]:
         shell.set("OPTIND", str(index + (args[index - 1 : index] == ["--"])))
         shell.set(argv[2], "?")
