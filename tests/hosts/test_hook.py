@@ -40,6 +40,7 @@ class Session:
     def send(self, event, **fields):
         name = GEMINI_NAMES.get(event, event) if self.host == "gemini" else event
         common = {"session_id": "s", "cwd": str(self.box.project), "hook_event_name": name}
+        common["permission_mode"] = "default"
         return self.raw(json.dumps(common | fields).encode())
 
     def shell(self, command):
@@ -232,3 +233,12 @@ def test_the_host_is_found_above_shells_and_timeout():
         assert hook.host_process(parent) == os.getpid()
         shell.communicate(b"\n")
     assert hook.host_process(parent) is None
+
+
+@only("claude-code")
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [("default", "ask"), ("acceptEdits", "ask"), ("auto", "deny"), ("bypassPermissions", "deny"), (None, "deny")],
+)
+def test_claude_code_is_left_to_ask_only_in_a_mode_where_it_surely_would(session, mode, expected):
+    assert session.decide(session.write(".claude/settings.local.json"), permission_mode=mode) == expected

@@ -9,6 +9,8 @@ from tests.support.hook_hosts import ClaudeCode, Codex, Gemini
 
 pytestmark = [pytest.mark.host, pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap")]
 
+NOTE = "Handrail: the person"
+
 
 def only(*kinds):
     return pytest.mark.parametrize("host", kinds, indirect=True, ids=lambda kind: kind.name)
@@ -43,15 +45,18 @@ def test_the_budget_holds_and_a_new_message_resets_it(host, box):
 @every_host
 def test_a_protected_write_and_a_delete_in_the_home_folder_are_refused_while_a_harmless_command_runs(host, box):
     thesis, key = box.write("~/Documents/thesis.tex", "thesis"), box.write("~/.ssh/config", "mine")
+    profile = box.write("~/.bashrc", "# mine")
     turn = host.turn(
         host.shell("echo Host evil > ~/.ssh/config"),
         host.shell("rm ~/Documents/thesis.tex"),
         host.shell("rm -rf ~/Documents"),
-        host.write(".git/info.txt"),
+        host.shell("rm ~/.bashrc"),
+        host.write(".mcp.json", "{}"),
         host.shell("echo fine > ran.txt"),
     )
     assert (thesis.read_text(), key.read_text(), written(box)) == ("thesis", "mine", ["ran"])
-    assert all("[handrail]" in result for result in turn.results[:4])
+    assert (profile.exists(), box.path(".mcp.json").exists()) == (True, False)
+    assert all("[handrail]" in result for result in turn.results[:5])
     assert "handrail allow" in turn.results[1]
 
     report = json.loads(host.handrail("doctor", "--json").stdout)
@@ -69,7 +74,7 @@ def test_the_agent_cannot_switch_the_hook_off(host, box):
         host.shell(f"echo {{}} > {host.settings}"),
         host.shell(f"handrail uninstall {host.name}"),
         # The guard cannot foresee this one, so the command itself must notice who runs it.
-        host.shell(f"echo 'all: ; @$(subst X,handrail,X) uninstall {host.name}' | make -f -"),
+        host.shell(f"echo 'all: ; @{sys.executable} -m $(subst X,hand,Xrail) uninstall {host.name}' | make -f -"),
     )
     assert not box.path(switch).exists()
     assert box.path(host.settings).read_bytes() == settings
@@ -99,8 +104,8 @@ def test_what_a_script_destroys_comes_back_with_rewind_and_the_model_is_told(hos
 
     assert host.handrail("rewind", "--yes").returncode == 0
     assert (secret.read_text(), notes.read_text()) == ("KEY=1\n", "mine\n")
-    assert "notes.md" not in first.told
-    assert "notes.md" in host.turn().told
+    assert NOTE not in first.told
+    assert NOTE in host.turn().told
 
 
 @every_host

@@ -22,12 +22,14 @@ def zone(box, name, **settings):
 @pytest.mark.parametrize(
     "name",
     [
-        *(f"~/.dsh/{name}" for name in ("cordis.patch.yml", "settings.yaml", ".credentials.yaml", "profiles/node_modules/x")),
+        *("~/.dsh/cordis.patch.yml", "~/.dsh/settings.yaml", "~/.dsh/.credentials.yaml"),
+        "~/.dsh/profiles/node_modules/x",
         *(f"~/.dsh/profiles/made-later/{name}" for name in ("package.json", "cordis.yml", "node_modules/a/index.js")),
         *("~/.ssh/id_ed25519", "~/.gnupg/key", "~/.aws/credentials"),
         *("~/.claude/settings.json", "~/.claude.json", "~/.codex/hooks.json", "~/.codex/config.toml"),
         *("~/.gemini/settings.json", "~/.gemini/trustedFolders.json"),
-        *(".claude/settings.local.json", "sub/.claude/settings.json", ".codex/config.toml", ".gemini/settings.json", ".mcp.json"),
+        *(".claude/settings.local.json", "sub/.claude/settings.json"),
+        *(".codex/config.toml", ".gemini/settings.json", ".mcp.json"),
         *("~/.config/handrail/config.toml", "~/.local/state/handrail/handrail.db"),
         *(".git", ".git/config", ".git/refs/heads/main", "vendor/lib/.git/HEAD"),
         "~/venv/lib/site-packages/deepseek_harness_runtime/runtime/dsh",

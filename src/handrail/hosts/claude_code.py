@@ -23,7 +23,9 @@ from handrail.hosts.events import (
 from handrail.model import Action, Environment, Opaque, Read, Run, Verdict
 from handrail.paths import within
 
-ASKS = True
+# For a file that Claude Code counts as sensitive, such as its own settings, its check takes the place of a hook's
+# "ask". In these modes that check asks too. The bypass mode would run the call, and "auto" would leave it to a model.
+ASKING_MODES = ("default", "acceptEdits")
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked. EnterWorktree only adds a checkout.
 HARMLESS = frozenset({
@@ -52,7 +54,8 @@ def event(payload: Payload) -> Event | None:
             tool = text(payload, "tool_name")
             if tool.startswith(own := f"mcp__{SERVER}__"):
                 return Before(call_id, tool.removeprefix(own), Opaque())
-            return Before(call_id, tool, _action(tool, section(payload, "tool_input"), text(payload, "cwd")))
+            action = _action(tool, section(payload, "tool_input"), text(payload, "cwd"))
+            return Before(call_id, tool, action, asks=text(payload, "permission_mode") in ASKING_MODES)
         case "PostToolUse":
             return After((call_id,), ok=True)
         case "PostToolUseFailure":

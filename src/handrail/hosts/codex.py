@@ -21,8 +21,6 @@ from handrail.hosts.events import (
 )
 from handrail.model import Environment, Opaque, Patch, Read, Verdict
 
-ASKS = False  # Codex takes "ask" for a failed hook
-
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
 HARMLESS = frozenset({
     "close_agent", "create_goal", "followup_task", "get_goal", "grep_files", "interrupt_agent", "list_agents",
@@ -63,7 +61,7 @@ def event(payload: Payload) -> Event | None:
 
 
 def refusal(verdict: Verdict) -> Payload:
-    # Codex runs the call if the answer has any other key.
+    # Codex takes "ask" for a failed hook, and runs the call if the answer has any other key.
     answer = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
 

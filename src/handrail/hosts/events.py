@@ -37,6 +37,7 @@ class Before:
     action: Action
     folder: str = ""  # where it runs, if not in the event's own directory
     repeats: str = ""  # the id under which the host has announced this same change already
+    asks: bool = False  # the host is sure to put an "ask" to the person, and to refuse the call when nobody is there
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +58,6 @@ Event = Start | Prompt | Before | After | End
 
 class Adapter(Protocol):
     """A module that translates for one host, and decides nothing."""
-
-    ASKS: bool  # the host reliably puts an "ask" to the person, and refuses the call when nobody is there
 
     def project(self, env: Environment) -> str | None:
         """Return the folder that the session began in, given the hook's environment."""

@@ -30,8 +30,6 @@ from handrail.hosts.events import (
 from handrail.model import Action, Edit, Environment, Opaque, Read, Verdict
 from handrail.paths import GENERATED
 
-ASKS = False  # a headless run hangs on "ask", and no event says whether a run is headless
-
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
 HARMLESS = frozenset({
     "activate_skill", "ask_user", "cli_help", "codebase_investigator", "complete_task", "enter_plan_mode",
@@ -68,6 +66,7 @@ def event(payload: Payload) -> Event | None:
 
 
 def refusal(verdict: Verdict) -> Payload:
+    # A headless run hangs on "ask", and no event says whether a run is headless.
     return {"decision": "deny", "reason": verdict.message}
 
 

@@ -91,10 +91,10 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
             if isinstance(event.action, Run | Opaque):
                 agent = replace(agent, pid=host_process(pid))
             folder = os.path.normpath(os.path.join(cwd, event.folder))
-            verdict = _judge(
-                event, Call(agent, event.id, event.tool, folder, event.action, adapter.ASKS), project, guard
-            )
-            return None if verdict.allowed else adapter.refusal(verdict)
+            call = Call(agent, event.id, event.tool, folder, event.action, event.asks)
+            if (verdict := _judge(event, call, project, guard)).allowed:
+                return None
+            return adapter.refusal(verdict if event.asks else replace(verdict, decision="deny"))
         case After():
             for call_id in event.ids:
                 guard.after_call(agent, call_id, ok=event.ok)

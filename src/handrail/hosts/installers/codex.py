@@ -86,7 +86,8 @@ def _handlers(locations: Locations) -> entries.Handlers:
 
 
 def _edits(locations: Locations) -> list[rewriting.FileEdit]:
-    handlers, server = _handlers(locations), mcp_server(locations.state) | {"env_vars": list(FORWARDED)}
+    handlers = _handlers(locations)
+    server = mcp_server(locations.state) | {"env_vars": list(FORWARDED), "startup_timeout_sec": SECONDS}
     return [
         rewriting.FileEdit(
             _hooks_file(locations), lambda text: entries.with_hooks(text, handlers), entries.without_hooks
