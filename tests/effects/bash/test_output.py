@@ -16,12 +16,12 @@ SNIPPETS = Path(__file__).with_name("output.txt").read_text("utf-8").strip().spl
 PRELUDE = """p() { printf '<%s>' "$@"; }; s='a b  c' f=dir/name.tar.gz e= a=(one 'two 2' three); unset u\n"""
 
 
-PIECES = [
-    *"""a txt . /x * ? [ab] [!a] ~ = : , {a,b} {1..2} {,x} '' "" '*' "~" src/ link/ ${s} "$s" ${e} "$e" ${u}""".split(),
-    *"""${g} "$g" ${f} $@ "$@" "$*" $* ${a[@]} "${a[@]}" "${a[*]}" ${#a[@]} ${u:-$s} "${u:-$s}" ${e:-"$s"}""".split(),
-    *"""${s:+$g} ${f#*/} ${f%%.*} ${s//b/*} "${a[@]/o/$g}" ${s:1:3} "${@:2}" ${a[@]:1} $((1+1)) `p`""".split(),
-    *("\\*", "\\ ", "' '", '"$(p $s)"', "$(echo ' a ')"),
-]
+WITHOUT_SPACES = r"""
+    a txt . /x * ? [ab] [!a] ~ = : , {a,b} {1..2} {,x} '' "" '*' "~" \* src/ link/ ${s} "$s" ${e} "$e" ${u} ${g} "$g"
+    ${f} $@ "$@" "$*" $* ${a[@]} "${a[@]}" "${a[*]}" ${#a[@]} ${u:-$s} "${u:-$s}" ${e:-"$s"} ${s:+$g} ${f#*/} ${f%%.*}
+    ${s//b/*} "${a[@]/o/$g}" ${s:1:3} "${@:2}" ${a[@]:1} $((1+1)) `p`
+"""
+PIECES = [*WITHOUT_SPACES.split(), "\\ ", "' '", '"$(p $s)"', "$(echo ' a ')"]
 
 
 @pytest.fixture(autouse=True)

@@ -96,7 +96,7 @@ def _if(node: tree.If, courses: Courses) -> Courses:
 def _case(node: tree.Case, shell: Shell) -> Courses:
     expander = Expander(shell, deciding=True)
     subject = expander.text(node.subject)
-    seeking = shell.ending(0)
+    seeking = [shell]
     falling: Courses = []  # into the next body
     ended: Courses = []
     for clause in node.clauses:
@@ -110,6 +110,8 @@ def _case(node: tree.Case, shell: Shell) -> Courses:
         falling = []
         for course in results:
             (ended if course.halt else {";&": falling, ";;&": seeking}.get(clause.terminator, ended)).append(course)
+    for course in seeking:
+        course.status = None if any(clause.terminator == ";;&" for clause in node.clauses) else 0
     return ended + falling + seeking
 
 

@@ -35,17 +35,17 @@ def follow_for(node: tree.For, shell: Shell) -> Courses:
     expander, progress = Expander(shell), _Progress(shell.scene)
     items, *others = expander.readings(node.words)
     items += sorted({item for other in others for item in other} - {*items})
-    courses = shell.ending(0)
+    courses = [shell] if items else shell.ending(0)
 
-    def take(item: str, courses: Courses, status: Status = None) -> Courses:
+    def take(item: str, courses: Courses) -> Courses:
         for course in courses:
             course.set(node.name, SOMETHING if item == UNKNOWN else item)
-            course.status = status
+            course.status = course.status if certain(item) else None
         return courses
 
     with Bypass(shell.process) as left:
         if others or node.selects or expander.doubtful:
-            left.add([shell.fork()])
+            left.add(shell.fork().ending(0))
         for item in items:
             if not (courses := merged(courses)):
                 break
@@ -53,7 +53,7 @@ def follow_for(node: tree.For, shell: Shell) -> Courses:
                 courses = _repeat(partial(take, UNKNOWN), node.body, None, courses)
                 break
             if certain(item):
-                courses = _round(node.body, take(item, courses, 0), left)
+                courses = _round(node.body, take(item, courses), left)
             else:  # it may be no item, or several
                 courses = left.running(_repeat(partial(take, item), node.body, None, courses))
     return courses + left.courses
