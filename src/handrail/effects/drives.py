@@ -16,10 +16,12 @@ from fnmatch import fnmatchcase
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.scene import Scene
+from handrail.errors import LimitError
 from handrail.model import Op, Worry
 
 WINDOWS = sys.platform == "win32"
 MOUNTS = "/mnt"
+MAX_PATH = 32_767
 MAX_LISTED = 50_000
 PATH_STEPS = 25  # for finding a path, and for what is then done there
 ROOT = os.sep  # the working directory to give with a path that is already absolute
@@ -31,6 +33,8 @@ _DEVICE = re.compile(r"(nul|con|prn|conout\$):?", re.IGNORECASE)
 
 def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str:
     """Return the absolute path. Windows takes `..` out before it looks at the disk, and so does PowerShell."""
+    if len(name) > MAX_PATH:
+        raise LimitError(f"a path is longer than {MAX_PATH} characters")
     scene.step(PATH_STEPS + len(name) // 8)
     name = re.sub(r"^\\\\[?.]\\(UNC\\)?", lambda prefix: "\\\\" if prefix[1] else "", name)
     if not WINDOWS:

@@ -11,6 +11,7 @@ from typing import NamedTuple, NoReturn
 from handrail.errors import LimitError, ParseError
 
 MAX_DEPTH = 50
+MAX_TOKENS = 50_000
 
 
 class Redirect(NamedTuple):
@@ -67,6 +68,7 @@ _COMMENT = re.compile(r"(?:rem(?![^\s,;=])|:)[^\n]*+", re.IGNORECASE)
 _OPERATOR = re.compile(r"&&|\|\||[&|]")
 _REDIRECT = re.compile(r"(?:(?<![^\s\")&|(])([0-9]))?(>>|>|<)(&[0-9])?[ \t]*+")
 _QUOTED = re.compile(r'"[^"\n]*+"?')
+_ESCAPED = re.compile(r"\^\n?(.?)", re.DOTALL)
 _PLAIN = re.compile(r'[^"^&|<>()\n0-9]+|[0-9()]')
 _TOKEN = re.compile(r'(?:"[^"\n]*+"?|\^.|[^\s"&|<>,;=^])++')
 _TARGET = re.compile(r'(?:"[^"\n]*+"?|\^.|[^\s"&|<>,;=^)])++')
@@ -81,7 +83,7 @@ _WORD = re.compile(r'(?:"[^"]*+"?|[^\s",;=])++')
 
 
 def parse(text: str) -> tuple[Line, ...]:
-    """Raise ParseError if the text is not valid, and LimitError if it is nested too deeply."""
+    """Raise ParseError if the text is not valid, and LimitError if it is too long or too deep."""
     return _Parser(text.replace("\r", "")).lines()
 
 
@@ -111,7 +113,7 @@ def arguments(text: str) -> list[str]:
 class _Parser:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.at = self.depth = self.groups = 0
+        self.at = self.depth = self.groups = self.tokens = 0
 
     def lines(self) -> tuple[Line, ...]:
         lines: list[Line] = []
@@ -166,10 +168,8 @@ class _Parser:
     def _simple(self, redirects: list[Redirect]) -> Simple:
         parts: list[str] = []
         while self.at < len(self.text) and not self._sees(("\n", "&", "|")) and not (self.groups and self._sees(")")):
-            if self._sees("^"):
-                self.at += 2 if self._sees("^\n") else 1
-                parts.append(self.text[self.at : self.at + 1])
-                self.at += 1
+            if escaped := self._match(_ESCAPED):
+                parts.append(escaped[1])
             elif not self._redirect(redirects) and (part := self._match(_QUOTED) or self._match(_PLAIN)):
                 parts.append(part[0])
         return Simple("".join(parts), tuple(redirects))
@@ -214,6 +214,9 @@ class _Parser:
     def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         if found := pattern.match(self.text, self.at):
             self.at = max(self.at, found.end())
+            self.tokens += 1
+            if self.tokens > MAX_TOKENS:
+                raise LimitError(f"the cmd text has more than {MAX_TOKENS} words, signs and spaces")
         return found
 
     def _fail(self, problem: str) -> NoReturn:

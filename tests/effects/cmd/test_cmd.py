@@ -64,6 +64,7 @@ FLOW = {
     'powershell -NoProfile -Command "Remove-Item src -Recurse"': "delete src/",
     "rd /s /q src & (": "!unparsed-command; ?",
     "for /l %a in (1,1,999) do for /l %b in (1,1,999) do del x": "!limit; ?",
+    "del a&" * 100_000: "!limit; ?",
     "set a=x\n" + "set a=%a%%a%\n" * 40: "!limit; ?",
 }
 

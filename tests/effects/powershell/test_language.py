@@ -59,7 +59,7 @@ FLOW = {
     "trap { continue }; throw 'x'; ri a.txt": "delete a.txt",
     "mi missing x && ri src -Recurse": "",
     "mi missing x || ri a.txt": "delete a.txt",
-    "'x' > missing/x || ri a.txt": "create missing/x; delete a.txt",
+    "'x' > missing/x || ri a.txt": "delete a.txt",
     "mi missing x; if ($?) { ri src -Recurse }": "",
     "some-tool && ri a.txt || ri b.log": "delete a.txt b.log; ?",
 }
@@ -129,7 +129,8 @@ PROGRAMS = {
 TOO_MUCH = {
     "nesting": "ri " + "(" * 5000 + "'a'" + ")" * 5000,
     "loops": "1..999 | % { 1..999 | % { ri x } }",
-    "length": "ri a;" * 300_000,
+    "length": "ri a;" * 100_000,
+    "path": "ri " + "a/" * 100_000,
 }
 GROWING = [
     "$s = 'x'; 1..99 | % { $s += $s }; ri logs/$s",

@@ -144,7 +144,7 @@ def _renamed(name: str, pattern: str) -> str:
 
 
 def _copy(console: Console, text: str) -> Outcome:
-    operands = _split(re.sub(r"\s*\+\s*", "+", text))[0]
+    operands = _split("+".join(part.strip() for part in text.split("+")))[0]
     scene = console.scene
     if not operands:
         return Outcome(ok=False)

@@ -12,7 +12,7 @@ from handrail.effects.scene import Scene
 from handrail.errors import LimitError
 
 MAX_PLACES = 4
-MAX_LINE = 1024 * 1024
+MAX_LINE = 65_536  # cmd itself takes 8191 characters to a command
 
 _NAME = r"([A-Za-z_][\w.()#$]*+)(?::([^%!\n]*+))?"
 _PERCENT = re.compile(rf"%%|%\*|%(?:~([a-z]*+))?([0-9])|%{_NAME}%", re.IGNORECASE)
@@ -45,7 +45,9 @@ class Console:
     def variable(self, name: str) -> str:
         if name.lower() == "errorlevel":
             return "0" if self.ok else UNKNOWN
-        return self.cwd if name.lower() == "cd" else drives.variable(self.scene, self.env, name)
+        value = self.cwd if name.lower() == "cd" else drives.variable(self.scene, self.env, name)
+        self.scene.step(len(value) // 64)
+        return value
 
     def assign(self, name: str, value: str) -> None:
         self.scene.step(len(self.env) // 16)
@@ -55,6 +57,7 @@ class Console:
         """Put in `%NAME%` and `%1`, as cmd does once for a whole line or bracketed block."""
 
         def value(found: re.Match[str]) -> str:
+            self.scene.step(4)
             if found[3]:
                 return _edited(self.variable(found[3]), found[4])
             if found[0] == "%%":
@@ -65,7 +68,7 @@ class Console:
                 return " ".join(self.arguments[1:])
             return self._modified("".join(self.arguments[int(found[2]) :][:1]), found[1])
 
-        return _limited(_PERCENT.sub(value, text))
+        return _limited(_PERCENT.sub(value, _limited(text)))
 
     def expand_command(self, text: str) -> str:
         """Put in loop variables and `!NAME!`, as cmd does just before each command."""
@@ -115,5 +118,5 @@ def _edited(value: str, edit: str | None) -> str:
 
 def _limited(text: str) -> str:
     if len(text) > MAX_LINE:
-        raise LimitError(f"a cmd line expands to more than {MAX_LINE} characters")
+        raise LimitError(f"a cmd line or block is longer than {MAX_LINE} characters")
     return text

@@ -1,9 +1,9 @@
-"""PowerShell text to a tree, in linear time. Nesting is limited by `scanner.MAX_DEPTH`."""
+"""PowerShell text to a tree, in linear time. Its size and nesting are limited in `scanner`."""
 
 from handrail.syntax.powershell.statements import StatementParser
 from handrail.syntax.powershell.tree import Block
 
 
 def parse(text: str) -> Block:
-    """Raise ParseError if the text is not PowerShell, and LimitError if it is nested too deeply."""
+    """Raise ParseError if the text is not PowerShell, and LimitError if it is too long or too deep."""
     return StatementParser(text).script()

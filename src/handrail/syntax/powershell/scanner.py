@@ -12,6 +12,7 @@ from handrail.errors import LimitError, ParseError
 from handrail.syntax.powershell.tree import Body, Constant, Expression, Group, Text, Variable
 
 MAX_DEPTH = 80  # a statement counts one level and so does an operand, which makes 40 brackets
+MAX_TOKENS = 30_000
 
 # PowerShell takes typographic quotes and dashes for the plain ones.
 _PLAIN = str.maketrans("\u2018\u2019\u201a\u201b\u201c\u201d\u201e\u2013\u2014\u2015", "''''\"\"\"---")
@@ -25,7 +26,7 @@ _HERE_START = re.compile(r"""@(['"])[^\S\r\n]*(?:\r\n|\r|\n)""")
 _ESCAPE = re.compile(r"`(?:u\{(10[0-9a-fA-F]{4}|[0-9a-fA-F]{1,5})\}|(.))", re.DOTALL)
 _ESCAPES = {"0": "\0", "a": "\a", "b": "\b", "e": "\x1b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 _IN_QUOTES = re.compile(r'[^"`$]+')
-_IN_HERE = re.compile(r"[^\r\n`$]+")
+_IN_HERE = re.compile(r'(?:[^\r\n`$]|\r?\n(?!"@))++')
 _HERE_END = re.compile(r'(?:\r\n|\r|\n)"@')
 _IN_WORD = re.compile(r"""[^\s{}();,|&'"`$]+""")
 WORD_END = re.compile(r"[\s{}();,|&]|\Z")
@@ -37,7 +38,7 @@ class Scanner(ABC):
         self.text = source.translate(_PLAIN)  # what is matched; content is taken from `source`
         self.at = 0
         self.variables: list[str] = []
-        self._depth = 0
+        self._depth = self._tokens = 0
 
     @abstractmethod
     def body(self, closer: str) -> Body:
@@ -50,14 +51,20 @@ class Scanner(ABC):
         return pattern.match(self.text, self.at)
 
     def take(self, start: str) -> bool:
-        found = self.sees(start)
-        self.at += len(start) if found else 0
+        if found := self.sees(start):
+            self._advance(self.at + len(start))
         return found
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if found := self.looks(pattern):
-            self.at = found.end()
+        if (found := pattern.match(self.text, self.at)) and found.end() > self.at:
+            self._advance(found.end())
         return found
+
+    def _advance(self, to: int) -> None:
+        self.at = to
+        self._tokens += 1
+        if self._tokens > MAX_TOKENS:
+            raise LimitError(f"the PowerShell text has more than {MAX_TOKENS} words, signs and spaces")
 
     def expect(self, start: str) -> None:
         self.lines()
@@ -171,7 +178,7 @@ class Scanner(ABC):
         if self.sees("${"):
             self.fail("a variable name is not closed")
         if not self.match(plain):
-            self.at += 1
+            self._advance(start + 1)
         return Constant(self.source[start : self.at])
 
 

@@ -37,6 +37,7 @@ _KEYWORD = _keyword(
 _ELSEIF, _ELSE, _TEST = _keyword("elseif"), _keyword("else"), _keyword("while|until")
 _CATCH, _FINALLY = re.compile(r"catch(?=[\s{\[])", re.IGNORECASE), _keyword("finally")
 _PARAM = re.compile(r"param\s*+\(", re.IGNORECASE)
+_ATTRIBUTE = re.compile(r"\[\w[\w.]*+\((?:[^{}()]|\([^{}()]*+\))*+\)\]")
 _USING = re.compile(r"using[ \t]+[^\r\n;]*+;?", re.IGNORECASE)
 _SECTION = re.compile(r"(begin|process|end|clean|dynamicparam)(?=\s*+\{)", re.IGNORECASE)
 _LABEL = re.compile(r":(\w+)\s++(?=while|do|for|switch)", re.IGNORECASE)
@@ -72,7 +73,7 @@ class StatementParser(PipelineParser):
         self.lines()
         start = self.at
         # Only an attribute can come before `param`. One that holds a block is not read twice.
-        while self.match(re.compile(r"\[\w[\w.]*+\([^{}()]*+\)\]")):
+        while self.match(_ATTRIBUTE):
             self.lines()
         if self.match(_PARAM):
             return self._parameters()
