@@ -35,7 +35,7 @@ class Hooks:
     def run(self, payload, event="pre", cwd=None, flags=(), **env):
         argv = [sys.executable, "-I", "-S", *flags, self.client, "claude-code", event, "--state", str(self.state)]
         env = self.box.env | {"HANDRAIL_STATE": "", "HANDRAIL_RESIDENT": "1"} | env
-        text = json.dumps({"session_id": "s"} | payload)
+        text = json.dumps({"session_id": "s", "permission_mode": "default"} | payload)
         return subprocess.run(argv, input=text, cwd=cwd, env=env, capture_output=True, text=True, timeout=120)
 
     def decide(self, tool, arguments, call=None, agent="", **options):

@@ -53,20 +53,21 @@ def mounts() -> str:
         return ""
 
 
+def variable(name: str) -> str:
+    if sys.platform == "win32":
+        return system.environ.get(name, "")
+    return system.environ.get(name.encode(), b"").decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
 def answer(host: str, event: str, state: str) -> bytes:
-    env = system.environ
-    names = ("HANDRAIL_STATE", "HANDRAIL_RESIDENT")
-    moved, resident = (env.get(name if sys.platform == "win32" else name.encode()) for name in names)
-    if moved:
-        state = moved if isinstance(moved, str) else moved.decode(sys.getfilesystemencoding(), "surrogateescape")
+    state, stay = variable("HANDRAIL_STATE") or state, variable("HANDRAIL_RESIDENT") != "0"
     try:
         cwd = system.getcwd()
     except OSError:  # the agent has deleted it
         system.chdir(cwd := "/")
-    stay = resident not in ("0", b"0")
     payload = sys.stdin.buffer.read()
     identity = sys.executable, __file__, mounts()
-    request = marshal.dumps((identity, host, event, payload, env, cwd, system.getppid(), state))
+    request = marshal.dumps((identity, host, event, payload, system.environ, cwd, system.getppid(), state))
     line = connect(state, cwd) if stay else None
     output = ask(line, request) if line else None
     if isinstance(output, bytes):

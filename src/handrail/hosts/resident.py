@@ -183,7 +183,7 @@ def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _listen(folder: Path) -> tuple[socket.socket, object]:
+def _listen(folder: Path) -> tuple[socket.socket, str | tuple[str, int]]:
     if sys.platform == "win32":
         listener = socket.create_server(("127.0.0.1", 0), backlog=socket.SOMAXCONN)
         return listener, listener.getsockname()

@@ -57,9 +57,9 @@ def with_home_row(patch: str, module: str) -> str:
     line = f"- {entry[1:-1]}  # added by `handrail install dsh`{newline}"
     if entries is None:
         return patch + newline * (patch[-1:] not in ("", "\n")) + line
-    start = entries.start_mark.index
+    start: int = entries.start_mark.index
     if not entries.flow_style:
-        return patch[:start] + line + " " * entries.start_mark.column + patch[start:]
+        return patch[:start] + line + " " * int(entries.start_mark.column) + patch[start:]
     if entries.value or entries.start_mark.column:
         return f"{patch[: start + 1]}{entry}{', ' * bool(entries.value)}{patch[start + 1 :]}"
     return patch[:start] + line + patch[entries.end_mark.index :].removeprefix(newline)
