@@ -40,6 +40,7 @@ SPELLINGS = [
     ("fs.rmSync(process.env.OUT ?? 'drafts', {recursive: true})", "delete drafts/"),
     ("const {OUT = 'drafts'} = process.env; fs.rmSync(OUT, {recursive: true})", "delete drafts/"),
     ("process.chdir('data'); fs.rmSync(path.join(process.cwd(), 'a.csv'))", "delete data/a.csv"),
+    ("fs.rmSync(path.parse('drafts/plan.md').dir, {recursive: true})", "delete drafts/"),
     ("const d = 'notes.txt'; { const d = 'list.txt' }; fs.rmSync(d)", "delete notes.txt"),
 ]
 LOOPS = [
@@ -48,6 +49,7 @@ LOOPS = [
     ("fs.readdir('data', (e, all) => { if (e) throw e; all.slice(0, 2).map(f => fs.rm('data/' + f)) })", BOTH_TABLES),
     ("await Promise.all(require('glob').sync('**/*.csv').map(f => fs.promises.unlink(f)))", BOTH_TABLES),
     ("const a = ['a', 'x', 'b']; for (let i = 0; i < a.length; i++) fs.rmSync(`data/${a[i]}.csv`)", BOTH_TABLES),
+    ("['a', 'b'].reduce((all, n) => all.concat(`data/${n}.csv`), []).forEach(fs.unlinkSync)", BOTH_TABLES),
     ("for (const k in {a: 1, b: 2}) fs.rmSync(`data/${k}.csv`)", BOTH_TABLES),
     (
         "for await (const e of Deno.readDir('drafts')) if (e.isFile) Deno.remove('drafts/' + e.name)",

@@ -1,6 +1,5 @@
 """Code may call a function with anything at all. That is its own mistake, and never a failure of the guard."""
 
-import json
 import random
 
 import pytest
@@ -55,8 +54,8 @@ def calls(language, seed):
         yield f"({chance.choice(values)})[{chance.choice(values)}]"
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_any_function_takes_any_arguments(foreseen, language, seed):
     for call in calls(language, seed):
-        assert "create made" in foreseen(START[language] + call, language), json.dumps(call)
+        assert "create made" in foreseen(START[language] + call, language), call

@@ -71,6 +71,18 @@ LOOPS = [
     ("for line in open('list.txt'): os.remove(line.strip())", "delete data/a.csv, delete notes.txt"),
     ("import json\nfor p in json.loads('{\"old\": [\"notes.txt\"]}')['old']: os.remove(p)", "delete notes.txt"),
     ("import multiprocessing as m\nwith m.Pool() as p: p.map(os.remove, glob.glob('data/*.csv'))", BOTH_TABLES),
+    ("for n in glob.glob('d*'): (shutil.rmtree if os.path.isdir(n) else os.remove)(n)", "delete data/, delete drafts/"),
+    ("import itertools\nfor n in itertools.chain(glob.glob('data/a*'), ['data/b.csv']): os.remove(n)", BOTH_TABLES),
+    (
+        "alike = {}\nfor n in glob.glob('data/*.csv'): alike.setdefault(hash(n), []).append(n)\n"
+        "for names in alike.values(): [os.remove(n) for n in names[1:]]",
+        BOTH_TABLES,
+    ),
+    (
+        "import collections; alike = collections.defaultdict(list)\n"
+        "for n in glob.glob('data/*.csv'): alike[hash(n)].append(n)\nfor _, two in alike.items(): os.remove(two[1])",
+        BOTH_TABLES,
+    ),
     ("todo = glob.glob('data/*.csv')\nwhile todo: os.remove(todo.pop())", BOTH_TABLES),
     (
         "for root, dirs, names in os.walk('.'):\n dirs[:] = [d for d in dirs if d != 'node_modules']\n"
@@ -91,6 +103,10 @@ FLOW = [
     ("def wipe(): shutil.rmtree('drafts')", ""),
     ("def wipe(d='drafts'): shutil.rmtree(d)\nif __name__ == '__main__': wipe()", "delete drafts/"),
     ("import threading; threading.Thread(target=os.remove, args=('notes.txt',)).start()", "delete notes.txt"),
+    ("import functools; functools.partial(shutil.rmtree, ignore_errors=True)('drafts')", "delete drafts/"),
+    ("@dataclass\nclass Job:\n a: int\n out: str = 'data'\nshutil.rmtree(Job(1, 'drafts').out)", "delete drafts/"),
+    ("from os import remove\nclass A:\n def remove(self): remove('notes.txt')\nA().remove()", "delete notes.txt"),
+    ("import uuid; d = str(uuid.uuid4()); shutil.rmtree(d)", ""),
     ("DRY = True\nif not DRY: shutil.rmtree('drafts')", ""),
     ("sys.exit(0)\nshutil.rmtree('drafts')", ""),
     ("if input(): sys.exit(0)\nshutil.rmtree('drafts')", "delete drafts/"),

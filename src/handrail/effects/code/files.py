@@ -189,6 +189,12 @@ def temporary(request: Request, folder: str, kind: Kind) -> str:
     return request.scene.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
 
 
+def random_name(request: Request) -> Thing:
+    """Return a stand-in for a UUID, which no file has in its name."""
+    name = f"XXXXXXXX{request.machine.effort}"
+    return Thing("instance", {"#text": name, "hex": name})
+
+
 def entry(name: str, whole: str) -> Thing:
     """Return an entry of a listing, or a file's status. Its methods are tests of the path."""
     return Thing("entry", {"name": name, "#text": whole})

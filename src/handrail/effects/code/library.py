@@ -39,7 +39,7 @@ class ChangesFilesError(Exception):
     """Skimming has met a change, so the code must be followed closely."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, slots=True)
 class Request:
     """One call of a library function. A method's object is its first argument."""
 
@@ -145,8 +145,8 @@ def _item(machine: Machine, owner: Value, key: Value) -> Value:
     if isinstance(owner, Thing) and "#items" not in owner.fields:
         if not is_plain(key):
             machine.spend(len(owner.fields))
-            return either([*owner.fields.values(), *([] if owner.sure else [UNKNOWN])])
-        return owner.fields.get(key, None if owner.sure else UNSET)
+            return either(owner.fields.values()) if owner.sure or UNKNOWN in owner.fields else UNKNOWN
+        return owner.fields.get(key, None if owner.sure else owner.fields.get(UNKNOWN, UNSET))
     if isinstance(owner, str) and is_plain(owner) and type(key) is int:
         return owner[key:][:1]
     listed = items(owner)

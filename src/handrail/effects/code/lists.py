@@ -94,6 +94,24 @@ def all_true(verdicts: Items) -> Value:
     return refuted if refuted == UNKNOWN else not refuted
 
 
+def chained(request: Request, parts: Items) -> Items:
+    """Join lists end to end."""
+    made = fresh(request, [], sure=parts.sure)
+    for part in parts.values:
+        request.machine.extend(made, items(part))
+    return made
+
+
+def from_pairs(source: Value, kind: str) -> Thing:
+    if isinstance(source, Thing):
+        return Thing(kind, dict(source.fields), source.sure)
+    pairs = [(*items(pair).values, UNKNOWN, UNKNOWN)[:2] for pair in items(source).values]
+    fields = {key: value for key, value in pairs if is_plain(key)}
+    if others := [value for key, value in pairs if not is_plain(key)]:
+        fields[UNKNOWN] = either(others)
+    return Thing(kind, fields, not others and (source is None or items(source).sure))
+
+
 def numbered(request: Request) -> Items:
     listed, start = items(request.get(0)), request.get(1, "start", default=0)
     counts = listed.sure and type(start) is int
@@ -105,7 +123,7 @@ def _view(request: Request, part: Callable[[Value, Value], Value]) -> Items:
     mapping = request.get(0)
     if not isinstance(mapping, Thing):
         return Items([part(UNKNOWN, either(items(mapping).values))], sure=False)
-    entries = [*mapping.fields.items(), *([] if mapping.sure else [(UNKNOWN, UNKNOWN)])]
+    entries = mapping.fields.items()
     return fresh(request, [part(*entry) for entry in entries], sure=mapping.sure)
 
 

@@ -84,6 +84,11 @@ class Machine(Flow):
                 instance = Thing("instance", {**members, **keywords})
                 if isinstance(constructor := member(self, instance, members["#constructor"]), Closure):
                     self.call(constructor, arguments, keywords)
+                else:  # a dataclass, whose fields are its parameters
+                    fields = (
+                        name for name, one in members.items() if name != "#constructor" and not isinstance(one, Closure)
+                    )
+                    instance.fields.update(zip(fields, arguments, strict=False))
                 return instance
         return self._call_library("", arguments, keywords)
 
@@ -298,6 +303,9 @@ class Machine(Flow):
             members |= base.fields if isinstance(base, Thing) and base.kind == "class" else {}
         with suppress(JumpError):
             self._within(Scope(members, self.scope), node.body)
+        for method in members.values():  # a method does not see the other members as variables
+            if isinstance(method, Closure) and method.scope.names is members:
+                method.scope = self.scope
         return Thing("class", members)
 
 

@@ -14,6 +14,7 @@ from handrail.effects.code.values import (
     Value,
     answer,
     choices,
+    either,
     is_plain,
     items,
     text,
@@ -157,7 +158,7 @@ def _mapping(request: Request) -> Thing:
         elif key is not None and is_plain(key):
             made.fields[key] = value
         else:
-            made.sure = False
+            _set_somewhere(made, UNKNOWN if key is None else value)
     return made
 
 
@@ -168,9 +169,13 @@ def _set(request: Request) -> None:
         request.machine.store(owner.fields, key, value)
         owner.sure &= not request.machine.doubts or owner.kind != "dict"
     elif isinstance(owner, Thing):
-        owner.sure = False
+        _set_somewhere(owner, value)
     elif isinstance(owner, Items):
         request.machine.extend(owner, Items([value], sure=False))
+
+
+def _set_somewhere(owner: Thing, value: Value) -> None:
+    owner.fields[UNKNOWN], owner.sure = either([owner.fields.get(UNKNOWN, value), value]), False
 
 
 def _refill(request: Request) -> None:

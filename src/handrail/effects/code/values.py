@@ -52,11 +52,14 @@ class Output:
 
 @dataclass(eq=False, slots=True)
 class Thing:
-    """A dictionary or an object. Its methods are the library's `<kind>.<name>`."""
+    """A dictionary or an object. Its methods are the library's `<kind>.<name>`.
+
+    What is stored under keys that are not known is in the field `UNKNOWN`.
+    """
 
     kind: str
     fields: dict[Any, Value] = field(default_factory=dict)
-    sure: bool = False  # it has no other fields than these
+    sure: bool = False  # it has these fields, and no others
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +101,7 @@ def either(values: Iterable[Value]) -> Value:
     found = list(distinct.values())
     if len(found) == 1:
         return found[0]
-    if not found or all(isinstance(one, int | float) or is_unknown(one) for one in found):
+    if not found or all(isinstance(one, int | float) or (type(one) is str and one == UNKNOWN) for one in found):
         return UNKNOWN
     return OneOf(tuple(found)) if len(found) <= MAX_CHOICES else _likeness(found)
 

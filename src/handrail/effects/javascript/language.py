@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 
-from handrail.effects.code import lists, processes, texts
+from handrail.effects.code import files, lists, processes, texts
 from handrail.effects.code.library import Dialect, Request, Table, each, first, nothing_known
 from handrail.effects.code.operators import OPERATORS, contains, length, sliced
 from handrail.effects.code.texts import exactly, loosely
@@ -42,10 +42,18 @@ def _find(request: Request) -> Value:
 
 
 def _flat(request: Request, parts: Items) -> Items:
-    made = lists.fresh(request, [], sure=parts.sure)
-    for part in parts.values:
-        request.machine.extend(made, part if isinstance(part, Items) else Items([part]))
-    return made
+    lifted = [part if isinstance(part, Items) else Items([part]) for part in parts.values]
+    return lists.chained(request, Items(list(lifted), parts.sure))
+
+
+def _reduce(request: Request) -> Value:
+    machine, held = request.machine, {"total": request.get(2, default=UNKNOWN)}
+
+    def step(item: Value) -> None:
+        machine.store(held, "total", machine.call(request.get(1), [held["total"], item, UNKNOWN]))
+
+    machine.each(request.get(0), step)
+    return held["total"]
 
 
 def _split(request: Request) -> Value:
@@ -113,11 +121,13 @@ _LIBRARY: Table = {
     "JSON.parse": lambda request: texts.from_json(request, request.text(0), "object"),
     "JSON.stringify": _stringify,
     "Object.entries": lists.entries,
+    "Object.fromEntries": lambda request: lists.from_pairs(request.get(0), "object"),
     "Object.keys": lists.keys,
     "Object.values": lists.values,
     "Promise": _promise,
     "RegExp": lambda request: texts.pattern(request.text(0), request.text(1)),
     "String": lambda request: text(request.get(0)),
+    "crypto.randomUUID": files.random_name,
     "eval": lambda request: processes.evaluate(request, "javascript"),
     "list.concat": lambda request: _flat(request, Items(list(request.arguments))),
     "list.entries": lists.numbered,
@@ -128,6 +138,7 @@ _LIBRARY: Table = {
     "list.flatMap": lambda request: _flat(request, _map(request)),
     "list.join": lambda request: texts.glued(request.text(1, default=","), request.get(0)),
     "list.pop": lambda request: lists.take(request, -1),
+    "list.reduce": _reduce,
     "list.reverse": lists.in_place(lists.backwards),
     "list.shift": lambda request: lists.take(request, 0),
     "list.some": lambda request: lists.any_true(_map(request)),

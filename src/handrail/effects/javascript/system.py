@@ -149,8 +149,15 @@ def _base_name(request: Request) -> str:
     return os.path.basename(request.text(0).rstrip("/")).removesuffix(request.text(1))
 
 
+def _parsed(request: Request) -> Thing:
+    folder, base = texts.folder_of(request.text(0)), os.path.basename(request.text(0))
+    return Thing(
+        "object", {"dir": folder, "base": base, "name": os.path.splitext(base)[0], "ext": texts.extension(base)}
+    )
+
+
 def _finished(request: Request, outcome: Outcome) -> Output:
-    if isinstance(callback := request.get(len(request.arguments) - 1), Closure):
+    if isinstance(callback := request.get(max(len(request.arguments) - 1, 0)), Closure):
         request.machine.call(callback, [UNKNOWN, outcome.output(), UNKNOWN])
     return Output(outcome.output)
 
@@ -251,6 +258,7 @@ LIBRARY: Table = {
     "path.extname": lambda request: texts.extension(request.text(0)),
     "path.join": _join,
     "path.normalize": _join,
+    "path.parse": _parsed,
     "path.relative": lambda request: texts.relative(request, request.text(1), request.text(0)),
     "path.resolve": lambda request: texts.absolute(request, texts.path_join(request)),
 }

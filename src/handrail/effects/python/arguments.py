@@ -12,7 +12,7 @@ MAX_ARGUMENTS = 200
 
 
 def _declare(request: Request) -> None:
-    request.get(0).fields["#declared"].append(request)
+    request.get(0).fields["#items"].values.append(request)
 
 
 def _parse(request: Request) -> Value:
@@ -22,7 +22,7 @@ def _parse(request: Request) -> Value:
         def error(self, message: str) -> Any:
             raise ValueError(message)
 
-    declared: list[Request] = request.get(0).fields["#declared"]
+    declared: list[Request] = items(request.get(0)).values
     given = request.get(1, "args")
     argv = list(request.machine.command.args if given is None else map(text, items(given).values))
     parser, types = Parser(add_help=False), {}
@@ -51,7 +51,7 @@ def _typed(request: Request, value: Value, convert: Value) -> Value:
 
 LIBRARY: Table = {
     **each("parser.", "add_argument_group add_mutually_exclusive_group", first),
-    "argparse.ArgumentParser": lambda _: Thing("parser", {"#declared": []}),
+    "argparse.ArgumentParser": lambda _: Thing("parser", {"#items": Items([])}),
     "parser.add_argument": _declare,
     "parser.parse_args": _parse,
     "parser.parse_known_args": lambda request: Items([_parse(request), UNKNOWN]),

@@ -97,12 +97,15 @@ def _next(request: Request) -> Value:
 
 
 def _dict(request: Request) -> Thing:
-    source = request.get(0, default=Items([]))
-    if isinstance(source, Thing):
-        return Thing("dict", source.fields | dict(request.keywords), source.sure)
-    pairs = [items(pair).values for pair in items(source).values]
-    fields = {pair[0]: pair[1] for pair in pairs if len(pair) == 2 and is_plain(pair[0])}
-    return Thing("dict", fields | dict(request.keywords), items(source).sure and len(fields) == len(pairs))
+    made = lists.from_pairs(request.get(0), "dict")
+    made.fields |= request.keywords
+    return made
+
+
+def _default_dict(request: Request) -> Thing:
+    """One value stands for those of all keys."""
+    made = request.machine.call(request.get(0))
+    return Thing("dict", {UNKNOWN: Items([], sure=False) if isinstance(made, Items) else UNKNOWN})
 
 
 def _update(request: Request) -> None:
@@ -118,9 +121,20 @@ def _get(request: Request, mapping: Value, key: Value, default: Value) -> Value:
 
 
 def _set_default(request: Request) -> Value:
-    mapping, key, value = request.get(0), request.get(1), _get(request, *map(request.get, range(3)))
-    request.machine.call(Library("#set"), [mapping, key, Items([value])])
-    return value
+    mapping, key, value = map(request.get, range(3))
+    if not is_plain(key):
+        key, mapping.sure = UNKNOWN, False
+        items(value).sure = False
+    return mapping.fields.setdefault(key, value)
+
+
+def _partial(request: Request) -> Value:
+    return Library("#partial", (request,))
+
+
+def _call_partial(request: Request) -> Value:
+    made, *rest = request.arguments
+    return request.machine.call(made.get(0), [*made.arguments[1:], *rest], {**made.keywords, **request.keywords})
 
 
 def _without(request: Request) -> Items:
@@ -200,7 +214,7 @@ def _filter(request: Request) -> Items:
 
 
 _BUILT_IN: Table = {
-    **each("", "list tuple set frozenset iter list.copy", lists.copied),
+    **each("", "list tuple set frozenset iter list.copy collections.deque", lists.copied),
     **each("", "str os.fspath os.fsdecode os.fsencode", lambda request: request.text(0)),
     **each("", "#import __import__ importlib.import_module", _import),
     **each("", "exec eval", lambda request: processes.evaluate(request, "python")),
@@ -212,6 +226,11 @@ _BUILT_IN: Table = {
     "?.submit": lambda request: request.machine.call(request.get(1), request.arguments[2:], request.keywords),
     "json.load": lambda request: texts.from_json(request, files.content_of(request.get(0)), "dict"),
     "json.loads": lambda request: texts.from_json(request, request.text(0), "dict"),
+    "#partial": _call_partial,
+    "collections.defaultdict": _default_dict,
+    "functools.partial": _partial,
+    "itertools.chain": lambda request: lists.chained(request, Items(list(request.arguments))),
+    "uuid.uuid4": files.random_name,
     "#import all": _import_all,
     "%": _percent,
     "all": lambda request: lists.all_true(items(request.get(0))),

@@ -48,6 +48,8 @@ class _Body:
                 return self.assign_all(self.value(value), [(target, None) for target in targets])
             case ast.AnnAssign(target, _, ast.expr() as value):
                 return self.assign(target, self.value(value))
+            case ast.AnnAssign(target) if self.of_class:
+                return self.assign(target, unknown())
             case ast.AugAssign(target, operator, value):
                 return self.assign(target, _operate(operator, self.value(target), self.value(value)))
             case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
