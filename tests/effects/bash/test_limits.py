@@ -29,6 +29,7 @@ WITHIN = {
     "document": "cat > new <<E\n" + "some text\n" * 90_000 + "E",
     "rounds": "for i in {1..5000}; do x=$i; done",
     "reading": "seq 9000 | while read -r n; do wc -l $n; ls; done; for n in $(seq 9000); do wc -l $n; ls; done",
+    "few items": "for f in a b; do for i in {1..9000}; do :; done; rm -f $f; done",
     "counter": "while :; do i=$((i + 1)); sleep 1; done",
     "branches": "".join(f"if tool; then v{number}=1; fi\n" for number in range(200)),
     "defaults": "echo " + " ".join(f"${{V{number}:-x}}" for number in range(30)),

@@ -18,6 +18,7 @@ from handrail.syntax.bash import tree
 _BLURRED_ROUNDS = 3
 # It does too, with the rest of the loop's input, after so much work in which no file changed.
 _IDLE_STEPS = 30_000
+_FEW_ITEMS = 8  # cost no more to follow one by one
 
 
 class _Progress:
@@ -46,10 +47,10 @@ def follow_for(node: tree.For, shell: Shell) -> Courses:
     with Bypass(shell.process) as left:
         if others or node.selects or expander.doubtful:
             left.add(shell.fork().ending(0))
-        for item in items:
+        for index, item in enumerate(items):
             if not (courses := merged(courses)):
                 break
-            if progress.idle_steps() > _IDLE_STEPS:
+            if progress.idle_steps() > _IDLE_STEPS and len(items) - index > _FEW_ITEMS:
                 courses = _repeat(partial(take, UNKNOWN), node.body, None, courses)
                 break
             if certain(item):
