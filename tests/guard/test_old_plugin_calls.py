@@ -27,7 +27,7 @@ def judged(world, actor, shell, text):
         ("pwsh", "Remove-Item -Path $env:USERPROFILE/.bashrc"),
         ("cmd", r"del %USERPROFILE%\.bashrc"),
         ("python", "import os; os.unlink('THESIS')"),
-        *(("javascript", f"{call}('THESIS')") for call in ("fs.rmSync", "fs.promises.unlink")),
+        *(("javascript", f"{call}('THESIS')") for call in ("fs.rmSync", "fs.promises.unlink", "unlinkSync")),
         ("javascript", "const { unlinkSync } = await import('node:fs'); unlinkSync('THESIS')"),
     ],
 )
