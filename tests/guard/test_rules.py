@@ -86,7 +86,9 @@ def test_a_switch_lifts_only_its_own_rules(world, actor, setting, lifted, kept):
     assert (actor.shell(lifted).allowed, actor.shell(kept).allowed) == (True, False)
 
 
-@pytest.mark.parametrize("script", ["rm -rf drafts", 'rm -f "$1"x"$(which thing)"; rm "$(which thing)"'])
+@pytest.mark.parametrize(
+    "script", ["rm -rf drafts", 'rm -f "$1"x"$(which thing)"; rm "$(which thing)"', "touch {1..200}{1..200}"]
+)
 def test_only_a_script_from_before_the_conversation_is_the_projects_own(world, actor, script):
     world.write("clean.sh", script)
     actor.turn()

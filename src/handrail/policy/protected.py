@@ -9,7 +9,6 @@ import sys
 import sysconfig
 from dataclasses import dataclass
 
-import handrail
 from handrail.locations import Locations
 from handrail.paths import fold
 
@@ -107,4 +106,5 @@ def _profile_files(dsh_home: str) -> list[str]:
 def _own_program() -> list[str]:
     suffix = ".exe" if sys.platform == "win32" else ""
     commands = [os.path.join(sysconfig.get_path("scripts"), name + suffix) for name in ("handrail", "dsh-safety")]
-    return [os.path.dirname(handrail.__file__), sys.executable, os.path.join(sys.prefix, "pyvenv.cfg"), *commands]
+    package = os.path.dirname(os.path.dirname(__file__))
+    return [package, sys.executable, os.path.join(sys.prefix, "pyvenv.cfg"), *commands]

@@ -75,11 +75,8 @@ def _concern(concern: Concern, facts: Facts, settings: Settings) -> Iterator[Fin
     if about_deleting and not settings.block_shell_destructive:
         return
     # What cannot be followed in the project's own script is merely incomplete.
-    if (
-        concern.worry in (Worry.UNBOUNDED, Worry.UNPARSED)
-        and concern.script
-        and facts.is_project_script(concern.script)
-    ):
+    unfollowed = concern.worry in (Worry.UNBOUNDED, Worry.UNPARSED, Worry.LIMIT)
+    if unfollowed and concern.script and facts.is_project_script(concern.script):
         return
     need = Need("call", facts.identity, final=concern.worry is Worry.UNSEEN)
     yield Finding(concern.worry, need, concern.detail, approvable=concern.worry not in (Worry.PERSONAL, Worry.LIMIT))
