@@ -147,6 +147,11 @@ def test_a_change_of_folder_may_fail(box, text, expected):
     assert foreseen(box, text) == listed(expected)
 
 
+@pytest.mark.parametrize("text", ["popd", "pushd", "pushd +1", "cd -"])
+def test_going_back_to_where_an_earlier_call_was_ends_in_an_unknown_folder(box, text):
+    assert effects_of(box, text).cwd is None
+
+
 def test_going_up_from_a_link_differs_for_cd_and_for_programs(box):
     link_folder(box.project / "link", box.home / "docs")
     box.write("~/a.log")

@@ -177,6 +177,7 @@ def start(process: Process, command: Command, output: Sink) -> Shell:
     variables = {
         "PWD": Variable(slashed(spelt if spelt != cwd and scene.disk.locate(cwd, spelt) == cwd else cwd), "x"),
         "HOME": Variable(slashed(env.get("HOME", scene.locations.home)), "x"),
+        "OLDPWD": Variable(UNKNOWN),
         "BASH_SOURCE": Variable(command.argv[0]),
     }
     shell = Shell(process, cwd, command.argv, env, variables, {0: command.stdin and Source(command.stdin), 1: output})

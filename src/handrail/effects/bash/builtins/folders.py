@@ -26,18 +26,16 @@ def cd(shell: Shell, argv: list[str]) -> Courses:
 
 def pushd(shell: Shell, argv: list[str]) -> Courses:
     args = [arg for arg in argv[1:] if arg != "--"]
-    if args and args[0].startswith(("+", "-")):
+    if args[0].startswith(("+", "-")) if args else not shell.stack:
         return _rotate(shell)
-    if len(args) > 1 or not (args or shell.stack):
+    if len(args) > 1:
         return shell.ending(1)
     name, rest = (plain(args[0]), shell.stack) if args else (shell.stack[0], shell.stack[1:])
     return _enter_with(shell, name, (_spelt(shell), *rest))
 
 
 def popd(shell: Shell, argv: list[str]) -> Courses:
-    if argv[1:]:
-        return _rotate(shell)
-    return _enter_with(shell, shell.stack[0], shell.stack[1:]) if shell.stack else shell.ending(1)
+    return _rotate(shell) if argv[1:] or not shell.stack else _enter_with(shell, shell.stack[0], shell.stack[1:])
 
 
 def pwd(shell: Shell, argv: list[str]) -> Courses:
@@ -76,6 +74,7 @@ def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Courses:
 
 
 def _rotate(shell: Shell) -> Courses:
+    """Go to a folder on the stack that is not known. An earlier call in the same shell may have put it there."""
     shell.stack = (UNKNOWN,) * (len(shell.stack) + 1)
     return _enter(shell, UNKNOWN)
 
