@@ -73,7 +73,7 @@ class Changes(Account):
 
     def mention(self, cwd: str, name: str) -> None:
         """Have a file, or what a folder holds, saved in case something that cannot be followed changes it."""
-        if len(name) < 4096 and (node := self.disk.find(cwd, name)) and node.source and node.kind is not Kind.SPECIAL:
+        if _is_name(name) and (node := self.disk.find(cwd, name)) and node.source and node.kind is not Kind.SPECIAL:
             (self._named if node.kind is Kind.FILE else self._visited)[node.source] = None
 
     def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
@@ -96,7 +96,7 @@ class Changes(Account):
         return self.write(cwd, name, _Appended(old, content), Op.MODIFY)
 
     def make_folder(self, cwd: str, name: str, *, parents: bool = False) -> bool | None:
-        if not name or "\0" in name:
+        if not _is_name(name):
             return False
         if not known(self.disk.absolute(cwd, name)):
             self.gap(f"the folder {name} is not known")
@@ -200,7 +200,7 @@ class Changes(Account):
         """Make a change to a name, or to all that a partly unknown name may stand for."""
         spelt = name if name.startswith(UNKNOWN) else self.disk.absolute(cwd, name)
         if known(spelt):
-            return change(name) if name and "\0" not in name else False
+            return change(name) if _is_name(name) else False
         self.gap(f"the path {name} is not known")
         self.astray = True
         folder, _, last = spelt.replace(os.sep, "/").rstrip("/").rpartition("/")
@@ -361,3 +361,8 @@ class Changes(Account):
     def _written(self, cwd: str, name: str, path: str) -> str | None:
         written = os.path.normpath(self.disk.absolute(cwd, name))
         return None if written == path else written
+
+
+def _is_name(name: str) -> bool:
+    """Tell whether the system would take it for one."""
+    return 0 < len(name) < 4096 and "\0" not in name

@@ -20,6 +20,9 @@ FILTERS = {
     "find src -type f -perm /111 -delete": "",
     "find src -type f -newermt 2019-01-01 -delete": SOURCES,
     "find src -type f -newer notes.txt -delete": "",
+    "find . -xtype d -name 'sh*' -delete": "delete shared",
+    "find . -lname '*.tex' -delete": "delete alias.tex",
+    "touch src/new && find src -empty -delete": "create src/new",
     "find missing -delete": "",
 }
 ORDER = {

@@ -27,6 +27,7 @@ INTERPRETERS = {
     "./tidy.py": f"{GONE}, incomplete",
     "python -W ignore tidy.py": f"{GONE}, incomplete",
     "python - < tidy.py": f"{GONE}, incomplete",
+    "python -m json.tool README.md notes.txt": "overwrite notes.txt, incomplete",
     "python --version": "",
     "python -m venv --clear drafts": "delete drafts/plan.md, incomplete",
     "node -e 'fs.rmSync(\"drafts\", {recursive: true})'": f"{GONE}, incomplete",

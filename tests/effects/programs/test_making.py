@@ -37,6 +37,7 @@ MODES = {
     "chmod --reference=src notes.txt": "chmod notes.txt",
 }
 NOT_RUN = {
+    "openssl genrsa -out ~/.ssh/id_ed25519": "overwrite ~/.ssh/id_ed25519, incomplete",
     "chown -R dev:dev ~/Documents": "chmod ~/Documents/",
     "dd if=disk.img of=/dev/sda bs=4M": "unseen-target",
     "ssh-keygen -t ed25519": "overwrite ~/.ssh/id_ed25519, create ~/.ssh/id_ed25519.pub",

@@ -1,3 +1,4 @@
+from tests.support.foresight import effects_of, summary
 from tests.support.tables import assert_foreseen, assert_real, rows
 
 DELETES = {
@@ -82,3 +83,13 @@ def test_what_was_moved_into_a_new_folder_is_lost_with_it(box, command, expected
 @rows(NOT_RUN)
 def test_other_deleters_and_unknown_names(box, command, expected):
     assert_foreseen(box, command, expected)
+
+
+def test_the_desktops_trash_is_a_move_and_not_a_delete(box):
+    assert "move drafts/" in summary(box, effects_of(box, "trash drafts"))
+
+
+def test_a_folder_with_a_random_name_is_the_calls_own(box):
+    effects = effects_of(box, "d=$TMPDIR/$(openssl rand -hex 4); mkdir $d; rm -rf $d")
+    assert [effect.fresh for effect in effects.items if effect.removes] == [True]
+    assert not effects.complete

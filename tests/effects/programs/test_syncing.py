@@ -17,6 +17,10 @@ LOCAL = {
     "rsync -a --include 'app*' --exclude '*' src/ empty": "create empty/app.py",
     "rsync -a --remove-source-files drafts/ empty": "create empty/plan.md, delete drafts/plan.md",
     "rsync -a --ignore-existing .env notes.txt": "",
+    "rsync -aIb README.md notes.txt": "overwrite notes.txt, create notes.txt~",
+    "echo photos > list; rsync -a --delete --exclude-from=list empty/ shared/": (
+        "create list, delete ~/Documents/thesis.tex"
+    ),
     "rsync -aR src/app.py empty": "create empty/src, create empty/src/app.py",
     "echo app.py | rsync -a --files-from=- src empty": "create empty/app.py",
     "scp README.md notes.txt": "overwrite notes.txt",
@@ -25,6 +29,9 @@ REMOTE = {
     "rsync -az --delete src/ server:/srv/app": "",
     "rsync -a --remove-source-files drafts/ server:": "delete drafts/plan.md",
     "rsync -a --delete server:docs/ ~/Documents": "overwrite ~/Documents/?, delete ~/Documents/?, incomplete",
+    "rsync -a --delete --exclude photos server: shared/": (
+        "overwrite ~/Documents/?, delete ~/Documents/thesis.tex, incomplete"
+    ),
     "rsync server:notes.txt .": "overwrite notes.txt, incomplete",
     "scp notes.txt server:": "",
     "scp -P 2222 server:thesis.tex shared": "overwrite ~/Documents/thesis.tex, incomplete",

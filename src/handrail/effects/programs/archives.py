@@ -158,7 +158,7 @@ def _exclusions(args: tuple[str, ...]) -> list[str]:
 
 
 def _before_exclusions(args: tuple[str, ...]) -> list[str]:
-    patterns = _exclusions(args)
+    patterns = set(_exclusions(args))
     first = next((index for index, arg in enumerate(args) if arg in ("-x", "--exclude")), len(args))
     return [*args[:first], *(arg for arg in args[first:] if arg not in patterns)]
 

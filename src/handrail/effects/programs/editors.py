@@ -13,7 +13,9 @@ from handrail.effects.programs.streams import content
 from handrail.effects.scene import Program, Scene
 from handrail.model import Op
 
-_EX_WRITE = re.compile(r"(?:^|\|)[\s:%,$0-9]*(?:wq?a?|write|x|xa|exit|up|update|sav|saveas|W)\b!?[ \t]*([^|\n]*)", re.M)
+_EX_WRITE = re.compile(
+    r"(?:^|\|)[ \t:%,$0-9]*(?:wq?a?|write|x|xa|exit|up|update|sav|saveas|W)\b!?[ \t]*([^|\n]*)", re.M
+)
 
 
 def edit_in_place(
@@ -41,7 +43,7 @@ def ex(scene: Scene, command: Command) -> Outcome:
         scene.prompt(command)
     scene.opaque(command)
     targets = [found[1].strip() for found in _EX_WRITE.finditer(script)] + [""] * (UNKNOWN in script)
-    for target in targets:
+    for target in dict.fromkeys(targets):
         for name in [target] if target else files:
             scene.write(command.cwd, name, op=Op.OVERWRITE if target else Op.MODIFY)
     return Outcome()

@@ -14,6 +14,7 @@ from handrail.effects.command import known
 
 Dialect = Literal["basic", "extended", "perl", "fixed"]
 
+MAX_PATTERN = 2000
 MAX_BACKTRACKING = 10**8
 
 _CLASSES = {
@@ -51,7 +52,7 @@ def regex(pattern: str, dialect: Dialect, *, ignore_case: bool = False, around: 
 
     `around` puts the pattern in a context, such as `^{}$`.
     """
-    if not known(pattern) or len(pattern) > 2000:
+    if not known(pattern) or len(pattern) > MAX_PATTERN:
         return None
     try:
         source = (
@@ -69,7 +70,7 @@ def regex(pattern: str, dialect: Dialect, *, ignore_case: bool = False, around: 
 
 def wildcard(pattern: str, text: str, *, ignore_case: bool = False) -> bool | None:
     """Match as `find -name` does: a wildcard also matches `/` and a leading dot."""
-    if not known(pattern + text) or "[:" in pattern:
+    if not known(pattern + text) or "[:" in pattern or len(pattern) > MAX_PATTERN:
         return None
     pattern = _fnmatch_pattern(pattern)
     return fnmatch.fnmatchcase(*((text.lower(), pattern.lower()) if ignore_case else (text, pattern)))
@@ -77,7 +78,7 @@ def wildcard(pattern: str, text: str, *, ignore_case: bool = False) -> bool | No
 
 def path_wildcard(pattern: str, path: str) -> bool | None:
     """Match a relative path as rsync and ripgrep do: from its end, unless the pattern starts with `/`."""
-    if not known(pattern + path) or pattern.count("*") > 8:
+    if not known(pattern + path) or pattern.count("*") > 8 or len(pattern) > MAX_PATTERN:
         return None
     pieces = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
     pieces |= {",": "|"} if "{" in pattern else {}

@@ -84,9 +84,10 @@ def _steps(script: str) -> Iterator[_Step]:
                 return
             unescaped = [part.replace("\\" + script[position], f"[{script[position]}]") for part in body.groups()[:1]]
             args, file, position = (*unescaped, body[2], flags[1]), flags[2], flags.end()
-        elif rest := (_TO_LINE_END if name in "aicrRwWe#" else _TO_SEPARATOR).match(script, position):
-            file = rest[0].strip() if name in "wW" else None
-            position = position if name in "{}" else rest.end()
+        elif name not in "{}" and (
+            rest := (_TO_LINE_END if name in "aicrRwWe#" else _TO_SEPARATOR).match(script, position)
+        ):
+            file, position = rest[0].strip() if name in "wW" else None, rest.end()
         known_name = name in "{}=aicbtTdDegGhHlnNpPqQrRsvwWxyzF:#"
         yield _Step(name if known_name else UNKNOWN, head[1], head[2], bool(head[3]), args, file)
 
