@@ -12,7 +12,10 @@ from handrail.effects.code.values import Items, Lazy, Value, either, items
 from handrail.effects.command import UNKNOWN
 from handrail.effects.scene import Scene
 
-MAX_EFFORT = 500_000  # past this, loops and functions are only skimmed
+# Effort is counted in nodes of the tree.
+MAX_EFFORT = 400_000  # past this, the rest is skimmed
+MAX_SKIMMING = 30_000  # past this much more, each loop and each function is followed once
+_EFFORT_OF_A_BRANCH = 8
 MAX_ITEMS = 50_000
 MAX_ROUNDS = 2000  # of one `while`
 _EFFORT_OF_A_STEP = 12
@@ -51,6 +54,10 @@ class Flow:
         """Whether a loop is followed once for all its items, and not once for each."""
         return self.skimming or self.effort > MAX_EFFORT
 
+    @property
+    def exhausted(self) -> bool:
+        return self.effort > MAX_SKIMMING + (0 if self.skimming else MAX_EFFORT)
+
     def spend(self, effort: int) -> None:
         before, self.effort = self.effort, self.effort + effort
         if steps := self.effort // _EFFORT_OF_A_STEP - before // _EFFORT_OF_A_STEP:
@@ -84,6 +91,7 @@ class Flow:
         jumps: list[str] = []
         endings: list[_Trail] = []
         for step in steps:
+            self.spend(_EFFORT_OF_A_BRANCH)
             with self._in_doubt() as changed:
                 try:
                     results.append(step())
@@ -93,7 +101,7 @@ class Flow:
         for place, (table, _) in {place: entry for ending in endings for place, entry in ending.items()}.items():
             held = (ending[place][1] if place in ending else table.get(place[1], _ABSENT) for ending in endings)
             self.store(table, place[1], either(value for value in held if value is not _ABSENT))
-            self.spend(1)
+            self.spend(3)
         # What follows a possible exception runs only if there was none, so that leaves no doubt.
         self.frame.jumped.update(set(jumps) - {"raise"})
         if not results:
@@ -147,7 +155,7 @@ class Flow:
         """Follow a step that runs any number of times. The second round sees what the first may have changed."""
         self._open_repeats += 1
         try:
-            for _ in range(2 if self._open_repeats < 3 else 1):
+            for _ in range(1 if self._open_repeats > 2 or self.exhausted else 2):
                 self.maybe(partial(self._round, step))
         finally:
             self._open_repeats -= 1

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,18 +10,19 @@ from handrail.effects.code.flow import JumpError
 from handrail.effects.code.library import ChangesFilesError, Dialect
 from handrail.effects.code.machine import Machine
 from handrail.effects.code.values import Thing, Value
-from handrail.effects.command import Command, Outcome
+from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.scene import Scene
 from handrail.errors import ParseError
-from handrail.syntax.code.tree import Node
 
 MAX_MODULES = 8
+_PARTLY_KNOWN_NUMBER = re.compile(rf"(?<=[\s=(,])\d{{1,20}}{UNKNOWN}")  # as a shell leaves of `$(date +%s)`
 
 
 def follow(
-    scene: Scene, dialect: Dialect, program: Node, command: Command, names: Callable[[], dict[str, Value]]
+    scene: Scene, dialect: Dialect, source: str, command: Command, names: Callable[[], dict[str, Value]]
 ) -> Outcome:
     """Most code changes nothing, and skimming finds that out without listing the folders that it walks."""
+    program = dialect.parse(_PARTLY_KNOWN_NUMBER.sub(UNKNOWN, source))
 
     def play(*, skimming: bool) -> None:
         with suppress(JumpError):
@@ -36,13 +38,13 @@ def follow(
     return scene.opaque(command)
 
 
-def load(machine: Machine, path: str, parse: Callable[[str], Node], names: dict[str, Value]) -> Thing | None:
+def load(machine: Machine, path: str, names: dict[str, Value]) -> Thing | None:
     """Return a local module, whose fields are its variables. None if it cannot be followed."""
     if path not in machine.modules and len(machine.modules) < MAX_MODULES:
         machine.modules[path] = None
         if node := machine.scene.disk.find(machine.cwd, path):
             with suppress(ParseError, JumpError):
-                program = parse(node.reader()())
+                program = machine.dialect.parse(node.reader()())
                 machine.modules[path] = Thing("module", names)
                 machine.run(program, names, path)
     return machine.modules.get(path)

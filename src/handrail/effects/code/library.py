@@ -28,6 +28,7 @@ from handrail.effects.code.values import (
 )
 from handrail.effects.command import UNKNOWN
 from handrail.effects.scene import Scene
+from handrail.syntax.code.tree import Node
 
 if TYPE_CHECKING:
     from handrail.effects.code.machine import Machine
@@ -89,6 +90,7 @@ Table = dict[str, Function]
 class Dialect:
     """A method is listed as `<kind>.<name>`, where the kind `?` is any object. `#call` takes the unlisted calls."""
 
+    parse: Callable[[str], Node]
     library: Table
     properties: Table
     canonical: Callable[[str], str]  # gives the listed name for another spelling of it

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
+from itertools import product
+from math import prod
 from typing import Any
 
 from handrail.effects.code.flow import Flow, Frame, JumpError
@@ -27,6 +28,7 @@ from handrail.effects.code.values import (
     is_plain,
     is_unknown,
     items,
+    likeness,
     truth,
 )
 from handrail.effects.command import UNKNOWN, Command
@@ -36,6 +38,8 @@ from handrail.syntax.code import tree
 
 MAX_CALL_DEPTH = 24
 MAX_HURRIED_CALLS = 12  # of one function
+# Any other library function is called once for each value that its arguments may have.
+_TAKE_CHOICES = ("", "#dict", "#object", "#unknown", "print")
 
 
 @dataclass(eq=False, slots=True)
@@ -94,10 +98,13 @@ class Machine(Flow):
 
     def _call_library(self, name: str, arguments: Sequence[Value], keywords: Mapping[str, Value]) -> Value:
         function = self.dialect.library.get(name) or self.dialect.library["#call"]
-        self.spend(2 + sum(len(one) // 512 for one in arguments if isinstance(one, str)))
+        self.spend(3 + sum(len(one) // 512 for one in arguments if isinstance(one, str)))
         ways = [arguments]
-        if name not in ("#list", "#dict", "#object", "#unknown") and any(isinstance(one, OneOf) for one in arguments):
-            ways = list(islice(product(*map(choices, arguments)), MAX_CHOICES**2))
+        if name not in _TAKE_CHOICES and any(isinstance(one, OneOf) for one in arguments):
+            options = [choices(one) for one in arguments]
+            if prod(map(len, options)) > MAX_CHOICES:
+                options = [one if len(one) == 1 else (likeness(one),) for one in options]
+            ways = list(product(*options))
         steps = [partial(function, Request(self, name, way, keywords)) for way in ways]
         result = self.one_of(steps) if len(steps) > 1 else steps[0]()
         return UNKNOWN if isinstance(result, str) and len(result) > MAX_READ_BYTES else result
@@ -110,10 +117,10 @@ class Machine(Flow):
         on_yield: Callable[[Value], object] | None = None,
     ) -> Value:
         key = id(closure.function)
-        self.spend(10)
+        self.spend(15)
         if self.hurried:
             self._hurried_calls[key] += 1
-            if key in self._active or self._hurried_calls[key] > MAX_HURRIED_CALLS:
+            if key in self._active or self._hurried_calls[key] > (1 if self.exhausted else MAX_HURRIED_CALLS):
                 return UNKNOWN
         # Recursion that nothing known brings to an end would only repeat itself.
         in_the_dark = any(UNKNOWN in one for one in arguments if isinstance(one, str))

@@ -97,13 +97,13 @@ def choices(value: Value) -> tuple[Value, ...]:
 
 def either(values: Iterable[Value]) -> Value:
     """Return a value that stands for any of these."""
-    distinct = {_identity(one): one for value in values for one in choices(value)}
+    distinct = {(type(one), one): one for value in values for one in choices(value)}
     found = list(distinct.values())
     if len(found) == 1:
         return found[0]
     if not found or all(isinstance(one, int | float) or (type(one) is str and one == UNKNOWN) for one in found):
         return UNKNOWN
-    return OneOf(tuple(found)) if len(found) <= MAX_CHOICES else _likeness(found)
+    return OneOf(tuple(found)) if len(found) <= MAX_CHOICES else likeness(found)
 
 
 def is_unknown(value: Value) -> bool:
@@ -145,7 +145,7 @@ def text(value: Value) -> str:
     if isinstance(value, Thing) and isinstance(value.fields.get("#text"), str):
         value = value.fields["#text"]
     if isinstance(value, OneOf):
-        return text(_likeness([text(one) for one in value.choices]))
+        return text(likeness([text(one) for one in value.choices]))
     return str(value) if isinstance(value, str) or type(value) is int else UNKNOWN
 
 
@@ -165,11 +165,7 @@ def items(value: Value) -> Items:
     return Items([] if value is None else [UNKNOWN], sure=False)
 
 
-def _identity(value: Value) -> object:
-    return type(value), value
-
-
-def _likeness(values: Sequence[Value]) -> Value:
+def likeness(values: Sequence[Value]) -> Value:
     """Keep what many values share, so that paths keep the folder that they lie under."""
     if all(isinstance(one, Items) and len(one.values) == len(values[0].values) <= 3 for one in values):
         return Items([either(column) for column in zip(*(one.values for one in values), strict=True)])

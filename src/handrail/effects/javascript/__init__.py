@@ -7,10 +7,9 @@ from handrail.effects.command import Command, Outcome
 from handrail.effects.javascript.language import JAVASCRIPT
 from handrail.effects.javascript.modules import variables
 from handrail.effects.scene import Scene
-from handrail.syntax.code.javascript import parse
 
 
 def interpret(scene: Scene, source: str, command: Command) -> Outcome:
     is_script = scene.disk.find(command.cwd, command.argv[0]) is not None
     file = scene.disk.absolute(command.cwd, command.argv[0] if is_script else "[eval]")
-    return follow(scene, JAVASCRIPT, parse(source), command, lambda: variables(file, is_main=True))
+    return follow(scene, JAVASCRIPT, source, command, lambda: variables(file, is_main=True))

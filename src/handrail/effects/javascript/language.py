@@ -14,6 +14,7 @@ from handrail.effects.code.texts import exactly, loosely
 from handrail.effects.code.values import Closure, Items, Library, Thing, Value, answer, either, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.javascript import modules, system
+from handrail.syntax.code.javascript import parse
 
 
 def _callback(request: Request) -> Callable[[Value], Value]:
@@ -157,4 +158,4 @@ _LIBRARY: Table = {
 
 _PROPERTIES: Table = {**each("", "list.length list.size str.length", length), "?.default": first}
 
-JAVASCRIPT = Dialect(OPERATORS | _LIBRARY | system.LIBRARY, _PROPERTIES | system.PROPERTIES, modules.canonical)
+JAVASCRIPT = Dialect(parse, OPERATORS | _LIBRARY | system.LIBRARY, _PROPERTIES | system.PROPERTIES, modules.canonical)

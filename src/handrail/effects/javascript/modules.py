@@ -11,7 +11,6 @@ from handrail.effects.code.library import Request, member
 from handrail.effects.code.values import Library, Thing, Value
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind
-from handrail.syntax.code.javascript import parse
 
 _ALIASES = (
     (re.compile(r"^(node:|npm:|jsr:|globalThis\.|global\.)|\.default\b|Sync$"), ""),
@@ -60,6 +59,6 @@ def require(request: Request) -> Value:
     stem = os.path.normpath(os.path.join(machine.command.cwd, beside, name))
     for file in (stem, stem + ".js", stem + ".ts", stem.removesuffix(".js") + ".ts"):
         is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.scene.disk.kind(request.cwd, file) is Kind.FILE
-        if is_code and (module := load(machine, file, parse, variables(file, is_main=False))):
+        if is_code and (module := load(machine, file, variables(file, is_main=False))):
             return member(machine, module.fields["module"], "exports")
     return UNKNOWN

@@ -6,17 +6,16 @@ import os
 from dataclasses import replace
 
 from handrail.effects.code.following import follow
-from handrail.effects.command import UNKNOWN, Command, Outcome
+from handrail.effects.command import Command, Outcome
 from handrail.effects.disk import Kind
-from handrail.effects.options import parse as parse_options
+from handrail.effects.options import parse
 from handrail.effects.python.language import PYTHON
 from handrail.effects.scene import Scene
-from handrail.syntax.code.python import parse
 
 
 def interpret(scene: Scene, source: str, command: Command) -> Outcome:
     names = {"__name__": "__main__", "__file__": scene.disk.absolute(command.cwd, command.argv[0])}
-    return follow(scene, PYTHON, parse(source, UNKNOWN), command, lambda: dict(names))
+    return follow(scene, PYTHON, source, command, lambda: dict(names))
 
 
 def run_module(scene: Scene, command: Command) -> Outcome:
@@ -27,7 +26,7 @@ def run_module(scene: Scene, command: Command) -> Outcome:
         for name in (os.path.join(stem, "__main__.py"), stem + ".py"):
             if scene.disk.kind(command.cwd, name) is Kind.FILE:
                 return scene.run_script("python", replace(command, argv=(name, *command.args)))
-    options = parse_options(command.args, "--indent")
+    options = parse(command.args, "--indent")
     if module == "json.tool":
         for name in options.operands[1:2]:
             scene.write(command.cwd, name)

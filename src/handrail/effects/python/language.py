@@ -57,7 +57,7 @@ def _import(request: Request) -> Value:
             node = machine.scene.disk.find(request.cwd, file)
             is_near = node and node.kind is Kind.FILE and (node.content or "." not in name)
             names = {"__name__": name, "__file__": file}
-            if is_near and (module := load(machine, file, lambda source: parse(source, UNKNOWN), names)):
+            if is_near and (module := load(machine, file, names)):
                 return module
     machine.state[f"imported {name}"] = True
     return Library(_canonical(name)) if known(name) else UNKNOWN
@@ -295,6 +295,7 @@ _METHODS: Table = {
 }
 
 PYTHON = Dialect(
+    lambda source: parse(source, UNKNOWN),
     OPERATORS | _BUILT_IN | _METHODS | paths.LIBRARY | system.LIBRARY | arguments.LIBRARY,
     {f"re.{name}": lambda request: _FLAGS[request.name[3:]] for name in _FLAGS} | paths.PROPERTIES | system.PROPERTIES,
     _canonical,
