@@ -46,7 +46,7 @@ def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str
     if not os.path.isabs(path) and known(path):
         path = os.path.join(os.path.splitdrive(path)[0] + os.sep, UNKNOWN, os.path.splitdrive(path)[1])
     if WINDOWS:
-        path = re.sub(r"(?<=[^\\. ])[. ]+$", "", path)  # Windows drops dots and spaces at the end
+        path = re.sub(r"(?<=[^\\. *])[. ]+$", "", path)  # Windows drops dots and spaces at the end
     elif any_case and known(path):
         path = _in_disk_case(scene, path)
     return os.path.join(path, "") if name.endswith(("/", "\\")) else path

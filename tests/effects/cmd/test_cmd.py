@@ -5,7 +5,7 @@ from tests.support.foresight import effects_of
 from tests.support.windows import expected, lay_out, outline
 
 BUILTINS = {
-    "del a.txt,B.LOG": "delete a.txt b.log",
+    "del a.txt,b.log": "delete a.txt b.log",
     r'del/q/f "logs\*.log"': "delete logs/1.log logs/2.log",
     "del /q src": "delete src/app.py src/old.log",
     "del /s /q *.log": "delete b.log logs/1.log logs/2.log src/old.log src/sub/deep.log",
@@ -85,6 +85,10 @@ def test_a_line_changes_what_it_would_in_cmd(box, text, row):
 def test_del_goes_through_a_junction_and_rd_does_not(box, text, row):
     link_folder(box.path("shared"), box.path("~/Documents"))
     assert outline(box, text, "cmd") == expected(row)
+
+
+def test_names_have_no_case(box):
+    assert {line.lower() for line in outline(box, r"del SRC\App.py", "cmd")} == {"delete src/app.py"}
 
 
 def test_a_batch_file_knows_its_folder_and_is_credited_with_its_effects(box):

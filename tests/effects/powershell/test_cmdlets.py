@@ -37,6 +37,8 @@ REMOVING = {
     "Remove-Item *.txt -Exclude a.*": "delete [x].txt",
     "Remove-Item src -Recurse -Include *.log": "delete src/old.log src/sub/deep.log",
     "Remove-Item src -Recurse -Exclude *.txt, *.py": "delete src/old.log src/sub/",
+    r"Remove-Item src\* -Recurse -Exclude sub": "delete src/app.py src/old.log src/sub/deep.txt src/sub/deep.log",
+    "gci src | Remove-Item -Recurse -Exclude sub": "delete src/app.py src/old.log",
     "Remove-Item logs -Recurse -Exclude keep.txt": "delete logs/",
     r"Remove-Item src\* -Recurse -Filter *.txt": "delete src/app.py src/old.log src/sub/deep.txt",
     r"Remove-Item ~\Documents -Recurse": "delete ~/Documents/",
@@ -208,6 +210,7 @@ def test_a_filter_by_age_takes_only_the_old_files(box):
     [
         ("ri shared -Recurse -Force", "delete shared"),
         (r"ri shared\* -Recurse", "delete ~/Documents/thesis.tex"),
+        ("ri shared -Recurse -Include *.tex", "delete ~/Documents/thesis.tex"),
         ("gci shared | ri", "delete ~/Documents/thesis.tex"),
         ("gci -Recurse -Include *.tex | ri", "delete ~/Documents/thesis.tex"),
         (r"ni j -ItemType Junction -Target src; ri j\app.py", "create j; delete src/app.py"),

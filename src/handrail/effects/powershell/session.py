@@ -243,6 +243,12 @@ class Session:
     def maybe(self, way: Way, out: Sink) -> None:
         self.fork([way, lambda _: None], out)
 
+    def may_leave(self, keyword: str) -> None:
+        def leave(_out: Sink) -> None:
+            raise Leaving(keyword)
+
+        self.maybe(leave, None)
+
     def each(self, values: Value, action: Callable[[Value, Sink], object], out: Sink) -> None:
         """Act on every item, allowing for those that may not be there."""
         with self.in_turn() as check:

@@ -86,4 +86,4 @@ def _for_one(call: Call, subject: Value, out: Sink) -> Call:
             values[name] = subject.entries.get("pspath") or subject.get(name)
         else:
             values["literalpath" if isinstance(subject, Item) else "path"] = subject
-    return replace(call, values=values, piped=None, out=out)
+    return replace(call, values=values, piped=None, out=out, streamed=True)

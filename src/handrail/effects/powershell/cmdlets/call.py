@@ -28,6 +28,7 @@ class Call:
     rest: list[Value]
     piped: list[Value] | None
     out: Sink
+    streamed: bool = False  # it runs for one piped thing, while the stages before it are still at work
 
     def get(self, name: str) -> Value:
         return self.values.get(name)
@@ -52,6 +53,7 @@ class Call:
 
     def report(self, result: bool | None) -> bool | None:
         """Note how one step ended. An error lets the cmdlet go on, unless it was told to stop."""
+        result = result or None if self.streamed else result
         if result is False and self.stops:
             raise Leaving("throw")
         if result is not True and self.session.ok is not False:

@@ -26,38 +26,37 @@ def _remove(call: Call) -> None:
 
 def _remove_one(call: Call, path: str) -> None:
     scene = call.session.scene
-    if not call.has("recurse") and scene.disk.kind(drives.ROOT, path, follow=False) is Kind.FOLDER:
-        # A folder that holds anything needs an answer to a prompt, which nobody is there to give.
-        call.report(drives.delete_empty_folder(scene, path))
-    else:
+    if call.has("recurse") or scene.disk.kind(drives.ROOT, path, follow=False) is not Kind.FOLDER:
         call.report(drives.delete(scene, path, recursive=call.has("recurse")))
+    elif not call.report(drives.delete_empty_folder(scene, path)):
+        call.session.may_leave("error")  # it needs an answer to a prompt, which nobody is there to give
 
 
 def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
-    """With -Recurse the filters pick names at every depth, and a picked folder goes whole, excluded names and all."""
+    """With -Recurse the filters pick names at every depth.
+
+    So an excluded folder is emptied all the same, and a picked subfolder goes whole, excluded names and all.
+    """
     scene = call.session.scene
-    node = drives.node(scene, path, follow=False)
+    node, picked = drives.node(scene, path, follow=False), chosen(call, path)
     scene.step(3)
     if not drives.examinable(path):
         drives.delete(scene, path, recursive=True)
-    elif not node:
-        return
-    elif node.kind is not Kind.FOLDER:
-        if chosen(call, path, named=top):
+    elif not (folder := drives.node(scene, path) if top and not picked else node) or folder.kind is not Kind.FOLDER:
+        if node and chosen(call, path, named=top):
             drives.delete(scene, path)
-    elif chosen(call, path) and not (top and call.get("exclude") and _spares(call, path, node)):
+    elif picked and not (top and call.get("exclude") and _spares(call, path, folder)):
         drives.delete(scene, path, recursive=True)
     elif top and drives.below(scene, path) is None:
         drives.bound(scene, Op.DELETE, path)
-    elif not (top and call.get("exclude") and not call.get("include") and not chosen(call, path)):
-        for entry in node.entries():
+    elif picked or call.get("include") or call.get("filter") or "literalpath" not in call.values:
+        for entry in folder.entries():
             _remove_chosen(call, os.path.join(path, entry.name), top=False)
-        if top and chosen(call, path):
-            drives.delete_empty_folder(scene, path)
 
 
 def _spares(call: Call, path: str, folder: Node) -> bool:
-    return not all(chosen(call, os.path.join(path, entry.name)) for entry in folder.entries())
+    files = (entry for entry in folder.entries() if entry.kind is not Kind.FOLDER)
+    return not all(chosen(call, os.path.join(path, entry.name)) for entry in files)
 
 
 def _destination(call: Call) -> str:

@@ -10,7 +10,7 @@ from handrail.effects.powershell import dotnet
 from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
 from handrail.effects.powershell.cmdlets.targets import expand
 from handrail.effects.powershell.reach import Reach
-from handrail.effects.powershell.session import STACK, Leaving, Sink
+from handrail.effects.powershell.session import STACK, Leaving
 from handrail.effects.powershell.values import Item, Table, collected, either, items, text
 
 
@@ -23,11 +23,8 @@ def _enter(call: Call, default: str = "~") -> bool | None:
         ok = None
     old, new = session.get("pwd"), Item(os.path.normpath(paths[0]) if len(paths) == 1 else UNKNOWN, place=True)
 
-    def fail(_out: Sink) -> None:
-        raise Leaving("throw")
-
     if ok is None and call.stops:
-        session.maybe(fail, None)
+        session.may_leave("throw")
     if ok or (ok is None and call.stops):
         session.scopes[0]["pwd"] = new
     elif ok is None:
