@@ -72,18 +72,9 @@ class Scene(Changes):
     def run_script(self, language: Language, command: Command) -> Outcome:
         """Follow the script file that `command.argv[0]` names."""
         with self.script(command.cwd, command.argv[0]) as source:
-            if source is None or (self._script and self._scripts_given_up):
-                return self.opaque(command)
-            steps = self.steps
-            try:
+            if source is not None:
                 return self.interpret(language, source, command)
-            except LimitError as error:
-                if not self._script:
-                    raise
-                # Blame the script, and follow the rest of the call; but only once, so that the work stays bounded.
-                self.steps, self._scripts_given_up = steps, True
-                self.concern(Worry.LIMIT, f"{command.argv[0]}: {error}")
-                return self.opaque(command)
+        return self.opaque(command)
 
     @contextmanager
     def script(self, cwd: str, name: str) -> Iterator[str | None]:
@@ -93,7 +84,15 @@ class Scene(Changes):
         if not self.exact:
             self.gap(f"{shown(name)} may change before it runs")
         with self._setting("_script", node.source if node and node.content is None else None):
-            yield None if source == UNKNOWN else source
+            steps = self.steps
+            try:
+                yield None if source == UNKNOWN or (self._script and self._scripts_given_up) else source
+            except LimitError as error:
+                if not self._script:
+                    raise
+                # Blame the script, and follow the rest of the call; but only once, so that the work stays bounded.
+                self.steps, self._scripts_given_up = steps, True
+                self.concern(Worry.LIMIT, f"{name}: {error}")
 
     def opaque(self, command: Command) -> Outcome:
         """Note a program that cannot be followed, and the files that it is given."""

@@ -19,6 +19,7 @@ MOVES = {
     "mv missing.txt notes.txt": "",
     "mv src/*": "move src/app.py, overwrite src/util.py",
     "mv notes.txt alias.tex": "move notes.txt, overwrite alias.tex",
+    "mv shared .env shared/": "move shared, move ~/Documents/shared, move .env, move ~/Documents/.env",
     "mv shared moved": "move shared, move moved",
     "mv notes.txt old; mv .env old": "move notes.txt, move old, move .env, overwrite old, overwrite notes.txt",
 }

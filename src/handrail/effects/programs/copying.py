@@ -114,6 +114,8 @@ def _place_all(scene: Scene, cwd: str, options: Options, put: Put, *, follow: bo
     kind = scene.disk.kind(cwd, folder)
     if kind is not Kind.FOLDER and (kind or not scene.may_exist(cwd, folder, in_doubt=True)):
         return FAILED
+    if kind and len(sources) > 1:  # it is opened once, and a link that leads to it may be among the sources
+        folder = scene.disk.locate(cwd, folder)
     if options.has("--parents"):
         return quiet([put(source, os.path.join(folder, source.lstrip("/"))) for source in sources])
     return quiet([put(source, inside(folder, source)) for source in sources])
