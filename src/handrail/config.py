@@ -40,7 +40,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel", forbid
     keep_days: Positive | None = None
     max_store_bytes: Positive | None = None
     max_file_bytes: Positive = 2 * 1024**3
-    save_seconds: Annotated[float, msgspec.Meta(gt=0, le=40)] = 20
+    save_seconds: Annotated[float, msgspec.Meta(gt=0, le=25)] = 20
     snapshot_exclude: tuple[Text, ...] = ("settings.yaml", ".credentials.yaml")
 
     audit: bool = True
