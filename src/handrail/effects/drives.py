@@ -267,6 +267,9 @@ def move(scene: Scene, source: str, destination: str, *, replace: bool) -> bool 
         return scene.move(ROOT, source, UNKNOWN)
     there = node(scene, destination, follow=False)
     if there and there is not node(scene, source, follow=False) and not replace:
+        if scene.doubtful(scene.disk.locate(ROOT, destination, follow=False)):  # the way may be clear after all
+            with scene.unsure():
+                scene.move(ROOT, source, UNKNOWN)
         return failure(scene)
     return scene.move(ROOT, source.rstrip(os.sep) or source, destination)
 

@@ -50,6 +50,7 @@ FLOW = {
     f"while ($true) {{ if {UNSURE} {{ break }}; sleep 1 }}; ri a.txt": "delete a.txt",
     ":outer foreach ($a in 1, 2) { foreach ($b in 1, 2) { break outer }; ri a.txt }; ri b.log": "delete b.log",
     "switch -Wildcard ('abc') { 'a*' { ri a.txt } 'x*' { ri src -r } default { ri b.log } }": "delete a.txt",
+    f"if {UNSURE} {{ ri b.log }}; rni a.txt b.log": "delete b.log; move a.txt; ?",
     "exit; ri a.txt": "",
     f"if {UNSURE} {{ exit 1 }}; ri a.txt": "delete a.txt",
     "try { ri a.txt } catch { ri b.log } finally { ri list.md }": "delete a.txt b.log list.md",
@@ -123,6 +124,9 @@ PROGRAMS = {
     "pwsh -enc " + b64encode("ri a.txt".encode("utf-16-le")).decode(): "delete a.txt",
     "'ri a.txt' | pwsh -": "delete a.txt",
     "'param($p) ri $p' > t.ps1; pwsh -File t.ps1 -p a.txt": "create t.ps1; delete a.txt",
+    "& (Get-Command bash).Source -c 'rm a.txt'": "delete a.txt",
+    "sed -i 1,3d a.txt": "modify a.txt",
+    "rm a.txt,b.log": "delete a.txt b.log",
     "bash -c 'rm a.txt'": "delete a.txt",
     r"truncate -s 0 logs\*.log": "overwrite logs/1.log logs/2.log",
 }

@@ -26,6 +26,7 @@ class Argument:
     name: str = ""  # of `-Name` or `-Name:value`
     alone: bool = False  # a name with no value joined on
     bare: bool = False  # a word without quotes
+    tight: bool = False  # a list written `a,b`
     verbatim: bool = False  # what follows `--%`
 
 
@@ -53,6 +54,8 @@ def gather(session: Session, nodes: Sequence[tree.Argument]) -> list[Argument]:
                 found += _splatted(evaluate(session, node.variable))
             case tree.Verbatim():
                 found.append(Argument(node.text, verbatim=True))
+            case tree.Array():
+                found.append(Argument(evaluate(session, node), tight=node.tight))
             case _:
                 bare = isinstance(node, tree.Constant | tree.Text) and node.bare
                 found.append(Argument(evaluate(session, node), bare=bare))

@@ -116,6 +116,9 @@ def _of_item(session: Session, item: Item, name: str) -> Value:
         # A folder has only a parent, and a file only a directory.
         wrong = node and is_folder != (name == "parent")
         return None if wrong else folder if name == "directoryname" else Item(folder)
+    link = drives.node(session.scene, item.path, follow=False)
+    if name in ("target", "linktarget") and link:
+        return link.target or None
     if name == "psiscontainer" and node:
         return is_folder
     if node and node.source and node.content is None and session.scene.exact:

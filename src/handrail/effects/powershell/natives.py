@@ -44,7 +44,8 @@ def is_cmd_usage(name: str, arguments: Sequence[Argument]) -> bool:
 def _words(argument: Argument) -> list[str]:
     if argument.name:
         return ["-" + argument.name + ("" if argument.alone else ":" + text(argument.value))]
-    return [text(value) for value in possible(argument.value)]
+    words = [text(value) for value in possible(argument.value)]
+    return [",".join(words)] if argument.tight else words
 
 
 def _for_cmd(argument: Argument) -> Iterator[str]:

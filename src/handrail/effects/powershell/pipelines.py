@@ -75,7 +75,12 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         if redirect.stream in "1*":
             output = None if name is None else []
     if isinstance(stage.action, tree.Invocation):
-        _invoke(session, stage.action, piped, output)
+        target, arguments = evaluate(session, stage.action.name), gather(session, stage.action.arguments)
+        invoke = partial(_invoke, session, arguments, piped, stage.action.operator == ".")
+        if isinstance(target, Either):
+            session.each(target, invoke, output)
+        else:
+            invoke(target, output)
     else:
         value = evaluate(session, stage.action)
         is_step = isinstance(stage.action, tree.Unary) and stage.action.operator.endswith(("++", "--"))
@@ -86,21 +91,22 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         (drives.append if redirect.appends else drives.write)(scene, path, content)
 
 
-def _invoke(session: Session, node: tree.Invocation, piped: list[Value] | None, out: Sink) -> None:
-    target, arguments = evaluate(session, node.name), gather(session, node.arguments)
+def _invoke(
+    session: Session, arguments: list[Argument], piped: list[Value] | None, dot: bool, target: Value, out: Sink
+) -> None:
     name = text(target)
     name = session.aliases.get(name.lower(), name)
     if place := _GOES_TO.fullmatch(name):
         name, arguments = "Set-Location", [Argument(place[1] or place[2])]
     if isinstance(block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()), tuple):
-        call_block(session, block, arguments, out, piped, scope=None if node.operator == "." else {})
+        call_block(session, block, arguments, out, piped, scope=None if dot else {})
         session.ok = None
     elif cmdlet := cmdlets.find(name, arguments, piped is not None):
         cmdlets.run(session, name, cmdlet, arguments, piped, out)
     elif _ACTIVATES.search(name):
         session.ok = None
     elif script := _script(session, name):
-        call_file(session, script, arguments, out, dot=node.operator == ".")
+        call_file(session, script, arguments, out, dot=dot)
         session.ok = None
     else:
         natives.run(session, name, arguments, piped, out)

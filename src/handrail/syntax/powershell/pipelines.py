@@ -105,13 +105,14 @@ class PipelineParser(ExpressionParser):
         return Switch(switch[1], self._arguments() if switch[2] else None)
 
     def _arguments(self) -> Expression:
-        items = [self.argument()]
+        items, tight = [self.argument()], True
         self.blanks()
         while self.take(","):
+            tight &= not self.looks(WORD_END)
             self.lines()
             items.append(self.argument())
             self.blanks()
-        return Array(tuple(items)) if len(items) > 1 else items[0]
+        return Array(tuple(items), tight) if len(items) > 1 else items[0]
 
     def argument(self) -> Expression:
         """A word that starts with a value ends with it: `$dir.FullName\\x` is two arguments, and `$dir\\x` one."""

@@ -26,6 +26,7 @@ class Variable(NamedTuple):
 
 class Array(NamedTuple):
     items: tuple[Expression, ...]
+    tight: bool = False  # among arguments, with no space after a comma: a program gets it as one word
 
 
 class Group(NamedTuple):

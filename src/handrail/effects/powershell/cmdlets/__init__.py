@@ -44,7 +44,8 @@ def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None
         return None
     if any(len(one.name) > 1 for one in arguments) or name in ("sc", "ls"):
         return cmdlet
-    return cmdlet if (drives.WINDOWS or piped) and name not in ("curl", "wget") else None
+    as_on_windows = any(one.tight or "\\" in text(one.value) for one in arguments)
+    return cmdlet if (drives.WINDOWS or piped or as_on_windows) and name not in ("curl", "wget") else None
 
 
 def run(

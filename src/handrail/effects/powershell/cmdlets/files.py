@@ -52,6 +52,8 @@ def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
     elif picked or call.get("include") or call.get("filter") or "literalpath" not in call.values:
         for entry in folder.entries():
             _remove_chosen(call, os.path.join(path, entry.name), top=False)
+        if node is not folder and chosen(call, path, named=True):  # the link that it went through
+            drives.delete(scene, path)
 
 
 def _spares(call: Call, path: str, folder: Node) -> bool:

@@ -119,6 +119,8 @@ def _wanted(call: Call, path: str) -> bool:
     if call.get("hidden") is True and not hidden(scene, path):
         return False
     kinds = {name for name in ("file", "directory") if call.get(name) is True}
+    if attribute := re.fullmatch(r"(!?)d(irectory)?", call.text("attributes").lower()):
+        kinds.add("file" if attribute[1] else "directory")
     return not kinds or kinds == {"directory" if drives.is_folder(scene, path) else "file"}
 
 
@@ -141,6 +143,10 @@ def _resolve(call: Call) -> None:
 
 def _convert(call: Call) -> None:
     _for_names(call, lambda name: _existing(call, name, lambda path: [os.path.normpath(path)]))
+
+
+def _hash(call: Call) -> None:
+    _for_names(call, lambda name: _existing(call, name, lambda path: [Table({"path": path}, whole=False)]))
 
 
 def _content(call: Call) -> None:
@@ -233,6 +239,7 @@ CMDLETS = {
     "Get-Content gc type cat": _looking(
         _content, PATHS + "ReadCount= TotalCount|First|Head= Tail|Last= Delimiter= Wait Raw Encoding= AsByteStream"
     ),
+    "Get-FileHash": _looking(_hash, PATHS + "Algorithm=1"),
     "Test-Path": _looking(_test, PATHS + "PathType|Type= IsValid OlderThan= NewerThan="),
     "Join-Path": _looking(_join, "Path|PSPath=0 ChildPath=1 More|AdditionalChildPath=2 Resolve ..."),
     "Split-Path": _looking(

@@ -94,9 +94,14 @@ def _select(call: Call) -> None:
 
 
 def _picked(call: Call, subject: Value) -> Value:
-    names = items(call.get("property"))
-    plain = [name for name in names if isinstance(name, str) and name.isalnum()]
-    return Table({name.lower(): _property(call, subject, name) for name in plain}, whole=len(plain) == len(names))
+    picked = Table()
+    for column in items(call.get("property")):
+        name = source = column
+        if isinstance(column, Table):
+            name = next((value for key, value in column.entries.items() if key.startswith(("n", "l"))), UNKNOWN)
+            source = next((value for key, value in column.entries.items() if key.startswith("e")), UNKNOWN)
+        picked.put(UNKNOWN if "*" in text(name) else text(name), _property(call, subject, source))
+    return picked
 
 
 def _distinct(values: list[Value]) -> list[Value]:

@@ -8,7 +8,7 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
 from handrail.effects.powershell.dotnet import stand_in
 from handrail.effects.powershell.reach import Reach
-from handrail.effects.powershell.values import Table, items
+from handrail.effects.powershell.values import Table, items, maybe
 from handrail.syntax.powershell.tree import Block
 
 _SILENT = """
@@ -20,8 +20,8 @@ _READING = """
     Add-Member Compare-Object compare diff ConvertFrom-Csv ConvertFrom-Json ConvertFrom-Markdown ConvertFrom-StringData
     ConvertTo-Csv ConvertTo-Html ConvertTo-Json ConvertTo-SecureString ConvertTo-Xml Format-Custom Format-Hex fhx
     Format-List fl Format-Table ft Format-Wide fw Get-Acl Get-Alias gal Get-AppxPackage Get-AuthenticodeSignature
-    Get-CimInstance gcim Get-Clipboard gcb Get-Command gcm Get-ComputerInfo Get-Counter Get-Culture Get-Disk Get-Error
-    Get-EventLog Get-ExecutionPolicy Get-FileHash Get-Help help man Get-History history Get-Host Get-HotFix
+    Get-CimInstance gcim Get-Clipboard gcb Get-ComputerInfo Get-Counter Get-Culture Get-Disk Get-Error
+    Get-EventLog Get-ExecutionPolicy Get-Help help man Get-History history Get-Host Get-HotFix
     Get-InstalledModule Get-ItemProperty gp Get-ItemPropertyValue gpv Get-Job gjb Get-LocalUser Get-Member gm
     Get-Module gmo Get-NetAdapter Get-NetFirewallRule Get-NetIPAddress Get-NetIPConfiguration Get-NetTCPConnection
     Get-NetUDPEndpoint Get-Package Get-Partition Get-Process gps ps Get-PSDrive gdr Get-PSProvider
@@ -50,10 +50,18 @@ def _random(call: Call) -> None:
     call.emit(UNKNOWN if call.values or call.rest or call.piped is not None else stand_in(call.session))
 
 
+def _command(call: Call) -> None:
+    name = call.get("name")
+    plain = isinstance(name, str) and "*" not in name
+    call.report(None)
+    call.emit(maybe(Table(dict.fromkeys(("name", "path", "source"), name), whole=False)) if plain else UNKNOWN)
+
+
 CMDLETS = {
     _SILENT: Cmdlet(lambda _call: None, reach=Reach.OUTPUT),
     _READING: Cmdlet(unknown, reach=Reach.OUTPUT),
     "Get-Date": Cmdlet(_date, reach=Reach.OUTPUT),
+    "Get-Command gcm": Cmdlet(_command, "Name=0 ...", Reach.OUTPUT),
     "Get-Random": Cmdlet(_random, reach=Reach.OUTPUT),
     "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Reach.OUTPUT),
     "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Reach.OUTPUT),
