@@ -7,5 +7,5 @@ MAX_FOLDER_DEPTH = 64  # of the working directory
 
 # What work costs in the scene's steps, each of which stands for a few microseconds.
 COMMAND_STEPS = 8
-DISK_STEPS = 24  # on top of that for a program, a redirection to a file or a change of folder
+DISK_STEPS = 32  # on top of that for a program, a redirection to a file or a change of folder
 ITEMS_PER_STEP = 200  # of a table that is copied, or characters of a text
