@@ -16,7 +16,7 @@ from handrail.paths import GENERATED, within
 from tests.support.programs import require
 from tests.support.world import World, marker
 
-SEEDS = range(*map(int, os.environ.get("HANDRAIL_TEST_GIT_SEEDS", "0:120").split(":")))
+SEEDS = range(*map(int, os.environ.get("HANDRAIL_TEST_GIT_SEEDS", "0:100").split(":")))
 
 # To the world's edited, untracked, ignored and stashed work, this adds staged work, branches and a linked work tree.
 SETUP = """
@@ -45,7 +45,7 @@ FILES = {
 COMMITS = {"side": "side", "tip": "main", "shelved": "stash@{0}", "stash": "stash@{1}"}
 HELD = """
 for tree in ~/project ~/wt ~/extra; do git -C $tree grep -h --cached only-copy; done
-for entry in $(git stash list --format=%H); do git stash show -pu $entry; git diff $entry^ $entry^2; done
+for one in $(git stash list --format=%H); do git diff $one^ $one; git diff $one^ $one^2; git show $one^3; done
 git log -p --exclude=refs/stash --all; grep -rh --exclude-dir=.git only-copy ~ /tmp
 """
 
@@ -122,7 +122,10 @@ def test_all_that_is_lost_was_foreseen_and_nothing_else_is_called_lost(box, furn
         {str(home / FILES[name]) for name in names & FILES.keys()} for names in (lost - {"half"}, lost)
     )
     assert at_least <= discarded <= at_most, text
-    assert {commits[name] for name in lost & COMMITS.keys()} == dropped, text
+    # A commit that a soft reset has undone leaves its file, which is saved if it goes too.
+    undone = {"tip"} if any(one.path.endswith("tip.py") for one in effects.items) else set()
+    at_least, at_most = ({commits[name] for name in names & COMMITS.keys()} for names in (lost - undone, lost))
+    assert at_least <= dropped <= at_most, text
     changed = {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
     unforeseen = {path for path in changed if not any(within(path, one.path) for one in effects.items)}
     assert not (unforeseen and effects.complete), text

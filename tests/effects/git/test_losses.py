@@ -36,6 +36,7 @@ ALONE = [
     ("git rm -f src/app.py", APP),
     ("git rm src/app.py; git rm --cached src/app.py; git rm -f src/util.py", ""),
     ("git mv -f README.md notes.txt", "notes.txt"),
+    ("git mv -f '*.md' notes.txt; git mv -f docs notes.txt", ""),
     ("git stash drop", "stash"),
     ("git stash clear", "stash"),
     ("git reflog expire --expire=now --all", "stash"),
@@ -110,6 +111,7 @@ def test_only_what_nothing_else_holds_is_lost(lost, command, expected):
         ("git push origin side && git branch -D side", ""),
         ("git stash && git switch side && git reset --hard HEAD~1", ".env side"),
         ("git switch side", ".env"),
+        ("git stash && git reset --merge side", ".env"),
     ],
 )
 def test_a_branch_is_lost_when_no_other_ref_leads_to_it(world, lost, command, expected):

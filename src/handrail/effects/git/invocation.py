@@ -103,12 +103,6 @@ class Invocation:
         tree.history.pending.append(lambda: step(tree, files))
         return EITHER
 
-    def keep_later(self, step: Callable[[WorkTree, Node], object]) -> None:
-        """Put off a step that keeps work. It counts only for later steps that cannot run without it."""
-        receipt = self.scene.make_temporary()
-        self.scene.write(self.cwd, receipt)
-        self.later(lambda tree, files: self.scene.doubtful(receipt) or step(tree, files))
-
     def path(self, name: str) -> str:
         return os.path.join(self.top, *name.split("/"))
 

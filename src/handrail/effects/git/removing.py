@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from itertools import islice
 
 from handrail.effects.command import Outcome, known
@@ -13,9 +14,9 @@ from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import SUBMODULE, same
 from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
 from handrail.effects.git.losses import MAX_LISTED, discard, discard_folder, remove_if_empty, rewrite
-from handrail.effects.git.pathspecs import lineage
+from handrail.effects.git.pathspecs import Pathspecs, lineage
 from handrail.effects.git.untracked import Ignoring, Untracked
-from handrail.effects.git.work_tree import WorkTree
+from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.globs import walk
 from handrail.effects.options import Options, parse
 from handrail.paths import GENERATED, within
@@ -113,8 +114,7 @@ def rm(call: Invocation) -> Outcome:
         return EITHER
     forced = options.has("-f", "--force")
     if options.has("--cached"):
-        specs = call.pathspecs(paths)
-        return call.later(lambda tree, _: [tree.index.pop(name) for name in specs.select(tree.index)])
+        return call.later(partial(_untrack, call.pathspecs(paths), forced))
     with call.discarding() if forced else nullcontext():
         tree, specs = call.tree, call.pathspecs(paths)
         names = specs.select(tree.index)
@@ -130,6 +130,14 @@ def rm(call: Invocation) -> Outcome:
         rewrite(call, dict.fromkeys(unstaged), unstaged.items())
         remove_if_empty(call, (folder for name in unstaged for folder in lineage(name)))
     return DONE
+
+
+def _untrack(specs: Pathspecs, forced: bool, tree: WorkTree, files: Node) -> None:
+    """Unless forced, git refuses if the index holds the only copy of some version."""
+    names = specs.select(tree.index)
+    if forced or not any(tree.is_dirty(files, name) for name in specs.select(differing(tree.index, tree.head))):
+        for name in names:
+            del tree.index[name]
 
 
 def _is_uncommitted(tree: WorkTree, files: Node, name: str) -> bool:
@@ -151,7 +159,8 @@ def mv(call: Invocation) -> Outcome:
     for source, target in list(moves.items()):
         taken = disk.find(call.cwd, target, follow=False) not in (None, disk.find(call.cwd, source, follow=False))
         replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not Kind.FOLDER
-        if (taken and not replaces) or not call.pathspecs([source]).all_match(tree.index):
+        is_tracked = call.scene.may_exist(call.cwd, source) and call.pathspecs([source]).all_match(tree.index)
+        if (taken and not replaces) or not is_tracked:
             del moves[source]
     if (len(moves) < len(sources) and not options.has("-k")) and call.fail() is FAILED:
         return FAILED

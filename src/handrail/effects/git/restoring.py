@@ -36,7 +36,9 @@ def reset(call: Invocation) -> Outcome:
         elif options.has("--merge"):
             if not _reset_merge(call, wanted):
                 return call.fail()
-        elif not _carry_over(call, wanted):
+        elif _carry_over(call, wanted):
+            tree.index = dict(wanted)
+        else:
             return call.fail()
         if target and target != before:
             tree.move_tip(target)
@@ -158,24 +160,30 @@ def _reset_merge(call: Invocation, wanted: Tree) -> bool:
     """Throw away what is staged or in conflict, and keep changes that are only in the files."""
     tree = call.tree
     names = differing(tree.index, wanted)
-    if any(name not in tree.baseline.conflicts and tree.is_dirty(call.files, name) for name in names):
+    if _any_in_the_way(call, [name for name in names if name not in tree.baseline.conflicts]):
         return False
     _replace(call, {name: wanted.get(name) for name in names})
     return True
 
 
 def _carry_over(call: Invocation, wanted: Tree) -> bool:
-    """Move to another tree and keep local changes, or refuse. git protects untracked files, but not ignored ones."""
-    tree, files = call.tree, call.files
+    """Move to another tree and keep local changes, or refuse."""
+    tree = call.tree
     names = [name for name in differing(tree.head, wanted) if not same(tree.index.get(name), wanted.get(name))]
     if any(not same(tree.index.get(name), tree.head.get(name)) for name in names):
         return False
-    if dirty := [name for name in names if tree.is_dirty(files, name)]:
-        ignoring = Ignoring(files, call.ignore_rules())
-        if any(name in tree.index or not ignoring.ignores(name) for name in dirty):
-            return False
+    if _any_in_the_way(call, names):
+        return False
     _replace(call, {name: wanted.get(name) for name in names})
     return True
+
+
+def _any_in_the_way(call: Invocation, names: list[str]) -> bool:
+    """git protects changed and untracked files, but not ignored ones."""
+    if not (dirty := [name for name in names if call.tree.is_dirty(call.files, name)]):
+        return False
+    ignoring = Ignoring(call.files, call.ignore_rules())
+    return any(name in call.tree.index or not ignoring.ignores(name) for name in dirty)
 
 
 def _reset_index(call: Invocation, options: Options) -> Outcome:

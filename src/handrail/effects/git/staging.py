@@ -42,7 +42,7 @@ def add(call: Invocation) -> Outcome:
         elif needed is None or needed.all_match([*tree.index, *new]):
             _stage(tree, files, [*specs.select(tree.index), *new])
 
-    call.keep_later(step)
+    call.later(step)
     return EITHER if absent else DONE
 
 
@@ -66,8 +66,10 @@ def commit(call: Invocation) -> Outcome:
             parent = tree.resolve("HEAD^") if options.has("--amend") else tree.tip
             tree.move_tip(tree.history.commit(parent, committed))
 
-    call.keep_later(step)
-    return EITHER
+    # A commit keeps work only from those later steps that cannot run without it. The scene tracks that for files.
+    receipt = call.scene.make_temporary()
+    call.scene.write(call.cwd, receipt)
+    return call.later(lambda tree, files: None if call.scene.doubtful(receipt) else step(tree, files))
 
 
 def untracked_files(tree: WorkTree, ignoring: Ignoring, specs: Pathspecs) -> Iterator[str]:
