@@ -10,8 +10,8 @@ export const inject = ['tools', 'systemPrompt']
 
 // Two copies of the bundle can be loaded: the installer's, and one that `dsh plugin add` linked.
 const SHARED = Symbol.for('handrail.rows')
-// DSH keeps these from the commands that it runs, so there `$KEYS/*` is `/*`.
-const WITHHELD = /KEY|PASSWORD|SECRET|TOKEN|^DSH_(?!HOME$)/i
+// DSH keeps these from the commands that it runs, so there `$KEYS/*` is `/*`. OLDPWD is stale after a shell's first `cd`.
+const WITHHELD = /KEY|PASSWORD|SECRET|TOKEN|^DSH_(?!HOME$)|^OLDPWD$/i
 
 export async function apply(ctx, config) {
   const shared = (globalThis[SHARED] ??= { rows: new Map(), guard: undefined })
