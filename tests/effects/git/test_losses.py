@@ -75,6 +75,7 @@ CHAINS = [
     ("make && git commit -am x; git reset --hard", APP),
     ("git commit -am x && git reset --hard HEAD~1", APP),
     ("git commit -am x && git branch kept && git reset --hard HEAD~1", ""),
+    ("git commit -am x && git rebase main && git reset --hard ORIG_HEAD", ""),
     ("git add -A && git reset --hard", f"{UNTRACKED} {APP}"),
     ("git add src && git restore src", ""),
     ("git switch -c try && git commit -am x && git switch main && git branch -D try", APP),

@@ -115,6 +115,11 @@ def sequence(call: Invocation) -> Outcome:
     """merge, rebase, cherry-pick, revert, am and pull refuse to lose work, except when told to give up."""
     options = parse(call.args, "-m -F -s -X -x --message --file --strategy --strategy-option --onto --exec")
     name = call.command.argv[0]
+
+    def begin(tree: WorkTree, _: Node) -> None:
+        tree.orig_head = tree.tip
+        tree.history.kept.update(filter(None, map(tree.resolve, options.operands if name == "merge" else ())))
+
     if options.has("--abort", "--skip"):
         with call.discarding():
             baseline = call.tree.baseline
@@ -123,8 +128,8 @@ def sequence(call: Invocation) -> Outcome:
             if not under_way:
                 return call.fail()
             (force if name == "rebase" else _reset_merge)(call, call.tree.head)
-    elif name == "merge":
-        call.later(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, options.operands))))
+    elif name in ("merge", "pull", "rebase"):
+        call.later(begin)
     call.history.stale = True
     return call.unforeseen()
 

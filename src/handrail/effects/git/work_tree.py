@@ -36,6 +36,7 @@ class WorkTree:
     def __init__(self, history: History) -> None:
         self.history, self.baseline = history, history.baseline
         self.previous: str | None = None  # what `git checkout -` goes back to, if the call has switched
+        self.orig_head: str | None = None  # if the call has set ORIG_HEAD
 
     @cached_property
     def branch(self) -> str | None:
@@ -72,6 +73,8 @@ class WorkTree:
     def resolve(self, revision: str) -> str | None:
         if revision in ("-", "@{-1}"):
             revision = self.previous or "@{-1}"
+        if revision == "ORIG_HEAD" and self.orig_head:
+            return self.orig_head
         return self.history.resolve(revision, self.tip)
 
     def stage(self, name: str, content: Content | None) -> None:

@@ -74,9 +74,14 @@ def _import_all(request: Request) -> None:
 
 
 def _print(request: Request) -> None:
-    line = request.option("sep") or " ", Items(list(request.arguments))
     if handle := request.option("file"):
-        files.write_to(request, handle, texts.glued(text(line[0]), line[1]), request.option("end", "\n"))
+        line = texts.glued(text(request.option("sep", " ")), Items(list(request.arguments)))
+        files.write_to(request, handle, line, request.option("end", "\n"))
+
+
+def _extreme(request: Request) -> Value:
+    """`min` and `max` give one of their values."""
+    return either(items(request.get(0)).values if len(request.arguments) == 1 else request.arguments)
 
 
 def _range(request: Request) -> Value:
@@ -217,6 +222,7 @@ _BUILT_IN: Table = {
     **each("", "list tuple set frozenset iter list.copy collections.deque", lists.copied),
     **each("", "str os.fspath os.fsdecode os.fsencode", lambda request: request.text(0)),
     **each("", "#import __import__ importlib.import_module", _import),
+    **each("", "min max", _extreme),
     **each("", "exec eval", lambda request: processes.evaluate(request, "python")),
     **each("", "compile str.encode str.decode tqdm.tqdm asyncio.run", first),
     **each("", "isinstance hasattr type json.dumps sys.stdout.write sys.stderr.write", nothing_known),
@@ -244,7 +250,6 @@ _BUILT_IN: Table = {
     "int": exactly(int),
     "len": length,
     "map": _map,
-    "max": lambda request: either(items(request.get(0)).values) if len(request.arguments) == 1 else UNKNOWN,
     "next": _next,
     "print": _print,
     "range": _range,
@@ -254,7 +259,6 @@ _BUILT_IN: Table = {
     "zip": _zip,
     "|": lambda request: "".join(one if isinstance(one, str) else UNKNOWN for one in request.arguments),
 }
-_BUILT_IN["min"] = _BUILT_IN["max"]
 
 _EXACT = "startswith endswith isdigit isalpha partition rpartition find rfind index count title capitalize"
 _LOOSE = "lower upper strip lstrip rstrip removeprefix removesuffix"
