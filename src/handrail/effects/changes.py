@@ -16,7 +16,7 @@ from glob import escape
 from itertools import takewhile
 
 from handrail.effects.account import Account
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known, shown, stream
+from handrail.effects.command import STAND_IN, UNKNOWN, UNKNOWN_STREAM, Stream, known, shown, stream
 from handrail.effects.disk import MAX_READ_BYTES, Disk, Kind, Node
 from handrail.effects.globs import glob
 from handrail.model import Effect, Op, Worry
@@ -111,7 +111,8 @@ class Changes(Account):
     def make_temporary(self, folder: str | None = None, *, kind: Kind = Kind.FILE) -> str:
         """Return the stand-in name of a fresh file or folder, as `mktemp` would make in a real folder."""
         self._temporaries += 1
-        path = self.disk.locate(folder or self.disk.temporary, f"tmp.XXXXXX{self._temporaries}")
+        path = self.disk.locate(folder or self.disk.temporary, f"tmp.{STAND_IN}{self._temporaries}")
+        self._note_stand_in(path)
         self.disk.put(path, Node(kind, content=stream("")))
         return path
 
@@ -340,7 +341,13 @@ class Changes(Account):
 
     def _put(self, path: str, node: Node) -> None:
         self._changed(path)
+        self._note_stand_in(path)
         self.disk.put(path, node)
+
+    def _note_stand_in(self, path: str) -> None:
+        """Only comparing afterwards can find the real name. The foreseen disk stays exact all the same."""
+        if STAND_IN in path and not within(path, os.path.realpath(self.disk.temporary)):
+            self._gaps[f"something in {os.path.dirname(path)} gets a random name"] = None
 
     def _changed(self, path: str) -> None:
         self._doubtful.discard(fold(path))

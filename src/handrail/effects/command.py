@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 UNKNOWN = "\ufdd0"  # a Unicode noncharacter: any text at all, the empty one too
+STAND_IN = "XXXXXX"  # part of each name that is made up in place of a random one, which no existing file has
 
 # Output is worked out only if something uses it, so that `git ls-files | head` starts no git.
 Stream = Callable[[], str]

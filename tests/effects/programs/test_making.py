@@ -21,6 +21,7 @@ MAKING = {
     'f=$(mktemp) && echo a > "$f" && rm "$f"': "",
     'd=$(mktemp -d -p missing); rm -rf "drafts/$d"': "delete drafts/",
     'd=$(mktemp -d); rm -rf "$d"': "",
+    'd=$(mktemp -d -p .); rm -rf "$d"': "incomplete",
     "ssh-keygen -q -t ed25519 -N '' -f key": "create key, create key.pub",
     "yes | ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519": (
         "overwrite ~/.ssh/id_ed25519, create ~/.ssh/id_ed25519.pub"
