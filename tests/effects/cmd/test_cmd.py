@@ -29,6 +29,7 @@ BUILTINS = {
     r"copy /y src\*.py out": "overwrite out/app.py",
     "copy nul a.txt": "overwrite a.txt",
     "copy a.txt + b.log c.txt": "create c.txt",
+    "sort b.log /o a.txt": "overwrite a.txt",
     "type nul > a.txt": "overwrite a.txt",
     "echo x>>a.txt 2>nul": "modify a.txt",
     r"mklink /j j src & del j\app.py": "create j; delete src/app.py",

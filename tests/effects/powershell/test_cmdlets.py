@@ -226,6 +226,25 @@ def test_links_are_followed_where_powershell_follows_them(box, text, row):
     assert outline(box, text, "pwsh") == expected(row)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gci logs | sls needle -List | % { (gc $_.Path) -replace 'needle', 'pin' | sc $_.Path }",
+        "gci logs | % { $c = gc $_ -Raw; $new = $c.Replace('needle', 'pin'); if ($new -ne $c) { sc $_ $new } }",
+    ],
+)
+def test_an_edit_of_the_files_that_match_touches_only_those(box, text):
+    for number in range(200):
+        box.write(f"logs/{number}.txt", "hay\n" * 200 + "needle" * (number == 99))
+    assert outline(box, text, "pwsh") == {"overwrite logs/99.txt"}
+
+
+def test_an_edit_line_by_line_of_many_files_stays_within_the_limits(box):
+    for number in range(200):
+        box.write(f"empty/{number}.txt", "hay\n" * 90)
+    assert len(outline(box, "gci empty | % { (gc $_) | % { $_.Trim() } | sc $_ }", "pwsh")) == 200
+
+
 def test_a_listing_that_is_too_long_gets_a_bound(box, monkeypatch):
     monkeypatch.setattr("handrail.effects.drives.MAX_LISTED", 1)
     assert outline(box, "gci logs -Recurse | % { ri $_.FullName }", "pwsh") == {"delete logs/?", "?"}

@@ -132,7 +132,8 @@ PROGRAMS = {
 }
 TOO_MUCH = {
     "nesting": "ri " + "(" * 5000 + "'a'" + ")" * 5000,
-    "loops": "1..999 | % { 1..999 | % { ri x } }",
+    "loops": "while (1) { while (1) { ri x } }",
+    "replacing": "$s = 'a' * 500000; while (1) { $t = $s -replace 'a'; ri x }",
     "length": "ri a;" * 100_000,
     "path": "ri " + "a/" * 100_000,
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from handrail.effects import drives
 from handrail.effects.cmd.console import Console
@@ -242,6 +243,13 @@ def _type(console: Console, text: str) -> Outcome:
     return Outcome(output=lambda: "".join(content() for content in contents))
 
 
+def _sort(console: Console, text: str) -> Outcome:
+    for flag, name in pairwise(words(text)):
+        if flag.lower() in ("/o", "/output"):
+            drives.write(console.scene, console.path(name))
+    return Outcome()
+
+
 def _dir(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
     scene, paths = console.scene, [console.path(name) for name in operands or ["."]]
@@ -268,7 +276,7 @@ BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("rd", "rmdir"), _remove_folder),
     **dict.fromkeys(("ren", "rename"), _rename),
     **dict.fromkeys(("", "break", "cls", "color", "endlocal", "prompt", "rem", "title"), lambda _console, _text: _DONE),
-    # `find` and `timeout` are programs, but not those of the same name elsewhere.
+    # `find`, `sort` and `timeout` are programs, but not those of the same name elsewhere.
     **dict.fromkeys(
         ("assoc", "date", "find", "ftype", "help", "path", "pause", "time", "timeout", "ver", "verify", "vol"),
         lambda _console, _text: Outcome(),
@@ -283,5 +291,6 @@ BUILTINS: dict[str, Builtin] = {
     "set": _set,
     "setlocal": _set_local,
     "shift": _shift,
+    "sort": _sort,
     "type": _type,
 }

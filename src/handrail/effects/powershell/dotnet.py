@@ -247,8 +247,10 @@ _METHODS: dict[str, Method] = {
     "string::isnullorwhitespace": partial(_is_empty, blanks=" \t\r\n"),
     "string::format": lambda _session, template, *values: formatted(text(template), list(values)),
     "regex::escape": lambda _session, value, *_: re.escape(text(value)),
-    "regex::replace": lambda _session, subject, pattern, new, *more: (
-        replaced(text(subject), text(pattern), new, case=True) if isinstance(new, str) and not more else UNKNOWN
+    "regex::replace": lambda session, subject, pattern, new, *more: (
+        replaced(session, text(subject), text(pattern), new, case=True)
+        if isinstance(new, str) and not more
+        else UNKNOWN
     ),
     "scriptblock::create": lambda session, source, *_: session.parse(text(source)) or UNKNOWN,
     "hashtable::new": lambda *_: Table(),

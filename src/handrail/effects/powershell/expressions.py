@@ -30,8 +30,12 @@ from handrail.syntax.powershell import tree
 
 def evaluate(session: Session, node: tree.Expression) -> Value:
     value = _evaluate(session, node)
-    session.scene.step(1 + (len(value) // 256 if isinstance(value, str) else len(items(value)) // 16))
+    _count(session, value)
     return value
+
+
+def _count(session: Session, value: Value) -> None:
+    session.scene.step(1 + (len(value) // 1024 if isinstance(value, str) else len(items(value)) // 16))
 
 
 def value_of(session: Session, statement: tree.Statement) -> Value:
@@ -115,14 +119,14 @@ def _operation(session: Session, node: tree.Operation) -> Value:
                 value = fallback if value is None else either([value, fallback])
         else:
             value = apply(session, name, value, evaluate(session, operand))
-            session.scene.step(len(value) // 256 if isinstance(value, str) else len(items(value)) // 16)
+            _count(session, value)
     return value
 
 
 def _access(session: Session, target: tree.Expression, steps: tuple[tree.Member | tree.Index, ...]) -> Value:
     value = evaluate(session, target)
     for step in steps:
-        session.scene.step(2 + (len(value) // 256 if isinstance(value, str) else 0))
+        _count(session, value)
         if isinstance(step, tree.Index):
             value = members.index(value, evaluate(session, step.key))
             continue

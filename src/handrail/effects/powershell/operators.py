@@ -53,6 +53,7 @@ def apply(session: Session, name: str, left: Value, right: Value) -> Value:
     if name in _ARITHMETIC:
         return _calculated(name, left, right)
     if name == "-join":
+        session.scene.step(len(items(left)) // 8)
         return joined(text(right), items(left))
     if name == "-f":
         return formatted(text(left), items(right))
@@ -100,7 +101,7 @@ def pattern_of(pattern: str, *, case: bool) -> Regex | None:
     return regex(re.sub(r"\(\?<(?=\w)", "(?P<", pattern), "perl", ignore_case=not case)
 
 
-def replaced(subject: str, pattern: str, replacement: str, *, case: bool) -> str:
+def replaced(session: Session, subject: str, pattern: str, replacement: str, *, case: bool) -> str:
     def fill(found: re.Match[str]) -> str:
         groups = {str(index): group for index, group in enumerate((found[0], *found.groups()))}
         groups |= {**found.groupdict(), "&": found[0], "$": "$"}
@@ -109,7 +110,9 @@ def replaced(subject: str, pattern: str, replacement: str, *, case: bool) -> str
     compiled = pattern_of(pattern, case=case)
     if not compiled or not compiled.handles(subject) or len(subject) * len(replacement) > MAX_TEXT:
         return UNKNOWN
-    return compiled.compiled.sub(fill, subject)
+    result, count = compiled.compiled.subn(fill, subject, count=MAX_ITEMS)
+    session.scene.step(count + len(subject) // 512)
+    return result if count < MAX_ITEMS else UNKNOWN
 
 
 def _calculated(name: str, left: Value, right: Value) -> Value:
@@ -140,7 +143,7 @@ def _compared(session: Session, name: str, left: Value, right: Value, *, case: b
     if name == "replace":
         pattern, replacement = [*items(right), "", ""][:2]
         with_text = text(replacement) if isinstance(replacement, str | int | Item) else UNKNOWN
-        changed = session.map(left, lambda one: [replaced(text(one), text(pattern), with_text, case=case)])
+        changed = session.map(left, lambda one: [replaced(session, text(one), text(pattern), with_text, case=case)])
         return changed if isinstance(left, list) else changed[0] if changed else ""
     if name == "split":
         return session.map(left, lambda one: _split(text(one), items(right), case))
@@ -156,7 +159,8 @@ def _split(subject: str, arguments: list[Value], case: bool) -> list[Value]:
     most = integer(arguments[1]) if arguments[1:] else 0
     if not compiled or not compiled.handles(subject) or most is None or most == 1 or abs(most) > MAX_ITEMS:
         return [UNKNOWN]
-    return list(compiled.compiled.split(subject, maxsplit=max(most - 1, 0)))
+    parts = compiled.compiled.split(subject, maxsplit=most - 1 if most > 0 else MAX_ITEMS)
+    return list(parts) if len(parts) <= MAX_ITEMS else [UNKNOWN]
 
 
 def _note_groups(session: Session, subject: str, compiled: Regex | None) -> None:

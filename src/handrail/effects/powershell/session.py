@@ -8,21 +8,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from handrail.effects import drives
 from handrail.effects.account import MAX_STEPS
 from handrail.effects.command import UNKNOWN, Command, known
+from handrail.effects.powershell.reach import Reach
 from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, possible, text
 from handrail.effects.scene import Scene
 from handrail.errors import ParseError
 from handrail.syntax.powershell import parse
 from handrail.syntax.powershell.tree import Block, Body, Statement
-
-if TYPE_CHECKING:
-    from handrail.effects.powershell.reach import Reach
-
-MAX_READ_LINES = 5000  # in one call; what is read after that is unknown
 
 Sink = list[Value] | None  # None is the screen, and so nothing needs to be worked out for it
 Scopes = list[dict[str, Value]]
@@ -77,7 +72,6 @@ class Session:
         self.ok: bool | None = True
         self.trapped = False
         self.doubts = self.tries = self.stand_ins = 0
-        self._lines_left = MAX_READ_LINES
 
     @property
     def cwd(self) -> str:
@@ -153,8 +147,8 @@ class Session:
 
     def read(self, path: str) -> str:
         """Reading is rationed, so that an edit of many files stays within the limit on steps."""
-        content = drives.read(self.scene, path)() if self._lines_left > 0 else UNKNOWN
-        self._lines_left -= content.count("\n") + len(content) // 200
+        content = drives.read(self.scene, path)() if self.scene.steps < MAX_STEPS / 3 else UNKNOWN
+        self.scene.step(content.count("\n") // 16 + len(content) // 1024)
         return content
 
     def read_lines(self, path: str) -> list[Value]:
@@ -263,12 +257,13 @@ class Session:
                 check()
 
     def affordable(self, values: Value, cost: int) -> list[Value]:
-        """Return the items. Files that are too many to go through become some unknown ones under their folder."""
+        """Return the items. Too many to go through become unknown ones, which for files lie under their folder."""
         found = list(items(values))
         if len(found) > 100 and self.scene.steps + len(found) * cost > MAX_STEPS * 0.9:
             folders = [os.path.dirname(one.path) for one in possible(found) if isinstance(one, Item)]
             with suppress(ValueError):  # there are none, or they are on several drives
                 return [Item(os.path.join(os.path.commonpath(folders), UNKNOWN))]
+            return [UNKNOWN]
         return found
 
     def map(self, values: Value, change: Callable[[Value], list[Value]]) -> list[Value]:
