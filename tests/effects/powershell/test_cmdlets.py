@@ -216,6 +216,7 @@ def test_a_filter_by_age_takes_only_the_old_files(box):
         (r"ri shared\* -Recurse", "delete ~/Documents/thesis.tex"),
         ("ri shared -Recurse -Include *.tex", "delete ~/Documents/thesis.tex"),
         ("ri (gi shared).Target -Recurse", "delete ~/Documents/"),
+        ("ri shared -Exclude keep", "delete shared ~/Documents/"),
         ("gci shared | ri", "delete ~/Documents/thesis.tex"),
         ("gci -Recurse -Include *.tex | ri", "delete ~/Documents/thesis.tex"),
         (r"ni j -ItemType Junction -Target src; ri j\app.py", "create j; delete src/app.py"),

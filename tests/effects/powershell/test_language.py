@@ -61,6 +61,7 @@ FLOW = {
     "mi missing x && ri src -Recurse": "",
     "mi missing x || ri a.txt": "delete a.txt",
     "'x' > missing/x || ri a.txt": "delete a.txt",
+    "'x' > '[x].txt' || ri a.txt": "overwrite [x].txt; delete a.txt",
     "mi missing x; if ($?) { ri src -Recurse }": "",
     "some-tool && ri a.txt || ri b.log": "delete a.txt b.log; ?",
 }

@@ -53,9 +53,10 @@ class Call:
 
     def report(self, result: bool | None) -> bool | None:
         """Note how one step ended. An error lets the cmdlet go on, unless it was told to stop."""
-        result = result or None if self.streamed else result
-        if result is False and self.stops:
+        if self.streamed:
+            self.session.ok = None
+        elif result is False and self.stops:
             raise Leaving("throw")
-        if result is not True and self.session.ok is not False:
+        elif result is not True and self.session.ok is not False:
             self.session.ok = result
         return result

@@ -19,9 +19,16 @@ from handrail.paths import within
 
 
 def _remove(call: Call) -> None:
-    narrowed = call.has("recurse") and any(call.get(name) for name in ("filter", "include", "exclude"))
+    narrowed = any(call.get(name) for name in ("filter", "include", "exclude"))
+
+    def remove(path: str) -> None:
+        is_link = call.session.scene.disk.kind(drives.ROOT, path, follow=False) is Kind.LINK
+        if narrowed and is_link and not is_wild(call, given(call)[0]):
+            _remove_chosen(call, os.path.join(path, ""))  # with a filter, it goes through a link that it is given
+        (_remove_chosen if narrowed and call.has("recurse") else _remove_one)(call, path)
+
     if "stream" not in call.values:
-        for_each(call, partial(_remove_chosen if narrowed else _remove_one, call), filtered=not narrowed)
+        for_each(call, remove, filtered=not (narrowed and call.has("recurse")))
 
 
 def _remove_one(call: Call, path: str) -> None:

@@ -66,7 +66,7 @@ def for_each(call: Call, action: Callable[[str], object], *, filtered: bool = Tr
         paths = [
             path for path in expand(call, name) if not filtered or chosen(call, path, named=not is_wild(call, name))
         ]
-        if not paths:
+        if not paths or is_wild(call, name):
             call.report(None)
         for path in paths:
             action(path)
