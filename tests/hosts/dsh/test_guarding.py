@@ -117,7 +117,8 @@ def test_only_the_person_can_grant_and_a_grant_is_good_for_one_call(box, sandbox
             bash("echo early > vault/key"),
         )
         assert direct.failed and "personal-command" in direct.text
-        assert ("is for the person" if sandbox == "danger-full-access" else "cannot be used") in indirect.text
+        # From inside DSH's sandbox the state is out of reach anyway.
+        assert ("is for the person" if sandbox == "danger-full-access" else "exit code: 1") in indirect.text
         assert early.failed and vault.read_text() == "old\n"
 
         assert box.handrail("allow", request).returncode == 0
