@@ -72,6 +72,7 @@ PLACES = {
     "cd missing && ri *.log": "",
     "cd..; ri Documents -Recurse": "delete ~/Documents/",
     "$d = $null; cd $d; ri Documents, logs -Recurse": "delete ~/Documents/ logs/",
+    "popd; ri b.log": "delete b.log; !unbounded-delete; ?",
     "pushd logs; popd; ri *.log": "delete b.log",
     "Push-Location logs; try { ri 1.log } finally { Pop-Location }; ri *.log": "delete logs/1.log b.log",
     f"if {UNSURE} {{ cd logs }}; ri *.log": "delete b.log logs/1.log logs/2.log",

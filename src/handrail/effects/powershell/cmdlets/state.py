@@ -40,10 +40,12 @@ def _push(call: Call) -> None:
 
 
 def _pop(call: Call) -> None:
-    rest, _, last = text(call.session.get(STACK)).rpartition("\0")
-    if last:
-        call.session.scopes[0]["pwd"] = Item(last, place=True)
-        call.session.set(STACK, rest or ("" if last != UNKNOWN else UNKNOWN))
+    """With nothing pushed in this call, it may go back to where an earlier call was."""
+    session = call.session
+    rest, _, last = text(session.get(STACK)).rpartition("\0")
+    back = Item(last or UNKNOWN, place=True)
+    session.scopes[0]["pwd"] = back if last else either([session.get("pwd"), back])
+    session.set(STACK, rest)
 
 
 def _set_variable(call: Call) -> None:
