@@ -51,9 +51,8 @@ def _commands(node):
     if isinstance(node, tree.Stage) and isinstance(node.action, tree.Invocation):
         words = [word for element in (node.action.name, *node.action.arguments) for word in _words(element)]
         yield words + [word for redirect in node.redirects for word in (">", *_words(redirect.target))]
-    if isinstance(node, tuple):
-        for child in node:
-            yield from _commands(child)
+    for child in tree.children(node):
+        yield from _commands(child)
 
 
 def _words(node):

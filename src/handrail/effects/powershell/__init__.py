@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from handrail.effects.command import Command, Outcome
 from handrail.effects.powershell.arguments import from_words
 from handrail.effects.powershell.blocks import run_file
@@ -20,7 +22,7 @@ def interpret(scene: Scene, source: str, command: Command) -> Outcome:
     while cut and reach_of(session, script.end[cut - 1]) < Reach.WORLD:
         cut -= 1
     with suppress(Leaving):
-        run_file(session, script._replace(end=script.end[:cut]), command.argv[0], from_words(command.args), None)
+        run_file(session, replace(script, end=script.end[:cut]), command.argv[0], from_words(command.args), None)
         if reach_of(session, script.end[cut:]) is Reach.WORLD:  # a function has taken a cmdlet's name meanwhile
             session.run(script.end[cut:], None)
     return Outcome(cwd=session.cwd)

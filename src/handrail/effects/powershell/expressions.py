@@ -41,7 +41,7 @@ def _count(session: Session, value: Value) -> None:
 def value_of(session: Session, statement: tree.Statement) -> Value:
     """Return a statement's output as one value. A lone expression keeps its shape, as a list of one item does."""
     if isinstance(statement, tree.Pipeline) and len(statement.stages) == 1:
-        action, redirects = statement.stages[0]
+        action, redirects = statement.stages[0].action, statement.stages[0].redirects
         if not redirects and not isinstance(action, tree.Invocation) and not session.undecided(statement.variables):
             return evaluate(session, action)
     output: list[Value] = []

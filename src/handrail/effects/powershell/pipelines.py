@@ -99,7 +99,7 @@ def _invoke(
     name = session.aliases.get(name.lower(), name)
     if place := _GOES_TO.fullmatch(name):
         name, arguments = "Set-Location", [Argument(place[1] or place[2])]
-    if isinstance(block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()), tuple):
+    if block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()):
         call_block(session, block, arguments, out, piped, scope=None if dot else {})
         session.ok = None
     elif cmdlet := cmdlets.find(name, arguments, piped is not None):

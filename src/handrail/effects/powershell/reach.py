@@ -52,13 +52,13 @@ def reach(node: object, of_command: Callable[[str], Reach]) -> Reach:
     """`of_command` gives the reach of a command by its name."""
     furthest, pending = Reach.OUTPUT, [node]
     while pending and furthest < Reach.WORLD:
-        if isinstance(one := pending.pop(), tuple):
+        if isinstance(one := pending.pop(), tree.Node):
             furthest = max(furthest, _own(one, of_command))
-            pending += one
+        pending += tree.children(one)
     return furthest
 
 
-def _own(node: tuple[object, ...], of_command: Callable[[str], Reach]) -> Reach:
+def _own(node: tree.Node, of_command: Callable[[str], Reach]) -> Reach:
     match node:
         case tree.Invocation(name=tree.Constant(value=name), arguments=arguments):
             # ForEach-Object may also be given the name of a method, or a block that is written elsewhere.

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from msgspec.structs import replace
+
 from handrail.syntax.powershell.expressions import NAME
 from handrail.syntax.powershell.pipelines import COMMAND_END, PipelineParser
 from handrail.syntax.powershell.tree import (
@@ -239,7 +241,7 @@ class StatementParser(PipelineParser):
         self.lines()
         block = self.block(self._parameters() if self.take("(") else ())
         if keyword == "filter":
-            block = block._replace(process=block.end, end=())
+            block = replace(block, process=block.end, end=())
         return Function(name[0].lower().rpartition(":")[2], block)
 
     def _declaration(self, keyword: str) -> Declaration:

@@ -2,49 +2,56 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
-# Named tuples, because so many data classes would take a noticeable time to import.
+from msgspec import Struct, structs
 
 
-class Constant(NamedTuple):
+class Node(Struct, frozen=True):
+    """A struct, because so many data classes are slow to import, and nested named tuples are slow to type-check."""
+
+
+def children(node: object) -> tuple[object, ...]:
+    """Return the fields of a node, or the items of a tuple."""
+    return structs.astuple(node) if isinstance(node, Node) else node if isinstance(node, tuple) else ()
+
+
+class Constant(Node, frozen=True):
     value: str | int | float
     bare: bool = False  # an argument without quotes
 
 
-class Text(NamedTuple):
+class Text(Node, frozen=True):
     """A string with variables or subexpressions in it."""
 
     parts: tuple[Expression, ...]
     bare: bool = False
 
 
-class Variable(NamedTuple):
+class Variable(Node, frozen=True):
     name: str  # with its scope or drive, as in "env:path"
     spelling: str
 
 
-class Array(NamedTuple):
+class Array(Node, frozen=True):
     items: tuple[Expression, ...]
     tight: bool = False  # among arguments, with no space after a comma: a program gets it as one word
 
 
-class Group(NamedTuple):
+class Group(Node, frozen=True):
     opener: str  # "(", "$(" or "@("
     body: Body
 
 
-class Table(NamedTuple):
+class Table(Node, frozen=True):
     pairs: tuple[tuple[Expression, Statement], ...]
 
 
-class Parameter(NamedTuple):
+class Parameter(Node, frozen=True):
     name: str
     types: tuple[str, ...]  # and attributes, as written
     default: Expression | None
 
 
-class Block(NamedTuple):
+class Block(Node, frozen=True):
     parameters: tuple[Parameter, ...]
     begin: Body
     process: Body | None
@@ -52,98 +59,98 @@ class Block(NamedTuple):
     source: str
 
 
-class TypeName(NamedTuple):
+class TypeName(Node, frozen=True):
     name: str
 
 
-class Cast(NamedTuple):
+class Cast(Node, frozen=True):
     type: str
     operand: Expression
 
 
-class Unary(NamedTuple):
+class Unary(Node, frozen=True):
     operator: str  # "post++" and "post--" follow their operand
     operand: Expression
 
 
-class Operation(NamedTuple):
+class Operation(Node, frozen=True):
     """Binary operators that apply from left to right."""
 
     first: Expression
     rest: tuple[tuple[str, Expression], ...]
 
 
-class Member(NamedTuple):
+class Member(Node, frozen=True):
     name: Expression
     static: bool
     arguments: tuple[Expression, ...] | None  # None for a property
 
 
-class Index(NamedTuple):
+class Index(Node, frozen=True):
     key: Expression
 
 
-class Access(NamedTuple):
+class Access(Node, frozen=True):
     target: Expression
     steps: tuple[Member | Index, ...]
 
 
-class Switch(NamedTuple):
+class Switch(Node, frozen=True):
     """`-Name` or `-Name:value` among a command's arguments."""
 
     name: str
     value: Expression | None
 
 
-class Splat(NamedTuple):
+class Splat(Node, frozen=True):
     variable: Variable
 
 
-class Verbatim(NamedTuple):
+class Verbatim(Node, frozen=True):
     """What follows `--%`."""
 
     text: str
 
 
-class Redirect(NamedTuple):
+class Redirect(Node, frozen=True):
     stream: str  # "1" to "6", or "*"
     appends: bool
     target: Expression
 
 
-class Invocation(NamedTuple):
+class Invocation(Node, frozen=True):
     operator: str  # "&", "." or ""
     name: Expression
     arguments: tuple[Argument, ...]
 
 
-class Stage(NamedTuple):
+class Stage(Node, frozen=True):
     action: Invocation | Expression
     redirects: tuple[Redirect, ...] = ()
 
 
-class Pipeline(NamedTuple):
+class Pipeline(Node, frozen=True):
     stages: tuple[Stage, ...]
     variables: frozenset[str]  # all that are named anywhere in it
 
 
-class Chain(NamedTuple):
+class Chain(Node, frozen=True):
     first: Statement
     rest: tuple[tuple[str, Statement], ...]  # after "&&" or "||"
 
 
-class Assignment(NamedTuple):
+class Assignment(Node, frozen=True):
     target: Expression
     operator: str
     value: Statement
 
 
-class If(NamedTuple):
+class If(Node, frozen=True):
     clauses: tuple[tuple[Statement, Body], ...]
     otherwise: Body
 
 
-class Loop(NamedTuple):
+class Loop(Node, frozen=True):
     """`for`, `while` and `do`."""
 
     label: str
@@ -155,14 +162,14 @@ class Loop(NamedTuple):
     until: bool = False
 
 
-class Foreach(NamedTuple):
+class Foreach(Node, frozen=True):
     label: str
     variable: Variable
     items: Statement
     body: Body
 
 
-class Choice(NamedTuple):
+class Choice(Node, frozen=True):
     """The `switch` statement."""
 
     label: str
@@ -172,7 +179,7 @@ class Choice(NamedTuple):
     otherwise: Body
 
 
-class Try(NamedTuple):
+class Try(Node, frozen=True):
     """A `trap` is one with nothing but a handler."""
 
     body: Body
@@ -180,18 +187,18 @@ class Try(NamedTuple):
     final: Body
 
 
-class Function(NamedTuple):
+class Function(Node, frozen=True):
     name: str
     block: Block
 
 
-class Jump(NamedTuple):
+class Jump(Node, frozen=True):
     keyword: str  # "break", "continue", "return", "exit" or "throw"
     label: str
     value: Statement | None
 
 
-class Declaration(NamedTuple):
+class Declaration(Node, frozen=True):
     keyword: str  # "class", "enum" or "using"
     text: str
 

@@ -15,7 +15,7 @@ from handrail.effects.powershell.session import Session, Sink
 from handrail.effects.powershell.values import Item, Table, Value, collected, items, text, truth
 from handrail.syntax.powershell.tree import Block
 
-_CMDLETS = {
+_CMDLETS: dict[str, Cmdlet] = {
     name: cmdlet
     for family in (readers, content, files, listing, objects, running, state)
     for names, cmdlet in family.CMDLETS.items()
