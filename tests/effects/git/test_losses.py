@@ -195,6 +195,7 @@ def test_if_git_cannot_say_what_is_at_stake_then_everything_is(world, lost):
         ("git diff --output=notes.txt", {"overwrite notes.txt"}),
         ("git archive -o notes.txt HEAD", {"overwrite notes.txt"}),
         ("git config --global user.name Dev", {"modify ~/.gitconfig"}),
+        ("git config --remove-section world", {"modify .git/config"}),
         ("git diff | git apply -R", {f"modify {APP}"}),
         ("git add -A && git commit -m x && git push", set()),
     ],

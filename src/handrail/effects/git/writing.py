@@ -54,6 +54,9 @@ def config(call: Invocation) -> Outcome:
         call.scene.write(call.command.cwd, file, op=Op.MODIFY)
     elif options.has("--system"):
         call.unforeseen()
+    elif call.in_repository and (node := call.scene.disk.find(call.cwd, own := call.in_git_dir("config"))):
+        with call.scene.as_git():
+            call.scene.write(call.cwd, own, node.reader(), Op.MODIFY)
     if action == "set" and len(operands) > 1 and not unsets and call.in_repository:
         call.history.settings[operands[0].lower()] = operands[1]
     return EITHER
