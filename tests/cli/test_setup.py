@@ -51,3 +51,14 @@ def test_doctor_exits_1_with_the_mend_until_the_guard_is_on(box):
     done = box.handrail("doctor", "--json")
     finding = {"host": "claude-code", "profile": "", "problem": None, "last_seen": None}
     assert (done.returncode, json.loads(done.stdout)) == (0, {"ok": True, "hosts": [finding], "problems": []})
+
+
+@pytest.mark.parametrize("host", ["dsh", "claude-code", "codex", "gemini"])
+def test_a_dry_run_writes_nothing_and_lists_what_install_then_writes(box, host):
+    planned = box.handrail("install", host, "--dry-run").stdout.splitlines()[1:]
+    assert list(box.home.iterdir()) == [box.project]
+
+    box.handrail("install", host)
+    written = [path for path in box.home.rglob("*") if path.is_file() and not path.is_relative_to(box.state)]
+    assert sorted(planned) == sorted(f"  Would write {path}" for path in written)
+    assert "Already installed" in box.handrail("install", host, "--dry-run").stdout

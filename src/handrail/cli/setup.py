@@ -13,6 +13,7 @@ from handrail.cli.output import say, say_json
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
+from handrail.hosts import resident
 from handrail.hosts.doctor import Finding, diagnose
 from handrail.hosts.table import HOSTS, Host
 from handrail.wording import escaped, moment
@@ -28,22 +29,26 @@ _host_names = click.argument("names", nargs=-1, type=click.Choice(list(HOSTS)), 
 
 @command("install")
 @_host_names
-def install_command(session: Session, names: tuple[str, ...]) -> int:
+@click.option("--dry-run", is_flag=True, help="Only list the files that would be written.")
+def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> int:
     """Guard the named hosts, or every one that is found."""
-    session.person_only("handrail install")
+    if not dry_run:
+        session.person_only("handrail install")
     mode = session.settings.mode  # with broken settings the guard would refuse everything, so fail now
     hosts = _chosen(session, names)
     if not hosts:
         raise HandrailError(f"found no host on this machine. Name one to install anyway: {', '.join(HOSTS)}")
 
     def install(host: Host) -> list[str]:
+        if dry_run:
+            return [f"Would write {path}" for path in host.installer.plan(session.locations)] or ["Already installed."]
         lines = host.installer.install(session.locations)
         return lines + _legacy_state(session) if host.name == "dsh" else lines
 
     results = _for_each(session, hosts, install)
     if session.json:
         say_json({"hosts": results, "mode": mode})
-    elif any("lines" in result for result in results.values()):
+    elif not dry_run and any("lines" in result for result in results.values()):
         say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}")
         say("Check that the guard is on with `handrail doctor`.")
     return int(any("error" in result for result in results.values()))
@@ -55,6 +60,7 @@ def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
     """Take the guard out of the named hosts, or of all. What it has saved is kept."""
     session.person_only("handrail uninstall")
     results = _for_each(session, _chosen(session, names), lambda host: host.installer.uninstall(session.locations))
+    resident.stop(session.locations.state)  # a host that is still guarded starts another
     if session.json:
         say_json({"hosts": results})
     elif not results:

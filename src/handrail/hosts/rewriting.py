@@ -50,6 +50,11 @@ def decoded(content: bytes | None) -> str:
         raise ParseError("not UTF-8 text") from error
 
 
+def unfinished(edits: Sequence[FileEdit]) -> list[str]:
+    """Return the paths that `add` would change."""
+    return [edit.path for edit in edits if _edited(edit.path, content := read(edit.path), edit.add) != content]
+
+
 def add(edits: Sequence[FileEdit], locations: Locations) -> list[str]:
     """Add Handrail to each file, and return the paths that changed."""
     before = {edit.path: read(edit.path) for edit in edits}

@@ -16,6 +16,9 @@ class Installer(Protocol):
     def found(self, locations: Locations) -> bool:
         """Tell whether the host is on this machine."""
 
+    def plan(self, locations: Locations) -> list[str]:
+        """Return the files that `install` would write."""
+
     def install(self, locations: Locations) -> list[str]: ...
 
     def uninstall(self, locations: Locations) -> list[str]: ...

@@ -40,14 +40,14 @@ def found(locations: Locations) -> bool:
     return os.path.isdir(locations.dsh_home) or shutil.which("dsh", path=locations.env.get("PATH", "")) is not None
 
 
+def plan(locations: Locations) -> list[str]:
+    whole = [path for path, content in _whole_files(locations).items() if rewriting.read(path) != content]
+    return sorted(whole + rewriting.unfinished(_edits(locations.dsh_home)))
+
+
 def install(locations: Locations) -> list[str]:
     home = locations.dsh_home
-    for manifest in _manifests(home).values():
-        listed_bundles(read_manifest(manifest), manifest)  # what DSH cannot read, we do not edit
-    wanted = _bundle_files(home) | {os.path.join(_copy(home), LAUNCH): _launch(locations)}
-    for name in shipped.TEMPLATES.keys() - _manifests(home).keys():
-        wanted |= {path: content for path, content in _new_profile(home, name).items() if not os.path.lexists(path)}
-    with rewriting.rewritten(wanted, locations) as written:
+    with rewriting.rewritten(_whole_files(locations), locations) as written:
         changed = written + rewriting.add(_edits(home), locations)
     manifests = _manifests(home)
     lines = [f"{'Installed' if changed else 'Already installed'} in {home}, for {', '.join(manifests)}."]
@@ -89,6 +89,17 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
     launch = json.loads(rewriting.read(os.path.join(_copy(home), LAUNCH)) or _launch(locations))
     answers = probe.problems(profiles, launch, locations) if None in problems else problems
     return [(p.name or "", problem or answer) for p, problem, answer in zip(profiles, problems, answers, strict=True)]
+
+
+def _whole_files(locations: Locations) -> dict[str, bytes]:
+    """Return the files that are written as a whole: the bundle, and the profiles that DSH has not made yet."""
+    home = locations.dsh_home
+    for manifest in _manifests(home).values():
+        listed_bundles(read_manifest(manifest), manifest)  # what DSH cannot read, we do not edit
+    files = _bundle_files(home) | {os.path.join(_copy(home), LAUNCH): _launch(locations)}
+    for name in shipped.TEMPLATES.keys() - _manifests(home).keys():
+        files |= {path: content for path, content in _new_profile(home, name).items() if not os.path.lexists(path)}
+    return files
 
 
 def _copy(home: str) -> str:

@@ -35,6 +35,10 @@ def found(locations: Locations) -> bool:
     return os.path.isdir(_folder(locations)) or bool(_program(locations))
 
 
+def plan(locations: Locations) -> list[str]:
+    return rewriting.unfinished(_edits(locations))
+
+
 def install(locations: Locations) -> list[str]:
     changed = rewriting.add(_edits(locations), locations)
     trusted = _hooks_file(locations) not in changed and _trust_is_recorded(locations)

@@ -25,6 +25,10 @@ def found(locations: Locations) -> bool:
     return os.path.isdir(_folder(locations)) or bool(shutil.which("gemini", path=locations.env.get("PATH")))
 
 
+def plan(locations: Locations) -> list[str]:
+    return rewriting.unfinished(_edits(locations))
+
+
 def install(locations: Locations) -> list[str]:
     lines = entries.changes_told(rewriting.add(_edits(locations), locations), installing=True)
     return [*lines, "Left to do: restart any session that is open, and trust each folder: elsewhere no hook runs."]
