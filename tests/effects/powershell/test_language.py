@@ -62,6 +62,7 @@ FLOW = {
     "mi missing x || ri a.txt": "delete a.txt",
     "'x' > missing/x || ri a.txt": "delete a.txt",
     "'x' > '[x].txt' || ri a.txt": "overwrite [x].txt; delete a.txt",
+    f"if {UNSURE} {{ ri empty }}; 'x' > empty/x || ri a.txt": "delete empty a.txt; create empty/x",
     "mi missing x; if ($?) { ri src -Recurse }": "",
     "some-tool && ri a.txt || ri b.log": "delete a.txt b.log; ?",
 }

@@ -88,7 +88,8 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         session.ok = True if isinstance(stage.action, tree.Constant | tree.Variable) else None
     for redirect, path in files:
         content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
-        if not (drives.append if redirect.appends else drives.write)(scene, path, content) or "[" in path:
+        done = (drives.append if redirect.appends else drives.write)(scene, path, content)
+        if not done or not scene.exact or "[" in path:
             session.ok = None
 
 
