@@ -15,7 +15,7 @@ from handrail.errors import HandrailError
 from handrail.wording import escaped
 
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
-GROUPS = {
+GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Setting up": {"setup": ("install", "uninstall", "doctor", "mcp"), "demo": ("demo",)},
     "Looking": {"reports": ("status", "policy", "journal"), "explain": ("explain",)},
     "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},

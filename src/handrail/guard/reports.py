@@ -14,6 +14,7 @@ from handrail.policy import budget
 from handrail.store import approvals, journal, ledger, pruning, trash, turns
 from handrail.store.approvals import Approval
 from handrail.store.database import Store
+from handrail.store.journal import Entry
 from handrail.store.turns import Standing
 from handrail.wording import counted, escaped, moment, size
 
@@ -47,7 +48,7 @@ class Status:
     approvals: list[Approval]
     denials: dict[str, int]
     journal: list[str]
-    alerts: list[journal.Entry]
+    alerts: list[Entry]
     stored_bytes: int
     legacy: str | None
 
@@ -136,7 +137,7 @@ def trash_row(entry: trash.Entry) -> tuple[str, ...]:
     return entry.id, kind, size(entry.size), entry.origin or "(origin unknown)", moment(entry.deleted)
 
 
-def journal_row(entry: journal.Entry) -> tuple[str, ...]:
+def journal_row(entry: Entry) -> tuple[str, ...]:
     return moment(entry.at), entry.kind, entry.target or "", entry.ref or "", entry.reason or ""
 
 

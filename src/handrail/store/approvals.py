@@ -82,7 +82,7 @@ def request(
             return get(store, same.id)
         new = secrets.token_hex(4)
         _insert(store, new, needs, assessment, story or {}, by, None, time.time(), None, None, None, None)
-        journal.add(store, "safety-ask", ref=new, target=needs[0].target, caller=by, reason=assessment, **story or {})
+        journal.add(store, "safety-ask", ref=new, target=needs[0].target, caller=by, reason=assessment, story=story)
         _trim(store)
         return get(store, new)
 
