@@ -11,6 +11,7 @@ from handrail.guard.assessment import explain
 from handrail.model import Agent, Call, Run
 from handrail.paths import within
 from tests.support.box import link_folder
+from tests.support.programs import require_git_for
 from tests.support.world import IN_GIT, furnish
 
 
@@ -30,6 +31,7 @@ SAVED = {
 
 
 def judge(box, case):
+    require_git_for(case["command"])
     furnish(box.home, case.get("files"))
     box.write("~/../tmp/scratch/tmp.txt")
     link_folder(box.project / "shared", box.home / "Documents")

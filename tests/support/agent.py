@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from handrail import Agent, Call, Edit, Guard, Run
 from handrail.tools import Context, run_tool
+from tests.support.programs import require_git_for
 
 _ids = itertools.count(1)
 
@@ -38,6 +39,7 @@ class Actor:
 
     def shell(self, command, does=lambda: None, **how):
         """The command is only judged; `does` stands for what it would do."""
+        require_git_for(command)
         verdict = self.propose(Run(command, **how), "bash")
         if verdict.allowed:
             does()

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from handrail.locations import locate
+from tests.support.programs import require
 
 # Windows programs do not start without these.
 INHERITED = ("PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR")
@@ -55,7 +56,7 @@ class Box:
         self.write("~/.config/handrail/config.toml", toml)
 
     def git(self, *args):
-        done = subprocess.run(["git", *args], cwd=self.project, env=self.env, capture_output=True, text=True)
+        done = subprocess.run([require("git"), *args], cwd=self.project, env=self.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

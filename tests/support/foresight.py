@@ -4,9 +4,11 @@ import os
 
 from handrail.effects.foresee import foresee
 from handrail.model import Run
+from tests.support.programs import require_git_for
 
 
 def effects_of(box, text, language="bash"):
+    require_git_for(text)
     return foresee(Run(text, language), str(box.project), box.locations)
 
 

@@ -1,6 +1,7 @@
 """Programs that some tests need. `.ci/run` installs them all."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -21,3 +22,9 @@ def require(name):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; `.ci/run` installs it")
     return str(found)
+
+
+def require_git_for(command):
+    """What a git command would lose can be told only by asking git."""
+    if re.search(r"\bgit ", command):
+        require("git")
