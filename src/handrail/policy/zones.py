@@ -116,7 +116,8 @@ class Zones:
         for root in self._by_path.values():
             if within(root.path, effect.path) and (arriving or os.path.lexists(root.path)):
                 yield root
-        if Zone.TEMPORARY < zone < Zone.PROTECTED and not effect.by_git:
+        # A search takes seconds on a whole disk, and cannot matter where the person must agree anyway.
+        if (zone is Zone.FREE or (zone is Zone.CONFIRM and not effect.removes)) and not effect.by_git:
             for folder, folders, files in islice(os.walk(effect.path), MAX_FOLDERS_SEARCHED):
                 paths = (os.path.join(folder, name) for name in folders + files)
                 if found := next(filter(protected.reason_anywhere, paths), None):
