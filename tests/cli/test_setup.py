@@ -3,6 +3,8 @@ import os
 
 import pytest
 
+from tests.support.programs import require_hook_shell
+
 
 @pytest.fixture(autouse=True)
 def no_host_on_path(box, monkeypatch):
@@ -43,6 +45,7 @@ def test_broken_settings_of_our_own_stop_an_install_but_not_an_uninstall(box):
 
 
 def test_doctor_exits_1_with_the_mend_until_the_guard_is_on(box):
+    require_hook_shell()
     box.write("~/.claude/settings.json", "{}")
     done = box.handrail("doctor")
     assert done.returncode == 1 and "Run `handrail install claude-code`" in done.stdout

@@ -5,6 +5,7 @@ import pytest
 from handrail import Edit, Patch
 from handrail.guard import settling
 from tests.support.box import link_folder
+from tests.support.programs import require
 from tests.support.racing import race
 
 
@@ -61,6 +62,7 @@ def test_a_structured_edit_costs_its_files_one_mutation_and_its_new_text(box, ac
     ],
 )
 def test_a_shell_call_is_charged_for_the_files_that_matter(world, actor, command, files):
+    require("git")  # it says what is ignored
     assert actor.shell(command).allowed
     assert f"files {files}/12 ({12 - files} left), mutations 0/24" in actor.guard.budget(actor.agent)
 

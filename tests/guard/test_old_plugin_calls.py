@@ -3,6 +3,7 @@
 import pytest
 
 from handrail import Run
+from tests.support.programs import require_git_for
 
 MANIFEST = "~/.dsh/profiles/web/package.json"
 THESIS = "~/Documents/thesis.tex"
@@ -11,6 +12,7 @@ THESIS = "~/Documents/thesis.tex"
 def judged(world, actor, shell, text):
     for name, path in (("MANIFEST", MANIFEST), ("THESIS", THESIS)):
         text = text.replace(name, world.path(path).as_posix())
+    require_git_for(text)
     return actor.propose(Run(text, shell))
 
 

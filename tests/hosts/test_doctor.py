@@ -7,11 +7,13 @@ from handrail.hosts import jsontext
 from handrail.hosts.doctor import diagnose
 from handrail.hosts.table import HOSTS
 from handrail.locations import locate
+from tests.support.programs import require_hook_shell
 
 
 @pytest.fixture
 def env(box):
     """No host on this machine's PATH is found, or run."""
+    require_hook_shell()
     return box.env | {"PATH": os.path.dirname(box.env.get("COMSPEC", "")) + r"\WindowsPowerShell\v1.0"}
 
 

@@ -3,8 +3,11 @@
 import os
 import shutil
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+
+import pytest
 
 from handrail import Edit, Guard
 from handrail.config import Settings
@@ -145,6 +148,7 @@ def test_content_is_synced_before_its_record_and_the_record_before_the_call(box,
     assert (events[last["synchronous"]], events[-1]) == ("PRAGMA synchronous = FULL", "COMMIT")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="there a file cannot be deleted while a checkpoint reads it")
 def test_saving_and_pruning_side_by_side_lose_nothing(box, store):
     def destroy_some(name):
         with Store(box.state) as own:

@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -25,6 +27,12 @@ def require(name):
 
 
 def require_git_for(command):
-    """What a git command would lose can be told only by asking git."""
-    if re.search(r"\bgit ", command):
+    """A command that runs git, or reaches into `.git`, needs a real repository."""
+    if re.search(r"\bgit[ /]", command):
         require("git")
+
+
+def require_hook_shell():
+    """On Windows a hook is a PowerShell command, and Wine's PowerShell is a stub that runs nothing."""
+    if sys.platform == "win32" and not subprocess.run([require("powershell"), "1"], capture_output=True).stdout:
+        pytest.skip("PowerShell does not work here")

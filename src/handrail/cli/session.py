@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -50,8 +51,9 @@ class Session:
 
     @cached_property
     def store(self) -> Store:
-        store = Store(self.locations.state)
-        recover(store)
+        with ExitStack() as unless_sound:
+            recover(store := unless_sound.enter_context(Store(self.locations.state)))
+            unless_sound.pop_all()
         return store
 
     @cached_property

@@ -42,7 +42,7 @@ def replace_file(path: str | os.PathLike[str], data: bytes, *, mode: int | None 
 @contextmanager
 def new_file(path: str, mode: int = 0o600) -> Iterator[BinaryIO]:
     """Create a file that must not exist, and sync it once it is written."""
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | BINARY, mode), "wb") as file:
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         yield file
         file.flush()
         os.fsync(file.fileno())
