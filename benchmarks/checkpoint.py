@@ -39,10 +39,20 @@ def _measure(bench: Bench, count: int, first_rounds: int) -> Iterator[str]:
 
     ours, theirs = map(str, itertools.count()), map(str, itertools.count())
     first = medians({"ours": lambda: handrail(next(ours)), "git": lambda: git(next(theirs))}, first_rounds)
-    again = medians({"ours": lambda: handrail("0"), "git": lambda: git("0")}, 11)
+    rivals = {"ours": lambda: handrail("0"), "git": lambda: git("0"), "walk": lambda: seconds(lambda: _walk(tree))}
+    again = medians(rivals, 21)
     for what, found in (("first", first), ("unchanged", again)):
         ratio = found["ours"] / found["git"]
         yield f"{count:>6,} files, {what:10}{ms(found['ours']):>12}, git {ms(found['git']):>12}  {ratio:5.2f} x"
+    yield f"{'':14}a bare scandir walk: {ms(again['walk'])}, {again['walk'] / again['git']:.2f} x git"
+
+
+def _walk(folder: Path | str) -> None:
+    """The least that Python can do to notice a change."""
+    for entry in os.scandir(folder):
+        entry.stat(follow_symlinks=False)
+        if entry.is_dir(follow_symlinks=False):
+            _walk(entry.path)
 
 
 def _plant(tree: Path, count: int) -> None:

@@ -60,13 +60,13 @@ class Hooks:
 
     def processes(self):
         """Return the live processes that this box's clients have started."""
-        found = []
+        found = {}
         for process in psutil.process_iter():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 ours = resident.__name__ in " ".join(process.cmdline())
-                if ours and process.environ().get("TMPDIR") == str(self.box.tmp) and not process.children():
-                    found.append(process)
-        return found
+                if ours and process.environ().get("TMPDIR") == str(self.box.tmp):
+                    found[process] = process.ppid()
+        return [process for process in found if process.pid not in found.values()]  # not Windows' launchers
 
     def imports(self, **options):
         """Return the modules that the client imports for one call."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from handrail.store import turns
 from handrail.store.database import Store
 
@@ -13,12 +15,11 @@ def calling_call(store: Store, tool: str | None = None) -> turns.Admitted | None
 
     import psutil
 
-    born = {}
-    for process in psutil.Process().parents():
-        try:
+    born: dict[int, float] = {}
+    with suppress(psutil.Error, OSError):  # the line ends at a process that is gone, or may not be examined
+        process = psutil.Process()
+        while (process := psutil.Process(process.ppid())).pid not in born:
             born[process.pid] = process.create_time()
-        except psutil.Error:
-            break
     # A process younger than the call has only inherited the host's id. Birth times are good to a second or so.
     ours = [call for call in calls if call.host_pid in born and born[call.host_pid] <= call.opened + 2]
     return max(ours, key=lambda call: (call.tool == tool, call.id), default=None)

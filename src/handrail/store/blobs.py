@@ -28,6 +28,7 @@ CHUNK = 1024**2
 BATCH = 2 * 1024**2  # written under one hold of the write lock
 RESERVE = 32 * 1024**2  # left free on the disk, so that records can still be written
 LEVEL = 1
+SMALL_LEVEL = -1  # a fifth larger, and a first checkpoint is mostly compression
 OUT_OF_TIME = "there was no time left to save it (saveSeconds)"
 DISK_FULL = "the disk that holds Handrail's state is full"
 
@@ -57,7 +58,7 @@ class Writer:
         self.max_file: float = settings.max_file_bytes if settings else math.inf
         self.began, self._seconds = time.monotonic(), settings.save_seconds if settings else math.inf
         self.was_full = False
-        self._compressor = zstandard.ZstdCompressor(level=LEVEL)
+        self._compressor = zstandard.ZstdCompressor(level=SMALL_LEVEL)
         self._batch: list[tuple[str, int, int, bytes | None]] = []
         self._batch_bytes = 0
         self._room: float = 0

@@ -84,6 +84,7 @@ class Store:
     def _prepare(self) -> None:
         self.db.row_factory = _row
         self.db.execute("PRAGMA foreign_keys = ON")
+        self.db.execute("PRAGMA cache_size = -8192")  # KiB: a batch of saved content fits without spilling
         found = self.value("PRAGMA user_version")
         if found > FORMAT:
             raise StateError(f"{self.root} was written by a newer Handrail (format {found}); upgrade Handrail")
