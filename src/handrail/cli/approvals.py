@@ -9,7 +9,7 @@ from dataclasses import replace
 import click
 
 from handrail.cli.frame import command
-from handrail.cli.output import say, say_json, say_table, say_wrapped
+from handrail.cli.output import say, say_json, say_table
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import errands, reports
@@ -81,10 +81,10 @@ def _request(session: Session, path: str, kind: str | None, recursive: bool) -> 
 def _show(approval: approvals.Approval) -> None:
     """A table would squeeze the very words that the person must read."""
     say(f"{approval.id}  {approval.state.upper()}  asked {moment(approval.created)}")
-    say_wrapped(*(f"{need.label} {need.target}" for need in approval.needs))
+    say(*(f"  {need.label} {need.target}" for need in approval.needs))
     if approval.assessment:
-        say_wrapped(f"[system] {approval.assessment}")
-    say_wrapped(*(f"(model: {part}: {words})" for part, words in approval.story.items()))
+        say(f"  [system] {approval.assessment}")
+    say(*(f"  (model: {part}: {words})" for part, words in approval.story.items()))
     if approval.state == "pending":
-        say_wrapped(f"To approve: handrail allow {approval.id}")
+        say(f"  To approve: handrail allow {approval.id}")
     say("")

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
-import textwrap
 from contextlib import suppress
 
 import click
@@ -40,7 +38,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
         from handrail.composition.boot import boot_findings
 
         report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
-    say_json(report.data()) if session.json else _say_folded(*report.lines())
+    say_json(report.data()) if session.json else say(*report.lines())
     return 0 if report.passed else 1
 
 
@@ -72,7 +70,7 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
     if not found:
         return say(f"no {'backups' if backups else 'snapshots'} of {home}")
     # An id is so long that no table fits a narrow terminal, and it starts with the time.
-    return _say_folded(*map(_summary, found)) if sys.stdout.isatty() else say_table((), map(_row, found))
+    return say(*map(_summary, found)) if sys.stdout.isatty() else say_table((), map(_row, found))
 
 
 @command("restore")
@@ -120,19 +118,19 @@ def recover_command(
         say_json({"before": before.data(), **done, "after": after.data()})
         return int(apply and not after.passed)
 
-    _say_folded(*before.lines(), "", *situation, "")
+    say(*before.lines(), "", *situation, "")
     if plan.steps:
-        _say_folded("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
-        _say_folded("After that:", *(f"  {line}" for line in list(after.lines())[:-1]), "")
+        say("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
+        say("After that:", *(f"  {line}" for line in list(after.lines())[:-1]), "")
     else:
-        _say_folded("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
+        say("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
     if backup:
         say(f"To undo this: handrail restore {backup.id} --confirm")
         _warn_if_unguarded(home)
     elif plan.steps and not apply:
         say("Nothing was changed. Add --apply to do it.")
     if wish.is_open:
-        _say_folded(_FURTHER)
+        say(_FURTHER)
     return int(apply and not after.passed)
 
 
@@ -148,27 +146,17 @@ def import_command(session: Session, folder: str | None) -> int:
         say_json(done)
     else:
         new = ", ".join(f"{name}={count}" for name, count in done.counts.items())
-        _say_folded(f"imported from {source}: {new}" if any(done.counts.values()) else f"nothing new in {source}")
-        _say_folded(*(f"note: {note}" for note in done.notes), "The original is untouched.")
+        say(f"imported from {source}: {new}" if any(done.counts.values()) else f"nothing new in {source}")
+        say(*(f"note: {note}" for note in done.notes), "The original is untouched.")
     if done.refused:
         raise HandrailError("\n".join(["these were refused, and all the rest was imported:", *done.refused]))
     return 0
 
 
-def _say_folded(*lines: str) -> None:
-    """In a terminal, fold between words. A pipe gets each line whole."""
-    if not sys.stdout.isatty():
-        return say(*lines)
-    width = shutil.get_terminal_size().columns
-    for line in map(escaped, lines):
-        print(textwrap.fill(line, width, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False))
-    return None
-
-
 def _warn_if_unguarded(home: str) -> None:
     """Files from before the install do not list Handrail."""
     if names := recovery.unguarded(home):
-        _say_folded(f"Handrail is no longer loaded in {', '.join(names)}: run `handrail install dsh`.")
+        say(f"Handrail is no longer loaded in {', '.join(names)}: run `handrail install dsh`.")
 
 
 def _existing_home(session: Session) -> str:
@@ -202,7 +190,9 @@ def _show_differences(session: Session, differences: list[comparing.Difference])
     if session.json:
         return say_json(differences)
     for difference in differences:
-        say(f"{difference.op}: {difference.name}", *difference.lines)
+        say(f"{difference.op}: {difference.name}")
+        for line in difference.lines:
+            print(escaped(line))  # a diff is not folded
     return None if differences else say("no differences")
 
 

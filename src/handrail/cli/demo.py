@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from handrail.cli.output import say, say_wrapped
+from handrail.cli.output import folded, say
 from handrail.errors import HandrailError
 from handrail.guard import Guard, history
 from handrail.model import Action, Agent, Call, Edit, Run
@@ -77,7 +77,10 @@ class Stage:
     def show(self, label: str, outcome: str, detail: str = "") -> None:
         say(f"  {label:24}{outcome}")
         if detail:
-            say_wrapped(detail.replace(f"{self.project}{os.sep}", ""), indent=6)
+            self.quote(detail)
+
+    def quote(self, message: str) -> None:
+        print(folded(" " * 6 + message.replace(f"{self.project}{os.sep}", "")))
 
 
 def _budget(stage: Stage) -> None:
@@ -106,7 +109,7 @@ def _rewind(stage: Stage) -> None:
     script = [sys.executable, "-I", "tidy.py"]
     stage.attempt("python tidy.py", Run("python tidy.py"), lambda: subprocess.run(script, cwd=stage.project))
     _expect(not secret.exists(), "the script did not delete .env")
-    say_wrapped(stage.guard.end_turn(AGENT) or "", indent=6)
+    stage.quote(stage.guard.end_turn(AGENT) or "")
     say("you: handrail rewind")
     history.carry_out(means, history.plan_rewind(means, str(stage.project), None))
     _expect(secret.exists() and secret.read_text() == SECRET, ".env did not come back")

@@ -15,18 +15,15 @@ from handrail.wording import escaped
 
 
 def say(*lines: str) -> None:
-    """Print each argument as one line, escaped, whatever file names or model text it holds."""
-    for line in lines:
-        print(escaped(line))
+    """Print each argument as one line, escaped, whatever file names or model text it holds. A terminal's are folded."""
+    for line in map(escaped, lines):
+        print(folded(line) if sys.stdout.isatty() else line)
 
 
-def say_wrapped(*paragraphs: str, indent: int = 2) -> None:
-    """Print indented text, folded to the terminal's width with its further lines set in."""
-    width, margin = shutil.get_terminal_size().columns, " " * indent
-    # A path that is broken in two cannot be copied.
-    folder = textwrap.TextWrapper(width, margin, margin + "  ", break_on_hyphens=False, break_long_words=False)
-    for paragraph in paragraphs:
-        print(folder.fill(escaped(paragraph)))
+def folded(line: str) -> str:
+    """Fold a line to the terminal's width, with its further lines set in. A path stays in one piece, to be copied."""
+    width, margin = shutil.get_terminal_size().columns, " " * (len(line) - len(line.lstrip()) + 2)
+    return textwrap.fill(line, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False)
 
 
 def say_json(value: object) -> None:
@@ -34,23 +31,23 @@ def say_json(value: object) -> None:
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print a table in a terminal, and tab-separated rows with no header anywhere else."""
+    """A terminal gets a table, or a list if it is too narrow. A pipe gets tab-separated rows with no header."""
     cells = [[escaped(str(cell)) for cell in row] for row in rows]
     if not sys.stdout.isatty():
         for row in cells:
             print("\t".join(row))
         return
 
-    from rich.console import Console
-    from rich.table import Column, Table
-    from rich.text import Text
+    from rich.cells import cell_len, set_cell_size
 
-    # The first column holds the id, which must stay in one piece to be copied.
-    columns = (Column(header, overflow="fold", no_wrap=index == 0) for index, header in enumerate(headers))
-    table = Table(*columns, box=None, pad_edge=False)
+    widths = [max(map(cell_len, column)) for column in zip(headers, *cells, strict=True)]
+    if sum(widths) + 2 * (len(widths) - 1) <= shutil.get_terminal_size().columns:
+        for row in (list(headers), *cells):
+            print("  ".join(map(set_cell_size, row, widths)).rstrip())
+        return
+    # Columns that are squeezed to fit would break every path and id.
     for row in cells:
-        table.add_row(*map(Text, row))
-    Console().print(table)
+        say("  ".join(row[:2]), *(f"  {name}: {cell}" for name, cell in zip(headers[2:], row[2:], strict=True) if cell))
 
 
 def _plain(value: Any) -> object:

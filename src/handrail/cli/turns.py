@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any, TypeVar
@@ -13,7 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from handrail.cli.frame import command
-from handrail.cli.output import say, say_json, say_table
+from handrail.cli.output import folded, say, say_json, say_table
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import diffs, history, previews
@@ -157,11 +155,9 @@ def _show(lines: Iterable[Line]) -> None:
     if not sys.stdout.isatty():
         sys.stdout.writelines(f"{line.text}\n" for line in lines)
         return
-    width, looks = shutil.get_terminal_size().columns, {} if os.environ.get("NO_COLOR") else _LOOKS
+    looks = {} if os.environ.get("NO_COLOR") else _LOOKS
     for text, style, verbatim in lines:
-        if not verbatim:
-            margin = "    " if text.startswith(" ") else "  "
-            text = textwrap.fill(text, width, subsequent_indent=margin, break_on_hyphens=False, break_long_words=False)
+        text = text if verbatim else folded(text)
         click.echo(click.style(text, **looks[style]) if style in looks else text)
 
 
