@@ -105,7 +105,7 @@ def test_every_setting_is_listed_with_its_default():
     [
         ("docs/rules.md", [f"`{rule}`" for rule in (*Rule, *Worry)]),
         ("docs/commands.md", [f"`handrail {name}" for name in MODULES]),
-        ("docs/hosts.md", [f"`{name}`" for name in tools.NAMES]),
+        ("docs/hosts.md", [f"`{tool.name}`" for tool in tools.TOOLS]),
         ("README.md", [f"]({page})" for page in PAGES if page.startswith("docs/")]),
         ("README.zh.md", [f"]({page})" for page in PAGES if page.startswith("docs/")]),
     ],

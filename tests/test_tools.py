@@ -36,6 +36,7 @@ def test_rewind_takes_back_what_a_turn_trashed(world, actor):
 
 @pytest.mark.parametrize("path", ["~/Documents", "~/.bashrc", "~/.dsh/profiles", ".git", "."])
 def test_outside_the_free_zone_force_is_no_consent(world, actor, path):
+    world.path(".git").mkdir(exist_ok=True)
     refused = actor.tool("safe_delete", path=path, force=True)
     assert (refused["ok"], world.path(path).exists()) == (False, True)
     assert f"handrail allow {refused['request']}" in refused["error"]

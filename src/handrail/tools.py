@@ -209,7 +209,6 @@ def _declared(name: str, arguments: type[Arguments]) -> Tool:
 
 
 TOOLS = tuple(_declared(name, arguments) for name, arguments in _TOOLS.items())
-NAMES = frozenset(_TOOLS)
 
 
 def run_tool(name: str, arguments: object, context: Context) -> dict[str, Any]:

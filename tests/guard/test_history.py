@@ -57,7 +57,7 @@ DEEDS = [
     on_posix("file to link", (os.remove, "a.txt"), (os.symlink, "b.txt", "a.txt")),
     on_posix("folder to link", (os.rename, "d", "real"), (os.symlink, "real", "d")),
     on_posix("links that loop", (os.symlink, "q", "p"), (os.symlink, "p", "q"), (os.symlink, ".", "d/self")),
-    on_posix("file to pipe", (os.remove, "a.txt"), (os.mkfifo, "a.txt")),
+    on_posix("file to pipe", (os.remove, "a.txt"), (lambda path: os.mkfifo(path), "a.txt")),
     on_posix("not UTF-8", (os.rename, "a.txt", "\udcff\udcfe"), (write, "d/\udce9\n")),
 ]
 

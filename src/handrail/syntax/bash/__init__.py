@@ -15,8 +15,3 @@ def parse(text: str) -> Sequence:
 def parse_lines(text: str) -> Iterator[Node]:
     """Yield one line's commands at a time: bash runs them before it meets a later line's syntax error."""
     return Parser(text).lines()
-
-
-def parse_quoted(text: str) -> Word:
-    """Read text in which only `$`, backquotes and backslashes are special, as in a here-document."""
-    return Parser(text).document()
