@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from handrail.syntax.bash.commands import Parser
-from handrail.syntax.bash.tree import Node, Sequence, Word
+from handrail.syntax.bash.tree import Node, Sequence
 
 
 def parse(text: str) -> Sequence:
