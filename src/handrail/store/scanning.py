@@ -206,7 +206,8 @@ def _list(folder: str) -> tuple[list[str], list[os.stat_result]]:
         with os.scandir(folder if descriptor is None else descriptor) as entries:
             for entry in entries:
                 try:
-                    stats.append(entry.stat(follow_symlinks=False))
+                    # Windows' listing lacks the file's id, without which two files that swap names can look unchanged.
+                    stats.append(os.lstat(entry) if files.WINDOWS else entry.stat(follow_symlinks=False))
                 except FileNotFoundError:
                     continue
                 names.append(entry.name)
