@@ -1,4 +1,6 @@
 import click
+import os
+
 import pytest
 
 from handrail.cli import main
@@ -48,8 +50,11 @@ def test_the_other_commands_pass(box, arguments):
 
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
-def test_however_it_is_spelt(box, spelling):
-    box.write("env/bin/handrail", "#!/usr/bin/python3\nfrom handrail.cli.main import main\nmain()\n")
+def test_however_it_is_spelt(box, monkeypatch, spelling):
+    program = box.write("env/bin/handrail", "#!/usr/bin/python3\nfrom handrail.cli.main import main\nmain()\n")
+    program.chmod(0o755)
+    program.with_suffix(".exe").touch()  # what `which` finds on Windows
+    monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
     assert [concern.worry for concern in effects_of(box, f"{spelling} allow 3").concerns] == [Worry.PERSONAL]
     assert effects_of(box, f"{spelling} status").concerns == ()
 
