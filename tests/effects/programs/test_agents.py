@@ -1,6 +1,6 @@
-import click
 import os
 
+import click
 import pytest
 
 from handrail.cli import main
