@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -34,6 +35,9 @@ SILENT_LOSSES = {
 # Version 0.1 links its packages into the home.
 DSH_0_1 = {"profiles/node_modules/@deepseek-ai/dsh-base/package.json": '{"version": "0.1.0-rc.8"}'}
 
+# Newer Pythons point at the comma, and older ones at what follows it.
+TRAILING_COMMA = 127 if sys.version_info >= (3, 13) else 128
+
 
 @pytest.mark.parametrize("case", [case for case in CASES if case not in NEEDS_RUNNING])
 def test_the_grade_is_what_real_dsh_did(box, case):
@@ -63,7 +67,7 @@ def test_dsh_0_1_starts_with_overrides_and_garbled_values(box, case, grade):
 @pytest.mark.parametrize(
     ("case", "file", "line", "kind", "words"),
     [
-        ("json-bad", PKG, 1, "json", "column 128"),
+        ("json-bad", PKG, 1, "json", f"column {TRAILING_COMMA}"),
         ("json-bom", PKG, 1, "json", "without a BOM"),
         ("json-missing", PKG, None, "read", "handrail recover"),
         ("json-mojibake", PKG, 1, "encoding", "garbled text"),
