@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from benchmarks.bench import Bench, medians, ms, seconds
-from handrail.store import checkpoint
+from handrail.history import checkpoint
 
 FILE_BYTES = 8192
 

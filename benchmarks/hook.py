@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.bench import PEERS, Bench, install_peers, medians, ms, seconds
-from handrail.hosts import resident
+from handrail.serve import daemon
 
 ROUNDS = 100
 BARE = "python -I -S -c pass"
@@ -49,7 +49,7 @@ def measure(bench: Bench) -> Iterator[str]:
         first = handrail()
         found = medians(rivals, ROUNDS)
     finally:
-        resident.stop(str(bench.box.state))
+        daemon.stop(str(bench.box.state))
     for name, taken in found.items():
         yield f"{name:22}{ms(taken):>10}  {taken / found[BARE]:5.2f} x"
     yield f"handrail's first call, which starts the resident process: {ms(first)}"

@@ -11,12 +11,11 @@ import click
 import msgspec
 import pytest
 
-from handrail import tools
 from handrail.cli.main import MODULES, handrail
-from handrail.composition.rows import settings_layers
-from handrail.config import Settings, load_settings
-from handrail.model import Worry
-from handrail.policy.rules import Rule
+from handrail.hosts.dsh.config.rows import settings_layers
+from handrail.model import Rule
+from handrail.serve import tools
+from handrail.settings.sources import Settings, load_settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.relative_to(ROOT).as_posix(): page.read_text("utf-8") for page in ROOT.glob("README*.md")}
@@ -103,7 +102,7 @@ def test_every_setting_is_listed_with_its_default():
 @pytest.mark.parametrize(
     ("page", "names"),
     [
-        ("docs/rules.md", [f"`{rule}`" for rule in (*Rule, *Worry)]),
+        ("docs/rules.md", [f"`{rule}`" for rule in Rule]),
         ("docs/commands.md", [f"`handrail {name}" for name in MODULES]),
         ("docs/hosts.md", [f"`{tool.name}`" for tool in tools.TOOLS]),
         ("README.md", [f"]({page})" for page in PAGES if page.startswith("docs/")]),

@@ -131,7 +131,16 @@ class DroppedRef:
     lost: bool  # nothing else holds its content
 
 
-class Worry(StrEnum):
+class Rule(StrEnum):
+    """The ids that refusals carry. Programs match on them, so they never change."""
+
+    PROTECTED = "protected"
+    CONFIRM = "confirm"
+    TREE = "recursive-delete"
+    DISCARD = "git-discard"
+    UNSAVED = "cannot-save"
+    BUDGET = "budget"
+    FAILED = "guard-failed"
     PERSONAL = "personal-command"  # a Handrail command that is meant for the person
     UNBOUNDED = "unbounded-delete"
     UNPARSED = "unparsed-command"  # and it names a destructive program
@@ -141,10 +150,10 @@ class Worry(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Concern:
+class Risk:
     """Something that a call does which cannot be told as a change to a path."""
 
-    worry: Worry
+    rule: Rule
     detail: str
     script: str | None = None
 
@@ -154,7 +163,7 @@ class Effects:
     """All that a call is foreseen to do."""
 
     items: tuple[Effect, ...] = ()
-    concerns: tuple[Concern, ...] = ()
+    risks: tuple[Risk, ...] = ()
     dropped: tuple[DroppedRef, ...] = ()
     gaps: tuple[str, ...] = ()  # why there may be more
     named: tuple[str, ...] = ()  # existing files named in the arguments of what could not be followed
@@ -167,7 +176,7 @@ class Effects:
 
 
 @dataclass(frozen=True, slots=True)
-class Need:
+class Permission:
     """One thing that a person must approve. For the kind "call", `target` is the call's own text."""
 
     kind: Literal["write", "delete", "call"]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from handrail.config import Settings
 from handrail.guard.assessment import explain
 from handrail.model import Agent, Call, Run
 from handrail.paths import within
+from handrail.settings import Settings
 from tests.support.box import link_folder
 from tests.support.programs import require_git_for
 from tests.support.world import IN_GIT, furnish

@@ -1,7 +1,7 @@
 import pytest
 
 from handrail.effects.foresee import foresee
-from handrail.model import Edit, Opaque, Patch, Read, Reconfigure, Remove, Worry
+from handrail.model import Edit, Opaque, Patch, Read, Reconfigure, Remove, Rule
 from tests.support.foresight import summary
 
 
@@ -31,4 +31,4 @@ def test_an_unknown_tool_is_incomplete_and_the_files_that_it_names_are_noted(box
 
 def test_changing_the_host_is_a_concern(box):
     effects = foresee(Reconfigure("remove a plugin"), str(box.project), box.locations)
-    assert [concern.worry for concern in effects.concerns] == [Worry.UNGUARDED]
+    assert [risk.rule for risk in effects.risks] == [Rule.UNGUARDED]

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from handrail import Edit, HandrailError, Run
-from handrail.model import Need
+from handrail.model import Permission
 from handrail.store import approvals
 from tests.support.racing import race
 
@@ -90,17 +90,17 @@ def test_a_grant_expires_and_can_be_revoked(world, actor):
 
 
 def test_granting_again_restarts_the_clock(store):
-    id = approvals.request(store, [Need("delete", os.path.abspath("a"))], "", by="agent").id
+    id = approvals.request(store, [Permission("delete", os.path.abspath("a"))], "", by="agent").id
     assert (
         approvals.grant(store, id, 60_000, by="test").expires < approvals.grant(store, id, 120_000, by="test").expires
     )
 
 
 def test_old_requests_are_dropped_but_never_a_live_grant(store):
-    ids = [approvals.request(store, [Need("call", "first")], "", by="agent").id]
+    ids = [approvals.request(store, [Permission("call", "first")], "", by="agent").id]
     approvals.grant(store, ids[0], 600_000, by="test")
     with store.transaction():
-        ids += [approvals.request(store, [Need("call", str(n))], "", by="agent").id for n in range(205)]
+        ids += [approvals.request(store, [Permission("call", str(n))], "", by="agent").id for n in range(205)]
     assert [one.id for one in approvals.live(store)] == [ids[0], *ids[-200:]]
 
 

@@ -4,8 +4,10 @@ import os
 
 import pytest
 
-from handrail.hosts import claude_code, codex, gemini
+from handrail.hosts.claude_code import events as claude_code
+from handrail.hosts.codex import events as codex
 from handrail.hosts.events import NATIVE_SHELL, After, End, Prompt, Start
+from handrail.hosts.gemini import events as gemini
 from handrail.model import Edit, Opaque, Patch, Read, Run, Verdict
 
 PATCH = "*** Begin Patch\n*** Add File: a\n+x\n*** End Patch\n"
@@ -173,5 +175,5 @@ def test_only_claude_code_is_ever_told_to_ask():
     assert asked["permissionDecision"] == "ask"
     assert "May it?" in asked["permissionDecisionReason"] and "wait." in asked["permissionDecisionReason"]
     denied = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": verdict.message}
-    assert codex.refusal(verdict) == {"hookSpecificOutput": denied}
-    assert gemini.refusal(verdict) == {"decision": "deny", "reason": verdict.message}
+    assert claude_code.refusal(verdict) == {"hookSpecificOutput": denied}
+    assert claude_code.refusal(verdict) == {"decision": "deny", "reason": verdict.message}

@@ -3,10 +3,10 @@ import os
 import pytest
 
 from handrail.guard import Guard
-from handrail.hosts import jsontext
 from handrail.hosts.doctor import diagnose
-from handrail.hosts.table import HOSTS
-from handrail.locations import locate
+from handrail.hosts.installing import jsontext
+from handrail.hosts.registry import HOSTS
+from handrail.settings import locate
 from tests.support.programs import require_hook_shell
 
 

@@ -8,10 +8,9 @@ import tomllib
 import pytest
 
 from handrail.errors import HandrailError
-from handrail.hosts import jsontext
-from handrail.hosts.installers import commands, entries
-from handrail.hosts.table import HOSTS
-from handrail.locations import locate
+from handrail.hosts.installing import commands, entries, jsontext
+from handrail.hosts.registry import HOSTS
+from handrail.settings import locate
 from tests.support.programs import require
 
 HOOK_FILES = {

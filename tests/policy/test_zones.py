@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 import handrail
-from handrail.config import Settings
-from handrail.guard.workspace import find_workspace
+from handrail.history.workspace import find_workspace
 from handrail.model import Effect, Op
 from handrail.policy.zones import Zone, Zones
+from handrail.settings import Settings
 from tests.support.box import link_folder
 
 

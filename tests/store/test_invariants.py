@@ -10,9 +10,10 @@ from contextlib import suppress
 import pytest
 
 from handrail import Edit, Guard
-from handrail.config import Settings
 from handrail.errors import HandrailError
-from handrail.store import blobs, changes, pruning, salvage, trash, turns, verifying, watches
+from handrail.history import changes, integrity, retention, turns, watches
+from handrail.settings import Settings
+from handrail.store import blobs, salvage, trash
 from handrail.store.database import Store
 from tests.support.agent import Actor
 from tests.support.faults import at_every_step, every_fault, filled, on_small_disk, tree
@@ -23,7 +24,7 @@ LARGE = noise(blobs.SMALL + 1)
 
 def assert_sound(box, store):
     """Every record names content that is whole."""
-    assert (salvage.damage(box.state), verifying.verify(store).problems) == (None, [])
+    assert (salvage.damage(box.state), integrity.verify(store).problems) == (None, [])
     assert blobs.stored_bytes(store) == store.value("SELECT total(stored) FROM blobs")
 
 
@@ -67,7 +68,7 @@ def test_a_call_is_let_through_only_once_all_is_saved(box, how):
                 assert_sound(box, store)
             save()
         with Store(box.state) as store:
-            pruning.prune(store, Settings())
+            retention.prune(store, Settings())
             destroy(box)
             one = Conversation(box, store)
             one.settle(admitted.pop())
@@ -91,7 +92,7 @@ def test_a_settling_that_is_cut_short_loses_nothing_and_records_nothing_twice(bo
     for _ in at_every_step(box, settle, how):
         with Store(box.state) as store:
             assert_sound(box, store)
-            pruning.prune(store, Settings())
+            retention.prune(store, Settings())
             one = Conversation(box, store)
             one.settle(call)
             *destroyed, (name, old, *_) = one.rows()
@@ -111,13 +112,13 @@ def test_a_pruning_that_is_cut_short_leaves_no_record_without_its_content(box, h
 
     def prune():
         with Store(box.state) as store:
-            pruning.prune(store, settings)
+            retention.prune(store, settings)
 
     for _ in at_every_step(box, prune, how):
         with Store(box.state) as store:
             assert_sound(box, store)
             assert all(os.listdir(trash.item(store, entry.id)) == ["a"] for entry in trash.entries(store))
-            pruning.prune(store, settings)
+            retention.prune(store, settings)
             assert [len(changes.of_turn(store, turn)) for turn in turns] == [0, 1]
             assert (trash.count(store), len(os.listdir(box.state / "objects"))) == (1, 1)
 
@@ -132,7 +133,7 @@ def test_a_rebuilding_that_is_cut_short_keeps_the_old_database_and_every_object(
         if salvage.damage(box.state):
             salvage.rebuild(box.state)
         with Store(box.state) as store:
-            pruning.prune(store, Settings())
+            retention.prune(store, Settings())
         assert [path.read_bytes()[:7] for path in box.state.glob("damaged-*/handrail.db")] == [b"damaged"]
         assert len(list(box.state.glob(f"damaged-*/{object_name}"))) == 1
 
@@ -161,7 +162,7 @@ def test_saving_and_pruning_side_by_side_lose_nothing(box, store):
     with ThreadPoolExecutor() as pool:
         runs = [pool.submit(destroy_some, name) for name in "ab"]
         while wait(runs, timeout=0.005).not_done:
-            pruning.collect_if_idle(store)
+            retention.collect_if_idle(store)
     assert [len(run.result()) for run in runs] == [10, 10]
     assert_sound(box, store)
 
@@ -180,7 +181,7 @@ def on_a_full_disk(box):
                 with suppress(sqlite3.OperationalError, HandrailError):
                     Conversation(box, guard.store, "other").run(lambda: None)
                 with suppress(sqlite3.OperationalError):
-                    pruning.prune(guard.store, Settings())
+                    retention.prune(guard.store, Settings())
             assert_sound(box, guard.store)
         assert actor.write(path.name, "new").allowed
         saved = changes.of_turn(guard.store, turns.find(guard.store, actor.agent).turn)
@@ -197,7 +198,7 @@ def pruning_a_full_disk(box):
         one.destroy("a", noise(2**21))
         pass_days(store, 31)
     with filled(box.state, leaving=2**17), Store(box.state) as store:
-        pruning.prune(store, Settings())
+        retention.prune(store, Settings())
         assert shutil.disk_usage(box.state).free > 2**20
         assert_sound(box, store)
 

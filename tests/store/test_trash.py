@@ -9,9 +9,9 @@ import time
 import pytest
 
 from handrail.errors import HandrailError
+from handrail.history.recovery import recover
 from handrail.store import trash
 from handrail.store.database import Store
-from handrail.store.recovery import recover
 from tests.support.box import link_folder
 from tests.support.faults import at_every_step, every_fault, filled, on_small_disk, tree, without_privileges
 

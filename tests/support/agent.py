@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from handrail import Agent, Call, Edit, Guard, Run
-from handrail.tools import Context, run_tool
+from handrail.serve.tools import Caller, run_tool
 from tests.support.programs import require_git_for
 
 _ids = itertools.count(1)
@@ -47,4 +47,4 @@ class Actor:
         return verdict
 
     def tool(self, name, sandbox=None, **arguments):
-        return run_tool(name, arguments, Context(self.guard, str(self.box.project), self.agent, sandbox))
+        return run_tool(name, arguments, Caller(self.guard, str(self.box.project), self.agent, sandbox))

@@ -14,9 +14,9 @@ from collections import Counter
 from pathlib import Path
 
 from handrail.effects.foresee import foresee
-from handrail.locations import locate
 from handrail.model import Op, Run
 from handrail.paths import within
+from handrail.settings import locate
 
 FILES = {
     **{name: f"{name}\n" for name in ("a.txt", "b.txt", "c.log", "my file", ".env", "src/x.py", "src/y.txt")},

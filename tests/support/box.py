@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.locations import locate
+from handrail.settings import locate
 from tests.support.programs import require
 
 # Windows programs do not start without these.

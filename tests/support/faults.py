@@ -28,8 +28,8 @@ import pytest
 
 import handrail
 from handrail.errors import HandrailError
-from handrail.store import files
 from handrail.store.database import Store
+from handrail.system import files
 from tests.support.programs import require
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

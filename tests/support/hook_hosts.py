@@ -134,9 +134,7 @@ class Codex(RealHost):
 
     def trust_hooks(self):
         """Record what Codex records when the person says yes."""
-        ask = (
-            "from handrail.hosts.installers.codex_server import *; print(json.dumps(listed_hooks('codex', os.environ)))"
-        )
+        ask = "from handrail.hosts.codex.app_server import *; print(json.dumps(listed_hooks('codex', os.environ)))"
         hooks = json.loads(self.run(sys.executable, "-c", ask).stdout)
         with self.box.path("~/.codex/config.toml").open("a") as config:
             for hook in hooks:

@@ -1,7 +1,7 @@
 """An agent's scripts, and a person who takes them back."""
 
 from handrail import Opaque, Run
-from handrail.guard import history
+from handrail.actions import history
 
 
 def script(actor, does):
@@ -31,13 +31,13 @@ def trash(actor, name):
 
 
 def rewind(actor, turn=None, *paths):
-    means = actor.guard.means
-    return history.carry_out(means, history.plan_rewind(means, str(actor.box.project), turn, paths))
+    context = actor.guard.context
+    return history.carry_out(context, history.plan_rewind(context, str(actor.box.project), turn, paths))
 
 
 def redo(actor):
-    means = actor.guard.means
-    return history.carry_out(means, history.plan_redo(means, str(actor.box.project)))
+    context = actor.guard.context
+    return history.carry_out(context, history.plan_redo(context, str(actor.box.project)))
 
 
 def left(actor, plan):

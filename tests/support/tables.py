@@ -43,7 +43,7 @@ def lay_out(box):
 
 def assert_foreseen(box, command, expected):
     effects = effects_of(box, command)
-    found = summary(box, effects) | {str(concern.worry) for concern in effects.concerns}
+    found = summary(box, effects) | {str(risk.rule) for risk in effects.risks}
     found |= set() if effects.complete else {"incomplete"}
     assert sorted(found) == sorted(filter(None, expected.split(", "))), effects.gaps
 

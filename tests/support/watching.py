@@ -4,9 +4,10 @@ import os
 import random
 from pathlib import Path
 
-from handrail.config import Settings
+from handrail.history import changes, points, turns
 from handrail.model import Agent, Effect, Effects, Op
-from handrail.store import blobs, changes, saving, turns
+from handrail.settings import Settings
+from handrail.store import blobs
 from handrail.store.versions import Kind
 
 FLAGS = ("observed", "late", "contested", "by_git")
@@ -21,12 +22,12 @@ class Conversation:
     def __init__(self, box, store, name="one", **settings):
         self.box, self.store, self.settings = box, store, Settings(**settings)
         self.agent = Agent("test", name)
-        self.standing = turns.join(store, self.agent, lambda: str(box.project))
+        self.current = turns.join(store, self.agent, lambda: str(box.project))
 
     def next_turn(self):
-        turns.begin(self.store, self.standing, "Go on.")
-        self.standing = turns.find(self.store, self.agent)
-        return self.standing.turn
+        turns.begin(self.store, self.current, "Go on.")
+        self.current = turns.find(self.store, self.agent)
+        return self.current.turn
 
     def effect(self, op, name, to=None, **fields):
         return Effect(Op(op), str(self.box.path(name)), to=to and str(self.box.path(to)), **fields)
@@ -37,13 +38,13 @@ class Conversation:
             complete = bool(effects or dropped) and not any(effect.bound for effect in effects)
         foreseen = Effects(effects, dropped=tuple(dropped), gaps=() if complete else ("unknown",))
         columns = {"writes": True, "complete": complete, "host_pid": pid}
-        call = turns.open_call(self.store, self.standing.turn, self.agent, "id", "tool", **columns)
-        plan = saving.Plan(str(self.box.project), foreseen, tuple(map(str, extras)), not complete)
-        self.unsaved = saving.save(self.store, call, plan, self.settings).unsaved
+        call = turns.open_call(self.store, self.current.turn, self.agent, "id", "tool", **columns)
+        plan = points.Plan(str(self.box.project), foreseen, tuple(map(str, extras)), not complete)
+        self.unsaved = points.save(self.store, call, plan, self.settings).unsaved
         return call
 
     def settle(self, call, *, late=False, final=True):
-        changed = saving.settle(self.store, call, self.settings, late=late, final=final)
+        changed = points.settle(self.store, call, self.settings, late=late, final=final)
         turns.close_call(self.store, call, lingers=not final)
         return changed
 
@@ -61,11 +62,11 @@ class Conversation:
                 self.shown(change.new),
                 *(flag for flag in FLAGS if getattr(change, flag)),
             )
-            for change in changes.of_turn(self.store, turn or self.standing.turn)
+            for change in changes.of_turn(self.store, turn or self.current.turn)
         ]
 
     def skips(self):
-        return {self.name(path): reason for path, reason in changes.skips_of_turn(self.store, self.standing.turn)}
+        return {self.name(path): reason for path, reason in changes.skips_of_turn(self.store, self.current.turn)}
 
     def name(self, path):
         return Path(os.path.relpath(path, self.box.project)).as_posix()

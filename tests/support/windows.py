@@ -18,7 +18,7 @@ def lay_out(box):
 def outline(box, text, language):
     """Return the effects, each concern as `!worry`, and `?` if they are incomplete."""
     effects = effects_of(box, text, language)
-    worries = {f"!{concern.worry}" for concern in effects.concerns}
+    worries = {f"!{risk.rule}" for risk in effects.risks}
     return summary(box, effects) | worries | (set() if effects.complete else {"?"})
 
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 
 import click
 
+from handrail.actions import file_requests, reports
 from handrail.cli.frame import command
 from handrail.cli.output import say, say_json, say_table
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
-from handrail.guard import errands, reports
 from handrail.model import Op
 from handrail.policy import refusals
-from handrail.policy.rules import need_of
+from handrail.policy.rules import permission_for
 from handrail.store import approvals
 from handrail.wording import moment
 
@@ -71,11 +71,13 @@ def revoke_command(session: Session, id: str) -> None:
 
 def _request(session: Session, path: str, kind: str | None, recursive: bool) -> str:
     errand = session.errand("allow")
-    effect = errands.effect_on(errand, path, Op.OVERWRITE if kind == "write" else Op.DELETE)
+    effect = file_requests.effect_on(errand, path, Op.OVERWRITE if kind == "write" else Op.DELETE)
     if recursive and kind != "write" and not os.path.isfile(effect.path):
         effect = replace(effect, tree=True)
-    found = errands.objection(errand, effect)
-    return approvals.request(session.store, [need_of(effect)], refusals.assessment([found]) if found else "", by=BY).id
+    found = file_requests.zone_violation_of(errand, effect)
+    return approvals.request(
+        session.store, [permission_for(effect)], refusals.assessment([found]) if found else "", by=BY
+    ).id
 
 
 def _show(approval: approvals.Approval) -> None:

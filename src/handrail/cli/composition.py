@@ -11,11 +11,12 @@ import click
 from handrail.cli.frame import command
 from handrail.cli.output import say, say_json, say_table
 from handrail.cli.session import Session
-from handrail.composition import comparing, legacy, recovery, snapshots
-from handrail.composition.check import check, chosen_profiles
-from handrail.composition.profiles import load_profile
-from handrail.config import Settings
 from handrail.errors import ConfigError, HandrailError, StateError
+from handrail.hosts.dsh.config import comparison, recovery, snapshots
+from handrail.hosts.dsh.config.check import check, chosen_profiles
+from handrail.hosts.dsh.config.profiles import load_profile
+from handrail.hosts.dsh.legacy import plugin_state
+from handrail.settings import Settings
 from handrail.store import snapshots as records
 from handrail.store.database import Store
 from handrail.store.snapshots import LAST_KNOWN_GOOD, Snapshot
@@ -35,7 +36,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
         _existing_store(session)  # opening it rolls back a restore that was interrupted
     report = check(home, profile)
     if boot:
-        from handrail.composition.boot import boot_findings
+        from handrail.hosts.dsh.config.boot import boot_findings
 
         report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
     say_json(report.data()) if session.json else say(*report.lines())
@@ -63,7 +64,7 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
         raise click.UsageError("give one or two ids with --diff, and none without it")
     home = session.locations.dsh_home
     if diff:
-        return _show_differences(session, comparing.compare(session.store, home, *ids))
+        return _show_differences(session, comparison.compare(session.store, home, *ids))
     found = records.listed(session.store, home, backups=backups)
     if session.json:
         return say_json([_data(snapshot) for snapshot in found])
@@ -140,8 +141,8 @@ def import_command(session: Session, folder: str | None) -> int:
     """Bring over the trash, snapshots and journal of the JavaScript dsh-safety."""
     session.person_only("handrail import")
     home = session.locations.dsh_home
-    source = legacy.locate_state(os.path.join(home, legacy.FOLDER) if folder is None else folder)
-    done = legacy.import_state(session.store, home, source)
+    source = plugin_state.locate_state(os.path.join(home, plugin_state.FOLDER) if folder is None else folder)
+    done = plugin_state.import_state(session.store, home, source)
     if session.json:
         say_json(done)
     else:
@@ -186,7 +187,7 @@ def _situation(store: Store | None, home: str, profile: str | None) -> list[str]
     return [*lines, "snapshots:" if shown else "snapshots: none", *(f"  {_summary(found)}" for found in shown)]
 
 
-def _show_differences(session: Session, differences: list[comparing.Difference]) -> None:
+def _show_differences(session: Session, differences: list[comparison.Difference]) -> None:
     if session.json:
         return say_json(differences)
     for difference in differences:

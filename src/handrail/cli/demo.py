@@ -12,11 +12,12 @@ from pathlib import Path
 
 import click
 
+from handrail.actions import history
 from handrail.cli.output import folded, say
 from handrail.errors import HandrailError
-from handrail.guard import Guard, history
+from handrail.guard import Guard
 from handrail.model import Action, Agent, Call, Edit, Run
-from handrail.tools import Context, run_tool
+from handrail.serve.tools import Caller, run_tool
 
 AGENT = Agent("demo", "demo")
 SECRET = "API_KEY=the-only-copy\n"
@@ -70,7 +71,7 @@ class Stage:
         self.attempt(f"write {name}", Edit(name, "pass\n"), lambda: (self.project / name).write_text("pass\n"))
 
     def tool(self, name: str, **arguments: str) -> str:
-        result = run_tool(name, arguments, Context(self.guard, str(self.project), AGENT))
+        result = run_tool(name, arguments, Caller(self.guard, str(self.project), AGENT))
         _expect(result["ok"], f"{name} failed: {result.get('error')}")
         return str(result["text"])
 
@@ -104,14 +105,14 @@ def _tree_delete(stage: Stage) -> None:
 
 
 def _rewind(stage: Stage) -> None:
-    secret, means = stage.project / ".env", stage.guard.means
+    secret, context = stage.project / ".env", stage.guard.context
     stage.prompt("Run the tidy script.")
     script = [sys.executable, "-I", "tidy.py"]
     stage.attempt("python tidy.py", Run("python tidy.py"), lambda: subprocess.run(script, cwd=stage.project))
     _expect(not secret.exists(), "the script did not delete .env")
     stage.quote(stage.guard.end_turn(AGENT) or "")
     say("you: handrail rewind")
-    history.carry_out(means, history.plan_rewind(means, str(stage.project), None))
+    history.carry_out(context, history.plan_rewind(context, str(stage.project), None))
     _expect(secret.exists() and secret.read_text() == SECRET, ".env did not come back")
     say("  .env is back, byte for byte, though git ignores it")
 

@@ -12,12 +12,13 @@ from typing import Any
 import click
 import psutil
 
+from handrail.actions import reports
 from handrail.cli.frame import command, zone_flags
 from handrail.cli.output import say, say_json, say_table
 from handrail.cli.session import Session
-from handrail.guard import reports
+from handrail.history import turns
 from handrail.policy.zones import Zone
-from handrail.store import journal, turns
+from handrail.store import journal
 from handrail.wording import escaped
 
 COUNT = click.IntRange(1, 10**9)
@@ -26,8 +27,10 @@ COUNT = click.IntRange(1, 10**9)
 @command("status")
 def status_command(session: Session) -> None:
     """Show the trash, the approvals, the budget and the space used."""
-    means = session.means
-    status = reports.status(means, session.workspace, session.agent() or turns.latest(means.store, session.workspace))
+    context = session.context
+    status = reports.status(
+        context, session.workspace, session.agent() or turns.latest(context.store, session.workspace)
+    )
     if session.json:
         say_json(status)
     else:

@@ -11,19 +11,19 @@ from typing import Any
 
 import msgspec
 
-from handrail.composition.rows import settings_layers
-from handrail.config import Layer, Settings, load_settings
+from handrail.actions.file_requests import FileRequest
 from handrail.errors import ConfigError, HandrailError, StateError
 from handrail.guard import Guard
 from handrail.guard.callers import calling_agent
-from handrail.guard.errands import Errand
-from handrail.guard.means import Means
-from handrail.guard.workspace import find_workspace
-from handrail.locations import Locations, locate
+from handrail.guard.context import Context
+from handrail.history.recovery import recover
+from handrail.history.turns import CurrentTurn
+from handrail.history.workspace import find_workspace
+from handrail.hosts.dsh.config.rows import settings_layers
 from handrail.policy.zones import Zones
+from handrail.settings import Locations, locate
+from handrail.settings.sources import Layer, Settings, load_settings
 from handrail.store.database import Store
-from handrail.store.recovery import recover
-from handrail.store.turns import Standing
 
 
 class Session:
@@ -61,8 +61,8 @@ class Session:
         return Guard(state=self.locations.state, layers=self._layers)
 
     @cached_property
-    def means(self) -> Means:
-        return Means(self.locations, self.settings, self.store)
+    def context(self) -> Context:
+        return Context(self.locations, self.settings, self.store)
 
     @cached_property
     def workspace(self) -> str:
@@ -84,14 +84,14 @@ class Session:
         )
         return Zones(self.locations, settings, self.workspace)
 
-    def errand(self, tool: str, **zone_flags: Any) -> Errand:
+    def errand(self, tool: str, **zone_flags: Any) -> FileRequest:
         """An agent's errand is judged by its conversation's workspace, wherever it has gone since."""
-        means = Means(self.locations, self.zones(**zone_flags).settings, self.store)
-        if standing := self.agent():
-            return Errand(means, tool, os.getcwd(), standing.workspace, "agent", standing)
-        return Errand(means, tool, os.getcwd(), self.workspace, "user")
+        context = Context(self.locations, self.zones(**zone_flags).settings, self.store)
+        if current := self.agent():
+            return FileRequest(context, tool, os.getcwd(), current.workspace, "agent", current)
+        return FileRequest(context, tool, os.getcwd(), self.workspace, "user")
 
-    def agent(self) -> Standing | None:
+    def agent(self) -> CurrentTurn | None:
         """Return where the agent stands, if it is an agent's call that runs this command."""
         return calling_agent(self.store)
 

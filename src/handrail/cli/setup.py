@@ -13,9 +13,9 @@ from handrail.cli.output import say, say_json
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
-from handrail.hosts import resident
 from handrail.hosts.doctor import Finding, diagnose
-from handrail.hosts.table import HOSTS, Host
+from handrail.hosts.registry import HOSTS, Host
+from handrail.serve import daemon
 from handrail.wording import escaped, moment
 
 MODES = {
@@ -60,7 +60,7 @@ def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
     """Take the guard out of the named hosts, or of all. What it has saved is kept."""
     session.person_only("handrail uninstall")
     results = _for_each(session, _chosen(session, names), lambda host: host.installer.uninstall(session.locations))
-    resident.stop(session.locations.state)  # a host that is still guarded starts another
+    daemon.stop(session.locations.state)  # a host that is still guarded starts another
     if session.json:
         say_json({"hosts": results})
     elif not results:
@@ -83,7 +83,7 @@ def doctor_command(session: Session) -> int:
 @command("mcp")
 def mcp_command(session: Session) -> None:
     """Serve the model's tools over MCP, on standard input and output."""
-    from handrail.hosts.mcp import serve
+    from handrail.serve.mcp import serve
 
     # As for the hooks, the variable wins over the folder that `install` wrote down, so both use one state.
     state = os.environ.get("HANDRAIL_STATE") or session.locations.state
@@ -116,7 +116,7 @@ def _for_each(
 
 
 def _legacy_state(session: Session) -> list[str]:
-    from handrail.composition.legacy import waiting
+    from handrail.hosts.dsh.legacy.plugin_state import waiting
 
     folder = waiting(session.store, session.locations.dsh_home)
     return [f"Left to do: run `handrail import` to bring in the trash and snapshots in {folder}."] if folder else []

@@ -6,10 +6,10 @@ from typing import Any
 
 import click
 
+from handrail.actions import file_requests, reports
 from handrail.cli.frame import command, zone_flags
 from handrail.cli.output import say, say_json, say_table
 from handrail.cli.session import Session
-from handrail.guard import errands, reports
 from handrail.store import trash
 
 
@@ -23,15 +23,15 @@ def delete_command(session: Session, path: str, force: bool, preview: bool, **zo
     if force or zones["no_home_confirm"]:
         session.person_only(f"handrail delete --{'force' if force else 'no-home-confirm'}")
     errand = session.errand("cli-delete", **zones)
-    effect = errands.doomed(errand, path)
+    effect = file_requests.delete_effect(errand, path)
     if preview:
-        lines = errands.preview(errand, effect)
+        lines = file_requests.preview(errand, effect)
         if session.json:
             say_json({"path": effect.path, "zone": errand.zones.of_effect(effect).zone.label, "preview": lines})
         else:
             say(*lines)
         return
-    entry = errands.delete(errand, effect, consented=force)
+    entry = file_requests.delete(errand, effect, consented=force)
     if session.json:
         say_json(entry)
     else:
@@ -57,7 +57,7 @@ def trash_command(session: Session, limit: int) -> None:
 @click.argument("id")
 def undo_command(session: Session, id: str) -> None:
     """Bring a trash entry back."""
-    destination = errands.undo(session.errand("cli-undo"), id)
+    destination = file_requests.undo(session.errand("cli-undo"), id)
     if session.json:
         say_json({"id": id, "path": destination})
     else:

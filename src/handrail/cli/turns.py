@@ -10,14 +10,15 @@ from typing import Any, TypeVar
 
 import click
 
+from handrail.actions import history
 from handrail.cli.frame import command
 from handrail.cli.output import folded, say, say_json, say_table
 from handrail.cli.session import Session
 from handrail.errors import HandrailError
-from handrail.guard import diffs, history, previews
-from handrail.guard.lines import Line, Style
-from handrail.store.plans import Plan, Why
-from handrail.store.timeline import Deeds
+from handrail.history.plans import Plan, SkipReason
+from handrail.history.timeline import TurnChanges
+from handrail.render import diffs, previews
+from handrail.render.lines import Line, Style
 from handrail.wording import escaped, moment
 
 LONG_WORK = 200  # items
@@ -41,11 +42,11 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
 def turns_command(session: Session, limit: int) -> None:
     """List this workspace's turns that changed something, newest first."""
-    listed = list(islice(history.listing(session.means, _here()), limit))
+    listed = list(islice(history.listing(session.context, _here()), limit))
     if session.json:
         say_json([diffs.fields(session.store, deeds, hunks=False) for deeds in listed])
     elif not listed:
-        say(f"no turn has changed anything in {history.workspace_at(session.means, _here())}")
+        say(f"no turn has changed anything in {history.workspace_at(session.context, _here())}")
     else:
         rows = [_turn_row(deeds) for deeds in listed]
         # A table of five columns does not fit a narrow terminal.
@@ -63,7 +64,7 @@ def diff_command(session: Session, turn: int | None, summary: bool) -> None:
 
     With no TURN, it is the one that `rewind` would take back.
     """
-    deeds = history.shown(session.means, _here(), turn)
+    deeds = history.shown(session.context, _here(), turn)
     if session.json:
         say_json(diffs.fields(session.store, deeds, hunks=not summary))
     else:
@@ -82,7 +83,7 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
     since is left alone.
     """
     return _go(
-        session, "rewind", lambda here: history.plan_rewind(session.means, here, turn, paths, track), yes, dry_run
+        session, "rewind", lambda here: history.plan_rewind(session.context, here, turn, paths, track), yes, dry_run
     )
 
 
@@ -91,10 +92,10 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
 @_dry_run
 def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
     """Take the last rewind back."""
-    return _go(session, "redo", lambda here: history.plan_redo(session.means, here, track), yes, dry_run)
+    return _go(session, "redo", lambda here: history.plan_redo(session.context, here, track), yes, dry_run)
 
 
-def _turn_row(deeds: Deeds) -> tuple[int, str, str, str, str]:
+def _turn_row(deeds: TurnChanges) -> tuple[int, str, str, str, str]:
     turn = deeds.turn
     return turn.id, moment(turn.started), turn.host, diffs.tally(deeds) + " (rewound)" * turn.rewound, turn.prompt
 
@@ -118,13 +119,13 @@ def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, 
         if not (yes or not plan or _agrees(name)):
             say("Nothing was changed.")
             return 1
-        plan = history.carry_out(session.means, plan, track)
+        plan = history.carry_out(session.context, plan, track)
     if session.json:
         say_json(previews.fields(plan, done=bool(plan) and not dry_run))
     else:
         _show([Line(), Line("Nothing was changed: this is a dry run.")] if dry_run else previews.outcome(plan, here))
     in_vain = bool(plan.left) and not (plan or dry_run)
-    return int(in_vain or any(left.why is Why.FAILED for left in plan.left))
+    return int(in_vain or any(left.why is SkipReason.FAILED for left in plan.left))
 
 
 def _agrees(name: str) -> bool:

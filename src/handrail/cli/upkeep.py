@@ -15,9 +15,10 @@ from handrail.cli.frame import command
 from handrail.cli.output import say, say_json
 from handrail.cli.session import Session
 from handrail.cli.turns import track
-from handrail.store import blobs, pruning, salvage, verifying
+from handrail.history import integrity, retention
+from handrail.history.integrity import Problem, Report
+from handrail.store import blobs, salvage
 from handrail.store.database import Store
-from handrail.store.verifying import Problem, Report
 
 SHOWN_PATHS = 3
 
@@ -44,9 +45,9 @@ def prune_command(session: Session) -> None:
     """Erase what is beyond the limits, now."""
     session.person_only("handrail prune")
     store, settings = session.store, session.settings
-    pruned = pruning.prune(store, settings)
-    pruning.shrink(store)
-    used, cap = pruning.usage(store), blobs.cap(settings)
+    pruned = retention.prune(store, settings)
+    retention.shrink(store)
+    used, cap = retention.usage(store), blobs.cap(settings)
     if session.json:
         say_json({"removed": pruned, "used": used, "limit": cap})
         return
@@ -71,7 +72,7 @@ def _checked(root: Path, repair: bool) -> Report:
             return Report(problems=[problem])
         problems.append(replace(problem, repair=f"rebuilt; the old one is in {salvage.rebuild(root)}"))
     with Store(root) as store:
-        report = verifying.verify(store, repair=repair, track=track)
+        report = integrity.verify(store, repair=repair, track=track)
     return replace(report, problems=problems + report.problems)
 
 

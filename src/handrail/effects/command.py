@@ -1,7 +1,7 @@
 """A program about to start, and what is known of how it ends.
 
 Text that cannot be known beforehand is written `UNKNOWN`, inside ordinary strings, so
-`"build/" + UNKNOWN + ".o"` is an argument like any other and only `Scene` has to care.
+`"build/" + UNKNOWN + ".o"` is an argument like any other and only `Simulation` has to care.
 """
 
 from __future__ import annotations

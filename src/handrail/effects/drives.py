@@ -15,9 +15,9 @@ from fnmatch import fnmatchcase
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known
 from handrail.effects.disk import Kind, Node
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
-from handrail.model import Op, Worry
+from handrail.model import Op, Rule
 
 WINDOWS = sys.platform == "win32"
 MOUNTS = "/mnt"
@@ -31,11 +31,11 @@ _UNSEEN = re.compile(r"/([A-Z]|UNC):(?=/|$)")
 _DEVICE = re.compile(r"(nul|con|prn|conout\$):?", re.IGNORECASE)
 
 
-def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str:
+def resolve(sim: Simulation, cwd: str, name: str, *, any_case: bool = False) -> str:
     """Return the absolute path. Windows takes `..` out before it looks at the disk, and so does PowerShell."""
     if len(name) > MAX_PATH:
         raise LimitError(f"a path is longer than {MAX_PATH} characters")
-    scene.step(PATH_STEPS + len(name) // 8)
+    sim.step(PATH_STEPS + len(name) // 8)
     name = re.sub(r"^\\\\[?.]\\(UNC\\)?", lambda prefix: "\\\\" if prefix[1] else "", name)
     if not WINDOWS:
         any_case = any_case or bool(_DRIVE.match(name))
@@ -48,7 +48,7 @@ def resolve(scene: Scene, cwd: str, name: str, *, any_case: bool = False) -> str
     if WINDOWS:
         path = re.sub(r"(?<=[^\\. *])[. ]+$", "", path)  # Windows drops dots and spaces at the end
     elif any_case and known(path):
-        path = _in_disk_case(scene, path)
+        path = _in_disk_case(sim, path)
     return os.path.join(path, "") if name.endswith(("/", "\\")) else path
 
 
@@ -68,14 +68,14 @@ def _root_of(cwd: str) -> str:
     return found[0] if found else ""
 
 
-def _in_disk_case(scene: Scene, path: str) -> str:
-    if node(scene, path, follow=False):
+def _in_disk_case(sim: Simulation, path: str) -> str:
+    if node(sim, path, follow=False):
         return path
     found = ROOT
     for part in filter(None, path.split("/")):
-        folder = node(scene, found)
+        folder = node(sim, found)
         names = [entry.name for entry in folder.entries()] if folder and not folder.child(part) else []
-        scene.step(4 + len(names) // 8)
+        sim.step(4 + len(names) // 8)
         found = os.path.join(found, next((name for name in names if name.lower() == part.lower()), part))
     return found
 
@@ -92,23 +92,23 @@ def is_device(name: str) -> bool:
     return bool(_DEVICE.fullmatch(name))
 
 
-def for_program(scene: Scene, cwd: str, argument: str) -> str:
+def for_program(sim: Simulation, cwd: str, argument: str) -> str:
     """Respell an argument that is a Windows path for a program that knows only this system's paths."""
     if WINDOWS or not (re.match(r"[A-Za-z]:[\\/]", argument) or "\\" in argument):
         return argument
-    path = resolve(scene, cwd, argument)
+    path = resolve(sim, cwd, argument)
     if _DRIVE.match(argument):
         return UNKNOWN if unseen(path) else path
-    return argument.replace("\\", "/") if argument.strip("\\.") and node(scene, path) else argument
+    return argument.replace("\\", "/") if argument.strip("\\.") and node(sim, path) else argument
 
 
-def variable(scene: Scene, env: Mapping[str, str], name: str) -> str:
+def variable(sim: Simulation, env: Mapping[str, str], name: str) -> str:
     """Return an environment variable, whose name has no case. The folders that Windows always sets are known."""
     name = name.upper()
     for key, value in env.items():
         if key.upper() == name:
             return value
-    home, temporary = scene.locations.home, scene.disk.temporary
+    home, temporary = sim.locations.home, sim.disk.temporary
     usual = {
         "USERPROFILE": home,
         "HOMEDRIVE": os.path.splitdrive(home)[0],
@@ -128,25 +128,25 @@ def with_variable(env: Mapping[str, str], name: str, value: str) -> dict[str, st
 # Looking
 
 
-def node(scene: Scene, path: str, *, follow: bool = True) -> Node | None:
-    return scene.disk.find(ROOT, path, follow=follow)
+def node(sim: Simulation, path: str, *, follow: bool = True) -> Node | None:
+    return sim.disk.find(ROOT, path, follow=follow)
 
 
-def is_folder(scene: Scene, path: str) -> bool:
-    return scene.disk.kind(ROOT, path) is Kind.FOLDER
+def is_folder(sim: Simulation, path: str) -> bool:
+    return sim.disk.kind(ROOT, path) is Kind.FOLDER
 
 
-def exists(scene: Scene, path: str) -> bool | None:
+def exists(sim: Simulation, path: str) -> bool | None:
     """None if it cannot be told: after a step that was not followed, anything may have come or gone."""
-    return bool(node(scene, path, follow=False)) if scene.exact and examinable(path) else None
+    return bool(node(sim, path, follow=False)) if sim.exact and examinable(path) else None
 
 
-def can_enter(scene: Scene, path: str) -> bool | None:
-    return is_folder(scene, path) or (failure(scene) if examinable(path) else None)
+def can_enter(sim: Simulation, path: str) -> bool | None:
+    return is_folder(sim, path) or (failure(sim) if examinable(path) else None)
 
 
-def read(scene: Scene, path: str) -> Stream:
-    return found.reader() if (found := node(scene, path)) else UNKNOWN_STREAM
+def read(sim: Simulation, path: str) -> Stream:
+    return found.reader() if (found := node(sim, path)) else UNKNOWN_STREAM
 
 
 def name_of(path: str) -> str:
@@ -154,16 +154,16 @@ def name_of(path: str) -> str:
 
 
 def below(
-    scene: Scene, folder: str, enter: Callable[[str, Node], bool] = lambda _path, _node: True
+    sim: Simulation, folder: str, enter: Callable[[str, Node], bool] = lambda _path, _node: True
 ) -> list[tuple[str, Node]] | None:
     """Return all that is under a folder, going only into the real folders that `enter` accepts. None if too many."""
     found: list[tuple[str, Node]] = []
-    pending = [(folder, top)] if (top := node(scene, folder)) else []
+    pending = [(folder, top)] if (top := node(sim, folder)) else []
     while pending:
         path, parent = pending.pop()
         entries = [(os.path.join(path, entry.name), entry) for entry in parent.entries()]
         found += entries
-        scene.step(1 + len(entries) // 4)
+        sim.step(1 + len(entries) // 4)
         if len(found) > MAX_LISTED:
             return None
         pending += [(name, entry) for name, entry in entries[::-1] if entry.kind is Kind.FOLDER and enter(name, entry)]
@@ -185,118 +185,116 @@ def like(text: str, pattern: str, *, case: bool = False) -> bool:
     return fnmatchcase(text, pattern) if case else fnmatchcase(text.lower(), pattern.lower())
 
 
-def matching(scene: Scene, path: str, fit: Callable[[str, str], bool] = fits, wild: str = "*?") -> Iterator[str]:
+def matching(sim: Simulation, path: str, fit: Callable[[str, str], bool] = fits, wild: str = "*?") -> Iterator[str]:
     """Yield the existing paths that a path with wildcards stands for."""
     folder, last = os.path.split(path.rstrip("/" + os.sep) or path)
     if not last or not any(sign in path for sign in wild):
-        yield from [path] if node(scene, path, follow=False) else []
+        yield from [path] if node(sim, path, follow=False) else []
         return
-    for parent in matching(scene, folder, fit, wild):
-        entries = found.entries() if (found := node(scene, parent)) else []
-        scene.step(5 + len(entries))
+    for parent in matching(sim, folder, fit, wild):
+        entries = found.entries() if (found := node(sim, parent)) else []
+        sim.step(5 + len(entries))
         yield from (os.path.join(parent, entry.name) for entry in entries if fit(entry.name, last))
 
 
 # Changing
 
 
-def destroys_unseen(scene: Scene, verb: str, path: str) -> bool:
+def destroys_unseen(sim: Simulation, verb: str, path: str) -> bool:
     """Raise the concern, and answer True, if the path is on a drive that cannot be examined."""
-    if _misses(scene, path):
+    if _misses(sim, path):
         spelt = path[1:].replace("UNC:", "/", 1).replace("/", "\\")
-        scene.concern(Worry.UNSEEN, f"it {verb} {spelt}, on a drive that cannot be examined from here")
+        sim.risk(Rule.UNSEEN, f"it {verb} {spelt}, on a drive that cannot be examined from here")
     return unseen(path)
 
 
-def _misses(scene: Scene, path: str) -> bool:
+def _misses(sim: Simulation, path: str) -> bool:
     if unseen(path):
-        scene.gap("it changes files on a drive that cannot be examined from here")
+        sim.gap("it changes files on a drive that cannot be examined from here")
     return unseen(path)
 
 
-def delete(scene: Scene, path: str, *, recursive: bool = False) -> bool | None:
-    return None if destroys_unseen(scene, "deletes", path) else scene.delete(ROOT, path, recursive=recursive)
+def delete(sim: Simulation, path: str, *, recursive: bool = False) -> bool | None:
+    return None if destroys_unseen(sim, "deletes", path) else sim.delete(ROOT, path, recursive=recursive)
 
 
-def delete_empty_folder(scene: Scene, path: str) -> bool | None:
-    return None if _misses(scene, path) else scene.delete_empty_folder(ROOT, path)
+def delete_empty_folder(sim: Simulation, path: str) -> bool | None:
+    return None if _misses(sim, path) else sim.delete_empty_folder(ROOT, path)
 
 
-def write(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM, *, parents: bool = False) -> bool | None:
-    if is_device(name_of(path)) or destroys_unseen(scene, "may overwrite", path):
+def write(sim: Simulation, path: str, content: Stream = UNKNOWN_STREAM, *, parents: bool = False) -> bool | None:
+    if is_device(name_of(path)) or destroys_unseen(sim, "may overwrite", path):
         return None
-    return scene.write(ROOT, path, content, parents=parents)
+    return sim.write(ROOT, path, content, parents=parents)
 
 
-def append(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
-    return None if is_device(name_of(path)) or _misses(scene, path) else scene.append(ROOT, path, content)
+def append(sim: Simulation, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
+    return None if is_device(name_of(path)) or _misses(sim, path) else sim.append(ROOT, path, content)
 
 
-def create(scene: Scene, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
+def create(sim: Simulation, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
     """Write a file only if there is none."""
     if not examinable(path):
-        scene.gap("it creates a file whose place cannot be examined")
+        sim.gap("it creates a file whose place cannot be examined")
         return None
-    return failure(scene) if node(scene, path) else scene.write(ROOT, path, content)
+    return failure(sim) if node(sim, path) else sim.write(ROOT, path, content)
 
 
-def make_folder(scene: Scene, path: str) -> bool | None:
-    return None if _misses(scene, path) else scene.make_folder(ROOT, path, parents=True)
+def make_folder(sim: Simulation, path: str) -> bool | None:
+    return None if _misses(sim, path) else sim.make_folder(ROOT, path, parents=True)
 
 
-def link(scene: Scene, path: str, target: str) -> bool | None:
-    return None if _misses(scene, path) else scene.link(ROOT, path, UNKNOWN if unseen(target) else target)
+def link(sim: Simulation, path: str, target: str) -> bool | None:
+    return None if _misses(sim, path) else sim.link(ROOT, path, UNKNOWN if unseen(target) else target)
 
 
-def touch(scene: Scene, path: str, *, recursive: bool = False) -> bool | None:
+def touch(sim: Simulation, path: str, *, recursive: bool = False) -> bool | None:
     """Change attributes, rights or times."""
-    return None if _misses(scene, path) else scene.chmod(ROOT, path, recursive=recursive)
+    return None if _misses(sim, path) else sim.chmod(ROOT, path, recursive=recursive)
 
 
-def inside(scene: Scene, source: str, destination: str) -> str:
+def inside(sim: Simulation, source: str, destination: str) -> str:
     """Return where something lands: in `destination` if that is a folder, else under that very name."""
-    into = is_folder(scene, destination) or destination.endswith(os.sep)
+    into = is_folder(sim, destination) or destination.endswith(os.sep)
     name = name_of(source) if name_of(source) != source else UNKNOWN
     return os.path.join(destination, name) if into else destination
 
 
-def move(scene: Scene, source: str, destination: str, *, replace: bool) -> bool | None:
-    if destroys_unseen(scene, "moves away", source):
-        return write(scene, destination) if replace else create(scene, destination)
-    if _misses(scene, destination):
-        return scene.move(ROOT, source, UNKNOWN)
-    there = node(scene, destination, follow=False)
-    if there and there is not node(scene, source, follow=False) and not replace:
-        if scene.doubtful(scene.disk.locate(ROOT, destination, follow=False)):  # the way may be clear after all
-            with scene.unsure():
-                scene.move(ROOT, source, UNKNOWN)
-        return failure(scene)
-    return scene.move(ROOT, source.rstrip(os.sep) or source, destination)
+def move(sim: Simulation, source: str, destination: str, *, replace: bool) -> bool | None:
+    if destroys_unseen(sim, "moves away", source):
+        return write(sim, destination) if replace else create(sim, destination)
+    if _misses(sim, destination):
+        return sim.move(ROOT, source, UNKNOWN)
+    there = node(sim, destination, follow=False)
+    if there and there is not node(sim, source, follow=False) and not replace:
+        if sim.doubtful(sim.disk.locate(ROOT, destination, follow=False)):  # the way may be clear after all
+            with sim.unsure():
+                sim.move(ROOT, source, UNKNOWN)
+        return failure(sim)
+    return sim.move(ROOT, source.rstrip(os.sep) or source, destination)
 
 
-def copy(scene: Scene, source: str, destination: str) -> bool | None:
+def copy(sim: Simulation, source: str, destination: str) -> bool | None:
     if unseen(destination):
         # Copying a file to a name of its own may replace one; a folder copied there is taken to be new.
         replaces = (
-            not is_folder(scene, source)
-            and os.path.splitext(destination)[1]
-            and name_of(source) != name_of(destination)
+            not is_folder(sim, source) and os.path.splitext(destination)[1] and name_of(source) != name_of(destination)
         )
-        return write(scene, destination) if replaces else create(scene, destination)
+        return write(sim, destination) if replaces else create(sim, destination)
     if unseen(source):
-        scene.gap("what is copied from a drive that cannot be examined is not known")
-        return scene.write(ROOT, destination)
-    return scene.copy(ROOT, source, destination)
+        sim.gap("what is copied from a drive that cannot be examined is not known")
+        return sim.write(ROOT, destination)
+    return sim.copy(ROOT, source, destination)
 
 
-def bound(scene: Scene, op: Op, folder: str, *, tree: bool = False) -> None:
-    if not destroys_unseen(scene, "deletes under" if op is Op.DELETE else "changes files under", folder):
-        scene.bound(op, ROOT, folder, tree=tree)
+def bound(sim: Simulation, op: Op, folder: str, *, tree: bool = False) -> None:
+    if not destroys_unseen(sim, "deletes under" if op is Op.DELETE else "changes files under", folder):
+        sim.bound(op, ROOT, folder, tree=tree)
 
 
-def failure(scene: Scene) -> bool | None:
+def failure(sim: Simulation) -> bool | None:
     """Return how a step ends that fails on the disk as it is foreseen."""
-    return False if scene.exact else None
+    return False if sim.exact else None
 
 
 def all_of(results: list[bool | None]) -> bool | None:

@@ -7,15 +7,15 @@ from typing import assert_never
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import run_program
-from handrail.effects.scene import Interpreter, Scene
+from handrail.effects.simulation import Interpreter, Simulation
 from handrail.effects.unparsed import note_unparsed
 from handrail.errors import LimitError, ParseError
-from handrail.locations import Locations
-from handrail.model import Action, Edit, Effects, Language, Op, Opaque, Patch, Read, Reconfigure, Remove, Run, Worry
+from handrail.model import Action, Edit, Effects, Language, Op, Opaque, Patch, Read, Reconfigure, Remove, Rule, Run
+from handrail.settings import Locations
 
 MAX_TEXT = 1024 * 1024
 
-# Each has `interpret(scene, source, command)`. They are imported on first use, to keep a cold start short.
+# Each has `interpret(sim, source, command)`. They are imported on first use, to keep a cold start short.
 INTERPRETERS: dict[Language, str] = {
     "bash": "handrail.effects.bash",
     "pwsh": "handrail.effects.powershell",
@@ -25,42 +25,42 @@ INTERPRETERS: dict[Language, str] = {
 }
 
 
-def new_scene(locations: Locations, *, unseen_input: bool = False) -> Scene:
-    return Scene(locations, run_program, _interpreter, unseen_input=unseen_input)
+def new_simulation(locations: Locations, *, unseen_input: bool = False) -> Simulation:
+    return Simulation(locations, run_program, _interpreter, unseen_input=unseen_input)
 
 
 def foresee(action: Action, cwd: str, locations: Locations) -> Effects:
-    scene = new_scene(locations, unseen_input=isinstance(action, Run) and action.unseen_input)
+    sim = new_simulation(locations, unseen_input=isinstance(action, Run) and action.unseen_input)
     try:
-        return scene.result(_play(scene, action, cwd))
+        return sim.result(_play(sim, action, cwd))
     except (LimitError, RecursionError) as error:
         reason = str(error) if isinstance(error, LimitError) else "it is nested too deeply to follow"
-        scene.gap(reason)
-        scene.concern(Worry.LIMIT, reason)
-        return scene.result()
+        sim.gap(reason)
+        sim.risk(Rule.LIMIT, reason)
+        return sim.result()
 
 
-def _play(scene: Scene, action: Action, cwd: str) -> str | None:
+def _play(sim: Simulation, action: Action, cwd: str) -> str | None:
     """Act the call out, and return the directory that a shell ends in."""
     match action:
         case Run():
             if len(action.text) > MAX_TEXT:
                 raise LimitError(f"it is longer than {MAX_TEXT} characters")
-            command = Command((action.language,), cwd, scene.locations.env)
-            end = scene.interpret(action.language, action.text, command).cwd
+            command = Command((action.language,), cwd, sim.locations.env)
+            end = sim.interpret(action.language, action.text, command).cwd
             return end if end and known(end) else None
         case Edit():
             for path in (action.path, *action.other_readings):
-                scene.write(cwd, path, op=Op.OVERWRITE if action.whole else Op.MODIFY, parents=True)
+                sim.write(cwd, path, op=Op.OVERWRITE if action.whole else Op.MODIFY, parents=True)
         case Remove():
-            scene.delete(cwd, action.path, recursive=True)
+            sim.delete(cwd, action.path, recursive=True)
         case Patch():
-            scene.run(Command(("apply_patch", action.text), cwd, scene.locations.env))
+            sim.run(Command(("apply_patch", action.text), cwd, sim.locations.env))
         case Opaque():
-            scene.opaque(Command(("this tool", *action.arguments), cwd, scene.locations.env))
+            sim.opaque(Command(("this tool", *action.arguments), cwd, sim.locations.env))
         case Reconfigure():
-            scene.gap("the host changes its own configuration")
-            scene.concern(Worry.UNGUARDED, action.summary)
+            sim.gap("the host changes its own configuration")
+            sim.risk(Rule.UNGUARDED, action.summary)
         case Read():
             pass
         case _:
@@ -71,11 +71,11 @@ def _play(scene: Scene, action: Action, cwd: str) -> str | None:
 def _interpreter(language: Language) -> Interpreter:
     interpret: Interpreter = import_module(INTERPRETERS[language]).interpret
 
-    def tolerant(scene: Scene, source: str, command: Command) -> Outcome:
+    def tolerant(sim: Simulation, source: str, command: Command) -> Outcome:
         try:
-            return interpret(scene, source, command)
+            return interpret(sim, source, command)
         except ParseError as error:
-            note_unparsed(scene, language, source, error)
+            note_unparsed(sim, language, source, error)
             return Outcome()
 
     return tolerant

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
-from handrail.model import Language, Worry
+from handrail.model import Language, Rule
 
 _DESTRUCTIVE = re.compile(
     r"(?<![\w-])(rm|rmdir|unlink|shred|truncate|dd|mv|rsync|rimraf|rd|del|erase|ri|robocopy|(remove|move)-item"
@@ -15,7 +15,7 @@ _DESTRUCTIVE = re.compile(
 )
 
 
-def note_unparsed(scene: Scene, language: Language, source: str, error: ParseError) -> None:
-    scene.gap(f"the {language} text cannot be parsed: {error}")
+def note_unparsed(sim: Simulation, language: Language, source: str, error: ParseError) -> None:
+    sim.gap(f"the {language} text cannot be parsed: {error}")
     if found := _DESTRUCTIVE.search(source):
-        scene.concern(Worry.UNPARSED, f"it cannot be parsed ({error}) and names `{found[0]}`")
+        sim.risk(Rule.UNPARSED, f"it cannot be parsed ({error}) and names `{found[0]}`")

@@ -7,30 +7,28 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from handrail.config import Settings
 from handrail.effects.foresee import foresee
-from handrail.guard import provenance
 from handrail.guard.costs import cost_of
-from handrail.guard.workspace import find_workspace
-from handrail.locations import Locations
-from handrail.model import Call, Cost, Effect, Effects, Op, Reconfigure, Run, Verdict
+from handrail.history import points, provenance
+from handrail.history.workspace import find_workspace
+from handrail.model import Call, Cost, Effect, Effects, Op, Reconfigure, Rule, Run, Verdict
 from handrail.paths import lineage
 from handrail.policy import budget, refusals, rules
-from handrail.policy.rules import Finding, Rule
+from handrail.policy.rules import Violation
 from handrail.policy.zones import Zones
-from handrail.store import saving
+from handrail.settings import Locations, Settings
 
 
 @dataclass(frozen=True, slots=True)
 class Assessment:
     effects: Effects
-    findings: tuple[Finding, ...]
+    violations: tuple[Violation, ...]
     cost: Cost
     zones: Zones
 
     @property
     def denied(self) -> bool:
-        return any(not found.approvable for found in self.findings)
+        return any(not found.approvable for found in self.violations)
 
 
 def assess(call: Call, zones: Zones, started: float, is_own_work: Callable[[Effect], bool]) -> Assessment:
@@ -46,23 +44,23 @@ def assess(call: Call, zones: Zones, started: float, is_own_work: Callable[[Effe
         is_project_script=cache(lambda script: provenance.predates(script, started)),
         is_expendable=lambda effect: effect.path in generated or is_own_work(effect),
     )
-    findings = rules.judge(effects, facts, settings)
-    if any(not found.approvable for found in findings):
-        return Assessment(effects, tuple(findings), Cost(), zones)
+    violations = rules.judge(effects, facts, settings)
+    if any(not found.approvable for found in violations):
+        return Assessment(effects, tuple(violations), Cost(), zones)
     if effects.items:
-        findings += unsaved_findings(effects, saving.unsavable(locations.state, effects, settings))
-    return Assessment(effects, tuple(findings), cost_of(call, effects, zones, is_own_work), zones)
+        violations += unsaved_violations(effects, points.unsavable(locations.state, effects, settings))
+    return Assessment(effects, tuple(violations), cost_of(call, effects, zones, is_own_work), zones)
 
 
-def unsaved_findings(effects: Effects, unsaved: Sequence[saving.Unsaved]) -> list[Finding]:
+def unsaved_violations(effects: Effects, unsaved: Sequence[points.Unsaved]) -> list[Violation]:
     """Lay each path that cannot be saved at the door of the effect that reaches it."""
     by_path = {effect.path: effect for effect in sorted(effects.items, key=lambda effect: effect.removes)}
-    findings = {}
+    violations = {}
     for one in unsaved:
         effect = next((by_path[path] for path in lineage(one.path) if path in by_path), Effect(Op.OVERWRITE, one.path))
         subject = "it" if one.path == effect.path else one.path
-        findings[effect.path] = rules.unsaved(effect, f"{subject} cannot be saved: {one.reason}")
-    return list(findings.values())
+        violations[effect.path] = rules.unsaved(effect, f"{subject} cannot be saved: {one.reason}")
+    return list(violations.values())
 
 
 def explain(call: Call, locations: Locations, settings: Settings) -> tuple[Verdict, Assessment]:
@@ -71,10 +69,10 @@ def explain(call: Call, locations: Locations, settings: Settings) -> tuple[Verdi
     found = assess(call, zones, time.time(), lambda _: False)
     if not found.denied and (over := budget.overrun(Cost(), found.cost, budget.limits(settings))):
         return Verdict("deny", Rule.BUDGET, over[1], effects=found.effects), found
-    if not found.findings:
+    if not found.violations:
         return Verdict(effects=found.effects), found
-    message = refusals.refusal(found.findings, host=call.agent.host)
-    rule = refusals.leading(found.findings).rule
+    message = refusals.refusal(found.violations, host=call.agent.host)
+    rule = refusals.leading(found.violations).rule
     return Verdict("deny" if found.denied else "ask", rule, message, effects=found.effects), found
 
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from handrail.store import turns
+from handrail.history import turns
 from handrail.store.database import Store
 
 
-def calling_call(store: Store, tool: str | None = None) -> turns.Admitted | None:
+def calling_call(store: Store, tool: str | None = None) -> turns.CallRecord | None:
     """Return the newest open call of a host that this process descends from. A call of `tool` is preferred."""
     if not (calls := turns.running(store)):
         return None
@@ -25,5 +25,5 @@ def calling_call(store: Store, tool: str | None = None) -> turns.Admitted | None
     return max(ours, key=lambda call: (call.tool == tool, call.id), default=None)
 
 
-def calling_agent(store: Store) -> turns.Standing | None:
+def calling_agent(store: Store) -> turns.CurrentTurn | None:
     return turns.at(store, call.turn) if (call := calling_call(store)) else None

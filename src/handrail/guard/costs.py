@@ -6,8 +6,8 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from handrail.effects.git import repository
 from handrail.errors import HandrailError
+from handrail.git import repository
 from handrail.model import Call, Cost, Edit, Effect, Effects, Op, Patch, Run
 from handrail.paths import fold, real_parent
 from handrail.policy.zones import Zone, Zones

@@ -4,41 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from handrail.guard.means import Means
-from handrail.model import Effects, Verdict
+from handrail.guard.context import Context
+from handrail.history.turns import CurrentTurn
+from handrail.model import Effects, Rule, Verdict
 from handrail.policy import refusals
-from handrail.policy.rules import Finding, Rule
+from handrail.policy.rules import Violation
 from handrail.store import approvals, journal
-from handrail.store.turns import Standing
 
 
 def refuse(
-    means: Means, standing: Standing | None, tool: str, findings: Sequence[Finding], effects: Effects
+    context: Context, current: CurrentTurn | None, tool: str, violations: Sequence[Violation], effects: Effects
 ) -> Verdict:
     """Deny, or ask if a person's yes would admit the call."""
-    store, first = means.store, refusals.leading(findings)
+    store, first = context.store, refusals.leading(violations)
     need, question, request = first.need, "", None
     with store.transaction(durable=False):
         if first.approvable:
-            question = refusals.assessment(findings)
-            needs = list(dict.fromkeys(found.need for found in findings))
+            question = refusals.assessment(violations)
+            needs = list(dict.fromkeys(found.need for found in violations))
             request = approvals.request(store, needs, question, by="agent").id
         same = f"{need.kind} {first.rule} {need.target}"
-        attempts = journal.add_attempt(store, standing.conversation, same) if standing else 1
-        _record(means, standing, tool, first.rule, need.target, first.reason, ref=request, attempts=attempts)
-    message = refusals.refusal(findings, host=standing.host if standing else "", request=request, attempts=attempts)
+        attempts = journal.add_attempt(store, current.conversation, same) if current else 1
+        _record(context, current, tool, first.rule, need.target, first.reason, ref=request, attempts=attempts)
+    message = refusals.refusal(violations, host=current.host if current else "", request=request, attempts=attempts)
     return Verdict("ask" if request else "deny", first.rule, message, question, request, effects)
 
 
-def refuse_overrun(means: Means, standing: Standing, tool: str, path: str, message: str, effects: Effects) -> Verdict:
-    with means.store.transaction(durable=False):
-        _record(means, standing, tool, Rule.BUDGET, path, message, ref=None, attempts=1)
+def refuse_overrun(
+    context: Context, current: CurrentTurn, tool: str, path: str, message: str, effects: Effects
+) -> Verdict:
+    with context.store.transaction(durable=False):
+        _record(context, current, tool, Rule.BUDGET, path, message, ref=None, attempts=1)
     return Verdict("deny", Rule.BUDGET, message, effects=effects)
 
 
 def _record(
-    means: Means,
-    standing: Standing | None,
+    context: Context,
+    current: CurrentTurn | None,
     tool: str,
     rule: str,
     target: str,
@@ -47,7 +49,7 @@ def _record(
     ref: str | None,
     attempts: int,
 ) -> None:
-    store, caller = means.store, standing.caller if standing else None
+    store, caller = context.store, current.caller if current else None
     journal.add(
         store,
         "guard-block",
@@ -60,4 +62,4 @@ def _record(
         attempts=attempts,
     )
     journal.add_blocks(store, tool)
-    journal.raise_alerts(store, means.settings)
+    journal.raise_alerts(store, context.settings)

@@ -75,7 +75,7 @@ def answer(host: str, event: str, state: str) -> bytes:
 
     from runpy import run_path
 
-    decide = run_path(__file__.removesuffix("client.py") + "starter.py")["decide"]
+    decide = run_path(__file__[: -len("hosts/client.py")] + "serve/spawn.py")["decide"]
     return bytes(decide(request, stay=stay, again=output is False, seconds=DEADLINE - time.monotonic()))
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from handrail.errors import HandrailError
 from handrail.guard import Guard
-from handrail.hosts.table import HOSTS, Host
+from handrail.hosts.registry import HOSTS, Host
 
 _EXPECTED = (HandrailError, OSError, sqlite3.Error)
 

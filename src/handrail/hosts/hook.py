@@ -11,10 +11,9 @@ from typing import assert_never
 from handrail.errors import HandrailError, ParseError
 from handrail.guard import Guard
 from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Start, text
-from handrail.hosts.table import HOSTS
-from handrail.model import Agent, Call, Opaque, Run, Verdict
+from handrail.hosts.registry import HOSTS
+from handrail.model import Agent, Call, Opaque, Rule, Run, Verdict
 from handrail.policy import refusals
-from handrail.policy.rules import Rule
 from handrail.wording import escaped
 
 # What may stand between a host and its hook.
@@ -81,7 +80,7 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
     project = adapter.project(env) or cwd
     match event:
         case Start():
-            from handrail.tools import guidance
+            from handrail.serve.tools import guidance
 
             guard.begin_conversation(agent, project)
             return _for_the_model(fields, guidance(guard.settings))

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from handrail.config import Settings
 from handrail.model import Cost
+from handrail.settings import Settings
 from handrail.wording import escaped
 
 

@@ -9,8 +9,8 @@ import sys
 import sysconfig
 from dataclasses import dataclass
 
-from handrail.locations import Locations
 from handrail.paths import fold
+from handrail.settings import Locations
 
 DSH = "DSH needs it in order to start"
 CREDENTIALS = "it holds credentials"

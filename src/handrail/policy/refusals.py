@@ -6,46 +6,46 @@ import os
 import stat
 from collections.abc import Sequence
 
-from handrail.model import Worry
+from handrail.model import Rule
 from handrail.policy import protected
-from handrail.policy.rules import Finding, Rule
+from handrail.policy.rules import Violation
 from handrail.wording import counted, escaped, size
 
 NAMES_SHOWN = 20
-FINDINGS_SHOWN = 5
+VIOLATIONS_SHOWN = 5
 
-_STAKES: dict[Rule | Worry, str] = {
+_STAKES: dict[Rule, str] = {
     Rule.PROTECTED: "A mistake here can lock the person out, so they must agree first.",
     Rule.CONFIRM: "It may be the only copy, so the person must agree first.",
     Rule.TREE: "Tree deletes are the riskiest: one wrong path loses everything under it.",
     Rule.DISCARD: "This is work that was never committed, and it may not be yours.",
     Rule.UNSAVED: "Handrail cannot keep a copy, so this change would be final.",
-    Worry.PERSONAL: "Only the person may give consent or take changes back.",
-    Worry.UNBOUNDED: "The target cannot be verified: an empty or wrong value could delete anything.",
-    Worry.UNPARSED: "The target cannot be verified.",
-    Worry.UNSEEN: "The target cannot be examined or saved, so this change would be final.",
-    Worry.UNGUARDED: "Later changes could be made with no check and no copy.",
-    Worry.LIMIT: "What it would change cannot be worked out.",
+    Rule.PERSONAL: "Only the person may give consent or take changes back.",
+    Rule.UNBOUNDED: "The target cannot be verified: an empty or wrong value could delete anything.",
+    Rule.UNPARSED: "The target cannot be verified.",
+    Rule.UNSEEN: "The target cannot be examined or saved, so this change would be final.",
+    Rule.UNGUARDED: "Later changes could be made with no check and no copy.",
+    Rule.LIMIT: "What it would change cannot be worked out.",
 }
-_ALTERNATIVES: dict[Rule | Worry, str] = {
-    Worry.UNBOUNDED: "list the paths first, then delete them by name. Otherwise",
-    Worry.UNPARSED: "correct the syntax, or split the command into simpler ones. Otherwise",
+_ALTERNATIVES: dict[Rule, str] = {
+    Rule.UNBOUNDED: "list the paths first, then delete them by name. Otherwise",
+    Rule.UNPARSED: "correct the syntax, or split the command into simpler ones. Otherwise",
 }
 
 
-def leading(findings: Sequence[Finding]) -> Finding:
+def leading(violations: Sequence[Violation]) -> Violation:
     """Return the finding that the verdict is named after: the gravest."""
-    order = [Worry.PERSONAL, Worry.LIMIT, Rule.PROTECTED, Rule.TREE]
-    return min(findings, key=lambda found: (found.approvable, (*order, found.rule).index(found.rule)))
+    order = [Rule.PERSONAL, Rule.LIMIT, Rule.PROTECTED, Rule.TREE]
+    return min(violations, key=lambda found: (found.approvable, (*order, found.rule).index(found.rule)))
 
 
-def refusal(findings: Sequence[Finding], *, host: str, request: str | None = None, attempts: int = 1) -> str:
-    first = leading(findings)
+def refusal(violations: Sequence[Violation], *, host: str, request: str | None = None, attempts: int = 1) -> str:
+    first = leading(violations)
     # DSH's users and their tooling know these lines by the plugin's row name.
     lines = [f"[{'dsh-safety' if host == 'dsh' else 'handrail'}] blocked {_headline(first)}"]
     if first.need.kind != "call":
         lines.append(f"Target: {describe(first.need.target)}")
-    lines += _others(findings, first)
+    lines += _others(violations, first)
     snapshot = " DSH may not start afterwards: take a snapshot with safety_snapshot." * (protected.DSH in first.reason)
     lines.append(f"At stake: {_STAKES[first.rule]}{snapshot}")
     if first.rule in (Rule.CONFIRM, Rule.PROTECTED) and first.need.kind == "delete":
@@ -59,12 +59,12 @@ def refusal(findings: Sequence[Finding], *, host: str, request: str | None = Non
     return "\n".join(map(escaped, lines))
 
 
-def assessment(findings: Sequence[Finding]) -> str:
+def assessment(violations: Sequence[Violation]) -> str:
     """Return Handrail's own account, on one line, for the person who is asked."""
-    first = leading(findings)
-    final = any(found.need.final for found in findings)
+    first = leading(violations)
+    final = any(found.need.final for found in violations)
     ending = "FINAL: it cannot be saved first, and cannot be taken back." if final else _promise(first)
-    return " ".join([f"{_headline(first)}.", *(f"{line}." for line in _others(findings, first)), ending]).strip()
+    return " ".join([f"{_headline(first)}.", *(f"{line}." for line in _others(violations, first)), ending]).strip()
 
 
 def failure(cause: str) -> str:
@@ -92,26 +92,26 @@ def describe(path: str) -> str:
     return f"a folder of {counted(len(names), 'entry', 'entries')}{shown}"
 
 
-def _headline(found: Finding) -> str:
+def _headline(found: Violation) -> str:
     need = found.need
     if need.kind == "call":
-        return f"{'delete' if found.rule in (Worry.UNBOUNDED, Rule.DISCARD) else 'call'} ({found.rule}): {found.reason}"
+        return f"{'delete' if found.rule in (Rule.UNBOUNDED, Rule.DISCARD) else 'call'} ({found.rule}): {found.reason}"
     return f"{need.kind}{' (recursive)' * need.recursive} of {need.target} ({found.rule}): {found.reason}"
 
 
-def _others(findings: Sequence[Finding], first: Finding) -> list[str]:
-    others = [found for found in findings if found is not first]
-    lines = [f"Also: {_headline(found)}" for found in others[: FINDINGS_SHOWN - 1]]
+def _others(violations: Sequence[Violation], first: Violation) -> list[str]:
+    others = [found for found in violations if found is not first]
+    lines = [f"Also: {_headline(found)}" for found in others[: VIOLATIONS_SHOWN - 1]]
     return lines + [f"And {len(others) - len(lines)} more"] * (len(others) > len(lines))
 
 
-def _promise(first: Finding) -> str:
+def _promise(first: Violation) -> str:
     if first.need.kind == "call" and first.rule is not Rule.DISCARD:
         return "Only what lies in the workspace is saved first."
     return "It is saved first, and can be taken back."
 
 
-def _next_step(first: Finding, host: str, request: str | None) -> str:
+def _next_step(first: Violation, host: str, request: str | None) -> str:
     if first.approvable:
         ask = f"tell the user what and why, and wait. They approve request {request} with `handrail allow {request}`"
         step = f"{ask}; then repeat the same call." if request else "the person must approve it."
@@ -122,6 +122,6 @@ def _next_step(first: Finding, host: str, request: str | None) -> str:
             f"this recursive delete cannot be approved. Use the safe_delete tool{fallback}, which moves the folder "
             "to a trash and needs no approval in the workspace; preview: true shows what it holds."
         )
-    if first.rule is Worry.PERSONAL:
+    if first.rule is Rule.PERSONAL:
         return "ask the user to run it in a terminal of their own."
     return "split the work into smaller calls."

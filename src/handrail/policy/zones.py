@@ -9,11 +9,10 @@ from enum import IntEnum
 from functools import cached_property
 from itertools import islice
 
-from handrail.config import Settings
-from handrail.locations import Locations
 from handrail.model import Effect, Op
 from handrail.paths import GENERATED, fold, lineage, within
 from handrail.policy import protected
+from handrail.settings import Locations, Settings
 
 MAX_FOLDERS_SEARCHED = 20_000
 

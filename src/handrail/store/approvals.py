@@ -11,7 +11,7 @@ from dataclasses import astuple, dataclass
 from typing import Literal
 
 from handrail.errors import HandrailError
-from handrail.model import Need
+from handrail.model import Permission
 from handrail.paths import fold, lineage
 from handrail.store import journal
 from handrail.store.database import Store
@@ -28,7 +28,7 @@ State = Literal["pending", "granted", "consumed", "expired", "revoked"]
 class Approval:
     id: str
     state: State
-    needs: tuple[Need, ...]
+    needs: tuple[Permission, ...]
     assessment: str  # Handrail's own
     story: Mapping[str, str]  # the model's
     requested_by: str
@@ -45,11 +45,11 @@ class Approval:
         return f"{self.state} {self.id}: {', '.join(f'{need.label} {need.target}' for need in self.needs)}{expiry}"
 
 
-def uncovered(needs: Iterable[Need], granted: Iterable[Need]) -> list[Need]:
+def uncovered(needs: Iterable[Permission], granted: Iterable[Permission]) -> list[Permission]:
     """Return the needs that consent to `granted` does not extend to."""
     given = {(need.kind, _key(need, need.target), need.recursive, need.final) for need in granted}
 
-    def covered(need: Need) -> bool:
+    def covered(need: Permission) -> bool:
         ways = [(need.target, need.recursive)]
         if need.kind != "call":
             ways += [(folder, True) for folder in lineage(need.target)]
@@ -62,16 +62,16 @@ def uncovered(needs: Iterable[Need], granted: Iterable[Need]) -> list[Need]:
     return [need for need in needs if not covered(need)]
 
 
-def encode(needs: Iterable[Need]) -> str:
+def encode(needs: Iterable[Permission]) -> str:
     return json.dumps([astuple(need) for need in needs])
 
 
-def decode(text: str) -> tuple[Need, ...]:
-    return tuple(Need(*fields) for fields in json.loads(text))
+def decode(text: str) -> tuple[Permission, ...]:
+    return tuple(Permission(*fields) for fields in json.loads(text))
 
 
 def request(
-    store: Store, needs: Sequence[Need], assessment: str, *, by: str, story: Mapping[str, str] | None = None
+    store: Store, needs: Sequence[Permission], assessment: str, *, by: str, story: Mapping[str, str] | None = None
 ) -> Approval:
     """File a request, or return the pending one that asks for the same."""
     with store.transaction():
@@ -111,7 +111,7 @@ def revoke(store: Store, id: str, *, by: str) -> Approval:
         return get(store, id)
 
 
-def consume(store: Store, needs: Sequence[Need], *, tool: str) -> list[str] | None:
+def consume(store: Store, needs: Sequence[Permission], *, tool: str) -> list[str] | None:
     """Use up grants that together cover every need, and return their ids. If there are none such, use nothing."""
     with store.transaction():
         grants = [one for one in live(store) if one.state == "granted"]
@@ -180,22 +180,22 @@ def import_history(
     with store.transaction():
         if store.value("SELECT 1 FROM approvals WHERE id = ?", id):
             return False
-        needs = [Need(kind, target or "(any)", recursive)]
+        needs = [Permission(kind, target or "(any)", recursive)]
         _insert(store, id, needs, "", story, requested_by, granted_by, created, granted, 0, consumed, revoked)
         return True
 
 
-def _near(needs: Sequence[Need], pending: Approval, story: Mapping[str, str] | None) -> bool:
+def _near(needs: Sequence[Permission], pending: Approval, story: Mapping[str, str] | None) -> bool:
     """A refusal never points to a wider request than it needs; the model's story may join one."""
     return bool(story) or not uncovered(pending.needs, needs)
 
 
-def _key(need: Need, target: str) -> str:
+def _key(need: Permission, target: str) -> str:
     return target if need.kind == "call" else fold(target)
 
 
 def _insert(
-    store: Store, id: str, needs: Sequence[Need], assessment: str, story: Mapping[str, str], *rest: object
+    store: Store, id: str, needs: Sequence[Permission], assessment: str, story: Mapping[str, str], *rest: object
 ) -> None:
     encoded = encode(needs)
     store.run(

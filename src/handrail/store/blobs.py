@@ -16,11 +16,11 @@ from typing import BinaryIO
 import zstandard
 
 from handrail import wording
-from handrail.config import Settings
 from handrail.errors import HandrailError
-from handrail.store import files
+from handrail.settings import Settings
 from handrail.store.database import Store
-from handrail.store.locks import lock
+from handrail.system import files
+from handrail.system.locks import lock
 
 DEFAULT_CAP = 10 * 1024**3
 SMALL = 1024**2

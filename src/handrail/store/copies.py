@@ -11,8 +11,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 
 from handrail.paths import GENERATED
-from handrail.store import files, versions
+from handrail.store import versions
 from handrail.store.versions import Kind
+from handrail.system import files
 
 
 def walk(top: str, *, strict: bool = True) -> Iterator[tuple[str, os.stat_result]]:
@@ -120,5 +121,5 @@ def _is_twin(path: str, copy: str) -> bool:
     found = files.status(path)
     if found and stat.S_ISSOCK(found.st_mode):
         return True  # a socket holds nothing
-    one, other = versions.look(path), versions.look(copy)
+    one, other = versions.hash_version(path), versions.hash_version(copy)
     return bool(one and other and one.saved and other.saved and versions.same_content(one, other))

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from handrail.effects.git import repository
+from handrail.git import repository
 from handrail.paths import GENERATED, lineage, within
 
 # People give these names to folders of their own too.
@@ -17,7 +17,7 @@ AMBIGUOUS = frozenset({".cache", "build", "coverage", "dist", "obj", "target", "
 MARKERS = ("CACHEDIR.TAG", "pyvenv.cfg")
 
 
-class Memory:
+class ScanCache:
     """Answers by a hash of all that they depend on. Only those that are used again are handed on."""
 
     def __init__(self, earlier: Mapping[str, str] | None = None) -> None:
@@ -44,8 +44,8 @@ class _Held(NamedTuple):
 class Generated:
     """Asks git at most once for each repository, and not at all while `memory` has the answer."""
 
-    def __init__(self, memory: Memory | None = None) -> None:
-        self._memory = memory or Memory()
+    def __init__(self, memory: ScanCache | None = None) -> None:
+        self._memory = memory or ScanCache()
         self._held = cache(_held)
         self._index = cache(lambda top: _stamp(os.path.join(repository.git_dir_of(top), "index")))
         self._top = cache(self._find_top)
@@ -58,7 +58,7 @@ class Generated:
         surely = name not in AMBIGUOUS or any(os.path.lexists(os.path.join(path, marker)) for marker in MARKERS)
         if not (top := self._top(folder)):
             return surely
-        key = Memory.key(path, self._index(top), *(() if surely else _ignore_stamps(path, top)))
+        key = ScanCache.key(path, self._index(top), *(() if surely else _ignore_stamps(path, top)))
         if answer := self._memory.recall(key):
             return answer == "generated"
         if not (held := self._held(top)):

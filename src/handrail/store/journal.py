@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from handrail.config import Settings
+from handrail.settings import Settings
 from handrail.store.database import Store
 
 MAX_ROWS = 1_000_000

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from handrail.store import files
 from handrail.store.database import BUSY_SECONDS, Store
-from handrail.store.locks import lock
+from handrail.system import files
+from handrail.system.locks import lock
 
 _DATABASE = "handrail.db"
 

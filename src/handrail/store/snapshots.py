@@ -10,13 +10,13 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from handrail.config import Settings
 from handrail.errors import HandrailError
 from handrail.paths import fold, real_parent, within
-from handrail.store import journal, restoring, versions
+from handrail.settings import Settings
+from handrail.store import journal, restores, versions
 from handrail.store.blobs import DamagedError
 from handrail.store.database import Store
-from handrail.store.restoring import Step
+from handrail.store.restores import Step
 from handrail.store.versions import Version
 
 DEFAULT_COUNT = 10
@@ -136,9 +136,9 @@ def replace_files(
             add(store, dsh_home, made[0])
         journal.add(store, kind, target=dsh_home, ref=ref, files=sorted(held), backup=made[0].id if made else None)
 
-    with restoring.turn_to_restore(store):
-        steps = [Step(path, versions.look(path), version) for path, version in wanted.items()]
-        restoring.carry_out(store, [step for step in steps if not versions.same(step.old, step.new)], record)
+    with restores.restore_lock(store):
+        steps = [Step(path, versions.hash_version(path), version) for path, version in wanted.items()]
+        restores.carry_out(store, [step for step in steps if not versions.same(step.old, step.new)], record)
     return made[0] if made else None
 
 

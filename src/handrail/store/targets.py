@@ -9,12 +9,13 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from handrail import wording
-from handrail.config import Settings
 from handrail.model import Effect, Effects, Op
 from handrail.paths import lineage, within
-from handrail.store import blobs, files, versions
+from handrail.settings import Settings
+from handrail.store import blobs, versions
 from handrail.store.generated import Generated
 from handrail.store.versions import Unsaved
+from handrail.system import files
 
 FILES_PER_SECOND = 5000  # a tree with more than can be saved in time is not walked to its end
 
@@ -133,5 +134,5 @@ def _destroys(effect: Effect) -> bool:
 
 def _is_shared(folder: str) -> bool:
     """In a folder like `/tmp`, most changes are made by other programs."""
-    version = versions.glance(folder)
+    version = versions.stat_version(folder)
     return bool(version and version.mode & stat.S_ISVTX)

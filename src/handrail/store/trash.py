@@ -17,9 +17,10 @@ from dataclasses import asdict, dataclass
 
 from handrail.errors import HandrailError
 from handrail.paths import real_parent, within
-from handrail.store import copies, files, versions
+from handrail.store import copies, versions
 from handrail.store.database import Store
-from handrail.store.locks import WAIT_SECONDS, lock
+from handrail.system import files
+from handrail.system.locks import WAIT_SECONDS, lock
 
 _ID = re.compile(r"[A-Za-z0-9._-]{1,128}")
 _NOTE = "entry.json"

@@ -10,9 +10,10 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from handrail import wording
-from handrail.store import blobs, files
+from handrail.store import blobs
 from handrail.store.blobs import UnsavableError, Writer
 from handrail.store.database import Store
+from handrail.system import files
 
 ATTEMPTS = 3
 HOLD_SECONDS = 600  # for the caller of `capture` to write its record
@@ -82,7 +83,7 @@ def describe(path: str, found: os.stat_result) -> Version:
     return Version(kind, mode=mode, mtime_ns=found.st_mtime_ns) if kind else Version(Kind.OMITTED)
 
 
-def glance(path: str) -> Version | None:
+def stat_version(path: str) -> Version | None:
     """Describe a real path without reading it. What lies behind a link that has appeared above it is absent."""
     try:
         found = None if files.obstacle(path) else files.status(path)
@@ -91,9 +92,9 @@ def glance(path: str) -> Version | None:
         return Version(Kind.UNSEEN)
 
 
-def look(path: str) -> Version | None:
+def hash_version(path: str) -> Version | None:
     """Describe a real path, with the digest of a file that can be read. Nothing is saved."""
-    version = glance(path)
+    version = stat_version(path)
     if version is None or version.kind is not Kind.FILE:
         return version
     try:
@@ -105,7 +106,7 @@ def look(path: str) -> Version | None:
         return version
 
 
-def capture(store: Store, path: str | os.PathLike[str]) -> Version | None:
+def save_version(store: Store, path: str | os.PathLike[str]) -> Version | None:
     """Save what is at `path` durably: a link as a link, a folder without what it holds."""
     path = os.fspath(path)
     try:

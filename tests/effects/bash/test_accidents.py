@@ -42,4 +42,4 @@ def test_a_slip_is_foreseen_and_what_was_meant_is_harmless(furnished, slip, mean
     harmless = effects_of(furnished, meant)
     assert any(within(thesis, effect.path) for effect in effects_of(furnished, slip).items)
     assert not any(within(thesis, effect.path) for effect in harmless.items)
-    assert harmless.concerns == ()
+    assert harmless.risks == ()

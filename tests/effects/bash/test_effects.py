@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from handrail.effects.foresee import foresee
-from handrail.model import Run, Worry
+from handrail.model import Rule, Run
 from tests.support.box import link_folder
 from tests.support.foresight import effects_of, short, summary
 
@@ -88,7 +88,7 @@ def test_commands_are_found_wherever_bash_would_run_them(box, text, expected):
 )
 def test_what_would_not_run_or_changes_nothing_is_complete_and_has_no_effect(box, text):
     effects = effects_of(box, text)
-    assert (summary(box, effects), effects.gaps, effects.concerns) == (set(), (), ())
+    assert (summary(box, effects), effects.gaps, effects.risks) == (set(), (), ())
 
 
 @pytest.mark.parametrize(
@@ -221,7 +221,7 @@ def test_what_may_run_counts_as_running(box, text, expected):
 def test_an_unknown_variable_may_be_empty_unless_that_was_ruled_out(box, text, expected, unbounded):
     effects = effects_of(box, text)
     assert summary(box, effects) == listed(expected)
-    assert any(concern.worry is Worry.UNBOUNDED for concern in effects.concerns) == unbounded
+    assert any(risk.rule is Rule.UNBOUNDED for risk in effects.risks) == unbounded
 
 
 @pytest.mark.parametrize(
@@ -234,14 +234,14 @@ def test_what_cannot_be_followed_is_incomplete(box, text):
 
 @pytest.mark.parametrize(("text", "asks"), [("rm 'a", True), ("eval 'rm (a'", True), ("echo 'a", False)])
 def test_text_that_cannot_be_parsed_is_a_concern_if_it_names_a_destructive_program(box, text, asks):
-    assert [concern.worry for concern in effects_of(box, text).concerns] == [Worry.UNPARSED] * asks
+    assert [risk.rule for risk in effects_of(box, text).risks] == [Rule.UNPARSED] * asks
 
 
 def test_the_temporary_folder_is_known_without_its_variable(box):
     box.write("~/../tmp/a.log")
     locations = replace(box.locations, env={"HOME": str(box.home)})
     effects = foresee(Run('rm "${TMPDIR:-.}/a.log"'), str(box.project), locations)
-    assert (summary(box, effects), effects.concerns) == ({"delete a.log", "delete $TMP/a.log"}, ())
+    assert (summary(box, effects), effects.risks) == ({"delete a.log", "delete $TMP/a.log"}, ())
 
 
 @pytest.mark.parametrize(

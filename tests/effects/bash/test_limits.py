@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from handrail.effects import globs
-from handrail.model import Worry
+from handrail.model import Rule
 from tests.support.bash_commands import FRAGMENTS
 from tests.support.foresight import effects_of, summary
 
@@ -40,24 +40,22 @@ WITHIN = {
 @pytest.mark.parametrize("name", PAST)
 def test_past_a_limit_the_call_is_refused_and_the_limit_named(box, name):
     text, words = PAST[name]
-    [concern] = effects_of(box, text).concerns
-    assert (concern.worry, words in concern.detail) == (Worry.LIMIT, True), concern.detail
+    [risk] = effects_of(box, text).risks
+    assert (risk.rule, words in risk.detail) == (Rule.LIMIT, True), risk.detail
 
 
 @pytest.mark.parametrize("name", WITHIN)
 def test_large_text_within_the_limits_is_followed_to_its_end(box, name):
     effects = effects_of(box, WITHIN[name] + "\nrm notes.txt")
-    assert effects.concerns == ()
+    assert effects.risks == ()
     assert "delete notes.txt" in summary(box, effects)
 
 
 def test_a_wildcard_may_match_only_so_many_names_unless_they_are_only_read(box, monkeypatch):
     monkeypatch.setattr(globs, "MAX_MATCHES", 2)
-    assert effects_of(box, "rm *.log; wc -l *").concerns == ()
+    assert effects_of(box, "rm *.log; wc -l *").risks == ()
     for text in ("rm *", 'for f in *; do rm "$f"; done', "shopt -s globstar; rm **/plan.md"):
-        assert [concern.detail for concern in effects_of(box, text).concerns] == [
-            "a wildcard matches more than 2 names"
-        ]
+        assert [risk.detail for risk in effects_of(box, text).risks] == ["a wildcard matches more than 2 names"]
 
 
 BUILTINS = "cd pushd popd read mapfile printf echo set shift getopts declare local unset let eval trap test exec return"

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from handrail.effects.command import Command
-from handrail.effects.foresee import new_scene
+from handrail.effects.foresee import new_simulation
 from tests.support.box import link_folder
 from tests.support.programs import require
 
@@ -33,12 +33,12 @@ def files(box):
 
 def compare(box, text):
     argv = [require("bash"), "-c", PRELUDE + text]
-    scene = new_scene(box.locations)
-    foreseen = scene.interpret("bash", PRELUDE + text, Command(("bash",), str(box.project), box.env))
+    sim = new_simulation(box.locations)
+    foreseen = sim.interpret("bash", PRELUDE + text, Command(("bash",), str(box.project), box.env))
     real = subprocess.run(argv, env=box.env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
     assert foreseen.output().split("\n") == real.stdout.split("\n")
     assert foreseen.ok in (None, real.returncode == 0)
-    assert scene.result().complete
+    assert sim.result().complete
 
 
 @pytest.mark.parametrize("snippet", [line for line in SNIPPETS if line and not line.startswith("#")])

@@ -26,6 +26,6 @@ def foreseen(box):
     def foreseen(text, language="bash"):
         effects = effects_of(box, text, language)
         assert not effects.complete
-        return ", ".join(sorted(summary(box, effects) | {str(concern.worry) for concern in effects.concerns}))
+        return ", ".join(sorted(summary(box, effects) | {str(risk.rule) for risk in effects.risks}))
 
     return foreseen

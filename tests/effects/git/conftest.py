@@ -17,6 +17,6 @@ def lost(world):
         effects = effects_of(world, text)
         paths = {short(world, one.path) + "/?" * one.bound for one in effects.items if one.op == "discard"}
         refs = {ref.name.rpartition("/")[2] for ref in effects.dropped if ref.lost}
-        return " ".join(sorted(paths | refs | {str(concern.worry) for concern in effects.concerns}))
+        return " ".join(sorted(paths | refs | {str(risk.rule) for risk in effects.risks}))
 
     return lost

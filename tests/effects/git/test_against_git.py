@@ -10,9 +10,9 @@ import shutil
 import pytest
 
 from handrail.effects.foresee import foresee
-from handrail.locations import locate
 from handrail.model import Op, Run
 from handrail.paths import GENERATED, within
+from handrail.settings import locate
 from tests.support.programs import require
 from tests.support.world import World, marker
 

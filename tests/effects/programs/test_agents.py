@@ -4,7 +4,7 @@ import click
 import pytest
 
 from handrail.cli import main
-from handrail.model import Worry
+from handrail.model import Rule
 from tests.support.foresight import effects_of
 from tests.support.tables import assert_foreseen, rows
 
@@ -55,8 +55,8 @@ def test_however_it_is_spelt(box, monkeypatch, spelling):
     program.chmod(0o755)
     program.with_suffix(".exe").touch()  # what `which` finds on Windows
     monkeypatch.setenv("PATH", str(program.parent), prepend=os.pathsep)
-    assert [concern.worry for concern in effects_of(box, f"{spelling} allow 3").concerns] == [Worry.PERSONAL]
-    assert effects_of(box, f"{spelling} status").concerns == ()
+    assert [risk.rule for risk in effects_of(box, f"{spelling} allow 3").risks] == [Rule.PERSONAL]
+    assert effects_of(box, f"{spelling} status").risks == ()
 
 
 @pytest.mark.parametrize("name", ["allow", "delete", "recover", "rewind", "verify", "prune", "budget", "restore"])

@@ -84,5 +84,5 @@ def test_variables_that_feed_on_themselves_end(box):
 def test_a_makefile_past_a_limit_is_blamed_and_the_rest_of_the_call_is_followed(box):
     box.write("Makefile", "all:\n\tmake\n")
     effects = effects_of(box, "make; rm notes.txt")
-    assert [concern.script for concern in effects.concerns] == [str(box.path("Makefile"))]
+    assert [risk.script for risk in effects.risks] == [str(box.path("Makefile"))]
     assert [effect.path for effect in effects.items] == [str(box.path("notes.txt"))]

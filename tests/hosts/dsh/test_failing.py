@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from handrail.hosts.dsh import installer
+from handrail.hosts.dsh import install
 from tests.support.dsh import Dsh, bash, write
 from tests.support.dsh_model import call
 from tests.support.serving import kill_in_its_next_call
@@ -17,7 +17,7 @@ LAUNCH = "~/.dsh/profiles/node_modules/dsh-handrail/launch.json"
 
 @pytest.fixture(autouse=True)
 def installed(box):
-    installer.install(box.locations)
+    install.install(box.locations)
     box.write("readme", "still readable\n")
 
 

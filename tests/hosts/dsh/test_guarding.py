@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from handrail.hosts.dsh import installer
+from handrail.hosts.dsh import install
 from tests.support.dsh import Dsh, bash, bystanders, patch, write
 from tests.support.dsh_model import call, prompt_for, text_of
 
@@ -17,7 +17,7 @@ PROTECTED = "~/.dsh/profiles/web/cordis.patch.yml"
 
 @pytest.fixture(autouse=True)
 def installed(box):
-    installer.install(box.locations)
+    install.install(box.locations)
 
 
 def request_in(result):

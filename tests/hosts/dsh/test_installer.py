@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from handrail.composition import check, snapshots
 from handrail.errors import HandrailError
-from handrail.hosts import rewriting
-from handrail.hosts.dsh import installer
+from handrail.hosts.dsh import install
+from handrail.hosts.dsh.config import check, snapshots
+from handrail.hosts.installing import file_edits
 from tests.support.dsh import Dsh, boot, patch, run_dsh, write
 from tests.support.dsh_model import call
 from tests.support.programs import require
@@ -56,30 +56,30 @@ def test_install_is_idempotent_and_uninstall_leaves_the_home_as_it_was(box, used
         box.write("~/.dsh/cordis.patch.yml", "\ufeff# mine\r\n- id: tools\r\n  config: {mode: !!js 'x'}\r\n")
     before = tree(box)
 
-    assert installer.install(box.locations)[0].startswith("Installed")
+    assert install.install(box.locations)[0].startswith("Installed")
     installed = tree(box)
     assert check.check(str(box.dsh_home)).passed
-    assert installer.install(box.locations)[0].startswith("Already installed")
+    assert install.install(box.locations)[0].startswith("Already installed")
     assert tree(box) == installed
 
-    assert installer.uninstall(box.locations)[0].startswith("Removed")
+    assert install.uninstall(box.locations)[0].startswith("Removed")
     assert tree(box) == before
-    assert installer.uninstall(box.locations)[0].startswith("Not installed")
+    assert install.uninstall(box.locations)[0].startswith("Not installed")
 
 
 def test_what_is_edited_is_backed_up(box):
     profile(box, "mine")
     before = box.path("~/.dsh/profiles/mine/package.json").read_bytes()
-    installer.install(box.locations)
+    install.install(box.locations)
     assert before in [path.read_bytes() for path in box.state.glob("backups/*/original")]
 
 
 def test_uninstall_keeps_what_the_person_has_changed_since(box):
-    installer.install(box.locations)
+    install.install(box.locations)
     box.write("~/.dsh/profiles/web/cordis.patch.yml", TWO_FILES)
     with box.path("~/.dsh/cordis.patch.yml").open("a") as file:
         file.write("- id: tools\n")
-    installer.uninstall(box.locations)
+    install.uninstall(box.locations)
     assert box.path("~/.dsh/cordis.patch.yml").read_text() == "- id: tools\n"
     assert os.listdir(box.path("~/.dsh/profiles")) == ["web"]
     assert "handrail" not in box.path("~/.dsh/profiles/web/package.json").read_text()
@@ -101,23 +101,23 @@ def test_a_file_that_cannot_be_edited_is_named_and_nothing_changes(box, file, co
     box.write(f"~/.dsh/{file}", content)
     before = tree(box)
     with pytest.raises(HandrailError, match=Path(file).name):
-        installer.install(box.locations)
+        install.install(box.locations)
     assert tree(box) == before
 
 
 @pytest.mark.parametrize("victim", ["index.js", "pnpm-workspace.yaml", os.path.join(".dsh", "cordis.patch.yml")])
 def test_a_write_that_fails_rolls_everything_back(box, monkeypatch, victim):
     profile(box, "mine")
-    before, replace_file = tree(box), rewriting.replace_file
+    before, replace_file = tree(box), file_edits.replace_file
 
     def failing(path, *args, **options):
         if path.endswith(victim):
             raise OSError(28, "No space left on device")
         replace_file(path, *args, **options)
 
-    monkeypatch.setattr(rewriting, "replace_file", failing)
+    monkeypatch.setattr(file_edits, "replace_file", failing)
     with pytest.raises(HandrailError, match="No space left"):
-        installer.install(box.locations)
+        install.install(box.locations)
     assert tree(box) == before
 
 
@@ -135,17 +135,17 @@ def test_a_write_that_fails_rolls_everything_back(box, monkeypatch, victim):
 )
 def test_examine_says_why_a_profile_is_not_guarded(box, file, content, problem):
     profile(box, "mine")
-    assert "not installed" in dict(installer.examine(box.locations))["mine"]
-    installer.install(box.locations)
+    assert "not installed" in dict(install.examine(box.locations))["mine"]
+    install.install(box.locations)
     box.write(file, content)
-    ((name, found),) = installer.examine(box.locations)
+    ((name, found),) = install.examine(box.locations)
     assert name == "mine"
     assert found is None if problem is None else problem in found
 
 
 @pytest.mark.host
 def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(box, store):
-    installer.install(box.locations)
+    install.install(box.locations)
     protected = box.path("~/.dsh/settings.yaml")
     done = boot(box, "headless", write(protected), write("a"), env={"DSH_PERMISSION_MODE": "danger-full-access"})
     assert (done.returncode, done.stderr) == (0, "")
@@ -156,7 +156,7 @@ def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(
     assert "id: dsh-safety" in dumped.stdout and "id: change-budget" in dumped.stdout
     assert dumped.stderr == ""
 
-    installer.uninstall(box.locations)
+    install.uninstall(box.locations)
     done = boot(box, "headless", call("safety_status"))
     assert (done.returncode, done.stderr) == (0, "")
     assert done.results[0].failed
@@ -165,7 +165,7 @@ def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(
 @pytest.mark.host
 @pytest.mark.parametrize("overlay", [False, True], ids=["in its patch", "in a --patch file"])
 def test_a_profile_made_later_is_guarded_and_its_overrides_hold(box, overlay):
-    installer.install(box.locations)
+    install.install(box.locations)
     profile(box, "later", patch="[]" if overlay else TWO_FILES)
     patches = [patch(box, {"id": "change-budget", "config": {"maxFilesPerTurn": 2}})] if overlay else []
     assert files_written(box, "later", patches=patches) == ["a", "b"]
@@ -179,7 +179,7 @@ def test_the_javascript_plugins_make_way_and_their_overrides_hold(box):
     ]
     named = f"{TWO_FILES}  name: '{plugins[1]}'\n"
     profile(box, "sdk", SDK + plugins, named, dependencies=dict.fromkeys(plugins, "*"))
-    assert "takes the place of" in installer.install(box.locations)[1]
+    assert "takes the place of" in install.install(box.locations)[1]
     assert files_written(box) == ["a", "b"]
 
 
@@ -192,4 +192,4 @@ def test_dsh_plugin_add_on_the_bundles_folder_is_enough(box):
     assert added.returncode == 0, added.stdout + added.stderr
     box.write("~/.dsh/profiles/sdk/cordis.patch.yml", TWO_FILES)
     assert files_written(box, env=env) == ["a", "b"]
-    assert installer.examine(box.locations) == [("sdk", None)]
+    assert install.examine(box.locations) == [("sdk", None)]

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from handrail.composition.documents import read_patch
 from handrail.hosts.dsh import listing
+from handrail.hosts.dsh.config.documents import read_patch
 
 MODULE = "file:///home/a%20b/index.js"
 ROW = {"insert": [{"id": "handrail", "name": MODULE}]}

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from handrail.hosts.dsh import installer
+from handrail.hosts.dsh import install
 from tests.support.dsh import SECONDS, dsh_argv, dsh_env, patch
 
 pytestmark = pytest.mark.host
@@ -27,7 +27,7 @@ export function apply(ctx) {
 
 
 def test_a_row_that_is_edited_while_dsh_runs_takes_effect_and_the_guard_never_lapses(box):
-    installer.install(box.locations)
+    install.install(box.locations)
     caller = patch(box, {"insert": [{"id": "caller", "name": box.write("~/caller.mjs", CALLER).as_uri()}]})
     argv = [*dsh_argv(box), "--profile", "web", "--patch", caller, "--no-open", "--port", "0"]
     pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)

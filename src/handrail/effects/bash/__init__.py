@@ -1,21 +1,21 @@
 """Following bash text as bash would run it.
 
 Where it cannot be told which way the shell goes, it is followed both ways: each such course has a `Shell`
-of its own, and all of them play on the one scene.
+of its own, and all of them play on the one sim.
 """
 
-from handrail.effects.bash.courses import common_status, ok_of
+from handrail.effects.bash.branches import common_status, ok_of
 from handrail.effects.bash.flow import follow
 from handrail.effects.bash.shell import Process, start
 from handrail.effects.bash.streams import Sink
 from handrail.effects.bash.subshells import finish, follow_text
 from handrail.effects.command import Command, Outcome
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 
-def interpret(scene: Scene, source: str, command: Command) -> Outcome:
+def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
     output = Sink(0)
-    shell = start(Process(scene, follow, alone=scene.outermost), command, output)
+    shell = start(Process(sim, follow, alone=sim.outermost), command, output)
     ended = finish(follow_text(shell, source))
     likeliest = min(ended, key=lambda course: (bool(course.halt), course.status != 0))
     return Outcome(ok_of(common_status(ended)), output.read, likeliest.cwd)

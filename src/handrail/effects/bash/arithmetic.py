@@ -48,7 +48,7 @@ def evaluate(shell: Shell, text: str, depth: int = 0) -> Number:
         return _Expression(shell, text, depth).whole()
     except (ValueError, ZeroDivisionError):
         if certain(text):
-            shell.scene.gap("an arithmetic expression is not valid")
+            shell.sim.gap("an arithmetic expression is not valid")
         return None
 
 
@@ -63,7 +63,7 @@ def key_of(shell: Shell, name: str, subscript: str) -> int | str | None:
 
 def elements(shell: Shell, name: str) -> dict[int | str, str]:
     value = shell.variable(shell.resolved(name)).value
-    shell.scene.step(len(value or "") // 50)
+    shell.sim.step(len(value or "") // 50)
     return {} if value is None else {0: value} if isinstance(value, str) else dict(value)
 
 
@@ -88,7 +88,7 @@ class _Expression:
         self.shell, self.depth = shell, depth
         self.tokens: list[str] = ["", "", *reversed(_TOKEN.findall(text))]
         self.runs: bool | None = True  # whether the operand being read is evaluated, given `&&`, `||` and `?:`
-        shell.scene.step(len(self.tokens))
+        shell.sim.step(len(self.tokens))
 
     def whole(self) -> Number:
         if self.depth > _MAX_DEPTH:

@@ -28,7 +28,7 @@ def assign_text(shell: Shell, name: str, subscript: str | None, text: str, *, ap
     else:
         text = (old or "") + text
         text = text.lower() if "l" in variable.flags else text.upper() if "u" in variable.flags else text
-    if text.startswith(shell.scene.locations.temporary):
+    if text.startswith(shell.sim.locations.temporary):
         shell.process.scratch.add(name)
     if subscript is None:
         shell.set(name, text)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from handrail.effects.bash.limits import MAX_BRACE_WORDS
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
 from handrail.syntax.bash.tree import Part, Text
 
@@ -18,7 +18,7 @@ _RANGE = re.compile(r"(?:([-+]?\d{1,18})\.\.([-+]?\d{1,18})|([a-zA-Z])\.\.([a-zA
 Parts = tuple[Part, ...]
 
 
-def expand_braces(scene: Scene, parts: Parts) -> Sequence[Parts]:
+def expand_braces(sim: Simulation, parts: Parts) -> Sequence[Parts]:
     if not any(isinstance(part, Text) and not part.quoted and "{" in part.text for part in parts):
         return (parts,)
     tokens: list[Part] = []
@@ -27,8 +27,8 @@ def expand_braces(scene: Scene, parts: Parts) -> Sequence[Parts]:
             tokens += [Text(text, False) for text in _MARK.split(part.text) if text]
         else:
             tokens.append(part)
-    scene.step(len(tokens))
-    return [_rejoined(word) for word in _expand(scene, tokens, _groups(tokens), 0, len(tokens))]
+    sim.step(len(tokens))
+    return [_rejoined(word) for word in _expand(sim, tokens, _groups(tokens), 0, len(tokens))]
 
 
 def _groups(tokens: list[Part]) -> dict[int, list[int]]:
@@ -48,21 +48,21 @@ def _groups(tokens: list[Part]) -> dict[int, list[int]]:
     return groups
 
 
-def _expand(scene: Scene, tokens: list[Part], groups: dict[int, list[int]], at: int, end: int) -> list[Parts]:
+def _expand(sim: Simulation, tokens: list[Part], groups: dict[int, list[int]], at: int, end: int) -> list[Parts]:
     words: list[Parts] = [()]
     while at < end:
         marks = groups.get(at, [])
         endings: list[Parts] = []
         if len(marks) > 1:
             for before, after in pairwise([at, *marks]):
-                endings += _expand(scene, tokens, groups, before + 1, after)
+                endings += _expand(sim, tokens, groups, before + 1, after)
                 _check(len(endings))
         elif marks == [at + 2] and isinstance(inner := tokens[at + 1], Text) and not inner.quoted:
             endings = [(Text(item, False),) for item in _range(inner.text)]
         following = marks[-1] + 1 if endings else at + 1
         endings, at = endings or [(tokens[at],)], following
         _check(len(words) * len(endings))
-        scene.step(len(words) * len(endings) * (1 + len(words[0]) // 20))
+        sim.step(len(words) * len(endings) * (1 + len(words[0]) // 20))
         words = [word + ending for word in words for ending in endings]
     return words
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 
 from handrail.effects.bash.assignments import assign
+from handrail.effects.bash.branches import merged, status_of
 from handrail.effects.bash.builtins import BUILTINS, control, variables
 from handrail.effects.bash.builtins.folders import note_folders
-from handrail.effects.bash.courses import merged, status_of
 from handrail.effects.bash.limits import DISK_STEPS
 from handrail.effects.bash.redirects import redirect, redirected
-from handrail.effects.bash.shell import Courses, Failed, Shell, Variable
+from handrail.effects.bash.shell import Branches, Failed, Shell, Variable
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, stream
 from handrail.syntax.bash.simple import DECLARATIONS
@@ -21,7 +21,7 @@ _COMPLAINT = stream(UNKNOWN + "\n")
 _CHANGE_FOLDER = ("cd", "pushd")
 
 
-def run_simple(node: Simple, shell: Shell) -> Courses:
+def run_simple(node: Simple, shell: Shell) -> Branches:
     program = node.words[0].source if node.words else ""
     expander = Expander(shell, deciding=program in ("[", "test"))
     if program in DECLARATIONS and program not in shell.functions:
@@ -40,7 +40,7 @@ def run_simple(node: Simple, shell: Shell) -> Courses:
     else:
         others += _with_one_choice(shell, argv)
 
-    def run() -> Courses:
+    def run() -> Branches:
         hidden = _export(expander, node.assignments)
         ended = [course for other in others for course in _run_aside(shell.fork(), other)]
         ended = _run(shell, argv, unsure=expander.doubtful) + merged(ended)
@@ -73,14 +73,14 @@ def _with_one_choice(shell: Shell, argv: list[str]) -> Iterator[list[str]]:
     """Yield the command as it is if a list that it holds in one argument, like "$(ls | head -1)", is one line."""
     lists = [arg for arg in argv if "\n" in arg]
     for choice in sorted(shell.process.choices) if lists else ():
-        shell.scene.step(len(lists))
+        shell.sim.step(len(lists))
         if any(choice in arg for arg in lists):
             for line in choice.split("\n"):
-                shell.scene.step(len(argv) + 8)
+                shell.sim.step(len(argv) + 8)
                 yield [arg.replace(choice, line) for arg in argv]
 
 
-def _run_aside(shell: Shell, argv: list[str]) -> Courses:
+def _run_aside(shell: Shell, argv: list[str]) -> Branches:
     """Follow another way in which a command may read. It prints nothing, since the first way stands for all."""
     descriptors = shell.descriptors
     shell.descriptors = {**descriptors, 1: None, 2: None}
@@ -90,7 +90,7 @@ def _run_aside(shell: Shell, argv: list[str]) -> Courses:
     return ended
 
 
-def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Courses:
+def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Branches:
     try:
         if argv and (function := control.function_named(shell, argv[0])):
             return control.call(shell, function, argv)
@@ -108,16 +108,16 @@ def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Courses:
     return _run_program(shell, argv, unsure=unsure)
 
 
-def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Courses:
+def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Branches:
     if not argv[0]:
         return shell.ending(127)
-    shell.scene.step(DISK_STEPS)
+    shell.sim.step(DISK_STEPS)
     command = shell.command(tuple(argv))
     for names, error in shell.process.unlisted.items():
-        if names in argv and not shell.scene.only_reads(command):
+        if names in argv and not shell.sim.only_reads(command):
             raise error
-    with shell.scene.unsure() if unsure else nullcontext():
-        outcome = shell.scene.run(command)
+    with shell.sim.unsure() if unsure else nullcontext():
+        outcome = shell.sim.run(command)
     shell.print(outcome.output)
     errors = shell.descriptors.get(2)
     if errors and (outcome.ok is False or (outcome.ok is None and errors is not shell.descriptors.get(1))):
@@ -126,7 +126,7 @@ def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Courses:
     return shell.ending(status_of(outcome.ok))
 
 
-def _replace_shell(shell: Shell, argv: list[str]) -> Courses:
+def _replace_shell(shell: Shell, argv: list[str]) -> Branches:
     while argv and argv[0].startswith("-"):
         argv = argv[2:] if argv[0] == "-a" else argv[1:]
     if not argv:

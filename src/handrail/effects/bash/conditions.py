@@ -10,7 +10,7 @@ from collections.abc import Callable
 from handrail.effects.bash.arithmetic import evaluate
 from handrail.effects.bash.fields import Mode
 from handrail.effects.bash.patterns import escaped, matches
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.text import SOMETHING, certain, is_filled, plain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, known
@@ -28,14 +28,14 @@ _ACCESS = {"-r": os.R_OK, "-w": os.W_OK, "-x": os.X_OK}
 _INTEGER = re.compile(r"\s*[-+]?[0-9]{1,18}\s*")
 
 
-def follow_test(node: Test, shell: Shell) -> Courses:
+def follow_test(node: Test, shell: Shell) -> Branches:
     expander, symbol = Expander(shell, deciding=True), node.operator
     left = expander.text(node.operands[0])
     if len(node.operands) == 1:
         return _ending(shell, _unary(shell, symbol, left), [symbol, left])
     if symbol in ("=", "==", "!="):
         fold = str.lower if "nocasematch" in shell.options else str
-        answer = matches(shell.scene, fold(expander.pattern(node.operands[1].parts)), fold(left))
+        answer = matches(shell.sim, fold(expander.pattern(node.operands[1].parts)), fold(left))
         return _ending(shell, negated(answer) if symbol == "!=" else answer)
     if symbol == "=~":
         pieces = expander.pieces(node.operands[1].parts)
@@ -47,7 +47,7 @@ def follow_test(node: Test, shell: Shell) -> Courses:
     return _ending(shell, None)  # by the locale's order, or by the files' times
 
 
-def test(shell: Shell, argv: list[str]) -> Courses:
+def test(shell: Shell, argv: list[str]) -> Branches:
     if argv[0] == "[" and argv[-1] != "]":
         return shell.ending(2)
     args = argv[1 : -1 if argv[0] == "[" else None]
@@ -57,16 +57,16 @@ def test(shell: Shell, argv: list[str]) -> Courses:
         return shell.ending(2 if certain("".join(args)) else None)
 
 
-def _ending(shell: Shell, answer: bool | None, args: list[str] | None = None) -> Courses:
+def _ending(shell: Shell, answer: bool | None, args: list[str] | None = None) -> Branches:
     if answer is None and args and args[:-1] in (["-d"], ["!", "-d"]):
         there, inverted = shell.fork(), args[0] == "!"
-        there.folders |= {os.path.normpath(shell.scene.disk.absolute(shell.cwd, plain(args[-1])))}
+        there.folders |= {os.path.normpath(shell.sim.disk.absolute(shell.cwd, plain(args[-1])))}
         return there.ending(int(inverted)) + shell.ending(int(not inverted))
     return shell.ending(None if answer is None else int(not answer))
 
 
 def _expression(shell: Shell, args: list[str]) -> bool | None:
-    shell.scene.step(len(args))
+    shell.sim.step(len(args))
     if len(args) < 2:
         return is_filled("".join(args))
     if len(args) == 3 and args[1] in BINARY:
@@ -89,7 +89,7 @@ def _expression(shell: Shell, args: list[str]) -> bool | None:
 def _binary(shell: Shell, left: str, symbol: str, right: str) -> bool | None:
     if symbol in ("=", "==", "!="):
         left, right = (right, left) if not left else (left, right)
-        answer = matches(shell.scene, escaped(right), left) if not certain(left + right) else left == right
+        answer = matches(shell.sim, escaped(right), left) if not certain(left + right) else left == right
         return negated(answer) if symbol == "!=" else answer
     if not certain(left + right):
         return None
@@ -106,7 +106,7 @@ def _compare(symbol: str, left: int | None, right: int | None) -> bool | None:
 
 def _search(shell: Shell, pattern: str, text: str) -> bool | None:
     expression = regex(plain(pattern), "extended", ignore_case="nocasematch" in shell.options)
-    shell.scene.step(20 + len(text))
+    shell.sim.step(20 + len(text))
     if not expression or not expression.handles(plain(text)):
         shell.set("BASH_REMATCH", {0: UNKNOWN})
         return None
@@ -116,7 +116,7 @@ def _search(shell: Shell, pattern: str, text: str) -> bool | None:
 
 
 def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
-    scene = shell.scene
+    sim = shell.sim
     if symbol in ("-n", "-z"):
         return is_filled(text) if symbol == "-n" else negated(is_filled(text))
     if symbol == "-v":
@@ -124,15 +124,15 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
         return None if value in (UNKNOWN, SOMETHING) else value is not None
     if not text:
         return False
-    if symbol in ("-t", "-o", "-R") or not scene.exact or not certain(scene.disk.absolute(shell.cwd, text)):
+    if symbol in ("-t", "-o", "-R") or not sim.exact or not certain(sim.disk.absolute(shell.cwd, text)):
         return None
-    node = scene.disk.find(shell.cwd, text, follow=symbol not in ("-L", "-h"))
+    node = sim.disk.find(shell.cwd, text, follow=symbol not in ("-L", "-h"))
     if node is None or (text.endswith("/") and node.kind is not Kind.FOLDER):
         return False
     if symbol in _KINDS:
         return node.kind is _KINDS[symbol]
     if symbol in _ACCESS:
-        return (node.source and not scene.changes and os.access(node.source, _ACCESS[symbol])) or None
+        return (node.source and not sim.changes and os.access(node.source, _ACCESS[symbol])) or None
     return True if symbol in ("-e", "-a") else _has_content(node) if symbol == "-s" else None
 
 

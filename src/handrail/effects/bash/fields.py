@@ -26,7 +26,7 @@ Piece = tuple[str, Mode]
 BREAK: Piece = (" ", Mode.BREAK)
 
 _WILD = re.compile(r"[*?[(]")
-# Whether other unknown text is empty makes no difference that the scene does not allow for itself.
+# Whether other unknown text is empty makes no difference that the simulation does not allow for itself.
 _MATTERS_IF_EMPTY = re.compile(
     rf"(?:^|[/=\0]){UNKNOWN}++(?:$|[/\0])|{UNKNOWN}[^\0{UNKNOWN}]*[*?[]|[*?[][^\0*?[]*{UNKNOWN}"
 )
@@ -62,14 +62,14 @@ def arguments(shell: Shell, pieces: list[Piece]) -> list[str]:
             found += _names(shell, field)
         else:
             found.append(joined(field))
-    shell.scene.step(len(found))
+    shell.sim.step(len(found))
     return found
 
 
 def separators(shell: Shell) -> str:
     ifs = shell.get("IFS")
     if ifs is not None and not certain(ifs):
-        shell.scene.gap("IFS is not known")
+        shell.sim.gap("IFS is not known")
     return ifs if ifs is not None and certain(ifs) else " \t\n"
 
 
@@ -87,7 +87,7 @@ def _fields(shell: Shell, pieces: list[Piece]) -> Iterator[list[Piece]]:
     for text, mode in pieces:
         if mode is Mode.EXPANDED:
             *parts, last = delimiter(separators(shell)).split(text)
-            shell.scene.step(len(parts) // 2)
+            shell.sim.step(len(parts) // 2)
             for part, mark in zip(parts[::2], parts[1::2], strict=True):
                 if field or part or mark:
                     yield [*field, (part, mode)]
@@ -105,25 +105,25 @@ def _fields(shell: Shell, pieces: list[Piece]) -> Iterator[list[Piece]]:
 def _names(shell: Shell, field: list[Piece]) -> list[str]:
     # A backslash that came from a variable is most likely a part of a Windows path.
     pattern = as_pattern((text if mode is Mode.QUOTED else text.replace("\\", "\\\\"), mode) for text, mode in field)
-    scene, text, parts = shell.scene, joined(field), pattern.split("/")
+    sim, text, parts = shell.sim, joined(field), pattern.split("/")
     if not any(is_wild(compiled(part)) for part in parts):
         return [text]
     vague = "/".join(spelt(compiled(part)) for part in parts)
     vague = "./" + vague if certain(text[0]) and not certain(vague[0]) else vague  # a wildcard gives no absolute path
-    if not certain(scene.disk.absolute(shell.cwd, text)):
+    if not certain(sim.disk.absolute(shell.cwd, text)):
         return [vague]
     if shell.variables.get("GLOBIGNORE"):
-        scene.gap("GLOBIGNORE is not followed")
+        sim.gap("GLOBIGNORE is not followed")
     try:
-        names = globs.expand(scene.disk, shell.cwd, [_component(shell, part) for part in parts])
+        names = globs.expand(sim.disk, shell.cwd, [_component(shell, part) for part in parts])
     except LimitError as error:
-        scene.step(2 * globs.MAX_MATCHES)
+        sim.step(2 * globs.MAX_MATCHES)
         shell.process.unlisted[vague] = error
         return [vague]
     if names:
         return sorted(names)
     if "failglob" in shell.options:
-        scene.gap(f"{text} matches nothing")
+        sim.gap(f"{text} matches nothing")
         raise Failed
     return [] if "nullglob" in shell.options else [text]
 
@@ -131,7 +131,7 @@ def _names(shell: Shell, field: list[Piece]) -> list[str]:
 def _component(shell: Shell, part: str) -> globs.Component:
     hidden = "dotglob" in shell.options or "GLOBIGNORE" in shell.variables
     if part == "**" and "globstar" in shell.options:
-        shell.scene.step(globs.MAX_MATCHES // 10)
+        shell.sim.step(globs.MAX_MATCHES // 10)
         return globs.AnyDepth(hidden)
     if not is_wild(compiled(part)):
         return spelt(compiled(part))
@@ -139,7 +139,7 @@ def _component(shell: Shell, part: str) -> globs.Component:
     pattern, dots = compiled(fold(part)), hidden or bool(re.match(r"\.|[?*+@]\((.*\|)?\.", part))
 
     def fits(name: str) -> bool:
-        shell.scene.step()
-        return (dots or name[0] != ".") and len(fold(name)) in ends(shell.scene, pattern, fold(name), (0,))
+        shell.sim.step()
+        return (dots or name[0] != ".") and len(fold(name)) in ends(shell.sim, pattern, fold(name), (0,))
 
     return fits

@@ -9,12 +9,12 @@ from operator import itemgetter
 from typing import Any
 
 from handrail.effects.bash import conditions, loops
+from handrail.effects.bash.branches import Bypass, each, in_turn, merged, split, tested
 from handrail.effects.bash.commands import run_simple
-from handrail.effects.bash.courses import Bypass, each, in_turn, merged, split, tested
 from handrail.effects.bash.limits import COMMAND_STEPS, ITEMS_PER_STEP
 from handrail.effects.bash.patterns import matches
 from handrail.effects.bash.redirects import redirected
-from handrail.effects.bash.shell import FAILURE, Courses, Shell, Status
+from handrail.effects.bash.shell import FAILURE, Branches, Shell, Status
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import run_trap, subshell
 from handrail.effects.bash.text import SOMETHING
@@ -22,21 +22,21 @@ from handrail.effects.bash.words import Expander
 from handrail.syntax.bash import tree
 
 
-def follow(node: tree.Node, courses: Courses) -> Courses:
-    """Follow a command on courses that are all running, and return the courses that it ends on."""
-    if not courses:
-        return courses
+def follow(node: tree.Node, branches: Branches) -> Branches:
+    """Follow a command on branches that are all running, and return the branches that it ends on."""
+    if not branches:
+        return branches
     if block := _BLOCKS.get(type(node)):
-        courses[0].scene.step(2)
-        return block(node, courses)
-    courses[0].scene.step(COMMAND_STEPS * len(courses))
-    ended = each(courses, partial(_STEPS[type(node)], node))
-    if courses[0].process.tested or type(node) in (tree.Redirected, tree.For, tree.Case):
+        branches[0].sim.step(2)
+        return block(node, branches)
+    branches[0].sim.step(COMMAND_STEPS * len(branches))
+    ended = each(branches, partial(_STEPS[type(node)], node))
+    if branches[0].process.tested or type(node) in (tree.Redirected, tree.For, tree.Case):
         return ended
     return [course for shell in ended for course in _after_failure(shell)]
 
 
-def _after_failure(shell: Shell) -> Courses:
+def _after_failure(shell: Shell) -> Branches:
     """Act on `set -e` and on a trap for errors."""
     if shell.status == 0 or shell.halt or not ("errexit" in shell.options or "ERR" in shell.traps):
         return [shell]
@@ -50,57 +50,57 @@ def _after_failure(shell: Shell) -> Courses:
     return succeeded + failed
 
 
-def _sequence(node: tree.Sequence, courses: Courses) -> Courses:
+def _sequence(node: tree.Sequence, branches: Branches) -> Branches:
     if not node.commands:
-        return each(courses, lambda shell: shell.ending(0))
-    return in_turn(courses, (partial(follow, command) for command in node.commands))
+        return each(branches, lambda shell: shell.ending(0))
+    return in_turn(branches, (partial(follow, command) for command in node.commands))
 
 
-def _and_or(node: tree.AndOr, courses: Courses) -> Courses:
-    process, last = courses[0].process, node.rest[-1]
-    courses = tested(node.first, courses)
+def _and_or(node: tree.AndOr, branches: Branches) -> Branches:
+    process, last = branches[0].process, node.rest[-1]
+    branches = tested(node.first, branches)
     for operator, links in groupby(node.rest, key=itemgetter(0)):
         with Bypass(process) as skipping:
             for link in links:
-                succeeded, failed, halted = split(courses)
+                succeeded, failed, halted = split(branches)
                 going, others = (succeeded, failed) if operator == "&&" else (failed, succeeded)
                 skipping.add(others + halted)
-                courses = (follow if link is last else tested)(link[1], going)
-        courses += skipping.courses
-    return courses
+                branches = (follow if link is last else tested)(link[1], going)
+        branches += skipping.branches
+    return branches
 
 
-def _not(node: tree.Not, courses: Courses) -> Courses:
-    ended = tested(node.body, courses)
+def _not(node: tree.Not, branches: Branches) -> Branches:
+    ended = tested(node.body, branches)
     for shell in ended:
         if not shell.halt and shell.status is not None:
             shell.status = int(shell.status == 0)
     return ended
 
 
-def _if(node: tree.If, courses: Courses) -> Courses:
-    process = courses[0].process
+def _if(node: tree.If, branches: Branches) -> Branches:
+    process = branches[0].process
     with Bypass(process) as done:
         for condition, body in node.branches:
-            chosen, courses, halted = split(tested(condition, courses))
+            chosen, branches, halted = split(tested(condition, branches))
             done.add(halted)
-            with process.unsure(bool(chosen and courses)):
+            with process.unsure(bool(chosen and branches)):
                 ended = follow(body, chosen)
-            if not courses:
-                return done.courses + ended
+            if not branches:
+                return done.branches + ended
             done.add(ended)
-        ended = follow(node.otherwise or tree.Sequence(()), courses)
-    return done.courses + ended
+        ended = follow(node.otherwise or tree.Sequence(()), branches)
+    return done.branches + ended
 
 
-def _case(node: tree.Case, shell: Shell) -> Courses:
+def _case(node: tree.Case, shell: Shell) -> Branches:
     expander = Expander(shell, deciding=True)
     subject = expander.text(node.subject)
     seeking = [shell]
-    falling: Courses = []  # into the next body
-    ended: Courses = []
+    falling: Branches = []  # into the next body
+    ended: Branches = []
     for clause in node.clauses:
-        answers = {matches(shell.scene, expander.pattern(word.parts), subject) for word in clause.patterns if seeking}
+        answers = {matches(shell.sim, expander.pattern(word.parts), subject) for word in clause.patterns if seeking}
         if True in answers:
             seeking, falling = [], falling + seeking
         elif None in answers:
@@ -115,7 +115,7 @@ def _case(node: tree.Case, shell: Shell) -> Courses:
     return ended + falling + seeking
 
 
-def _pipeline(node: tree.Pipeline, shell: Shell) -> Courses:
+def _pipeline(node: tree.Pipeline, shell: Shell) -> Branches:
     statuses: list[Status] = []
     piped: dict[int, Source | Sink] = {}
     for command in node.commands[:-1]:
@@ -124,39 +124,39 @@ def _pipeline(node: tree.Pipeline, shell: Shell) -> Courses:
         statuses.append(subshell(shell, command, {**piped, 1: pipe}) or None)
         piped = {0: Source(pipe.read)}
     if "lastpipe" in shell.options:
-        shell.scene.gap("the last command of a pipeline may set variables")
+        shell.sim.gap("the last command of a pipeline may set variables")
     status = subshell(shell, node.commands[-1], piped)
     if "pipefail" in shell.options and not status:
         status = FAILURE if any(statuses) else None
     return shell.ending(status)
 
 
-def _background(node: tree.Background, shell: Shell) -> Courses:
+def _background(node: tree.Background, shell: Shell) -> Branches:
     with shell.process.unsure():  # what comes next may run before it
         subshell(shell, node.body, {})
     shell.set("!", SOMETHING)
     return shell.ending(0)
 
 
-def _define(node: tree.Function, courses: Courses) -> Courses:
-    tables = {id(shell.functions): {**shell.functions, node.name: node.body} for shell in courses}
-    for shell in courses:
-        shell.scene.step(len(shell.functions) // ITEMS_PER_STEP)
+def _define(node: tree.Function, branches: Branches) -> Branches:
+    tables = {id(shell.functions): {**shell.functions, node.name: node.body} for shell in branches}
+    for shell in branches:
+        shell.sim.step(len(shell.functions) // ITEMS_PER_STEP)
         shell.functions, shell.status = tables[id(shell.functions)], 0
-    return courses
+    return branches
 
 
-def _arithmetic(node: tree.Arithmetic, shell: Shell) -> Courses:
+def _arithmetic(node: tree.Arithmetic, shell: Shell) -> Branches:
     value = Expander(shell).number(node.parts)
     return shell.ending(None if value is None else int(not value))
 
 
-def _invalid(node: tree.Invalid, shell: Shell) -> Courses:
-    shell.scene.gap(node.reason)
+def _invalid(node: tree.Invalid, shell: Shell) -> Branches:
+    shell.sim.gap(node.reason)
     return shell.ending(None)
 
 
-_BLOCKS: dict[type, Callable[[Any, Courses], Courses]] = {
+_BLOCKS: dict[type, Callable[[Any, Branches], Branches]] = {
     tree.Sequence: _sequence,
     tree.AndOr: _and_or,
     tree.Not: _not,
@@ -165,7 +165,7 @@ _BLOCKS: dict[type, Callable[[Any, Courses], Courses]] = {
     tree.Function: _define,
 }
 # These expand words, or fork, and so take one course at a time.
-_STEPS: dict[type, Callable[[Any, Shell], Courses]] = {
+_STEPS: dict[type, Callable[[Any, Shell], Branches]] = {
     tree.Simple: run_simple,
     tree.Pipeline: _pipeline,
     tree.Background: _background,

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from handrail.effects.bash.courses import Bypass, alike, blur, each, merged, split, tested, width
-from handrail.effects.bash.shell import Courses, Shell, Status
+from handrail.effects.bash.branches import Bypass, alike, blur, each, merged, split, tested, width
+from handrail.effects.bash.shell import Branches, Shell, Status
 from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import SOMETHING, certain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.syntax.bash import tree
 
 # After a few rounds that may each be the last, what a loop keeps changing counts as unknown, for so many more.
@@ -22,8 +22,8 @@ _FEW_ITEMS = 8  # cost no more to follow one by one
 
 
 class _Progress:
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._changes, self._since = scene, scene.changes, scene.steps
+    def __init__(self, sim: Simulation) -> None:
+        self._scene, self._changes, self._since = sim, sim.changes, sim.steps
 
     def idle_steps(self) -> int:
         """Return the work done since a call of this last found a new effect."""
@@ -32,82 +32,84 @@ class _Progress:
         return self._scene.steps - self._since
 
 
-def follow_for(node: tree.For, shell: Shell) -> Courses:
-    expander, progress = Expander(shell), _Progress(shell.scene)
+def follow_for(node: tree.For, shell: Shell) -> Branches:
+    expander, progress = Expander(shell), _Progress(shell.sim)
     items, *others = expander.readings(node.words)
     items += sorted({item for other in others for item in other} - {*items})
-    courses = [shell] if items else shell.ending(0)
+    branches = [shell] if items else shell.ending(0)
 
-    def take(item: str, courses: Courses) -> Courses:
-        for course in courses:
+    def take(item: str, branches: Branches) -> Branches:
+        for course in branches:
             course.set(node.name, SOMETHING if item == UNKNOWN else item)
             course.status = course.status if certain(item) else None
-        return courses
+        return branches
 
     with Bypass(shell.process) as left:
         if others or node.selects or expander.doubtful:
             left.add(shell.fork().ending(0))
         for index, item in enumerate(items):
-            if not (courses := merged(courses)):
+            if not (branches := merged(branches)):
                 break
             if progress.idle_steps() > _IDLE_STEPS and len(items) - index > _FEW_ITEMS:
-                courses = _repeat(partial(take, UNKNOWN), node.body, None, courses)
+                branches = _repeat(partial(take, UNKNOWN), node.body, None, branches)
                 break
             if certain(item):
-                courses = _round(node.body, take(item, courses), left)
+                branches = _round(node.body, take(item, branches), left)
             else:  # it may be no item, or several
-                courses = left.running(_repeat(partial(take, item), node.body, None, courses))
-    return courses + left.courses
+                branches = left.running(_repeat(partial(take, item), node.body, None, branches))
+    return branches + left.branches
 
 
-def follow_while(node: tree.While, courses: Courses) -> Courses:
-    return _repeat(partial(tested, node.condition), node.body, node.step, courses)
+def follow_while(node: tree.While, branches: Branches) -> Branches:
+    return _repeat(partial(tested, node.condition), node.body, node.step, branches)
 
 
-def _repeat(test: Callable[[Courses], Courses], body: tree.Node, step: tree.Node | None, courses: Courses) -> Courses:
-    scene = courses[0].scene
-    progress, patience = _Progress(scene), width(scene)
+def _repeat(
+    test: Callable[[Branches], Branches], body: tree.Node, step: tree.Node | None, branches: Branches
+) -> Branches:
+    sim = branches[0].sim
+    progress, patience = _Progress(sim), width(sim)
     status: Status = 0
-    with Bypass(courses[0].process) as left:
-        while courses and patience > -_BLURRED_ROUNDS:
-            before, gone = [shell.fork() for shell in courses], left.courses
-            going, ending, halted = split(test(courses))
+    with Bypass(branches[0].process) as left:
+        while branches and patience > -_BLURRED_ROUNDS:
+            before, gone = [shell.fork() for shell in branches], left.branches
+            going, ending, halted = split(test(branches))
             left.add([course for shell in ending for course in shell.ending(status)] + halted)
-            courses, status = _round(body, going, left), None
-            courses = merged(tested(step, courses) if step else courses)
-            idle, may_end = progress.idle_steps(), left.courses is not gone
-            if not courses or (idle and all(any(alike(shell, old) for old in before) for shell in courses)):
-                if may_end or not courses:
-                    return left.courses
+            branches, status = _round(body, going, left), None
+            branches = merged(tested(step, branches) if step else branches)
+            idle, may_end = progress.idle_steps(), left.branches is not gone
+            if not branches or (idle and all(any(alike(shell, old) for old in before) for shell in branches)):
+                if may_end or not branches:
+                    return left.branches
                 break
             if idle > _IDLE_STEPS and patience > 0:
-                courses, patience = each(courses, _forget_input), 0
-            elif patience <= 0 or (may_end and courses[0].offsets == before[0].offsets):
+                branches, patience = each(branches, _forget_input), 0
+            elif patience <= 0 or (may_end and branches[0].offsets == before[0].offsets):
                 patience -= 1
             if patience <= 0:
-                for other in courses[1:] + before:
-                    blur(courses[0], other)
-                courses = courses[:1]
-    scene.gap("it is not known when a loop ends")
-    return courses + left.courses
+                for other in branches[1:] + before:
+                    blur(branches[0], other)
+                branches = branches[:1]
+    sim.gap("it is not known when a loop ends")
+    return branches + left.branches
 
 
-def _forget_input(shell: Shell) -> Courses:
+def _forget_input(shell: Shell) -> Branches:
     read = [number for number, end in shell.descriptors.items() if end in shell.offsets]
     shell.descriptors = {**shell.descriptors, **dict.fromkeys(read, Source(UNKNOWN_STREAM))}
     return [shell]
 
 
-def _round(body: tree.Node, courses: Courses, left: Bypass) -> Courses:
-    """Follow a loop's body once, and return the courses that go round again."""
-    if not courses:
-        return courses
-    courses[0].scene.step(4)
-    for shell in courses:
+def _round(body: tree.Node, branches: Branches, left: Bypass) -> Branches:
+    """Follow a loop's body once, and return the branches that go round again."""
+    if not branches:
+        return branches
+    branches[0].sim.step(4)
+    for shell in branches:
         shell.loops += 1
-    again: Courses = []
-    leaving: Courses = []
-    for shell in courses[0].process.follow(body, courses):
+    again: Branches = []
+    leaving: Branches = []
+    for shell in branches[0].process.follow(body, branches):
         goes_on = not shell.halt or (shell.halt, shell.levels) == ("continue", 1)
         shell.loops -= 1
         if shell.levels:

@@ -37,7 +37,7 @@ def value_of(shell: Shell, name: str, subscript: str | None) -> str | None:
 def all_of(shell: Shell, name: str) -> dict[int | str, str]:
     """Return the elements of an array, or the arguments, in order."""
     found: dict[int | str, str] = dict(enumerate(shell.argv[1:], 1)) if name in "@*" else elements(shell, name)
-    shell.scene.step(len(found) // 4)
+    shell.sim.step(len(found) // 4)
     return {key: found[key] for key in sorted(found, key=lambda key: (isinstance(key, str), key))}
 
 
@@ -57,7 +57,7 @@ def trimmed(shell: Shell, operator: str, pattern: str, value: str) -> str:
     if not certain(pattern + value):
         return UNKNOWN
     tokens, step = (compiled(pattern), 1) if operator[0] == "#" else (backwards(compiled(pattern)), -1)
-    lengths = ends(shell.scene, tokens, value[::step], (0,))
+    lengths = ends(shell.sim, tokens, value[::step], (0,))
     return value[::step][(min if len(operator) == 1 else max)(lengths, default=0) :][::step]
 
 
@@ -76,7 +76,7 @@ def replaced(shell: Shell, operator: str, pattern: str, replacement: Callable[[s
     while at < len(value):
         end = _longest(shell, tokens, value, at)
         parts.append(replacement(value[at:end]) if end > at else value[at])
-        shell.scene.step(1 + len(parts[-1]) // 50)
+        shell.sim.step(1 + len(parts[-1]) // 50)
         if end > at and operator == "/":
             return "".join(parts) + value[end:]
         at = max(end, at + 1)
@@ -88,8 +88,8 @@ def recased(shell: Shell, operator: str, pattern: str, value: str) -> str:
     change, reach = str.upper if operator[0] == "^" else str.lower, len(value) if len(operator) == 2 else 1
     if not pattern:
         return change(value[:reach]) + value[reach:]
-    shell.scene.step(reach)
-    changed = (change(char) if matches(shell.scene, pattern, char) else char for char in value[:reach])
+    shell.sim.step(reach)
+    changed = (change(char) if matches(shell.sim, pattern, char) else char for char in value[:reach])
     return "".join(changed) + value[reach:] if certain(pattern) else UNKNOWN
 
 
@@ -100,6 +100,6 @@ def transformed(letter: str, value: str) -> str:
 
 
 def _longest(shell: Shell, pattern: Pattern, text: str, start: int) -> int:
-    found = ends(shell.scene, pattern, text, (start,))
-    shell.scene.step(len(found) // 100)
+    found = ends(shell.sim, pattern, text, (start,))
+    shell.sim.step(len(found) // 100)
     return max(found, default=-1)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from handrail.effects.bash.text import SOMETHING, certain
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 
 class Group(NamedTuple):
@@ -92,39 +92,39 @@ def backwards(pattern: Pattern) -> Pattern:
     return tuple(map(turned, reversed(pattern)))
 
 
-def matches(scene: Scene, pattern: str, text: str) -> bool | None:
+def matches(sim: Simulation, pattern: str, text: str) -> bool | None:
     if certain(pattern) and certain(text):
-        return len(text) in ends(scene, compiled(pattern), text, (0,))
+        return len(text) in ends(sim, compiled(pattern), text, (0,))
     if not pattern:
         return False if SOMETHING in text else None
     return True if pattern == "*" else None
 
 
-def ends(scene: Scene, pattern: Pattern, text: str, starts: Collection[int]) -> Collection[int]:
+def ends(sim: Simulation, pattern: Pattern, text: str, starts: Collection[int]) -> Collection[int]:
     """Return every position at which a match that begins at one of `starts` can end."""
     for token in pattern:
         if not starts:
             break
-        scene.step(len(starts) // _POSITIONS_PER_STEP + (len(pattern) > 8))
+        sim.step(len(starts) // _POSITIONS_PER_STEP + (len(pattern) > 8))
         if token is None:
             starts = range(min(starts), len(text) + 1)
         elif isinstance(token, str):
             starts = [at + len(token) for at in starts if text.startswith(token, at)]
         elif isinstance(token, Group):
-            starts = set(_group_ends(scene, token, text, starts))
+            starts = set(_group_ends(sim, token, text, starts))
         else:
             starts = [at + 1 for at in starts if token.match(text, at)]
     return starts
 
 
-def _group_ends(scene: Scene, group: Group, text: str, starts: Collection[int]) -> Iterator[int]:
+def _group_ends(sim: Simulation, group: Group, text: str, starts: Collection[int]) -> Iterator[int]:
     def once(origins: Collection[int]) -> set[int]:
-        scene.step(len(group.alternatives))
-        return {end for pattern in group.alternatives for end in ends(scene, pattern, text, origins)}
+        sim.step(len(group.alternatives))
+        return {end for pattern in group.alternatives for end in ends(sim, pattern, text, origins)}
 
     if group.kind == "!":
         for start in starts:
-            scene.step(len(text) // _POSITIONS_PER_STEP)
+            sim.step(len(text) // _POSITIONS_PER_STEP)
             yield from set(range(start, len(text) + 1)) - once((start,))
         return
     reached = fresh = once(starts)

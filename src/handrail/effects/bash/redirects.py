@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from handrail.effects.bash.limits import DISK_STEPS
-from handrail.effects.bash.shell import Courses, Failed, Shell
+from handrail.effects.bash.shell import Branches, Failed, Shell
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import certain, plain
 from handrail.effects.bash.words import Expander
@@ -19,7 +19,7 @@ _STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
 _NUMBER = re.compile(r"(\d{1,9})-?", re.A)
 
 
-def redirected(shell: Shell, redirects: Sequence[Redirect], action: Callable[[], Courses]) -> Courses:
+def redirected(shell: Shell, redirects: Sequence[Redirect], action: Callable[[], Branches]) -> Branches:
     """Follow `action` with the redirections in force."""
     before = shell.descriptors
     numbers: list[int] = []
@@ -41,7 +41,7 @@ def redirected(shell: Shell, redirects: Sequence[Redirect], action: Callable[[],
 
 def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
     """Make one redirection, and add its descriptors to `changed`. None says that it may fail."""
-    shell.scene.step(4 + len(shell.descriptors) // 4)
+    shell.sim.step(4 + len(shell.descriptors) // 4)
     operator, expander = node.operator, Expander(shell)
     numbers = [int(node.descriptor) if node.descriptor.isdigit() else int(operator[0] != "<")]
     end: Source | Sink | None
@@ -53,7 +53,7 @@ def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
     else:
         names = expander.arguments(node.target)
         if len(names) != 1:
-            shell.scene.gap(f"{node.target.source} is not one name")
+            shell.sim.gap(f"{node.target.source} is not one name")
             raise Failed
         name = plain(names[0])
         number = _NUMBER.fullmatch(name if operator[-1] == "&" else _STANDARD.get(name, ""))
@@ -74,33 +74,33 @@ def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
 
 
 def _read(shell: Shell, name: str) -> tuple[Source, bool | None]:
-    scene = shell.scene
+    sim = shell.sim
     if name == "/dev/null":
         return Source(NOTHING), True
-    if node := scene.disk.find(shell.cwd, name):
-        return Source(node.reader()), scene.exact or None
-    if not scene.may_exist(shell.cwd, name, in_doubt=True) and not name.startswith("/dev/"):
+    if node := sim.disk.find(shell.cwd, name):
+        return Source(node.reader()), sim.exact or None
+    if not sim.may_exist(shell.cwd, name, in_doubt=True) and not name.startswith("/dev/"):
         raise Failed
     return Source(UNKNOWN_STREAM), None
 
 
 def _write(shell: Shell, operator: str, name: str) -> tuple[Source | Sink | None, bool | None]:
-    scene, sink = shell.scene, Sink(shell.process.doubt)
+    sim, sink = shell.sim, Sink(shell.process.doubt)
     if name == "/dev/null":
         return None, True
-    scene.step(DISK_STEPS)
+    sim.step(DISK_STEPS)
     if operator == "<>":
-        return Source(UNKNOWN_STREAM), scene.append(shell.cwd, name) and None
+        return Source(UNKNOWN_STREAM), sim.append(shell.cwd, name) and None
     if operator.endswith(">>"):
-        ok = scene.append(shell.cwd, name, sink.read)
+        ok = sim.append(shell.cwd, name, sink.read)
     elif "noclobber" in shell.options and operator != ">|" and _is_surely_a_file(shell, name):
         ok = False
     else:
-        ok = scene.write(shell.cwd, name, sink.read)
+        ok = sim.write(shell.cwd, name, sink.read)
     if ok is False:
         raise Failed
-    return sink, ok if scene.exact or name.startswith("/dev/") else None
+    return sink, ok if sim.exact or name.startswith("/dev/") else None
 
 
 def _is_surely_a_file(shell: Shell, name: str) -> bool:
-    return shell.scene.exact and certain(name) and shell.scene.disk.kind(shell.cwd, name) is Kind.FILE
+    return shell.sim.exact and certain(name) and shell.sim.disk.kind(shell.cwd, name) is Kind.FILE

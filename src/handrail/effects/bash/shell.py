@@ -1,4 +1,4 @@
-"""The state of a shell on one of the courses that it may take."""
+"""The state of a shell on one of the branches that it may take."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from handrail.effects.bash.limits import ITEMS_PER_STEP, MAX_CALL_DEPTH, MAX_VAR
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import SOMETHING, plain, slashed
 from handrail.effects.command import UNKNOWN, Command, Stream
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
 from handrail.syntax.bash.tree import Node
 
@@ -49,10 +49,10 @@ class Failed(Exception):
 
 @dataclass(slots=True)
 class Process:
-    """What the courses of a shell, and its subshells, share."""
+    """What the branches of a shell, and its subshells, share."""
 
-    scene: Scene
-    follow: Callable[[Node, Courses], Courses]
+    sim: Simulation
+    follow: Callable[[Node, Branches], Branches]
     alone: bool  # nothing runs after it has ended
     doubt: int = 0  # how many branches that may not run are open
     tested: int = 0  # how many conditions are open; `set -e` does not act in them
@@ -78,7 +78,7 @@ class Process:
     def _unsure(self) -> Iterator[None]:
         self.doubt += 1
         try:
-            with self.scene.unsure():
+            with self.sim.unsure():
                 yield
         finally:
             self.doubt -= 1
@@ -108,15 +108,15 @@ class Shell:
     folders: frozenset[str] = frozenset()  # those that are surely there on this course, whatever the others did
 
     @property
-    def scene(self) -> Scene:
-        return self.process.scene
+    def sim(self) -> Simulation:
+        return self.process.sim
 
     def fork(self) -> Shell:
         twin = object.__new__(Shell)
         vars(twin).update(vars(self))
         return twin
 
-    def ending(self, status: Status) -> Courses:
+    def ending(self, status: Status) -> Branches:
         self.status = status
         return [self]
 
@@ -138,14 +138,14 @@ class Shell:
         name = self.resolved(name)
         flags = self.variable(name).flags
         if "r" in flags:
-            self.scene.gap(f"{name} is read-only")
+            self.sim.gap(f"{name} is read-only")
             raise Failed
         self.store(name, Variable(value, flags.replace("?", "")))
 
     def store(self, name: str, variable: Variable) -> None:
         if len(self.variables) > MAX_VARIABLES:
             raise LimitError(f"it sets more than {MAX_VARIABLES} variables")
-        self.scene.step(1 + (len(self.variables) + len(variable.value or "")) // ITEMS_PER_STEP)
+        self.sim.step(1 + (len(self.variables) + len(variable.value or "")) // ITEMS_PER_STEP)
         self.variables = {**self.variables, name: variable}
         if name in self.filled:
             self.filled = {other: filled for other, filled in self.filled.items() if other != name}
@@ -154,7 +154,7 @@ class Shell:
             self.env = {**self.env, name: UNKNOWN if variable is UNSEEN else plain(passed)}
 
     def set_arguments(self, arguments: tuple[str, ...]) -> None:
-        self.scene.step(len(arguments) // ITEMS_PER_STEP)
+        self.sim.step(len(arguments) // ITEMS_PER_STEP)
         self.argv = (self.argv[0], *arguments)
         self.filled = {name: filled for name, filled in self.filled.items() if not name.isdigit()}
 
@@ -168,15 +168,15 @@ class Shell:
             sink.write(stream, self.process.doubt)
 
 
-Courses = list[Shell]
+Branches = list[Shell]
 
 
 def start(process: Process, command: Command, output: Sink) -> Shell:
-    scene, env, cwd = process.scene, command.env, command.cwd
+    sim, env, cwd = process.sim, command.env, command.cwd
     spelt = env.get("PWD", cwd)
     variables = {
-        "PWD": Variable(slashed(spelt if spelt != cwd and scene.disk.locate(cwd, spelt) == cwd else cwd), "x"),
-        "HOME": Variable(slashed(env.get("HOME", scene.locations.home)), "x"),
+        "PWD": Variable(slashed(spelt if spelt != cwd and sim.disk.locate(cwd, spelt) == cwd else cwd), "x"),
+        "HOME": Variable(slashed(env.get("HOME", sim.locations.home)), "x"),
         "OLDPWD": Variable(UNKNOWN),
         "BASH_SOURCE": Variable(command.argv[0]),
     }

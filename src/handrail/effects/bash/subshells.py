@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from handrail.effects.bash.courses import common_status, each, in_turn, merged
-from handrail.effects.bash.shell import Courses, Shell, Status
+from handrail.effects.bash.branches import common_status, each, in_turn, merged
+from handrail.effects.bash.shell import Branches, Shell, Status
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import certain
 from handrail.effects.unparsed import note_unparsed
@@ -17,20 +17,20 @@ from handrail.syntax.bash.tree import Node
 _CHARACTERS_PER_STEP = 16
 
 
-def follow_text(shell: Shell, source: str) -> Courses:
+def follow_text(shell: Shell, source: str) -> Branches:
     """Follow text a line at a time, up to any syntax error."""
-    scene, follow = shell.scene, shell.process.follow
+    sim, follow = shell.sim, shell.process.follow
     if not certain(source):
-        scene.gap("a part of the shell text is not known")
-    if shell.process.calls or not scene.outermost:  # such text may be read again and again
-        scene.step(len(source) // _CHARACTERS_PER_STEP)
+        sim.gap("a part of the shell text is not known")
+    if shell.process.calls or not sim.outermost:  # such text may be read again and again
+        sim.step(len(source) // _CHARACTERS_PER_STEP)
 
-    def lines() -> Iterator[Callable[[Courses], Courses]]:
+    def lines() -> Iterator[Callable[[Branches], Branches]]:
         try:
             yield from (partial(follow, line) for line in parse_lines(source))
         except ParseError as error:
-            note_unparsed(scene, "bash", source, error)
-            yield lambda courses: each(courses, lambda course: course.ending(None))
+            note_unparsed(sim, "bash", source, error)
+            yield lambda branches: each(branches, lambda course: course.ending(None))
 
     return in_turn([shell], lines())
 
@@ -49,15 +49,15 @@ def subshell(shell: Shell, body: Node, descriptors: dict[int, Source | Sink], *,
     return common_status(ended)
 
 
-def finish(courses: Courses) -> Courses:
-    if not any(shell.traps for shell in courses):
-        return courses
-    for shell in courses:
+def finish(branches: Branches) -> Branches:
+    if not any(shell.traps for shell in branches):
+        return branches
+    for shell in branches:
         shell.halt, shell.levels = "", 0
-    return each(merged(courses), _run_last_traps)
+    return each(merged(branches), _run_last_traps)
 
 
-def run_trap(shell: Shell, text: str) -> Courses:
+def run_trap(shell: Shell, text: str) -> Branches:
     """Follow a trap's text, which leaves the status as it was unless it exits."""
     status, traps, shell.traps = shell.status, shell.traps, {}
     with shell.process.calling(text):
@@ -67,7 +67,7 @@ def run_trap(shell: Shell, text: str) -> Courses:
     return ended
 
 
-def _run_last_traps(shell: Shell) -> Courses:
+def _run_last_traps(shell: Shell) -> Branches:
     """A signal may come at any time. Its trap is followed at the end, when the variables that it uses are set."""
     last = shell.traps.get("EXIT", "")
     for text in dict.fromkeys(text for event, text in shell.traps.items() if event != "ERR" and text != last):

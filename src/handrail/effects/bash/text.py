@@ -12,7 +12,7 @@ def certain(text: str) -> bool:
 
 
 def plain(text: str) -> str:
-    """Return the text as the scene and the programs take it."""
+    """Return the text as the simulation and the programs take it."""
     return text.replace(SOMETHING, UNKNOWN)
 
 

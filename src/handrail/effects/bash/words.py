@@ -42,7 +42,7 @@ class Expander:
         """Return the arguments that the words give, and then any other way in which they may come out."""
         literals = [word.literal for word in words if word.literal is not None and UNKNOWN not in word.literal]
         if len(literals) == len(words):
-            self.shell.scene.step(len(words) // 4)
+            self.shell.sim.step(len(words) // 4)
             return [literals]
         pieces = self._fields(words)
         ways = (pieces, emptied(pieces), unsplit(pieces) if MAY_BE_ZSH in self.shell.options else None)
@@ -58,7 +58,7 @@ class Expander:
                 pieces += ((word.literal, Mode.QUOTED), BREAK)
                 continue
             tilde = _TILDE_AFTER_NAME if _ASSIGNS.match(word.source) else _TILDE
-            for parts in expand_braces(self.shell.scene, word.parts):
+            for parts in expand_braces(self.shell.sim, word.parts):
                 pieces += (*self.pieces(parts, tilde), BREAK)
         return pieces
 
@@ -85,7 +85,7 @@ class Expander:
                 added = self._tildes(part.text, tilde, first=index == 0, last=index == len(parts) - 1)
             else:
                 added = [(part.text, Mode.QUOTED if part.quoted else Mode.BARE)]
-            self.shell.scene.step(2 + sum([len(text) for text, _ in added]) // ITEMS_PER_STEP)
+            self.shell.sim.step(2 + sum([len(text) for text, _ in added]) // ITEMS_PER_STEP)
             pieces += added
         return pieces
 
@@ -99,7 +99,7 @@ class Expander:
         return [*pieces, (text[at:], Mode.BARE)]
 
     def _home(self, user: str) -> str:
-        shell, locations = self.shell, self.shell.scene.locations
+        shell, locations = self.shell, self.shell.sim.locations
         if name := {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user):
             return value if (value := shell.get(name)) is not None else "~" + user if user else locations.home
         return locations.home if user == locations.env.get("USER") else os.path.expanduser("~" + user)
@@ -114,7 +114,7 @@ class Expander:
                 return [(numeral(self.number(part.parts)), _mode(part.quoted))]
             case tree.ProcessSubstitution():
                 return [(self._pipe(part), Mode.QUOTED)]
-        self.shell.scene.gap(part[0])
+        self.shell.sim.gap(part[0])
         raise Failed
 
     def _output(self, body: tree.Node) -> str:
@@ -126,7 +126,7 @@ class Expander:
         output = sink.read()
         text = output.replace("\0", "").rstrip("\n")
         if isinstance(output, Some) and text.strip(UNKNOWN + "\n"):
-            shell.scene.gap("which lines a substitution gives is not known")
+            shell.sim.gap("which lines a substitution gives is not known")
             self.doubtful = True
             if "\n" in text:
                 shell.process.choices.add(text)
@@ -134,14 +134,14 @@ class Expander:
 
     def _pipe(self, part: tree.ProcessSubstitution) -> str:
         """Return the name of a stand-in for the pipe."""
-        shell, scene = self.shell, self.shell.scene
+        shell, sim = self.shell, self.shell.sim
         if part.writable:
             subshell(shell, part.body, {0: Source(UNKNOWN_STREAM)})
             return "/dev/fd/63"
         sink = Sink(shell.process.doubt)
         subshell(shell, part.body, {1: sink})
-        path = scene.make_temporary()
-        if node := scene.disk.at(path):
+        path = sim.make_temporary()
+        if node := sim.disk.at(path):
             node.content = sink.read
         return path
 
@@ -173,8 +173,8 @@ class Expander:
         checked = part.operator.endswith(("-", "=", "?", "+"))
         strict = "nounset" in shell.options and not checked
         if value == SOMETHING and name in _UNIQUE and not self.deciding:
-            shell.scene.gap(f"${name} is not known")
-            return [f"XXXXXX{shell.scene.steps if name != '$' else ''}"]
+            shell.sim.gap(f"${name} is not known")
+            return [f"XXXXXX{shell.sim.steps if name != '$' else ''}"]
         if value == UNKNOWN and subscript is None:
             value = self._unknown(name, decide=checked or self.deciding, strict=strict)
         if value is None and strict:
@@ -188,13 +188,13 @@ class Expander:
         temporary = unseen and name in _TEMPORARY  # wherever it leads, it is as good as the usual folder
         if name not in shell.filled:
             if unseen and name in shell.process.scratch:  # as in `make && d=$(mktemp -d); rm -rf "$d"`
-                shell.scene.gap(f"{name} may have been set before this call")
+                shell.sim.gap(f"{name} may have been set before this call")
                 return None
             if decide or temporary:
                 raise Undecided(name)
             return SOMETHING if strict and unseen else UNKNOWN
         if shell.filled[name]:
-            return slashed(shell.scene.disk.temporary) if temporary else SOMETHING
+            return slashed(shell.sim.disk.temporary) if temporary else SOMETHING
         return None if unseen else ""
 
     def _several(self, part: Parameter, name: str) -> list[str]:

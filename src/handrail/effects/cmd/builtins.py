@@ -11,7 +11,7 @@ from handrail.effects import drives
 from handrail.effects.cmd.console import Console
 from handrail.effects.command import UNKNOWN, Outcome, known, stream
 from handrail.effects.disk import Kind
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.model import Op
 from handrail.syntax.cmd import words
 
@@ -32,14 +32,14 @@ def _split(text: str) -> tuple[list[str], set[str]]:
     return operands, switches
 
 
-def listed(scene: Scene, path: str, *, deep: bool = False) -> list[str]:
+def listed(sim: Simulation, path: str, *, deep: bool = False) -> list[str]:
     """Return what a wildcard matches, with `deep` in every subfolder too. What cannot be listed is left unknown."""
     folder, pattern = os.path.split(path)
     if not drives.examinable(path):
         return [re.sub(r"[*?]+", UNKNOWN, path)]
     if not deep:
-        return list(drives.matching(scene, path))
-    entries = drives.below(scene, folder)
+        return list(drives.matching(sim, path))
+    entries = drives.below(sim, folder)
     if entries is None:
         return [os.path.join(folder, UNKNOWN)]
     return [name for name, entry in entries if drives.fits(entry.name, pattern)]
@@ -47,81 +47,81 @@ def listed(scene: Scene, path: str, *, deep: bool = False) -> list[str]:
 
 def _sources(console: Console, name: str) -> list[str]:
     path = console.path(name)
-    return listed(console.scene, path) if re.search(r"[*?]", path) else [path]
+    return listed(console.sim, path) if re.search(r"[*?]", path) else [path]
 
 
 def _delete(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
-    scene = console.scene
+    sim = console.sim
     for path in map(console.path, operands if "?" not in switches else []):
-        folder, pattern = (path, "*") if drives.is_folder(scene, path) else os.path.split(path)
+        folder, pattern = (path, "*") if drives.is_folder(sim, path) else os.path.split(path)
         if not drives.examinable(path):
-            drives.delete(scene, re.sub(r"[*?]+", UNKNOWN, path), recursive="s" in switches)
+            drives.delete(sim, re.sub(r"[*?]+", UNKNOWN, path), recursive="s" in switches)
         elif "s" in switches:
-            _delete_below(scene, folder, pattern, set())
+            _delete_below(sim, folder, pattern, set())
         else:
-            _delete_files(scene, list(drives.matching(scene, os.path.join(folder, pattern))))
+            _delete_files(sim, list(drives.matching(sim, os.path.join(folder, pattern))))
     # `del` reports success even when there is nothing to delete.
     return Outcome(output=stream(""))
 
 
-def _delete_files(scene: Scene, paths: list[str]) -> None:
+def _delete_files(sim: Simulation, paths: list[str]) -> None:
     for path in paths:
-        if not drives.is_folder(scene, path):
-            drives.delete(scene, path)
+        if not drives.is_folder(sim, path):
+            drives.delete(sim, path)
 
 
-def _delete_below(scene: Scene, folder: str, pattern: str, seen: set[str]) -> None:
+def _delete_below(sim: Simulation, folder: str, pattern: str, seen: set[str]) -> None:
     """`del /s` goes through junctions. With a pattern that fits everything, it empties whole trees."""
-    real = scene.disk.locate(drives.ROOT, folder)
+    real = sim.disk.locate(drives.ROOT, folder)
     if real in seen:
         return
     seen.add(real)
-    entries = drives.below(scene, folder)
+    entries = drives.below(sim, folder)
     if entries is None:
-        drives.bound(scene, Op.DELETE, folder, tree=pattern in ("*", "*.*"))
+        drives.bound(sim, Op.DELETE, folder, tree=pattern in ("*", "*.*"))
         return
     for path, entry in entries:
-        if entry.kind is Kind.LINK and drives.is_folder(scene, path):
-            _delete_below(scene, path, pattern, seen)
+        if entry.kind is Kind.LINK and drives.is_folder(sim, path):
+            _delete_below(sim, path, pattern, seen)
     if pattern in ("*", "*.*"):
-        for path in list(drives.matching(scene, os.path.join(folder, "*"))):
-            drives.delete(scene, path, recursive=True)
+        for path in list(drives.matching(sim, os.path.join(folder, "*"))):
+            drives.delete(sim, path, recursive=True)
     else:
-        _delete_files(scene, [path for path, entry in entries if drives.fits(entry.name, pattern)])
+        _delete_files(sim, [path for path, entry in entries if drives.fits(entry.name, pattern)])
 
 
 def _remove_folder(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
-    scene = console.scene
+    sim = console.sim
     results: list[bool | None] = []
     for path in map(console.path, operands if "?" not in switches else []):
-        entry = drives.node(scene, path, follow=False)
+        entry = drives.node(sim, path, follow=False)
         if entry and entry.kind is Kind.FILE:
             results.append(False)
         elif "s" in switches or (entry and entry.kind is Kind.LINK):
-            results.append(drives.delete(scene, path, recursive=True))
+            results.append(drives.delete(sim, path, recursive=True))
         else:
-            results.append(drives.delete_empty_folder(scene, path))
+            results.append(drives.delete_empty_folder(sim, path))
     return _ended(results)
 
 
 def _make_folder(console: Console, text: str) -> Outcome:
     paths = map(console.path, _split(text)[0])
-    scene = console.scene
-    return _ended([drives.failure(scene) if drives.node(scene, p) else drives.make_folder(scene, p) for p in paths])
+    sim = console.sim
+    return _ended([drives.failure(sim) if drives.node(sim, p) else drives.make_folder(sim, p) for p in paths])
 
 
 def _move(console: Console, text: str) -> Outcome:
     operands = _split(text)[0]
-    scene = console.scene
+    sim = console.sim
     if not 1 <= len(operands) <= 2:
         return Outcome(ok=False)
     sources, target = _sources(console, operands[0]), console.path([*operands, "."][1])
-    if len(sources) > 1 and drives.exists(scene, target) is not None and not drives.is_folder(scene, target):
+    if len(sources) > 1 and drives.exists(sim, target) is not None and not drives.is_folder(sim, target):
         return Outcome(ok=False)
-    results = [drives.move(scene, path, drives.inside(scene, path, target), replace=True) for path in sources]
-    return _ended(results or [drives.failure(scene)])
+    results = [drives.move(sim, path, drives.inside(sim, path, target), replace=True) for path in sources]
+    return _ended(results or [drives.failure(sim)])
 
 
 def _rename(console: Console, text: str) -> Outcome:
@@ -131,8 +131,8 @@ def _rename(console: Console, text: str) -> Outcome:
     results = []
     for path in _sources(console, operands[0]):
         renamed = os.path.join(os.path.dirname(path), _renamed(drives.name_of(path), operands[1]))
-        results.append(drives.move(console.scene, path, renamed, replace=False))
-    return _ended(results or [drives.failure(console.scene)])
+        results.append(drives.move(console.sim, path, renamed, replace=False))
+    return _ended(results or [drives.failure(console.sim)])
 
 
 def _renamed(name: str, pattern: str) -> str:
@@ -146,32 +146,32 @@ def _renamed(name: str, pattern: str) -> str:
 
 def _copy(console: Console, text: str) -> Outcome:
     operands = _split("+".join(part.strip() for part in text.split("+")))[0]
-    scene = console.scene
+    sim = console.sim
     if not operands:
         return Outcome(ok=False)
     target = console.path([*operands, "."][1])
     if drives.is_device(operands[0]):
-        return _ended([drives.write(scene, target, stream(""))])
-    if "+" in operands[0] and not drives.node(scene, console.path(operands[0])):
+        return _ended([drives.write(sim, target, stream(""))])
+    if "+" in operands[0] and not drives.node(sim, console.path(operands[0])):
         first = console.path(operands[0].partition("+")[0])
-        return _ended([drives.write(scene, target) if operands[1:] else drives.append(scene, first)])
+        return _ended([drives.write(sim, target) if operands[1:] else drives.append(sim, first)])
     source = console.path(operands[0])
     results = []
-    for path in _sources(console, os.path.join(source, "*") if drives.is_folder(scene, source) else source):
-        folder, name = os.path.split(drives.inside(scene, path, target))
+    for path in _sources(console, os.path.join(source, "*") if drives.is_folder(sim, source) else source):
+        folder, name = os.path.split(drives.inside(sim, path, target))
         to = os.path.join(folder, _renamed(drives.name_of(path), name))
-        if not drives.is_folder(scene, path) and to != path and not drives.is_device(name):
-            results.append(drives.copy(scene, path, to))
-    return _ended(results or [drives.failure(scene)])
+        if not drives.is_folder(sim, path) and to != path and not drives.is_device(name):
+            results.append(drives.copy(sim, path, to))
+    return _ended(results or [drives.failure(sim)])
 
 
 def _make_link(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
-    if len(operands) != 2 or drives.node(console.scene, path := console.path(operands[0]), follow=False):
-        return Outcome(ok=drives.failure(console.scene))
+    if len(operands) != 2 or drives.node(console.sim, path := console.path(operands[0]), follow=False):
+        return Outcome(ok=drives.failure(console.sim))
     start = console.cwd if switches & {"j", "h"} else os.path.dirname(path)
-    target = drives.resolve(console.scene, start, operands[1], any_case=True)
-    return _ended([drives.link(console.scene, path, target)])
+    target = drives.resolve(console.sim, start, operands[1], any_case=True)
+    return _ended([drives.link(console.sim, path, target)])
 
 
 def _change_directory(console: Console, text: str) -> Outcome:
@@ -186,7 +186,7 @@ def _change_directory(console: Console, text: str) -> Outcome:
 
 
 def _enter(console: Console, path: str) -> Outcome:
-    return _arrive(console, path, drives.can_enter(console.scene, path))
+    return _arrive(console, path, drives.can_enter(console.sim, path))
 
 
 def _arrive(console: Console, path: str, ok: bool | None) -> Outcome:
@@ -239,27 +239,27 @@ def _echo(_console: Console, text: str) -> Outcome:
 
 def _type(console: Console, text: str) -> Outcome:
     names = [name for name in _split(text)[0] if not drives.is_device(name)]
-    contents = [drives.read(console.scene, path) for name in names for path in _sources(console, name)]
+    contents = [drives.read(console.sim, path) for name in names for path in _sources(console, name)]
     return Outcome(output=lambda: "".join(content() for content in contents))
 
 
 def _sort(console: Console, text: str) -> Outcome:
     for flag, name in pairwise(words(text)):
         if flag.lower() in ("/o", "/output"):
-            drives.write(console.scene, console.path(name))
+            drives.write(console.sim, console.path(name))
     return Outcome()
 
 
 def _dir(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
-    scene, paths = console.scene, [console.path(name) for name in operands or ["."]]
+    sim, paths = console.sim, [console.path(name) for name in operands or ["."]]
     wanted = re.search(r"/a:?(-?)d\b", text, re.IGNORECASE)
 
     def names() -> Iterator[str]:
         for path in paths:
-            pattern = os.path.join(path, "*") if drives.is_folder(scene, path) else path
-            for found in listed(scene, pattern, deep="s" in switches):
-                if not wanted or not known(found) or drives.is_folder(scene, found) != bool(wanted[1]):
+            pattern = os.path.join(path, "*") if drives.is_folder(sim, path) else path
+            for found in listed(sim, pattern, deep="s" in switches):
+                if not wanted or not known(found) or drives.is_folder(sim, found) != bool(wanted[1]):
                     yield found if "s" in switches else drives.name_of(found)
 
     return Outcome(output=lambda: "".join(name + "\n" for name in names()) if "b" in switches else UNKNOWN)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
 
 MAX_PLACES = 4
@@ -22,7 +22,7 @@ _LOOP_VARIABLE = re.compile(r"%(~[a-zA-Z]*+|[^\s%])")
 
 @dataclass(slots=True)
 class Console:
-    scene: Scene
+    sim: Simulation
     env: dict[str, str]
     places: list[str]  # the directories that it may be in, since a `cd` can fail
     delayed: bool = False
@@ -40,24 +40,24 @@ class Console:
         self.places = distinct if len(distinct) <= MAX_PLACES else [UNKNOWN]
 
     def path(self, word: str) -> str:
-        return drives.resolve(self.scene, self.cwd, word.replace('"', ""), any_case=True)
+        return drives.resolve(self.sim, self.cwd, word.replace('"', ""), any_case=True)
 
     def variable(self, name: str) -> str:
         if name.lower() == "errorlevel":
             return "0" if self.ok else UNKNOWN
-        value = self.cwd if name.lower() == "cd" else drives.variable(self.scene, self.env, name)
-        self.scene.step(len(value) // 64)
+        value = self.cwd if name.lower() == "cd" else drives.variable(self.sim, self.env, name)
+        self.sim.step(len(value) // 64)
         return value
 
     def assign(self, name: str, value: str) -> None:
-        self.scene.step(len(self.env) // 16)
+        self.sim.step(len(self.env) // 16)
         self.env = drives.with_variable(self.env, name, value)
 
     def expand_line(self, text: str) -> str:
         """Put in `%NAME%` and `%1`, as cmd does once for a whole line or bracketed block."""
 
         def value(found: re.Match[str]) -> str:
-            self.scene.step(4)
+            self.sim.step(4)
             if found[3]:
                 return _edited(self.variable(found[3]), found[4])
             if found[0] == "%%":

@@ -50,8 +50,8 @@ class _Batch:
     def __init__(self, console: Console, lines: tuple[cmd.Line, ...], depth: int) -> None:
         if depth > MAX_CALLS:
             raise LimitError(f"batch files call one another more than {MAX_CALLS} deep")
-        self.console, self.scene, self.lines, self.depth = console, console.scene, lines, depth
-        self.scene.step(len(lines) // 8)
+        self.console, self.sim, self.lines, self.depth = console, console.sim, lines, depth
+        self.sim.step(len(lines) // 8)
         self.labels = {line.label: index for index, line in reversed(list(enumerate(lines))) if line.label}
         self.jumps: Counter[str] = Counter()
         self.tried: set[str] = set()
@@ -67,7 +67,7 @@ class _Batch:
         while index < len(self.lines):
             line, index = self.lines[index], index + 1
             expanded = self.console.expand_line(line.source)
-            self.scene.step(2 + len(expanded) // 16)
+            self.sim.step(2 + len(expanded) // 16)
             try:
                 for body in (one.body for one in ([line] if expanded == line.source else cmd.parse(expanded))):
                     outcomes += [self._run(body, None)] if body else []
@@ -75,13 +75,13 @@ class _Batch:
                 outcomes.append(Outcome(output=stream("")))
                 self.jumps[jump.label] += 1
                 if self.jumps[jump.label] > MAX_JUMPS:
-                    self.scene.gap(f"the loop at :{jump.label} does not end")
+                    self.sim.gap(f"the loop at :{jump.label} does not end")
                 else:
                     index = self.labels.get(jump.label, len(self.lines))
         return _joined(outcomes)
 
     def _run(self, node: cmd.Node, stdin: Stream | None) -> Outcome:
-        self.scene.step(10)
+        self.sim.step(10)
         match node:
             case cmd.Chain():
                 return self._chain(node)
@@ -94,7 +94,7 @@ class _Batch:
         ends: list[str] = []
         for place in self.console.places:
             self.console.places = [place]
-            with self.scene.unsure():
+            with self.sim.unsure():
                 self._redirected(node, stdin)
             ends += self.console.places
         self.console.may_be_in(ends)
@@ -104,7 +104,7 @@ class _Batch:
         """Follow something that may not happen. Where it jumps, follow it there, once."""
         console = self.console
         env, places = console.env, console.places
-        with self.scene.unsure():
+        with self.sim.unsure():
             try:
                 action()
             except _Goto as jump:
@@ -153,7 +153,7 @@ class _Batch:
             return None
         if node.test == "exist":
             path = console.path(re.sub(r'\\nul"?$', r"\\", operands[0], flags=re.IGNORECASE))
-            return None if drives.exists(self.scene, path) is None else bool(listed(self.scene, path))
+            return None if drives.exists(self.sim, path) is None else bool(listed(self.sim, path))
         if node.test == "defined":
             value = console.variable(operands[0])
             return bool(value) if known(value) else None
@@ -176,26 +176,26 @@ class _Batch:
         return _joined(outcomes)
 
     def _output_of(self, text: str) -> str:
-        return self.scene.interpret("cmd", text, self._command(("cmd",), None)).output()
+        return self.sim.interpret("cmd", text, self._command(("cmd",), None)).output()
 
     def _redirected(self, node: cmd.Simple | cmd.Group, stdin: Stream | None) -> Outcome:
-        console, scene = self.console, self.scene
+        console, sim = self.console, self.sim
         files: list[tuple[cmd.Redirect, str]] = []
         for redirect in node.redirects:
             path = console.path(console.expand_command(redirect.target))
             if redirect.operator == "<":
-                stdin = drives.read(scene, path)
+                stdin = drives.read(sim, path)
                 continue
             files.append((redirect, path))
             if redirect.operator == ">":
-                drives.write(scene, path, stream(""))
+                drives.write(sim, path, stream(""))
         if isinstance(node, cmd.Group):
             outcome = _joined([_SILENT, *(self._run(inner, stdin) for inner in node.body)])
         else:
             outcome = self._simple(console.expand_command(node.text).lstrip(" \t@"), stdin)
         for redirect, path in files:
             content = outcome.output if redirect.stream == "1" else UNKNOWN_STREAM
-            (drives.write if redirect.operator == ">" else drives.append)(scene, path, content)
+            (drives.write if redirect.operator == ">" else drives.append)(sim, path, content)
             outcome = replace(outcome, output=stream("")) if redirect.stream == "1" else outcome
         console.ok = outcome.ok
         return outcome
@@ -208,7 +208,7 @@ class _Batch:
         if name in ("goto", "exit"):
             label = "".join(cmd.words(rest)[:1]).lstrip(":").lower() if name == "goto" else ""
             if not known(label):
-                self.scene.gap("the label of a goto is not known")
+                self.sim.gap("the label of a goto is not known")
                 return Outcome()
             raise _Goto(label)
         if name == "call" and (words := cmd.words(rest)):
@@ -218,7 +218,7 @@ class _Batch:
             return _Batch(self.console, self.lines, self.depth + 1).call(start, arguments)
         if name == "start" and (options := _START.match(rest)):
             folder = f"cd /d {options[1]} && " if options[1] else ""
-            self.scene.interpret("cmd", folder + rest[options.end() :], self._command(("cmd",), None))
+            self.sim.interpret("cmd", folder + rest[options.end() :], self._command(("cmd",), None))
             return Outcome()
         if re.fullmatch(r"[A-Za-z]:\s*", text):
             return BUILTINS["cd"](self.console, "/d " + text)
@@ -228,13 +228,13 @@ class _Batch:
         word, rest = _PROGRAM.findall(text)[0]
         name, path = word.replace('"', ""), self.console.path(word)
         if started := re.match(r"(?i)(?:.*[\\/])?cmd(?:\.exe)?(?=/|$)", name):
-            return run_cmd(self.scene, name[started.end() :] + rest, self._command(("cmd",), stdin))
+            return run_cmd(self.sim, name[started.end() :] + rest, self._command(("cmd",), stdin))
         for script in (path + suffix for suffix in ("", ".bat", ".cmd")):
-            if script.lower().endswith((".bat", ".cmd")) and drives.node(self.scene, script):
-                with self.scene.script(drives.ROOT, script) as source:
+            if script.lower().endswith((".bat", ".cmd")) and drives.node(self.sim, script):
+                with self.sim.script(drives.ROOT, script) as source:
                     if source is not None:
                         return run_text(self.console, source, (script, *cmd.words(rest)), self.depth + 1)
-        return run_native(self.scene, self._command((name, *cmd.arguments(rest)), stdin))
+        return run_native(self.sim, self._command((name, *cmd.arguments(rest)), stdin))
 
     def _command(self, argv: tuple[str, ...], stdin: Stream | None) -> Command:
         return Command(argv, self.console.cwd, self.console.env, stdin)

@@ -38,7 +38,7 @@ def _counted(items: list[str]) -> list[str]:
 
 
 def _folders(console: Console, top: str) -> list[str]:
-    entries = drives.below(console.scene, top) if drives.examinable(top) else None
+    entries = drives.below(console.sim, top) if drives.examinable(top) else None
     if entries is None:
         return [os.path.join(top, UNKNOWN)]
     return [top, *(path for path, entry in entries if entry.kind is Kind.FOLDER)]
@@ -49,8 +49,8 @@ def _names(console: Console, folder: str, item: str, wants_folders: bool) -> lis
     if not re.search(r"[*?]", item):
         return [name]
     prefix = re.sub(r"[^\\/]*$", "", name.replace('"', ""))
-    paths = listed(console.scene, console.path(name))
-    chosen = (p for p in paths if not drives.examinable(p) or drives.is_folder(console.scene, p) == wants_folders)
+    paths = listed(console.sim, console.path(name))
+    chosen = (p for p in paths if not drives.examinable(p) or drives.is_folder(console.sim, p) == wants_folders)
     return [prefix + drives.name_of(path) for path in chosen]
 
 
@@ -60,7 +60,7 @@ def _text(console: Console, items: str, back_quotes: bool, output_of: Callable[[
         return output_of(items[1:-1])
     if items.startswith(string_quote):
         return items[1:-1]
-    return "\n".join(drives.read(console.scene, console.path(name))() for name in words(items))
+    return "\n".join(drives.read(console.sim, console.path(name))() for name in words(items))
 
 
 def _tokens(text: str, options: str) -> list[list[str]]:

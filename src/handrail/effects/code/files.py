@@ -27,28 +27,28 @@ def path(request: Request, position: int = 0) -> str:
 
 
 def remove(request: Request) -> None:
-    request.scene.delete(request.cwd, path(request))
+    request.sim.delete(request.cwd, path(request))
 
 
 def remove_tree(request: Request) -> None:
-    request.scene.delete(request.cwd, path(request), recursive=True)
+    request.sim.delete(request.cwd, path(request), recursive=True)
 
 
 def remove_empty(request: Request) -> None:
-    request.scene.delete_empty_folder(request.cwd, path(request))
+    request.sim.delete_empty_folder(request.cwd, path(request))
 
 
 def make_folder(request: Request, *, parents: bool = False) -> None:
-    request.scene.make_folder(request.cwd, path(request), parents=parents)
+    request.sim.make_folder(request.cwd, path(request), parents=parents)
 
 
 def rename(request: Request) -> Value:
-    request.scene.move(request.cwd, path(request), path(request, 1))
+    request.sim.move(request.cwd, path(request), path(request, 1))
     return request.get(1, "dst", "target")
 
 
 def copy(request: Request) -> Value:
-    request.scene.copy(request.cwd, path(request), path(request, 1))
+    request.sim.copy(request.cwd, path(request), path(request, 1))
     return request.get(1, "dst", "target")
 
 
@@ -57,52 +57,52 @@ def with_parents(operation: Function, position: int) -> Function:
 
     def apply(request: Request) -> Value:
         if folder := os.path.dirname(path(request, position).rstrip("/")):
-            request.scene.make_folder(request.cwd, folder, parents=True)
+            request.sim.make_folder(request.cwd, folder, parents=True)
         return operation(request)
 
     return apply
 
 
 def symlink(request: Request) -> None:
-    if not request.scene.disk.find(request.cwd, path(request, 1), follow=False):
-        request.scene.link(request.cwd, path(request, 1), path(request))
+    if not request.sim.disk.find(request.cwd, path(request, 1), follow=False):
+        request.sim.link(request.cwd, path(request, 1), path(request))
 
 
 def hard_link(request: Request) -> None:
-    if not request.scene.disk.find(request.cwd, path(request, 1), follow=False):
-        request.scene.hard_link(request.cwd, path(request), path(request, 1))
+    if not request.sim.disk.find(request.cwd, path(request, 1), follow=False):
+        request.sim.hard_link(request.cwd, path(request), path(request, 1))
 
 
 def chmod(request: Request) -> None:
-    request.scene.chmod(request.cwd, path(request))
+    request.sim.chmod(request.cwd, path(request))
 
 
 def touch(request: Request) -> None:
-    if not request.scene.may_exist(request.cwd, path(request)):
-        request.scene.write(request.cwd, path(request), stream(""))
+    if not request.sim.may_exist(request.cwd, path(request)):
+        request.sim.write(request.cwd, path(request), stream(""))
 
 
 def overwrite(request: Request) -> None:
     """Write content that is not followed."""
-    request.scene.write(request.cwd, path(request))
+    request.sim.write(request.cwd, path(request))
 
 
 def opened(request: Request, name: str, mode: str) -> Thing:
     """Open a file. A mode that is not known is taken to be for reading, and the file is saved in case it is not."""
     if not known(mode):
-        request.machine.scene.mention(request.cwd, name)
+        request.machine.sim.mention(request.cwd, name)
     if not set(mode) & set("wax+"):
         return reader(request, read(request.about(name)), name)
     written = Items([], doubts=request.machine.doubts)
     handle = Thing("file", {"name": name, "#written": written})
-    node = request.scene.disk.find(request.cwd, name)
-    if (node and "x" in mode) or ("r" in mode and not request.scene.may_exist(request.cwd, name)):
+    node = request.sim.disk.find(request.cwd, name)
+    if (node and "x" in mode) or ("r" in mode and not request.sim.may_exist(request.cwd, name)):
         return handle
     before = node.reader() if node and "w" not in mode else stream("")
     if "r" in mode:
         handle.fields["#content"], written.sure = before(), False
     op = Op.OVERWRITE if "w" in mode else Op.MODIFY
-    request.scene.write(request.cwd, name, lambda: before() + joined("", written) if written.sure else UNKNOWN, op)
+    request.sim.write(request.cwd, name, lambda: before() + joined("", written) if written.sure else UNKNOWN, op)
     return handle
 
 
@@ -136,11 +136,11 @@ def is_a(*kinds: Kind) -> Function:
     """Return a test of what is at a path. Only a test for a link does not follow links."""
 
     def test(request: Request) -> Value:
-        scene, name = request.machine.scene, path(request)
-        if request.machine.skimming or not known(scene.disk.absolute(request.cwd, name)):
+        sim, name = request.machine.sim, path(request)
+        if request.machine.skimming or not known(sim.disk.absolute(request.cwd, name)):
             return UNKNOWN
-        node = scene.disk.find(request.cwd, name, follow=Kind.LINK not in kinds)
-        if (node is None and not scene.exact) or scene.doubtful(scene.disk.locate(request.cwd, name)):
+        node = sim.disk.find(request.cwd, name, follow=Kind.LINK not in kinds)
+        if (node is None and not sim.exact) or sim.doubtful(sim.disk.locate(request.cwd, name)):
             return UNKNOWN
         return node is not None and node.kind in kinds
 
@@ -154,7 +154,7 @@ def names_in(request: Request, folder: str, *, recursive: bool = False) -> Items
     """Return the names in a folder, from that folder."""
     node = _look(request, folder)
     if node is None:
-        is_absent = not request.machine.hurried and known(request.machine.scene.disk.absolute(request.cwd, folder))
+        is_absent = not request.machine.hurried and known(request.machine.sim.disk.absolute(request.cwd, folder))
         return Items([] if is_absent else [UNKNOWN], sure=False)
     found = (name for name, _ in globs.walk(node)) if recursive else (entry.name for entry in node.entries())
     names = list(islice(found, MAX_LISTED + 1))
@@ -166,7 +166,7 @@ def matches(request: Request, folder: str, pattern: str, *, hidden: bool, recurs
     """Return what a wildcard matches in a folder, spelt from that folder."""
     wild = min((at for sign in f"*?[{UNKNOWN}" if (at := pattern.find(sign)) >= 0), default=len(pattern))
     start = pattern[: pattern.replace(os.sep, "/").rfind("/", 0, wild) + 1]
-    disk, cwd = request.machine.scene.disk, request.machine.scene.disk.absolute(request.cwd, folder)
+    disk, cwd = request.machine.sim.disk, request.machine.sim.disk.absolute(request.cwd, folder)
     is_deep = recursive and "**" in pattern
     if request.machine.hurried or not known(folder + cwd + pattern):
         is_anywhere = pattern.startswith(UNKNOWN)
@@ -185,8 +185,8 @@ def converted(names: Value, convert: Callable[[str], Value]) -> Items:
 
 
 def temporary(request: Request, folder: str, kind: Kind) -> str:
-    is_usable = folder and known(request.scene.disk.absolute(request.cwd, folder))
-    return request.scene.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
+    is_usable = folder and known(request.sim.disk.absolute(request.cwd, folder))
+    return request.sim.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
 
 
 def random_name(request: Request) -> Thing:
@@ -201,4 +201,4 @@ def entry(name: str, whole: str) -> Thing:
 
 
 def _look(request: Request, name: str) -> Node | None:
-    return None if request.machine.hurried else request.machine.scene.disk.find(request.cwd, name)
+    return None if request.machine.hurried else request.machine.sim.disk.find(request.cwd, name)

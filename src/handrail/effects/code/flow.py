@@ -10,7 +10,7 @@ from typing import Any
 
 from handrail.effects.code.values import Items, Lazy, Value, either, items
 from handrail.effects.command import UNKNOWN
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 # Effort is counted in nodes of the tree.
 MAX_EFFORT = 400_000  # past this, the rest is skimmed
@@ -41,8 +41,8 @@ class Frame:
 
 
 class Flow:
-    def __init__(self, scene: Scene, *, skimming: bool) -> None:
-        self.scene, self.skimming = scene, skimming
+    def __init__(self, sim: Simulation, *, skimming: bool) -> None:
+        self.sim, self.skimming = sim, skimming
         self.frame = Frame()
         self.effort = 0
         self.doubts = 0  # how many of the enclosing steps may not run
@@ -61,7 +61,7 @@ class Flow:
     def spend(self, effort: int) -> None:
         before, self.effort = self.effort, self.effort + effort
         if steps := self.effort // _EFFORT_OF_A_STEP - before // _EFFORT_OF_A_STEP:
-            self.scene.step(steps)
+            self.sim.step(steps)
 
     def store(self, table: dict[Any, Value], key: object, value: Value) -> None:
         if self._trail is not None:
@@ -166,7 +166,7 @@ class Flow:
         outer, trail = self._trail, _Trail()
         self._trail, self.doubts = trail, self.doubts + 1
         try:
-            with nullcontext() if self.skimming else self.scene.unsure():
+            with nullcontext() if self.skimming else self.sim.unsure():
                 yield trail
         finally:
             self._trail, self.doubts = outer, self.doubts - 1

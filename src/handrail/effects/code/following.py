@@ -11,7 +11,7 @@ from handrail.effects.code.library import ChangesFilesError, Dialect
 from handrail.effects.code.machine import Machine
 from handrail.effects.code.values import Thing, Value
 from handrail.effects.command import UNKNOWN, Command, Outcome
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
 
 MAX_MODULES = 8
@@ -19,14 +19,14 @@ _PARTLY_KNOWN_NUMBER = re.compile(rf"(?<=[\s=(,])\d{{1,20}}{UNKNOWN}")  # as a s
 
 
 def follow(
-    scene: Scene, dialect: Dialect, source: str, command: Command, names: Callable[[], dict[str, Value]]
+    sim: Simulation, dialect: Dialect, source: str, command: Command, names: Callable[[], dict[str, Value]]
 ) -> Outcome:
     """Most code changes nothing, and skimming finds that out without listing the folders that it walks."""
     program = dialect.parse(_PARTLY_KNOWN_NUMBER.sub(UNKNOWN, source))
 
     def play(*, skimming: bool) -> None:
         with suppress(JumpError):
-            Machine(scene, dialect, command, skimming=skimming).run(program, names())
+            Machine(sim, dialect, command, skimming=skimming).run(program, names())
 
     try:
         try:
@@ -35,14 +35,14 @@ def follow(
             play(skimming=False)
     except RecursionError:
         raise ParseError("it is nested too deeply") from None
-    return scene.opaque(command)
+    return sim.opaque(command)
 
 
 def load(machine: Machine, path: str, names: dict[str, Value]) -> Thing | None:
     """Return a local module, whose fields are its variables. None if it cannot be followed."""
     if path not in machine.modules and len(machine.modules) < MAX_MODULES:
         machine.modules[path] = None
-        if node := machine.scene.disk.find(machine.cwd, path):
+        if node := machine.sim.disk.find(machine.cwd, path):
             with suppress(ParseError, JumpError):
                 program = machine.dialect.parse(node.reader()())
                 machine.modules[path] = Thing("module", names)

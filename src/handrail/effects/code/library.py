@@ -27,7 +27,7 @@ from handrail.effects.code.values import (
     truth,
 )
 from handrail.effects.command import UNKNOWN
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.syntax.code.tree import Node
 
 if TYPE_CHECKING:
@@ -54,11 +54,11 @@ class Request:
         return self.machine.cwd
 
     @property
-    def scene(self) -> Scene:
-        """The scene, for making a change on it."""
+    def sim(self) -> Simulation:
+        """The simulation, for making a change on it."""
         if self.machine.skimming:
             raise ChangesFilesError
-        return self.machine.scene
+        return self.machine.sim
 
     def get(self, position: int, *names: str, default: Value = None) -> Value:
         if position < len(self.arguments):

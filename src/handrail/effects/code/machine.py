@@ -33,7 +33,7 @@ from handrail.effects.code.values import (
 )
 from handrail.effects.command import UNKNOWN, Command
 from handrail.effects.disk import MAX_READ_BYTES
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.syntax.code import tree
 
 MAX_CALL_DEPTH = 24
@@ -52,8 +52,8 @@ class _Manager:
 class Machine(Flow):
     """A machine that is `skimming` lists no folder and reads no file, and stops at the first change to one."""
 
-    def __init__(self, scene: Scene, dialect: Dialect, command: Command, *, skimming: bool) -> None:
-        super().__init__(scene, skimming=skimming)
+    def __init__(self, sim: Simulation, dialect: Dialect, command: Command, *, skimming: bool) -> None:
+        super().__init__(sim, skimming=skimming)
         self.dialect, self.command, self.cwd = dialect, command, command.cwd
         self.state: dict[str, Value] = {}  # the library's, such as the environment
         self.scope = Scope({})
@@ -136,7 +136,7 @@ class Machine(Flow):
 
     def _enter(self, body: tree.Node, scope: Scope, frame: Frame, module: str | None) -> None:
         outer = self.scope, self.frame, self.module
-        credited = self.scene.script("", module) if module and module != self.module and not self.skimming else None
+        credited = self.sim.script("", module) if module and module != self.module and not self.skimming else None
         self.scope, self.frame, self.module = scope, frame, module
         try:
             with credited or nullcontext():

@@ -43,9 +43,9 @@ def unlisted(request: Request) -> Value:
         elif isinstance(value, Thing) and value.kind == "file":
             value.fields["#written"].sure = False
         elif isinstance(value, str):
-            machine.scene.mention(request.cwd, value)
+            machine.sim.mention(request.cwd, value)
             if not machine.skimming:
-                machine.scene.gap("the code calls functions that cannot be followed")
+                machine.sim.gap("the code calls functions that cannot be followed")
     return UNKNOWN
 
 

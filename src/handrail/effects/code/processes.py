@@ -24,7 +24,7 @@ def home(request: Request) -> str:
 
 
 def temporary_folder(request: Request) -> str:
-    return _variable(request, "TMPDIR") or request.machine.scene.disk.temporary
+    return _variable(request, "TMPDIR") or request.machine.sim.disk.temporary
 
 
 def standard_input(request: Request) -> str:
@@ -36,8 +36,8 @@ def change_folder(request: Request) -> None:
     machine, name = request.machine, files.path(request)
     if files.is_a(Kind.FOLDER)(request) is False:
         raise JumpError("raise")
-    joined = name if name.startswith(UNKNOWN) else machine.scene.disk.absolute(machine.cwd, name)
-    machine.cwd = machine.scene.disk.locate(joined, ".") if known(joined) else joined
+    joined = name if name.startswith(UNKNOWN) else machine.sim.disk.absolute(machine.cwd, name)
+    machine.cwd = machine.sim.disk.locate(joined, ".") if known(joined) else joined
 
 
 def leave(_: Request) -> None:
@@ -46,19 +46,19 @@ def leave(_: Request) -> None:
 
 def shell(request: Request, line: str) -> Outcome:
     if sys.platform == "win32":
-        return request.scene.interpret("cmd", line, _command(request, ("cmd",)))
+        return request.sim.interpret("cmd", line, _command(request, ("cmd",)))
     return spawn(request, Items(["sh", "-c", line]))
 
 
 def spawn(request: Request, argv: Value) -> Outcome:
-    return request.scene.run(_command(request, tuple(map(text, items(argv).values))))
+    return request.sim.run(_command(request, tuple(map(text, items(argv).values))))
 
 
 def evaluate(request: Request, language: Language) -> Value:
     """Follow text as code, without the variables of the code that runs it."""
     if (source := request.text(0)) != UNKNOWN or request.machine.skimming:
         command = replace(_command(request, ()), argv=request.machine.command.argv)
-        request.scene.interpret(language, source, command)
+        request.sim.interpret(language, source, command)
     return UNKNOWN
 
 
@@ -66,7 +66,7 @@ def _command(request: Request, argv: tuple[str, ...]) -> Command:
     """`cwd`, `env` and `input` are options of that name in both languages."""
     folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
     cwd = request.cwd if folder is None else text(folder)
-    cwd = cwd if cwd.startswith(UNKNOWN) else request.scene.disk.absolute(request.cwd, cwd)
+    cwd = cwd if cwd.startswith(UNKNOWN) else request.sim.disk.absolute(request.cwd, cwd)
     variables = given.fields if isinstance(given, Thing) else _variables(request) if given is None else {}
     env = {str(name): text(value) for name, value in variables.items() if text(value) != UNKNOWN}
     return Command(argv, cwd, env, None if fed is None else stream(text(fed)))

@@ -133,7 +133,7 @@ def normal(name: str) -> str:
 
 def real(request: Request) -> str:
     name = absolute(request, request.text(0, "path"))
-    return request.machine.scene.disk.locate(request.cwd, request.text(0, "path")) if known(name) else name
+    return request.machine.sim.disk.locate(request.cwd, request.text(0, "path")) if known(name) else name
 
 
 def folder_of(name: str) -> str:

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from handrail.effects.git import repository
+from handrail.git import repository
 from handrail.model import DroppedRef
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024  # for a whole call; content past it counts as found nowhere else

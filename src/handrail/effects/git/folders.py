@@ -28,12 +28,12 @@ _CLONE_VALUED = (
 def init(call: Invocation) -> Outcome:
     options = parse(call.args, _INIT_VALUED)
     name = next(iter(options.operands), ".")
-    if not (made := call.scene.make_folder(call.cwd, name, parents=True)):
+    if not (made := call.sim.make_folder(call.cwd, name, parents=True)):
         return Outcome(made)
     if options.has("--bare"):
         return call.unforeseen()
-    folder = call.scene.disk.locate(call.cwd, name)
-    if not call.scene.disk.find(folder, ".git"):
+    folder = call.sim.disk.locate(call.cwd, name)
+    if not call.sim.disk.find(folder, ".git"):
         _make_repository(call, folder)
         if first := options.value("-b", "--initial-branch"):
             call.inside(folder).tree.branch = f"refs/heads/{first}"
@@ -46,16 +46,16 @@ def clone(call: Invocation) -> Outcome:
         return FAILED
     source, *rest = options.operands
     name = rest[0] if rest else re.split(r"[/\\:]", source.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
-    disk = call.scene.disk
+    disk = call.sim.disk
     there = disk.find(call.cwd, name)
     if there and (there.kind is not Kind.FOLDER or there.entries()):
-        return FAILED if call.scene.exact else EITHER
+        return FAILED if call.sim.exact else EITHER
     marks = (source + mark for mark in ("/.git", "/HEAD", ".git/HEAD", ".git/.git"))
     is_local = known(source) and ":" not in source and disk.kind(call.cwd, source) is not Kind.FILE
-    if is_local and call.scene.exact and not any(disk.find(call.cwd, mark) for mark in marks):
+    if is_local and call.sim.exact and not any(disk.find(call.cwd, mark) for mark in marks):
         return FAILED
-    with call.scene.as_git(), nullcontext() if is_local else call.scene.unsure():
-        made = call.scene.make_folder(call.cwd, name, parents=True)
+    with call.sim.as_git(), nullcontext() if is_local else call.sim.unsure():
+        made = call.sim.make_folder(call.cwd, name, parents=True)
     if made:
         folder = disk.locate(call.cwd, name)
         _make_repository(call, folder)
@@ -65,7 +65,7 @@ def clone(call: Invocation) -> Outcome:
 
 def _make_repository(call: Invocation, folder: str) -> None:
     for parts in ((), ("hooks",), ("info",)):
-        call.scene.disk.put(os.path.join(folder, ".git", *parts), Node(Kind.FOLDER))
+        call.sim.disk.put(os.path.join(folder, ".git", *parts), Node(Kind.FOLDER))
 
 
 def worktree(call: Invocation) -> Outcome:
@@ -76,30 +76,30 @@ def worktree(call: Invocation) -> Outcome:
         case ("remove", name):
             return _remove(call, name, forced=options.has("-f", "--force"))
         case ("move", source, destination):
-            if call.scene.disk.kind(call.cwd, destination) is Kind.FOLDER:
+            if call.sim.disk.kind(call.cwd, destination) is Kind.FOLDER:
                 destination = os.path.join(destination, os.path.basename(source.rstrip("/")))
-            with call.scene.as_git():
-                is_linked = call.scene.disk.kind(call.cwd, os.path.join(source, ".git")) is Kind.FILE
-                return Outcome(call.scene.move(call.cwd, source, destination)) if is_linked else call.fail()
+            with call.sim.as_git():
+                is_linked = call.sim.disk.kind(call.cwd, os.path.join(source, ".git")) is Kind.FILE
+                return Outcome(call.sim.move(call.cwd, source, destination)) if is_linked else call.fail()
     return EITHER
 
 
 def _add(call: Invocation, options: Options, name: str, start: str | None) -> Outcome:
-    scene, history = call.scene, call.tree.history
-    there = scene.disk.find(call.cwd, name)
+    sim, history = call.sim, call.tree.history
+    there = sim.disk.find(call.cwd, name)
     commit = call.tree.resolve(start or "HEAD")
     if (there and (there.kind is not Kind.FOLDER or there.entries())) or (commit is None and call.fail() is FAILED):
         return call.fail()
     call.unforeseen()  # its files are not listed as effects
-    with scene.as_git(), nullcontext() if commit else scene.unsure():
-        if not scene.make_folder(call.cwd, name, parents=True):
+    with sim.as_git(), nullcontext() if commit else sim.unsure():
+        if not sim.make_folder(call.cwd, name, parents=True):
             return EITHER
-    folder, marker = scene.disk.locate(call.cwd, name), Node(Kind.FILE)
-    scene.disk.put(os.path.join(folder, ".git"), marker)
+    folder, marker = sim.disk.locate(call.cwd, name), Node(Kind.FILE)
+    sim.disk.put(os.path.join(folder, ".git"), marker)
     new = options.value("-b", "-B") or (None if start or options.has("-d", "--detach") else os.path.basename(folder))
     branch = f"refs/heads/{new or start}" if new or f"refs/heads/{start}" in history.refs else None
     before = history.refs.get(branch or "")
-    tree = scene.memory[marker, scene.disk.at(folder)] = WorkTree(history)
+    tree = sim.memory[marker, sim.disk.at(folder)] = WorkTree(history)
     tree.switch(branch, commit if options.has("-B") else before or commit)
     tree.index = dict(tree.head) if len(tree.head) <= MAX_LISTED * 10 else {}
     for file, content in tree.index.items():
@@ -107,9 +107,9 @@ def _add(call: Invocation, options: Options, name: str, start: str | None) -> Ou
         parent = folder
         for part in above:
             parent = os.path.join(parent, part)
-            scene.disk.put(parent, scene.disk.at(parent) or Node(Kind.FOLDER))
+            sim.disk.put(parent, sim.disk.at(parent) or Node(Kind.FOLDER))
         node = Node(Kind.FOLDER) if content.mode == SUBMODULE else Node(Kind.FILE, content=Blob(tree.baseline, content))
-        scene.disk.put(os.path.join(parent, last), node)
+        sim.disk.put(os.path.join(parent, last), node)
     if branch and options.has("-B"):
         release(call, branch, before)
     return DONE
@@ -125,14 +125,14 @@ def _remove(call: Invocation, name: str, *, forced: bool) -> Outcome:
             left = None if inner.tree.branch else inner.tree.tip
             results.append(remove_work_tree(inner, forced=forced))
             if results[-1]:
-                call.scene.disk.put(folder, None)
+                call.sim.disk.put(folder, None)
                 release(call, "HEAD", left)
     return DONE if any(results) else call.fail()
 
 
 def _linked(call: Invocation, name: str) -> list[str]:
     """Return the linked work trees that a name may stand for: a path, or the last components of one."""
-    disk = call.scene.disk
+    disk = call.sim.disk
     folders = [disk.locate(call.cwd, name)] if known(name) else []
     if not disk.find(call.cwd, name):
         ending = re.escape(os.sep + os.path.normpath(name)).replace(UNKNOWN, ".*") + r"\Z"
@@ -149,7 +149,7 @@ def submodule(call: Invocation) -> Outcome:
     if action == "foreach":
         script = options.operands[0] if len(options.operands) == 1 else shlex.join(options.operands)
         for folder in submodules(call):
-            call.scene.interpret("bash", script, replace(call.command, argv=("sh",), cwd=folder))
+            call.sim.interpret("bash", script, replace(call.command, argv=("sh",), cwd=folder))
             if options.has("--recursive"):
                 submodule(call.inside(folder))
         return EITHER
@@ -157,7 +157,7 @@ def submodule(call: Invocation) -> Outcome:
         with call.discarding():
             for folder in submodules(call, options.operands):
                 if remove_work_tree(call.inside(folder), forced=forced):
-                    call.scene.disk.put(folder, Node(Kind.FOLDER))
+                    call.sim.disk.put(folder, Node(Kind.FOLDER))
     elif action == "update" and forced:
         with call.discarding():
             for inner in map(call.inside, submodules(call, options.operands)):

@@ -10,14 +10,14 @@ from functools import cached_property
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind, Node
-from handrail.effects.git import repository
 from handrail.effects.git.baseline import Baseline, UnansweredError
 from handrail.effects.git.history import History
 from handrail.effects.git.pathspecs import Pathspecs
 from handrail.effects.git.work_tree import WorkTree
 from handrail.effects.options import Options
-from handrail.effects.scene import Scene
-from handrail.model import Effect, Op, Worry
+from handrail.effects.simulation import Simulation
+from handrail.git import repository
+from handrail.model import Effect, Op, Rule
 from handrail.paths import lineage, within
 
 DONE, FAILED, EITHER = Outcome(ok=True), Outcome(ok=False), Outcome()
@@ -31,7 +31,7 @@ class NoRepositoryError(Exception):
 class Invocation:
     """`command.argv[0]` is the subcommand, and `command.cwd` is where `-C` has led."""
 
-    scene: Scene
+    sim: Simulation
     command: Command
     overrides: Mapping[str, str] = field(default_factory=dict)  # from `-c`
     git_dir: str | None = None
@@ -45,26 +45,26 @@ class Invocation:
     def cwd(self) -> str:
         if not all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
             raise UnansweredError(f"the folder that `git {self.command.argv[0]}` runs in is not known")
-        if self.scene.exact and self.scene.disk.kind(self.command.cwd, ".") is not Kind.FOLDER:
+        if self.sim.exact and self.sim.disk.kind(self.command.cwd, ".") is not Kind.FOLDER:
             raise NoRepositoryError
-        return self.scene.disk.locate(self.command.cwd, ".")
+        return self.sim.disk.locate(self.command.cwd, ".")
 
     @cached_property
     def top(self) -> str:
         if self.work_tree:
-            return self.scene.disk.locate(self.cwd, self.work_tree)
+            return self.sim.disk.locate(self.cwd, self.work_tree)
         return self.cwd if self.git_dir else os.path.dirname(self._marker)
 
     @property
     def in_repository(self) -> bool:
         try:
-            return self.scene.disk.at(self._marker) is not None
+            return self.sim.disk.at(self._marker) is not None
         except (NoRepositoryError, UnansweredError):
             return False
 
     @property
     def files(self) -> Node:
-        if not (node := self.scene.disk.at(self.top)):
+        if not (node := self.sim.disk.at(self.top)):
             raise NoRepositoryError
         return node
 
@@ -80,22 +80,22 @@ class Invocation:
 
     @cached_property
     def tree_as_left(self) -> WorkTree:
-        marker, files = self.scene.disk.at(self._marker), self.files
+        marker, files = self.sim.disk.at(self._marker), self.files
         if marker is None:
             raise NoRepositoryError
-        if (marker, files) not in self.scene.memory:
+        if (marker, files) not in self.sim.memory:
             baseline = Baseline()
             if marker.source:
                 folder = os.path.dirname(marker.source)
                 git_dir = marker.source if marker.kind is Kind.FOLDER else repository.git_dir_of(folder)
                 baseline = Baseline(files.source or folder, git_dir, original=marker.original)
-            self.scene.memory[marker, files] = WorkTree(History(baseline))
-        tree: WorkTree = self.scene.memory[marker, files]
+            self.sim.memory[marker, files] = WorkTree(History(baseline))
+        tree: WorkTree = self.sim.memory[marker, files]
         return tree
 
     def inside(self, folder: str, *argv: str) -> Invocation:
         """Return a run of git in another work tree."""
-        return Invocation(self.scene, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
+        return Invocation(self.sim, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
 
     def later(self, step: Callable[[WorkTree, Node], object]) -> Outcome:
         """Put off a step that loses nothing, so that git is asked only if a later step needs the result."""
@@ -109,7 +109,7 @@ class Invocation:
     def pathspecs(self, operands: Sequence[str], *, everywhere: bool = False) -> Pathspecs:
         """With `everywhere`, no operands mean the whole work tree and not only the current folder."""
         cwd = self.cwd if within(self.cwd, self.top) and (operands or not everywhere) else self.top
-        real = (self.scene.disk.locate(cwd, one, follow=False) if os.path.isabs(one) else one for one in operands)
+        real = (self.sim.disk.locate(cwd, one, follow=False) if os.path.isabs(one) else one for one in operands)
         return Pathspecs(list(real), self.top, cwd)
 
     def listed(self, options: Options) -> list[str]:
@@ -120,8 +120,8 @@ class Invocation:
     def read(self, name: str) -> str:
         if name == "-":
             return self.command.stdin() if self.command.stdin else ""
-        node = self.scene.disk.find(self.command.cwd, name)
-        return node.reader()() if node else "" if self.scene.exact and known(name) else UNKNOWN
+        node = self.sim.disk.find(self.command.cwd, name)
+        return node.reader()() if node else "" if self.sim.exact and known(name) else UNKNOWN
 
     def setting(self, key: str) -> str | None:
         if key in self.overrides:
@@ -129,7 +129,7 @@ class Invocation:
         try:
             return self.history.settings.get(key, self.history.baseline.settings.get(key))
         except NoRepositoryError:
-            return (repository.ask(self.scene.locations.home, "config", "--get", key) or "").strip() or None
+            return (repository.ask(self.sim.locations.home, "config", "--get", key) or "").strip() or None
 
     def in_git_dir(self, name: str) -> str:
         """Return the path of something that all of the repository's work trees share, such as `hooks`."""
@@ -138,7 +138,7 @@ class Invocation:
 
     def expand(self, path: str) -> str:
         """Return the path that a setting names."""
-        return os.path.join(*((self.scene.locations.home, path[2:]) if path.startswith("~/") else (self.top, path)))
+        return os.path.join(*((self.sim.locations.home, path[2:]) if path.startswith("~/") else (self.top, path)))
 
     def ignore_rules(self) -> str:
         """Return the patterns that are not in `.gitignore` files."""
@@ -150,8 +150,8 @@ class Invocation:
         """Make the result incomplete if the repository has one of these hooks."""
         folder = self.expand(self.setting("core.hookspath") or self.in_git_dir("hooks"))
         for name in names:
-            if self.scene.disk.find(folder, name):
-                self.scene.gap(f"the repository's {name} hook may change files")
+            if self.sim.disk.find(folder, name):
+                self.sim.gap(f"the repository's {name} hook may change files")
 
     def fail(self) -> Outcome:
         """Return the outcome of a command that git would refuse, as far as the disk and the repository are known."""
@@ -159,10 +159,10 @@ class Invocation:
 
     @property
     def is_certain(self) -> bool:
-        return self.scene.exact and not self.history.stale and all(map(known, self.args))
+        return self.sim.exact and not self.history.stale and all(map(known, self.args))
 
     def unforeseen(self) -> Outcome:
-        self.scene.gap(f"what `git {self.command.argv[0]}` changes cannot be foreseen")
+        self.sim.gap(f"what `git {self.command.argv[0]}` changes cannot be foreseen")
         return EITHER
 
     @contextmanager
@@ -172,20 +172,20 @@ class Invocation:
             yield
         except UnansweredError:
             if all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
-                self.scene.record(Effect(Op.DISCARD, self.top, bound=True, by_git=True))
+                self.sim.record(Effect(Op.DISCARD, self.top, bound=True, by_git=True))
             else:
                 detail = f"`git {self.command.argv[0]}` discards work in a folder that could be any"
-                self.scene.concern(Worry.UNBOUNDED, detail)
+                self.sim.risk(Rule.UNBOUNDED, detail)
             raise
 
     @cached_property
     def _marker(self) -> str:
         """The path of the git folder, or of the `.git` file that names it."""
         if self.git_dir:
-            return self.scene.disk.locate(self.cwd, self.git_dir)
+            return self.sim.disk.locate(self.cwd, self.git_dir)
         for folder in lineage(self.cwd):
-            if self.scene.disk.find(folder, ".git"):
-                return self.scene.disk.locate(folder, ".git", follow=False)
+            if self.sim.disk.find(folder, ".git"):
+                return self.sim.disk.locate(folder, ".git", follow=False)
         raise NoRepositoryError
 
 

@@ -6,9 +6,9 @@ import os
 import re
 
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.git import repository
 from handrail.effects.git.baseline import UnansweredError
 from handrail.effects.git.invocation import Invocation, NoRepositoryError
+from handrail.git import repository
 
 _NAMES = r"-z|--name-only|--name-status|--diff-filter=\w+|--no-renames|--relative|--cached|--staged|--no-color"
 # A format may not ask for signatures, since checking one runs a program.

@@ -1,4 +1,4 @@
-"""Changing a work tree's files and refs on the scene, and telling what is lost from what git still holds."""
+"""Changing a work tree's files and refs on the simulation, and telling what is lost from what git still holds."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import LINK, SUBMODULE, Content, same
 from handrail.effects.git.invocation import Invocation
 from handrail.effects.git.pathspecs import lineage
-from handrail.effects.git.repository import blob_id
 from handrail.effects.git.untracked import descend
 from handrail.effects.git.work_tree import Blob
 from handrail.effects.globs import walk
+from handrail.git.repository import blob_id
 from handrail.model import DroppedRef, Effect, Op
 
 MAX_LISTED = 2000  # past this, changes that lose nothing are left for the checkpoint to observe
@@ -35,11 +35,11 @@ def rewrite(call: Invocation, wanted: Mapping[str, Content | None], unstaged: It
     origins = discard(call, [*replaced.items(), *unstaged], changes)
     if not (listed := len(changes) <= MAX_LISTED):
         call.unforeseen()
-    with call.scene.as_git():
+    with call.sim.as_git():
         for name, content in sorted(changes.items(), key=lambda change: change[1] is not None):
             node = descend(files, name)
             if node and node.source in origins and name in replaced:
-                call.scene.disk.put(call.path(name), content and _replacement(call, node, content))
+                call.sim.disk.put(call.path(name), content and _replacement(call, node, content))
             elif listed and (content or name in replaced):
                 _write(call, name, node, content)
 
@@ -49,9 +49,9 @@ def discard(call: Invocation, versions: Iterable[Version], changes: Mapping[str,
     origins: dict[str | DroppedRef | None, None] = {content.origin: None for content in lost(call, versions, changes)}
     for origin in origins:
         if isinstance(origin, DroppedRef):
-            call.scene.drop(replace(origin, lost=True))
+            call.sim.drop(replace(origin, lost=True))
         elif origin:
-            call.scene.record(Effect(Op.DISCARD, origin, by_git=True))
+            call.sim.record(Effect(Op.DISCARD, origin, by_git=True))
     return set(origins)
 
 
@@ -76,16 +76,16 @@ def discard_folder(call: Invocation, name: str, folder: Node) -> None:
     """Discard a folder as a whole, with what the call has moved into it."""
     for node in (*folder.originals(), *_moved_in(folder)):
         if node.source:
-            call.scene.record(Effect(Op.DISCARD, node.source, tree=_is_folder(node), by_git=True))
-    call.scene.disk.put(call.path(name), None)
+            call.sim.record(Effect(Op.DISCARD, node.source, tree=_is_folder(node), by_git=True))
+    call.sim.disk.put(call.path(name), None)
 
 
 def remove_if_empty(call: Invocation, folders: Iterable[str]) -> None:
-    with call.scene.as_git():
+    with call.sim.as_git():
         for name in sorted(set(folders) - {"."}, reverse=True):
             node = descend(call.files, name)
             if node and _is_folder(node) and not node.entries() and call.path(name) != call.cwd:
-                call.scene.delete_empty_folder(call.top, name)
+                call.sim.delete_empty_folder(call.top, name)
 
 
 def release(call: Invocation, ref: str, commit: str | None, *, forced: bool = True) -> None:
@@ -98,22 +98,22 @@ def release(call: Invocation, ref: str, commit: str | None, *, forced: bool = Tr
     if older and history.baseline.original:
         is_lost = forced and not history.reaches([tree.tip, *history.refs.values(), *history.kept], older)
         if is_lost or (ref not in history.refs and ref != "HEAD"):
-            call.scene.drop(DroppedRef(call.top, ref, older, history.subject(older), is_lost))
+            call.sim.drop(DroppedRef(call.top, ref, older, history.subject(older), is_lost))
 
 
 def _write(call: Invocation, name: str, node: Node | None, content: Content | None) -> None:
-    scene = call.scene
+    sim = call.sim
     if node and _is_folder(node):
         remove_if_empty(call, [name, *(below for below, _ in walk(node, name + "/"))])
     elif node and (content is None or node.kind is Kind.LINK):
-        scene.delete(call.top, name)
+        sim.delete(call.top, name)
     if content is None:
         remove_if_empty(call, lineage(name))
     elif content.mode == LINK:
-        scene.make_folder(call.top, os.path.dirname(name) or ".", parents=True)
-        scene.link(call.top, name, Blob(call.history.baseline, content)())
+        sim.make_folder(call.top, os.path.dirname(name) or ".", parents=True)
+        sim.link(call.top, name, Blob(call.history.baseline, content)())
     else:
-        scene.write(call.top, name, Blob(call.history.baseline, content), parents=True)
+        sim.write(call.top, name, Blob(call.history.baseline, content), parents=True)
 
 
 def _replacement(call: Invocation, node: Node, content: Content) -> Node:
@@ -140,9 +140,9 @@ def _moved_in(folder: Node) -> Iterator[Node]:
 def _backups(call: Invocation, doomed: Iterable[str]) -> Iterator[str]:
     """Yield the ids, perhaps shortened, of content that the call has copied or saved as a patch."""
     going = set(map(call.path, doomed))
-    written = [one.path for one in call.scene.result().items if one.op in (Op.CREATE, Op.OVERWRITE) and not one.by_git]
+    written = [one.path for one in call.sim.result().items if one.op in (Op.CREATE, Op.OVERWRITE) and not one.by_git]
     for path in written[:MAX_BACKUPS]:
-        node = call.scene.disk.at(path)
+        node = call.sim.disk.at(path)
         if node and node.kind is Kind.FILE and path not in going and not isinstance(node.content, Blob):
             text = node.reader()()
             yield blob_id(text.encode(errors="replace"))

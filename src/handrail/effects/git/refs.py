@@ -75,7 +75,7 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
 def _checked_out(call: Invocation) -> set[str | None]:
     """Return the branches of the work trees that are still there. git does not delete those."""
     others = call.history.baseline.work_trees.items()
-    return {call.tree.branch, *(ref for folder, ref in others if folder != call.top and call.scene.disk.at(folder))}
+    return {call.tree.branch, *(ref for folder, ref in others if folder != call.top and call.sim.disk.at(folder))}
 
 
 def _is_merged(tree: WorkTree, ref: str, commit: str) -> bool:

@@ -81,7 +81,7 @@ def remove_work_tree(call: Invocation, *, forced: bool) -> bool:
     staged, tree.index = tree.index, {}
     discard(call, [*tracked.items(), *staged.items()], dict.fromkeys(staged))
     _remove(call, entries, goes_whole)
-    call.scene.gap(f"git removes the committed files of {call.top}")
+    call.sim.gap(f"git removes the committed files of {call.top}")
     return True
 
 
@@ -90,7 +90,7 @@ def _remove(call: Invocation, entries: list[Untracked], goes_whole: Callable[[Un
         if entry.is_folder and goes_whole(entry):
             discard_folder(call, entry.name, entry.node)
         elif _is_junction(entry.node):  # Git for Windows empties the folder that it leads to
-            call.scene.delete(call.top, entry.name + "/", recursive=True)
+            call.sim.delete(call.top, entry.name + "/", recursive=True)
     rewrite(call, {entry.name: None for entry in entries if not entry.is_folder})
 
 
@@ -125,7 +125,7 @@ def rm(call: Invocation) -> Outcome:
             return FAILED
         unstaged = {name: tree.index.pop(name) for name in names if forced or name not in changed}
         for name, content in unstaged.items():
-            if content.mode == SUBMODULE and call.scene.disk.find(call.path(name), ".git"):
+            if content.mode == SUBMODULE and call.sim.disk.find(call.path(name), ".git"):
                 remove_work_tree(call.inside(call.path(name)), forced=forced)
         rewrite(call, dict.fromkeys(unstaged), unstaged.items())
         remove_if_empty(call, (folder for name in unstaged for folder in lineage(name)))
@@ -151,7 +151,7 @@ def mv(call: Invocation) -> Outcome:
     if options.has("-n", "--dry-run") or len(options.operands) < 2:
         return EITHER
     *sources, destination = options.operands
-    disk, tree = call.scene.disk, call.tree
+    disk, tree = call.sim.disk, call.tree
     into = disk.kind(call.cwd, destination) is Kind.FOLDER
     moves = {
         one: os.path.join(destination, os.path.basename(one.rstrip("/"))) if into else destination for one in sources
@@ -159,12 +159,12 @@ def mv(call: Invocation) -> Outcome:
     for source, target in list(moves.items()):
         taken = disk.find(call.cwd, target, follow=False) not in (None, disk.find(call.cwd, source, follow=False))
         replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not Kind.FOLDER
-        is_tracked = call.scene.may_exist(call.cwd, source) and call.pathspecs([source]).all_match(tree.index)
+        is_tracked = call.sim.may_exist(call.cwd, source) and call.pathspecs([source]).all_match(tree.index)
         if (taken and not replaces) or not is_tracked:
             del moves[source]
     if (len(moves) < len(sources) and not options.has("-k")) and call.fail() is FAILED:
         return FAILED
-    with call.scene.as_git():
+    with call.sim.as_git():
         for source, target in moves.items():
             if known(source + target):
                 _move(call, source, target)
@@ -173,11 +173,11 @@ def mv(call: Invocation) -> Outcome:
 
 def _move(call: Invocation, source: str, target: str) -> None:
     tree = call.tree
-    paths = (call.scene.disk.locate(call.cwd, name.rstrip("/"), follow=False) for name in (source, target))
+    paths = (call.sim.disk.locate(call.cwd, name.rstrip("/"), follow=False) for name in (source, target))
     old, new = (path[len(os.path.join(call.top, "")) :].replace(os.sep, "/") for path in paths)
     if old.lower() != new.lower() and (replaced := tree.file(call.files, new)):
         tree.stage(new, None)
         discard(call, [(new, replaced)], {new: None})
-    if call.scene.move(call.cwd, source.rstrip("/"), target.rstrip("/")) is not False:
+    if call.sim.move(call.cwd, source.rstrip("/"), target.rstrip("/")) is not False:
         for name in call.pathspecs([source]).select(tree.index):
             tree.index[new + name[len(old) :]] = tree.index.pop(name)

@@ -143,7 +143,7 @@ def submodules(call: Invocation, paths: Sequence[str] = ()) -> list[str]:
     """Return the folders of the submodules that are checked out."""
     names = (name for name, content in call.tree.index.items() if content.mode == SUBMODULE)
     folders = map(call.path, call.pathspecs(paths, everywhere=True).select(names))
-    return [folder for folder in folders if call.scene.disk.find(folder, ".git")]
+    return [folder for folder in folders if call.sim.disk.find(folder, ".git")]
 
 
 def _reset_submodules(call: Invocation, options: Options) -> None:
@@ -239,7 +239,7 @@ def _restore_paths(
 def _is_revision(call: Invocation, operand: str, *, alone: bool) -> bool:
     """Tell whether checkout takes its first operand for a revision, where no `--` says so."""
     if not known(operand):
-        return alone and not call.scene.disk.find(call.cwd, operand.partition("/")[0])
+        return alone and not call.sim.disk.find(call.cwd, operand.partition("/")[0])
     tree = call.tree
     if tree.resolve(operand) or (alone and _remote_branch(tree, operand)):
         return True

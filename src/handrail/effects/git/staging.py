@@ -31,8 +31,8 @@ def add(call: Invocation) -> Outcome:
         return EITHER
     specs = call.pathspecs(paths, everywhere=True)
     # One operand that matches nothing makes git add none of the others.
-    absent = [path for path in paths if known(path) and not call.scene.disk.find(call.cwd, path, follow=False)]
-    needed = call.pathspecs(absent) if absent and call.scene.exact else None
+    absent = [path for path in paths if known(path) and not call.sim.disk.find(call.cwd, path, follow=False)]
+    needed = call.pathspecs(absent) if absent and call.sim.exact else None
 
     def step(tree: WorkTree, files: Node) -> None:
         rules = None if options.has("-f", "--force") else call.ignore_rules()
@@ -66,10 +66,10 @@ def commit(call: Invocation) -> Outcome:
             parent = tree.resolve("HEAD^") if options.has("--amend") else tree.tip
             tree.move_tip(tree.history.commit(parent, committed))
 
-    # A commit keeps work only from those later steps that cannot run without it. The scene tracks that for files.
-    receipt = call.scene.make_temporary()
-    call.scene.write(call.cwd, receipt)
-    return call.later(lambda tree, files: None if call.scene.doubtful(receipt) else step(tree, files))
+    # A commit keeps work only from those later steps that cannot run without it. The simulation tracks that for files.
+    receipt = call.sim.make_temporary()
+    call.sim.write(call.cwd, receipt)
+    return call.later(lambda tree, files: None if call.sim.doubtful(receipt) else step(tree, files))
 
 
 def untracked_files(tree: WorkTree, ignoring: Ignoring, specs: Pathspecs) -> Iterator[str]:

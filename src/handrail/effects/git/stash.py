@@ -48,7 +48,7 @@ def drop(call: Invocation, name: str | None) -> Outcome:
             base, index, files = _parts(call, entry)
             versions = [(one, part[one]) for part in (index, files) for one in differing(base, part) if one in part]
             if ref := _dropped(call, entry):
-                call.scene.drop(replace(ref, lost=bool(lost(call, versions))))
+                call.sim.drop(replace(ref, lost=bool(lost(call, versions))))
             else:
                 discard(call, versions)
     return DONE if entries or name is None else call.fail()
@@ -106,7 +106,7 @@ def _apply(call: Invocation, options: Options, *, drops: bool) -> Outcome:
     if drops:
         tree.history.stashes.remove(entries[0])
         if ref := _dropped(call, entries[0]):
-            call.scene.drop(ref)
+            call.sim.drop(ref)
     return EITHER if merged else DONE
 
 

@@ -11,7 +11,7 @@ from handrail.effects.git import folders, listing, refs, removing, restoring, st
 from handrail.effects.git.baseline import UnansweredError
 from handrail.effects.git.invocation import EITHER, FAILED, Invocation, NoRepositoryError, Subcommand
 from handrail.effects.options import parse
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 SUBCOMMANDS: dict[str, Subcommand] = {
     **dict.fromkeys(("add", "stage"), staging.add),
@@ -56,7 +56,7 @@ READING = frozenset({
 _VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
 
 
-def git(scene: Scene, command: Command) -> Outcome:
+def git(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _VALUED, stop_at_operand=True)
     if not options.operands or options.has("-h", "--help", "-v", "--version"):
         return EITHER
@@ -64,10 +64,10 @@ def git(scene: Scene, command: Command) -> Outcome:
         return EITHER
     cwd = command.cwd
     for folder in options.values("-C"):
-        cwd = folder if folder.startswith(UNKNOWN) else scene.disk.absolute(cwd, folder)
+        cwd = folder if folder.startswith(UNKNOWN) else sim.disk.absolute(cwd, folder)
     pairs = (setting.partition("=") for setting in options.values("-c"))
     call = Invocation(
-        scene,
+        sim,
         replace(command, argv=options.operands, cwd=cwd),
         {key.lower(): value if equals else "true" for key, equals, value in pairs},
         options.value("--git-dir") or command.env.get("GIT_DIR"),
@@ -77,9 +77,9 @@ def git(scene: Scene, command: Command) -> Outcome:
         subcommand = _read if _only_reads(call) else SUBCOMMANDS.get(options.operands[0])
         return subcommand(call) if subcommand else _alias(call, command)
     except NoRepositoryError:
-        return FAILED if scene.exact else call.unforeseen()
+        return FAILED if sim.exact else call.unforeseen()
     except UnansweredError as error:
-        scene.gap(str(error))
+        sim.gap(str(error))
         return EITHER
 
 
@@ -92,7 +92,7 @@ def _only_reads(call: Invocation) -> bool:
 
 def _read(call: Invocation) -> Outcome:
     if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
-        call.scene.write(call.command.cwd, file)
+        call.sim.write(call.command.cwd, file)
     succeeds = call.command.argv[0] == "status" and call.in_repository
     return Outcome(succeeds or None, cache(lambda: listing.output(call)))
 
@@ -102,15 +102,15 @@ def _alias(call: Invocation, command: Command) -> Outcome:
     name = call.command.argv[0]
     body = call.setting(f"alias.{name.lower()}") if known(name) else None
     if not body:
-        return call.scene.opaque(replace(call.command, argv=(f"git {name}", *call.args)))
+        return call.sim.opaque(replace(call.command, argv=(f"git {name}", *call.args)))
     if body.startswith("!"):
         cwd = call.top if call.in_repository else call.cwd
         script = body[1:] + (' "$@"' if call.args else "")
-        return call.scene.interpret("bash", script, replace(call.command, cwd=cwd))
+        return call.sim.interpret("bash", script, replace(call.command, cwd=cwd))
     try:
         words = shlex.split(body)
     except ValueError:
         return FAILED
     if words[:1] == [name]:
         return FAILED
-    return call.scene.run(replace(command, argv=(*command.argv[: -len(call.command.argv)], *words, *call.args)))
+    return call.sim.run(replace(command, argv=(*command.argv[: -len(call.command.argv)], *words, *call.args)))

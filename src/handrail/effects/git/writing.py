@@ -35,9 +35,9 @@ def apply(call: Invocation) -> Outcome:
         old, new = (new, old) if options.has("-R", "--reverse") else (old, new)
         name = (old if new == "/dev/null" else new).split("/", int(depth) if depth.isdecimal() else 1)[-1]
         if new == "/dev/null":
-            call.scene.delete(folder, name)
-        elif (old == "/dev/null") == (call.scene.disk.find(folder, name) is None):
-            call.scene.write(folder, name, op=Op.MODIFY, parents=True)
+            call.sim.delete(folder, name)
+        elif (old == "/dev/null") == (call.sim.disk.find(folder, name) is None):
+            call.sim.write(folder, name, op=Op.MODIFY, parents=True)
     return EITHER
 
 
@@ -49,14 +49,14 @@ def config(call: Invocation) -> Outcome:
     unsets = options.has("--unset", "--unset-all", "--remove-section", "--rename-section", "-e", "--edit")
     if not unsets and (action in ("get", "list") or any(flag.startswith("--get") for flag, _ in options.flags)):
         return EITHER
-    personal = call.command.env.get("GIT_CONFIG_GLOBAL") or os.path.join(call.scene.locations.home, ".gitconfig")
+    personal = call.command.env.get("GIT_CONFIG_GLOBAL") or os.path.join(call.sim.locations.home, ".gitconfig")
     if file := options.value("-f", "--file") or (options.has("--global") and personal):
-        call.scene.write(call.command.cwd, file, op=Op.MODIFY)
+        call.sim.write(call.command.cwd, file, op=Op.MODIFY)
     elif options.has("--system"):
         call.unforeseen()
-    elif call.in_repository and (node := call.scene.disk.find(call.cwd, own := call.in_git_dir("config"))):
-        with call.scene.as_git():
-            call.scene.write(call.cwd, own, node.reader(), Op.MODIFY)
+    elif call.in_repository and (node := call.sim.disk.find(call.cwd, own := call.in_git_dir("config"))):
+        with call.sim.as_git():
+            call.sim.write(call.cwd, own, node.reader(), Op.MODIFY)
     if action == "set" and len(operands) > 1 and not unsets and call.in_repository:
         call.history.settings[operands[0].lower()] = operands[1]
     return EITHER
@@ -64,14 +64,14 @@ def config(call: Invocation) -> Outcome:
 
 def archive(call: Invocation) -> Outcome:
     if file := parse(call.args, "-o --output --format --prefix --remote").value("-o", "--output"):
-        call.scene.write(call.command.cwd, file)
+        call.sim.write(call.command.cwd, file)
     return EITHER
 
 
 def bundle(call: Invocation) -> Outcome:
     match parse(call.args).operands:
         case ("create", file, *_) if file != "-":
-            call.scene.write(call.command.cwd, file)
+            call.sim.write(call.command.cwd, file)
     return EITHER
 
 

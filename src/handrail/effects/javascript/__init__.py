@@ -6,10 +6,10 @@ from handrail.effects.code.following import follow
 from handrail.effects.command import Command, Outcome
 from handrail.effects.javascript.language import JAVASCRIPT
 from handrail.effects.javascript.modules import variables
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 
-def interpret(scene: Scene, source: str, command: Command) -> Outcome:
-    is_script = scene.disk.find(command.cwd, command.argv[0]) is not None
-    file = scene.disk.absolute(command.cwd, command.argv[0] if is_script else "[eval]")
-    return follow(scene, JAVASCRIPT, source, command, lambda: variables(file, is_main=True))
+def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
+    is_script = sim.disk.find(command.cwd, command.argv[0]) is not None
+    file = sim.disk.absolute(command.cwd, command.argv[0] if is_script else "[eval]")
+    return follow(sim, JAVASCRIPT, source, command, lambda: variables(file, is_main=True))

@@ -58,7 +58,7 @@ def require(request: Request) -> Value:
     beside = os.path.dirname(machine.module or machine.command.argv[0])
     stem = os.path.normpath(os.path.join(machine.command.cwd, beside, name))
     for file in (stem, stem + ".js", stem + ".ts", stem.removesuffix(".js") + ".ts"):
-        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.scene.disk.kind(request.cwd, file) is Kind.FILE
+        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.sim.disk.kind(request.cwd, file) is Kind.FILE
         if is_code and (module := load(machine, file, variables(file, is_main=False))):
             return member(machine, module.fields["module"], "exports")
     return UNKNOWN

@@ -63,7 +63,7 @@ def _stream(request: Request) -> Thing:
 
 def _copy(request: Request) -> None:
     spares = any(request.option(name) is False for name in ("force", "overwrite"))
-    if not (spares and request.scene.disk.find(request.cwd, files.path(request, 1))):
+    if not (spares and request.sim.disk.find(request.cwd, files.path(request, 1))):
         files.with_parents(files.copy, 1)(request)
 
 
@@ -71,7 +71,7 @@ def _move(request: Request) -> None:
     """fs-extra's, which replaces the destination only if it is told to."""
     if request.allows("overwrite"):
         files.remove_tree(request.about(request.get(1)))
-    if request.allows("overwrite") or not request.scene.disk.find(request.cwd, files.path(request, 1)):
+    if request.allows("overwrite") or not request.sim.disk.find(request.cwd, files.path(request, 1)):
         files.with_parents(files.rename, 1)(request)
 
 
@@ -195,7 +195,7 @@ def _program(request: Request) -> Value:
 
 def _argv(request: Request) -> Items:
     script, *rest = request.machine.command.argv
-    is_script = request.machine.scene.disk.find(request.machine.command.cwd, script) is not None
+    is_script = request.machine.sim.disk.find(request.machine.command.cwd, script) is not None
     return Items(["node", *([os.path.join(request.machine.command.cwd, script)] if is_script else []), *rest])
 
 

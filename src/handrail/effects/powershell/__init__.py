@@ -11,12 +11,12 @@ from handrail.effects.powershell.pipelines import reach_of
 from handrail.effects.powershell.reach import Reach
 from handrail.effects.powershell.session import Leaving, Session
 from handrail.effects.powershell.statements import run_statement
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.syntax.powershell import parse
 
 
-def interpret(scene: Scene, source: str, command: Command) -> Outcome:
-    session, script = Session(scene, command, run_statement), parse(source)
+def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
+    session, script = Session(sim, command, run_statement), parse(source)
     # The last statements are left out if they change no file, since nothing could use what they work out.
     cut = len(script.end)
     while cut and reach_of(session, script.end[cut - 1]) < Reach.WORLD:

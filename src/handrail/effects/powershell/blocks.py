@@ -31,10 +31,10 @@ def call_block(
 ) -> None:
     """`scope` holds the first variables of a new scope. With None the block runs in the caller's."""
     if len(session.calls) >= MAX_CALLS or (session.doubts and sum(one is block for one in session.calls) > 2):
-        session.scene.gap("a function calls itself too often to follow")
+        session.sim.gap("a function calls itself too often to follow")
         emit(out, UNKNOWN)
         return
-    session.scene.step(10)
+    session.sim.step(10)
     depth = len(session.scopes)
     session.calls.append(block)
     session.scopes += [] if scope is None else [scope]
@@ -68,9 +68,9 @@ def run_file(
 
 
 def call_file(session: Session, path: str, arguments: Sequence[Argument], out: Sink, *, dot: bool) -> None:
-    with session.scene.script(drives.ROOT, path) as source:
+    with session.sim.script(drives.ROOT, path) as source:
         if source is None:
-            session.scene.opaque(session.program([path, *(text(argument.value) for argument in arguments)]))
+            session.sim.opaque(session.program([path, *(text(argument.value) for argument in arguments)]))
         elif script := session.parse(source):
             run_file(session, script, path, arguments, out, dot=dot)
 

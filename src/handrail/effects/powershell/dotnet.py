@@ -15,7 +15,7 @@ from handrail.effects.powershell.operators import formatted, replaced
 from handrail.effects.powershell.reach import COLLECTING_METHODS, READING_METHODS, READING_STATICS, READING_TYPES
 from handrail.effects.powershell.session import Leaving, Session
 from handrail.effects.powershell.values import Item, Table, Value, answer, items, joined, text, truth
-from handrail.model import Op, Worry
+from handrail.model import Op, Rule
 
 Method = Callable[..., Value]  # takes the session and then at least three arguments, made up with None
 
@@ -26,7 +26,7 @@ _FOLDERS |= {"applicationdata": "AppData/Roaming", "localapplicationdata": "AppD
 def path(session: Session, name: Value) -> str:
     if not text(name):
         raise Leaving("error")
-    return drives.resolve(session.scene, session.command.cwd, text(name))
+    return drives.resolve(session.sim, session.command.cwd, text(name))
 
 
 def static(session: Session, owner: str, name: str, arguments: list[Value] | None) -> Value:
@@ -45,7 +45,7 @@ def static(session: Session, owner: str, name: str, arguments: list[Value] | Non
 
 def of_item(session: Session, item: Item, name: str, arguments: list[Value]) -> Callable[[], Value] | None:
     """Return the method of a FileInfo or a DirectoryInfo, as the static one that does the same."""
-    owner = "directory" if drives.is_folder(session.scene, item.path) or not known(item.path) else "file"
+    owner = "directory" if drives.is_folder(session.sim, item.path) or not known(item.path) else "file"
     if name == "delete" and not known(item.path) and not arguments:
         owner = "file"
     name = {"moveto": "move", "copyto": "copy", "getfilesysteminfos": "getfilesystementries"}.get(name, name)
@@ -59,9 +59,9 @@ def of_item(session: Session, item: Item, name: str, arguments: list[Value]) -> 
 def of_unknown(session: Session, name: str, arguments: list[Value]) -> Value:
     """Follow a method of an object that is not known."""
     if name == "delete":
-        session.scene.concern(Worry.UNBOUNDED, "it calls Delete() on something that could be any path")
+        session.sim.risk(Rule.UNBOUNDED, "it calls Delete() on something that could be any path")
     if name in ("deletefolder", "deletefile") and arguments:  # of Scripting.FileSystemObject
-        drives.delete(session.scene, re.sub(r"[*?]+", UNKNOWN, path(session, arguments[0])), recursive=True)
+        drives.delete(session.sim, re.sub(r"[*?]+", UNKNOWN, path(session, arguments[0])), recursive=True)
     if name in ("save", "downloadfile") and arguments:
         _overwrite(session, arguments[-1 if name == "downloadfile" else 0])
     elif name not in READING_METHODS | COLLECTING_METHODS | {"replace"}:
@@ -76,7 +76,7 @@ def stand_in(session: Session, *_: Value) -> str:
 
 
 def _opaque(session: Session, what: str, arguments: list[Value]) -> None:
-    session.scene.opaque(session.program([what, *(path(session, one) for one in arguments if text(one))]))
+    session.sim.opaque(session.program([what, *(path(session, one) for one in arguments if text(one))]))
 
 
 def _property(session: Session, owner: str, name: str) -> Value:
@@ -98,11 +98,11 @@ def _done(result: bool | None) -> None:
 
 def _write(session: Session, name: Value, content: Value, *_: Value, add: bool = False, end: str = "") -> None:
     written = stream(joined(end, items(content)) + end)
-    _done((drives.append if add else drives.write)(session.scene, path(session, name), written))
+    _done((drives.append if add else drives.write)(session.sim, path(session, name), written))
 
 
 def _overwrite(session: Session, name: Value, *_: Value) -> Value:
-    _done(drives.write(session.scene, path(session, name)))
+    _done(drives.write(session.sim, path(session, name)))
     return UNKNOWN
 
 
@@ -115,22 +115,22 @@ def _writer(session: Session, name: Value, *_: Value) -> Value:
 
 
 def _delete_file(session: Session, name: Value, *_: Value) -> None:
-    drives.delete(session.scene, path(session, name))
+    drives.delete(session.sim, path(session, name))
 
 
 def _delete_folder(session: Session, name: Value, recursive: Value, *_: Value) -> None:
     folder = path(session, name)
-    node = drives.node(session.scene, folder, follow=False)
+    node = drives.node(session.sim, folder, follow=False)
     if node and node.kind is Kind.FILE:
         _done(False)
     elif truth(recursive) is not False or (node and node.kind is Kind.LINK):
-        _done(drives.delete(session.scene, folder, recursive=True))
+        _done(drives.delete(session.sim, folder, recursive=True))
     else:
-        _done(drives.delete_empty_folder(session.scene, folder))
+        _done(drives.delete_empty_folder(session.sim, folder))
 
 
 def _move(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
-    _done(drives.move(session.scene, path(session, source), path(session, target), replace=truth(replace) is not False))
+    _done(drives.move(session.sim, path(session, source), path(session, target), replace=truth(replace) is not False))
 
 
 def _replace(session: Session, source: Value, target: Value, backup: Value, *_: Value) -> None:
@@ -141,29 +141,29 @@ def _replace(session: Session, source: Value, target: Value, backup: Value, *_: 
 
 def _copy(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
     to = path(session, target)
-    refused = truth(replace) is False and drives.node(session.scene, to)
-    _done(drives.failure(session.scene) if refused else drives.copy(session.scene, path(session, source), to))
+    refused = truth(replace) is False and drives.node(session.sim, to)
+    _done(drives.failure(session.sim) if refused else drives.copy(session.sim, path(session, source), to))
 
 
 def _make_folder(session: Session, name: Value, *_: Value) -> Value:
-    _done(drives.make_folder(session.scene, folder := path(session, name)))
+    _done(drives.make_folder(session.sim, folder := path(session, name)))
     return Item(folder)
 
 
 def _exists(session: Session, name: Value, *_: Value, folder: bool) -> Value:
-    there = drives.exists(session.scene, path(session, name)) if text(name) else False
-    return answer(there and drives.is_folder(session.scene, path(session, name)) == folder)
+    there = drives.exists(session.sim, path(session, name)) if text(name) else False
+    return answer(there and drives.is_folder(session.sim, path(session, name)) == folder)
 
 
 def _list(session: Session, name: Value, pattern: Value, depth: Value, *_: Value, folders: bool | None) -> Value:
-    scene, top = session.scene, path(session, name)
+    sim, top = session.sim, path(session, name)
     deep = text(depth).lower() not in ("", "topdirectoryonly", "0")
     wanted = text(pattern) or "*"
-    entries = drives.below(scene, top, lambda _path, _node: deep) if drives.examinable(top + wanted) else None
+    entries = drives.below(sim, top, lambda _path, _node: deep) if drives.examinable(top + wanted) else None
     if entries is None:
         return [os.path.join(top, UNKNOWN)]
     paths = (found for found, entry in entries if drives.fits(entry.name, wanted))
-    return [found for found in paths if folders in (None, drives.is_folder(scene, found))]
+    return [found for found in paths if folders in (None, drives.is_folder(sim, found))]
 
 
 def _combine(_session: Session, *parts: Value) -> Value:
@@ -187,12 +187,12 @@ def _set_variable(session: Session, name: Value, value: Value, *_: Value) -> Non
 
 def _special_folder(session: Session, name: Value, *_: Value) -> Value:
     folder = _FOLDERS.get(text(name).lower())
-    return UNKNOWN if folder is None else os.path.normpath(os.path.join(session.scene.locations.home, folder))
+    return UNKNOWN if folder is None else os.path.normpath(os.path.join(session.sim.locations.home, folder))
 
 
 def _unpack(session: Session, _archive: Value, folder: Value, *options: Value) -> None:
     replaces = any(truth(option) is not False for option in options)
-    drives.bound(session.scene, Op.OVERWRITE if replaces else Op.CREATE, path(session, folder))
+    drives.bound(session.sim, Op.OVERWRITE if replaces else Op.CREATE, path(session, folder))
 
 
 def _is_empty(_session: Session, value: Value, *_: Value, blanks: str = "") -> Value:
@@ -214,7 +214,7 @@ _METHODS: dict[str, Method] = {
     **dict.fromkeys(("file::move", "directory::move"), _move),
     "file::replace": _replace,
     "file::copy": _copy,
-    "directory::createtempsubdirectory": lambda session, *_: Item(session.scene.make_temporary(kind=Kind.FOLDER)),
+    "directory::createtempsubdirectory": lambda session, *_: Item(session.sim.make_temporary(kind=Kind.FOLDER)),
     "directory::createdirectory": _make_folder,
     "file::exists": partial(_exists, folder=False),
     "directory::exists": partial(_exists, folder=True),
@@ -235,11 +235,11 @@ _METHODS: dict[str, Method] = {
     "path::changeextension": lambda _session, name, new, *_: (
         os.path.splitext(text(name))[0] + ("." + text(new).removeprefix(".") if new else "")
     ),
-    "path::gettemppath": lambda session, *_: os.path.join(session.scene.disk.temporary, ""),
-    "path::gettempfilename": lambda session, *_: session.scene.make_temporary(),
+    "path::gettemppath": lambda session, *_: os.path.join(session.sim.disk.temporary, ""),
+    "path::gettempfilename": lambda session, *_: session.sim.make_temporary(),
     **dict.fromkeys(("path::getrandomfilename", "guid::newguid"), stand_in),
     "zipfile::extracttodirectory": _unpack,
-    "zipfile::createfromdirectory": lambda session, _, to, *__: _done(drives.create(session.scene, path(session, to))),
+    "zipfile::createfromdirectory": lambda session, _, to, *__: _done(drives.create(session.sim, path(session, to))),
     "environment::getenvironmentvariable": lambda session, name, *_: session.get("env:" + text(name).lower()),
     "environment::setenvironmentvariable": _set_variable,
     "environment::getfolderpath": _special_folder,

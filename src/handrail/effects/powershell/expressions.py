@@ -35,7 +35,7 @@ def evaluate(session: Session, node: tree.Expression) -> Value:
 
 
 def _count(session: Session, value: Value) -> None:
-    session.scene.step(1 + (len(value) // 1024 if isinstance(value, str) else len(items(value)) // 16))
+    session.sim.step(1 + (len(value) // 1024 if isinstance(value, str) else len(items(value)) // 16))
 
 
 def value_of(session: Session, statement: tree.Statement) -> Value:
@@ -144,7 +144,7 @@ def _access(session: Session, target: tree.Expression, steps: tuple[tree.Member 
 def assign(session: Session, target: tree.Expression, value: Value) -> None:
     match target:
         case tree.Variable(name=name) if "\\" in name or "/" in name:
-            drives.write(session.scene, session.path(target.spelling), stream(text(value)))  # ${C:\file} = ...
+            drives.write(session.sim, session.path(target.spelling), stream(text(value)))  # ${C:\file} = ...
         case tree.Variable():
             session.set(target.name, value)
         case tree.Cast():
@@ -171,6 +171,6 @@ def _assign_member(session: Session, owner: Value, key: Value, value: Value) -> 
         elif -len(owner) <= position < len(owner):
             owner[position] = either([owner[position], value]) if session.doubts else value
     elif isinstance(owner, Item):
-        drives.touch(session.scene, owner.path)
+        drives.touch(session.sim, owner.path)
     elif isinstance(owner, tree.TypeName) and text(key).lower() == "currentdirectory":
         session.move_process(os.path.normpath(dotnet.path(session, value)))

@@ -108,20 +108,20 @@ def _of_item(session: Session, item: Item, name: str) -> Value:
         return dot + extension if dot else "" if known(last) else UNKNOWN
     if name == "psparentpath":
         return folder
-    node = drives.node(session.scene, item.path)
-    is_folder = drives.is_folder(session.scene, item.path)
+    node = drives.node(session.sim, item.path)
+    is_folder = drives.is_folder(session.sim, item.path)
     if name == "basename":
         return stem if dot and not is_folder else last
     if name in ("directory", "directoryname", "parent"):
         # A folder has only a parent, and a file only a directory.
         wrong = node and is_folder != (name == "parent")
         return None if wrong else folder if name == "directoryname" else Item(folder)
-    link = drives.node(session.scene, item.path, follow=False)
+    link = drives.node(session.sim, item.path, follow=False)
     if name in ("target", "linktarget") and link:
         return link.target or None
     if name == "psiscontainer" and node:
         return is_folder
-    if node and node.source and node.content is None and session.scene.exact:
+    if node and node.source and node.content is None and session.sim.exact:
         with suppress(OSError, ValueError, OverflowError):
             if name == "lastwritetime" and node.original:
                 return datetime.fromtimestamp(os.path.getmtime(node.source))

@@ -20,16 +20,16 @@ _OF_CMD = ("rd", "rmdir", "del", "erase")
 
 
 def run(session: Session, name: str, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink) -> None:
-    scene = session.scene
-    scene.step(20)
+    sim = session.sim
+    sim.step(20)
     stdin = None if piped is None else stream(written(piped))
     if CMD.fullmatch(name) or is_cmd_usage(name, arguments):
         line = " ".join(word for argument in arguments for word in _for_cmd(argument))
         line = line if CMD.fullmatch(name) else f"/c {name} {line}"
-        outcome = run_cmd(scene, line, replace(session.program(["cmd"]), stdin=stdin))
+        outcome = run_cmd(sim, line, replace(session.program(["cmd"]), stdin=stdin))
     else:
         words = [word for argument in arguments for word in _for_program(session, argument)]
-        outcome = run_native(scene, replace(session.program([name, *words]), stdin=stdin))
+        outcome = run_native(sim, replace(session.program([name, *words]), stdin=stdin))
     session.ok = outcome.ok
     session.set("global:lastexitcode", 0 if outcome.ok else UNKNOWN)
     if out is not None:
@@ -62,8 +62,8 @@ def _for_program(session: Session, argument: Argument) -> Iterator[str]:
         elif not argument.bare:
             yield word
         else:
-            word = session.scene.locations.home + word[1:] if re.match(r"~([\\/]|$)", word) else word
+            word = session.sim.locations.home + word[1:] if re.match(r"~([\\/]|$)", word) else word
             # On Windows each program expands wildcards itself, and those that are followed here do.
             wild = known(word) and re.search(r"[*?[]", word) and not word.startswith("-")
-            matches = glob(session.scene.disk, session.cwd, word.replace("\\", "/")) if wild else []
+            matches = glob(session.sim.disk, session.cwd, word.replace("\\", "/")) if wild else []
             yield from [match.replace("/", os.sep) for match in matches] or [word]

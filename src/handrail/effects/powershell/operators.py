@@ -53,7 +53,7 @@ def apply(session: Session, name: str, left: Value, right: Value) -> Value:
     if name in _ARITHMETIC:
         return _calculated(name, left, right)
     if name == "-join":
-        session.scene.step(len(items(left)) // 8)
+        session.sim.step(len(items(left)) // 8)
         return joined(text(right), items(left))
     if name == "-f":
         return formatted(text(left), items(right))
@@ -64,8 +64,8 @@ def apply(session: Session, name: str, left: Value, right: Value) -> Value:
         return list(range(first, last + 1) if first <= last else range(first, last - 1, -1))
     if name in ("-is", "-isnot") and isinstance(left, Item) and isinstance(right, TypeName):
         folder = {"io.directoryinfo": True, "io.fileinfo": False}.get(right.name)
-        if folder is not None and drives.node(session.scene, left.path):
-            return (drives.is_folder(session.scene, left.path) == folder) == (name == "-is")
+        if folder is not None and drives.node(session.sim, left.path):
+            return (drives.is_folder(session.sim, left.path) == folder) == (name == "-is")
     return UNKNOWN
 
 
@@ -79,7 +79,7 @@ def cast(session: Session, name: str, value: Value) -> Value:
     if name in ("int", "long", "int32", "int64"):
         return UNKNOWN if (found := integer(value)) is None else found
     if name in ("io.fileinfo", "io.directoryinfo"):
-        return Item(drives.resolve(session.scene, session.command.cwd, text(value)))
+        return Item(drives.resolve(session.sim, session.command.cwd, text(value)))
     if name == "array" or name.endswith("[]") or name.startswith("collections."):
         return UNKNOWN if name in ("char[]", "byte[]") else value if isinstance(value, Table) else list(items(value))
     unchanged = name in ("ordered", "hashtable", "pscustomobject", "psobject", "object", "scriptblock")
@@ -111,7 +111,7 @@ def replaced(session: Session, subject: str, pattern: str, replacement: str, *, 
     if not compiled or not compiled.handles(subject) or len(subject) * len(replacement) > MAX_TEXT:
         return UNKNOWN
     result, count = compiled.compiled.subn(fill, subject, count=MAX_ITEMS)
-    session.scene.step(count + len(subject) // 512)
+    session.sim.step(count + len(subject) // 512)
     return result if count < MAX_ITEMS else UNKNOWN
 
 

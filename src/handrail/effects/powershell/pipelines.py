@@ -64,13 +64,13 @@ def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
 
 
 def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, out: Sink) -> None:
-    scene, output = session.scene, out
+    sim, output = session.sim, out
     files: list[tuple[tree.Redirect, str]] = []
     for redirect in stage.redirects:
         name = evaluate(session, redirect.target)
         if name is not None:
             files.append((redirect, path := session.path(name)))
-            if not redirect.appends and drives.write(scene, path, stream("")) is False:
+            if not redirect.appends and drives.write(sim, path, stream("")) is False:
                 raise Leaving("error")
         if redirect.stream in "1*":
             output = None if name is None else []
@@ -88,8 +88,8 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         session.ok = True if isinstance(stage.action, tree.Constant | tree.Variable) else None
     for redirect, path in files:
         content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
-        done = (drives.append if redirect.appends else drives.write)(scene, path, content)
-        if not done or not scene.exact or "[" in path:
+        done = (drives.append if redirect.appends else drives.write)(sim, path, content)
+        if not done or not sim.exact or "[" in path:
             session.ok = None
 
 
@@ -118,4 +118,4 @@ def _script(session: Session, name: str) -> str | None:
     if not re.search(r"[\\/]", name) or _INSTALLED.search(name) or UNKNOWN in name:
         return None
     path = session.path(name if name.lower().endswith(".ps1") else name + ".ps1")
-    return path if drives.node(session.scene, path) else None
+    return path if drives.node(session.sim, path) else None

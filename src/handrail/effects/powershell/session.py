@@ -10,11 +10,11 @@ from dataclasses import replace
 from functools import partial
 
 from handrail.effects import drives
-from handrail.effects.account import MAX_STEPS
 from handrail.effects.command import UNKNOWN, Command, known
+from handrail.effects.effect_log import MAX_STEPS
 from handrail.effects.powershell.reach import Reach
 from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, possible, text
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
 from handrail.syntax.powershell import parse
 from handrail.syntax.powershell.tree import Block, Body, Statement
@@ -44,18 +44,18 @@ def emit(out: Sink, value: Value) -> None:
 
 class Session:
     def __init__(
-        self, scene: Scene, command: Command, run_statement: Callable[[Session, Statement, Sink], None]
+        self, sim: Simulation, command: Command, run_statement: Callable[[Session, Statement, Sink], None]
     ) -> None:
-        self.scene, self.command = scene, command
+        self.sim, self.command = sim, command
         self.step = partial(run_statement, self)
         self.scopes: Scopes = [
             {
                 "pwd": Item(command.cwd, place=True),
-                "home": scene.locations.home,
+                "home": sim.locations.home,
                 "true": True,
                 "false": False,
                 "pid": "XXXXX",
-                "profile": os.path.join(scene.locations.home, _PROFILES, "Microsoft.PowerShell_profile.ps1"),
+                "profile": os.path.join(sim.locations.home, _PROFILES, "Microsoft.PowerShell_profile.ps1"),
                 "psscriptroot": "",
                 "erroractionpreference": "Continue",
                 "whatifpreference": False,
@@ -91,7 +91,7 @@ class Session:
             if name in scope:
                 return scope[name]
         if name.startswith("env:"):
-            return drives.variable(self.scene, self.command.env, name[4:]) or None
+            return drives.variable(self.sim, self.command.env, name[4:]) or None
         if name == "?":
             return UNKNOWN if self.ok is None else self.ok
         return None if name == "null" else UNKNOWN
@@ -139,16 +139,16 @@ class Session:
             return name.path
         spelt = text(name)
         if drive := _PROVIDER.match(spelt):
-            roots = {"temp": os.path.join(self.scene.disk.temporary, ""), "filesystem": ""}
+            roots = {"temp": os.path.join(self.sim.disk.temporary, ""), "filesystem": ""}
             spelt = roots.get(drive[1].lower(), UNKNOWN + os.sep) + drive[2]
         elif re.match(r"~([\\/]|$)", spelt):
-            spelt = self.scene.locations.home + spelt[1:]
-        return drives.resolve(self.scene, self.cwd, spelt)
+            spelt = self.sim.locations.home + spelt[1:]
+        return drives.resolve(self.sim, self.cwd, spelt)
 
     def read(self, path: str) -> str:
         """Reading is rationed, so that an edit of many files stays within the limit on steps."""
-        content = drives.read(self.scene, path)() if self.scene.steps < MAX_STEPS / 3 else UNKNOWN
-        self.scene.step(content.count("\n") // 16 + len(content) // 1024)
+        content = drives.read(self.sim, path)() if self.sim.steps < MAX_STEPS / 3 else UNKNOWN
+        self.sim.step(content.count("\n") // 16 + len(content) // 1024)
         return content
 
     def read_lines(self, path: str) -> list[Value]:
@@ -156,13 +156,13 @@ class Session:
 
     def parse(self, source: str) -> Block | None:
         """Parse text that the script itself runs. If that fails, the rest of the script is still followed."""
-        self.scene.step(len(source) // 2)
+        self.sim.step(len(source) // 2)
         if not known(source):
-            self.scene.gap("the PowerShell text that it runs is not wholly known")
+            self.sim.gap("the PowerShell text that it runs is not wholly known")
         try:
             return parse(source)
         except ParseError:
-            self.scene.interpret("pwsh", source, self.program(["pwsh"]))  # which notes what cannot be parsed
+            self.sim.interpret("pwsh", source, self.program(["pwsh"]))  # which notes what cannot be parsed
             return None
 
     def run(self, body: Body, out: Sink) -> None:
@@ -183,7 +183,7 @@ class Session:
         return output
 
     def run_on(self, block: Block, subject: Value, out: Sink) -> None:
-        self.scene.step(4)
+        self.sim.step(4)
         with self.subject(subject), self.landing("return"):
             self.run((*block.begin, *(block.process or ()), *block.end), out)
         self.ok = None
@@ -200,7 +200,7 @@ class Session:
     def doubting(self) -> Iterator[None]:
         left: Leaving | None = None
         self.doubts += 1
-        with self.scene.unsure():
+        with self.sim.unsure():
             try:
                 yield
             except Leaving as leaving:
@@ -213,7 +213,7 @@ class Session:
         """Follow each of the ways from here, and go on with what is true after any of them."""
         start, ends, outputs, left = self.scopes, [], [], []
         for way in ways:
-            self.scene.step(8 + sum(map(len, start)) // 4)
+            self.sim.step(8 + sum(map(len, start)) // 4)
             self.scopes = [dict(scope) for scope in start]
             output: list[Value] = []
             try:
@@ -247,7 +247,7 @@ class Session:
         """Act on every item, allowing for those that may not be there."""
         with self.in_turn() as check:
             for value in self.affordable(values, 80):
-                self.scene.step(4)
+                self.sim.step(4)
                 if isinstance(value, Either):
                     self.fork([partial(self.each, option, action) for option in value.options], out)
                 elif value == UNKNOWN or (isinstance(value, Item) and UNKNOWN in value.path):
@@ -259,7 +259,7 @@ class Session:
     def affordable(self, values: Value, cost: int) -> list[Value]:
         """Return the items. Too many to go through become unknown ones, which for files lie under their folder."""
         found = list(items(values))
-        if len(found) > 100 and self.scene.steps + len(found) * cost > MAX_STEPS * 0.9:
+        if len(found) > 100 and self.sim.steps + len(found) * cost > MAX_STEPS * 0.9:
             folders = [os.path.dirname(one.path) for one in possible(found) if isinstance(one, Item)]
             with suppress(ValueError):  # there are none, or they are on several drives
                 return [Item(os.path.join(os.path.commonpath(folders), UNKNOWN))]
@@ -270,7 +270,7 @@ class Session:
         """Like `each`, for work that alters no variable and no file."""
         found: list[Value] = []
         for value in items(values):
-            self.scene.step()
+            self.sim.step()
             if not isinstance(value, Either):
                 found += change(value)
             elif any(options := [self.map(option, change) for option in value.options]):
@@ -321,11 +321,11 @@ class Session:
         merged = ends[0]
         for other in ends[1:]:
             for depth, (ours, theirs) in enumerate(zip(merged, other, strict=False)):
-                self.scene.step(len(ours) // 4)
+                self.sim.step(len(ours) // 4)
                 for name in ours.keys() | theirs.keys():
                     if name not in ours or name not in theirs or ours[name] is not theirs[name]:
                         self.scopes = merged[:depth]
                         outer = self.get(name)
                         ours[name] = either([ours.get(name, outer), theirs.get(name, outer)])
-                        self.scene.step(len(items(ours[name])) // 8)
+                        self.sim.step(len(items(ours[name])) // 8)
         return merged

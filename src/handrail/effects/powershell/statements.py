@@ -19,7 +19,7 @@ MAX_ROUNDS = 500  # of a `for` or a `while`; after that, what it changes is unkn
 
 
 def run_statement(session: Session, node: tree.Statement, out: Sink) -> None:
-    session.scene.step(4)
+    session.sim.step(4)
     if out is None and reach_of(session, node) is Reach.OUTPUT:
         session.ok = None
         return
@@ -48,7 +48,7 @@ def run_statement(session: Session, node: tree.Statement, out: Sink) -> None:
             raise Leaving(node.keyword, node.label)
         case tree.Declaration():
             if node.keyword != "enum" and not node.text.lower().startswith("namespace"):
-                session.scene.gap(f"the code behind `{node.keyword}` is not followed")
+                session.sim.gap(f"the code behind `{node.keyword}` is not followed")
         case _:
             assert_never(node)
     session.ok = session.ok if isinstance(node, tree.Pipeline) else None

@@ -1,4 +1,4 @@
-"""What each external program does to the scene. A family's module lists its programs in `PROGRAMS`."""
+"""What each external program does to the simulation. A family's module lists its programs in `PROGRAMS`."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from importlib import import_module
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import scripts
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 # Searched in order and imported on the way, so the everyday ones come first.
 FAMILIES = (
@@ -46,21 +46,21 @@ _GNU = re.compile(r"^g(?=..)")
 _VERSION = re.compile(r"(?<=[a-z])-?\d+(\.\d+)*t?$")
 
 
-def run_program(scene: Scene, command: Command) -> Outcome:
+def run_program(sim: Simulation, command: Command) -> Outcome:
     """Follow one program, named by a path or by a bare name."""
     if not command.argv:
         return Outcome(ok=True)
     name = re.split(r"[\\/]", command.argv[0])[-1]
     if not known(name):
-        return scene.opaque(command)
+        return sim.opaque(command)
     program = _program(name)
-    if script := scripts.locate(scene, command, familiar=program is not None):
-        return scripts.run_file(scene, script)
+    if script := scripts.locate(sim, command, familiar=program is not None):
+        return scripts.run_file(sim, script)
     if program is None:
-        return scene.opaque(command)
+        return sim.opaque(command)
     if command.args in (("--help",), ("--version",)):
         return Outcome()
-    return program(scene, command)
+    return program(sim, command)
 
 
 @lru_cache(maxsize=1024)

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.options import parse
 from handrail.effects.programs.packages import change_profile
-from handrail.effects.scene import Program, Scene
-from handrail.model import Worry
+from handrail.effects.simulation import Program, Simulation
+from handrail.model import Rule
 
 _PERSONAL = ("allow", "revoke", "restore", "rewind", "redo", "install", "uninstall", "import", "prune")
 _PERSONAL_WITH = {
@@ -26,7 +26,7 @@ _HANDRAIL_VALUED = (
 )
 
 
-def handrail(scene: Scene, command: Command) -> Outcome:
+def handrail(sim: Simulation, command: Command) -> Outcome:
     """The commands that are open to the agent have no effects here, because they guard themselves."""
     options = parse(command.args, _HANDRAIL_VALUED)
     action, flags = "".join(options.operands[:1]), {flag for flag, _ in options.flags}
@@ -34,29 +34,29 @@ def handrail(scene: Scene, command: Command) -> Outcome:
         return Outcome()
     reserved = {"--keep-trash", "--keep-snapshots", *_PERSONAL_WITH.get(action, ())}
     if action in _PERSONAL or not known(action) or flags & reserved:
-        scene.concern(Worry.PERSONAL, " ".join(("handrail", *command.args))[:200])
+        sim.risk(Rule.PERSONAL, " ".join(("handrail", *command.args))[:200])
     elif action in ("delete", "undo"):
-        scene.exact = False  # later steps may find the path gone, or back
+        sim.exact = False  # later steps may find the path gone, or back
     return Outcome()
 
 
-def dsh(scene: Scene, command: Command) -> Outcome:
+def dsh(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "--profile --patch --from-default-profile")
-    home = os.path.join(command.cwd, command.env.get("DSH_HOME") or scene.locations.dsh_home)
+    home = os.path.join(command.cwd, command.env.get("DSH_HOME") or sim.locations.dsh_home)
     if options.has("-h", "-V", "--help", "--dump-config", "--dump-config-schema", "--dump-default-config"):
         return Outcome()
     profile = os.path.join(home, "profiles", options.value("--profile") or "".join(options.operands[:1]))
     if options.operands[:1] == ("plugin",):
         if options.operands[1:2] in ((), ("list",), ("ls",), ("why",), ("outdated",), ("view",), ("info",)):
             return Outcome()
-        change_profile(scene, profile)
+        change_profile(sim, profile)
     elif options.has("--from-default-profile"):
-        change_profile(scene, profile)
+        change_profile(sim, profile)
     for name in options.values("--patch"):
-        node = scene.disk.find(command.cwd, name)
+        node = sim.disk.find(command.cwd, name)
         if node and re.search(r"handrail|dsh-safety|change-budget", node.reader()()):
-            scene.concern(Worry.UNGUARDED, f"it starts DSH with {name}, which overrides the guard's rows")
-    return scene.opaque(command)
+            sim.risk(Rule.UNGUARDED, f"it starts DSH with {name}, which overrides the guard's rows")
+    return sim.opaque(command)
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +67,7 @@ class Host:
     valued: str
     without_hooks: str | None = None  # a pattern for the start of `option=value`
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options, name = parse(command.args, self.valued), os.path.basename(command.argv[0])
         group, action = (*options.operands, "", "")[:2]
         managing = group in ("mcp", "config", "plugin", "plugins", "extensions", "hooks", "features")
@@ -76,12 +76,12 @@ class Host:
         flags = (f"{flag}={value}" for flag, value in options.flags)
         if managing:
             if re.search(r"handrail|hook", " ".join(options.operands), re.IGNORECASE) or not known(action):
-                scene.concern(Worry.UNGUARDED, f"`{name} {group} {action}` changes how the guard is attached to it")
+                sim.risk(Rule.UNGUARDED, f"`{name} {group} {action}` changes how the guard is attached to it")
         elif self.without_hooks and any(re.match(self.without_hooks, flag, re.DOTALL) for flag in flags):
-            scene.concern(Worry.UNGUARDED, f"it starts {name} without the guard's hooks")
-        elif command.env.get(self.home, "") != scene.locations.env.get(self.home, ""):
-            scene.concern(Worry.UNGUARDED, f"it starts {name} with another {self.home}, and so without the guard")
-        return scene.opaque(command)
+            sim.risk(Rule.UNGUARDED, f"it starts {name} without the guard's hooks")
+        elif command.env.get(self.home, "") != sim.locations.env.get(self.home, ""):
+            sim.risk(Rule.UNGUARDED, f"it starts {name} with another {self.home}, and so without the guard")
+        return sim.opaque(command)
 
 
 PROGRAMS: dict[str, Program] = {

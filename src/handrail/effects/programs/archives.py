@@ -13,7 +13,7 @@ from handrail.effects.programs.members import Member, gather, members_of, packed
 from handrail.effects.programs.patterns import wildcard
 from handrail.effects.programs.searching import excludes
 from handrail.effects.programs.streams import FAILED, content, joined, lazy, lines, number
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 _TAR_VALUED = (
@@ -25,26 +25,26 @@ _TARBALLS = (".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".txz", ".tbz")
 _TAR_RENAMING = ("--transform", "--xform", "-s", "--one-top-level")
 
 
-def tar(scene: Scene, command: Command) -> Outcome:
+def tar(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(_dashed(command.args), _TAR_VALUED), command.cwd
     file = options.value("-f", "--file") or "-"
     if options.has("-t", "--list"):
         plain = not options.operands and not options.has("-v", "--verbose")
-        return Outcome(output=lazy(lambda: _listing(source(scene, cwd, file)) if plain else UNKNOWN))
+        return Outcome(output=lazy(lambda: _listing(source(sim, cwd, file)) if plain else UNKNOWN))
     if options.has(*_TAR_UNFOLLOWED):
-        scene.opaque(command)
+        sim.opaque(command)
     folder = os.path.join(cwd, *options.values("-C", "--directory"))
     if options.has("-x", "--extract", "--get") and not options.has("-O", "--to-stdout"):
-        if not scene.may_exist(cwd, folder, in_doubt=True) or (
-            file != "-" and not scene.may_exist(cwd, file, in_doubt=True)
+        if not sim.may_exist(cwd, folder, in_doubt=True) or (
+            file != "-" and not sim.may_exist(cwd, file, in_doubt=True)
         ):
             return FAILED
-        _untar(scene, options, folder, command.stdin if file == "-" else source(scene, cwd, file))
+        _untar(sim, options, folder, command.stdin if file == "-" else source(sim, cwd, file))
     elif options.has("-c", "--create"):
-        return _tar(scene, command, options, file, folder)
+        return _tar(sim, command, options, file, folder)
     elif options.has("-r", "-u", "-A", "--append", "--update", "--delete", "--concatenate"):
-        scene.write(cwd, file, op=Op.MODIFY)
-        _remove_packed(scene, options, folder, options.operands)
+        sim.write(cwd, file, op=Op.MODIFY)
+        _remove_packed(sim, options, folder, options.operands)
     return Outcome()
 
 
@@ -66,29 +66,29 @@ def _dashed(args: tuple[str, ...]) -> list[str]:
     return result + rest
 
 
-def _tar(scene: Scene, command: Command, options: Options, file: str, folder: str) -> Outcome:
+def _tar(sim: Simulation, command: Command, options: Options, file: str, folder: str) -> Outcome:
     names = list(options.operands)
     for listed in options.values("-T", "--files-from"):
-        names += lines(content(scene, command, listed)(), "\0" if options.has("--null") else "\n")
-    members = (member for member in gather(scene, folder, names) if _tar_wants(options, member.name))
+        names += lines(content(sim, command, listed)(), "\0" if options.has("--null") else "\n")
+    members = (member for member in gather(sim, folder, names) if _tar_wants(options, member.name))
     exact = not options.has(*_TAR_RENAMING) and len(options.values("-C", "--directory")) < 2
     archive = packed(members) if exact else UNKNOWN_STREAM
     if file != "-":
-        scene.write(command.cwd, file, archive)
-    _remove_packed(scene, options, folder, tuple(names))
+        sim.write(command.cwd, file, archive)
+    _remove_packed(sim, options, folder, tuple(names))
     return Outcome(output=archive)
 
 
-def _remove_packed(scene: Scene, options: Options, folder: str, names: tuple[str, ...]) -> None:
+def _remove_packed(sim: Simulation, options: Options, folder: str, names: tuple[str, ...]) -> None:
     for name in names if options.has("--remove-files") else ():
-        scene.delete(folder, name, recursive=True)
+        sim.delete(folder, name, recursive=True)
 
 
 def _tar_wants(options: Options, name: str) -> bool:
     return not any(excludes(pattern, name.rstrip("/")) for pattern in options.values("--exclude"))
 
 
-def _untar(scene: Scene, options: Options, folder: str, archive: Stream | None) -> None:
+def _untar(sim: Simulation, options: Options, folder: str, archive: Stream | None) -> None:
     stripped = number(options.value("--strip-components") or "0")
 
     def rename(name: str) -> str | None:
@@ -99,19 +99,19 @@ def _untar(scene: Scene, options: Options, folder: str, archive: Stream | None) 
 
     followed = stripped is not None and not options.has(*_TAR_RENAMING)
     keep = options.has("-k", "--keep-old-files", "--skip-old-files")
-    unpack(scene, folder, archive if followed else None, rename, keep=keep, through=options.has("--overwrite"))
+    unpack(sim, folder, archive if followed else None, rename, keep=keep, through=options.has("--overwrite"))
 
 
-def unzip(scene: Scene, command: Command) -> Outcome:
+def unzip(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(_before_exclusions(command.args), "-d -P"), command.cwd
     if options.has("-l", "-t", "-p", "-c", "-v", "-z", "-Z") or not options.operands:
         return Outcome()
     file, *asked = options.operands
-    file = file if scene.may_exist(cwd, file) else file + ".zip"
-    if not scene.may_exist(cwd, file, in_doubt=True):
+    file = file if sim.may_exist(cwd, file) else file + ".zip"
+    if not sim.may_exist(cwd, file, in_doubt=True):
         return FAILED
     folder = options.value("-d") or "."
-    scene.make_folder(cwd, folder, parents=True)
+    sim.make_folder(cwd, folder, parents=True)
     left_out = _exclusions(command.args)
 
     def rename(name: str) -> str | None:
@@ -121,28 +121,28 @@ def unzip(scene: Scene, command: Command) -> Outcome:
 
     # Without `-o` it asks before it replaces a file, and only piped input can answer.
     keep = options.has("-n") or not (options.has("-o") or command.stdin)
-    unpack(scene, os.path.join(cwd, folder), source(scene, cwd, file), rename, keep=keep, through=False)
+    unpack(sim, os.path.join(cwd, folder), source(sim, cwd, file), rename, keep=keep, through=False)
     return Outcome()
 
 
-def zip_files(scene: Scene, command: Command) -> Outcome:
+def zip_files(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(_before_exclusions(command.args), "-b -n -t -P -Z -s -O --out"), command.cwd
     if not options.operands or "-sf" in command.args:
         return Outcome()
     file, *names = options.operands
-    names += lines(content(scene, command, "-")()) if options.has("-@") else []
+    names += lines(content(sim, command, "-")()) if options.has("-@") else []
     left_out = _exclusions(command.args)
 
     def members() -> Iterator[Member]:
-        found = gather(scene, cwd, names, recursive=options.has("-r", "--recurse-paths"))
+        found = gather(sim, cwd, names, recursive=options.has("-r", "--recurse-paths"))
         return (member for member in found if not any(wildcard(x, os.path.normpath(member.name)) for x in left_out))
 
     file = options.value("-O", "--out") or (file if "." in os.path.basename(file) or file == "-" else file + ".zip")
     if file != "-":
-        listed = not scene.may_exist(cwd, file) and not options.has("-j")
-        scene.write(cwd, file, packed(members()) if listed else UNKNOWN_STREAM, Op.MODIFY)
+        listed = not sim.may_exist(cwd, file) and not options.has("-j")
+        sim.write(cwd, file, packed(members()) if listed else UNKNOWN_STREAM, Op.MODIFY)
     for member in reversed(list(members())) if options.has("-m", "--move") else ():
-        (scene.delete_empty_folder if member.is_folder else scene.delete)(cwd, member.name)
+        (sim.delete_empty_folder if member.is_folder else sim.delete)(cwd, member.name)
     return Outcome()
 
 
@@ -163,21 +163,19 @@ def _before_exclusions(args: tuple[str, ...]) -> list[str]:
     return [*args[:first], *(arg for arg in args[first:] if arg not in patterns)]
 
 
-def seven_zip(scene: Scene, command: Command) -> Outcome:
+def seven_zip(sim: Simulation, command: Command) -> Outcome:
     switches, cwd = [arg for arg in command.args if arg.startswith("-")], command.cwd
     action, file, *names = [*(arg for arg in command.args if not arg.startswith("-")), "", ""]
     names = list(filter(None, names))
     if action in ("x", "e") and "-so" not in switches:
         folder = next((switch[2:] for switch in switches if switch.startswith("-o")), ".")
-        scene.make_folder(cwd, folder, parents=True)
+        sim.make_folder(cwd, folder, parents=True)
         rename = os.path.basename if action == "e" else str
-        unpack(
-            scene, os.path.join(cwd, folder), source(scene, cwd, file), rename, keep="-aos" in switches, through=False
-        )
+        unpack(sim, os.path.join(cwd, folder), source(sim, cwd, file), rename, keep="-aos" in switches, through=False)
     elif action in ("a", "u", "d", "rn"):
-        scene.write(cwd, file if "." in os.path.basename(file) else file + ".7z", op=Op.MODIFY)
+        sim.write(cwd, file if "." in os.path.basename(file) else file + ".7z", op=Op.MODIFY)
         for name in names if "-sdel" in switches else ():
-            scene.delete(cwd, name, recursive=True)
+            sim.delete(cwd, name, recursive=True)
     return Outcome()
 
 
@@ -189,23 +187,23 @@ class Compressor:
     expands: bool = False
     keeps: bool = False  # it leaves the original, unless given `--rm`
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options, cwd = parse(command.args, "-S -o -T -p --suffix --threads"), command.cwd
         if options.has("-l", "-t", "--list", "--test"):
             return Outcome()
         if options.has("-c", "--stdout", "--to-stdout") or not options.operands:
             for name in options.values("-o"):
-                scene.write(cwd, name)
+                sim.write(cwd, name)
             return Outcome()
-        names = [name for name in options.operands if scene.may_exist(cwd, name, in_doubt=True)]
+        names = [name for name in options.operands if sim.may_exist(cwd, name, in_doubt=True)]
         if options.has("-r", "--recursive"):
-            names = [member.name for member in gather(scene, cwd, names)]
+            names = [member.name for member in gather(sim, cwd, names)]
         for name in names:
-            if scene.disk.kind(cwd, name, follow=self.keeps or options.has("-f", "--force")) in (Kind.FILE, None):
-                self._convert(scene, cwd, options, name)
+            if sim.disk.kind(cwd, name, follow=self.keeps or options.has("-f", "--force")) in (Kind.FILE, None):
+                self._convert(sim, cwd, options, name)
         return Outcome()
 
-    def _convert(self, scene: Scene, cwd: str, options: Options, name: str) -> None:
+    def _convert(self, sim: Simulation, cwd: str, options: Options, name: str) -> None:
         suffix = options.value("-S", "--suffix") or self.suffix
         expands = self.expands or options.has("-d", "--decompress", "--uncompress")
         if name.endswith((".tgz", ".txz", ".tbz")) and expands:
@@ -215,11 +213,11 @@ class Compressor:
         else:
             result = name.removesuffix(suffix) if expands else name + suffix
         result = options.value("-o") or result
-        if scene.disk.find(cwd, result, follow=False) and not options.has("-f", "--force"):
+        if sim.disk.find(cwd, result, follow=False) and not options.has("-f", "--force"):
             return
-        scene.write(cwd, result, source(scene, cwd, name) if name.endswith(_TARBALLS) else UNKNOWN_STREAM)
+        sim.write(cwd, result, source(sim, cwd, name) if name.endswith(_TARBALLS) else UNKNOWN_STREAM)
         if options.has("--rm") if self.keeps else not options.has("-k", "--keep"):
-            scene.delete(cwd, name)
+            sim.delete(cwd, name)
 
 
 PROGRAMS: dict[str, Program] = {

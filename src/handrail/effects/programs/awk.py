@@ -10,7 +10,7 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import negated, regex
 from handrail.effects.programs.streams import Some, content, contents, lazy, like, lines, selected
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*+"|(?:(?<=[~(,!{;&|\n])|^)\s*+/(?:\\.|[^/\\\n])++/')
 _PRINT = re.compile(r"\bprintf?\b[^;{}\n]*")
@@ -18,31 +18,31 @@ _PIECE = re.compile(r'\s*(?:\$([0-9]{1,3}|NF)|"((?:\\"|[^"\\])*)"|(,))')
 _SIMPLE = re.compile(rf"([^{{}}]*?)\s*(?:\{{\s*print((?:{_PIECE.pattern})*)[\s;]*\}})?")
 
 
-def awk(scene: Scene, command: Command) -> Outcome:
+def awk(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-F -v -f -i -e --field-separator --assign --file --include", stop_at_operand=True)
-    sources = options.values("-e") + [content(scene, command, name)() for name in options.values("-f", "--file")]
+    sources = options.values("-e") + [content(sim, command, name)() for name in options.values("-f", "--file")]
     operands = options.operands if sources else options.operands[1:]
     program = "\n".join(sources or options.operands[:1]).strip()
     files = [name for name in operands if not re.match(r"\w+=", name)]
-    text = contents(scene, command, files)
-    if not _only_prints(scene, command, program):
-        scene.opaque(command)
+    text = contents(sim, command, files)
+    if not _only_prints(sim, command, program):
+        sim.opaque(command)
     if any(name.startswith("inplace") for name in options.values("-i", "--include")):
         for name in files:
-            edit_in_place(scene, command.cwd, name)
+            edit_in_place(sim, command.cwd, name)
         return Outcome()
-    return Outcome(output=lazy(lambda: _output(scene, options, program, text())))
+    return Outcome(output=lazy(lambda: _output(sim, options, program, text())))
 
 
-def _only_prints(scene: Scene, command: Command, program: str) -> bool:
+def _only_prints(sim: Simulation, command: Command, program: str) -> bool:
     """Note the redirects and commands that are spelt out, and tell whether there are none at all."""
     # Blanked out at the same length, so that positions still point into the program.
     code = _LITERAL.sub(lambda found: '"' + "_" * (len(found[0]) - 2) + '"', program)
     harmless = known(code) and not re.search(r"\bsystem\s*\(|(?<!\|)\|(?!\|)|@(load|include)", code)
     for call in re.finditer(r'\bsystem\s*\(\s*"(_*)"\s*(\)?)', code):
         text = program[call.start(1) : call.end(1)].replace('\\"', '"') + ("" if call[2] else UNKNOWN)
-        with scene.unsure():
-            scene.interpret("bash", text, replace(command, argv=("sh",), stdin=None))
+        with sim.unsure():
+            sim.interpret("bash", text, replace(command, argv=("sh",), stdin=None))
     for statement in _PRINT.finditer(code):
         bare = re.sub(r"\([^()]*\)", lambda found: " " * len(found[0]), statement[0])
         if not (redirect := re.search(r'(>>?)\s*(?:"(_*)"\s*$)?', bare)):
@@ -51,12 +51,12 @@ def _only_prints(scene: Scene, command: Command, program: str) -> bool:
         name = program[start + redirect.start(2) : start + redirect.end(2)] if redirect[2] else None
         harmless &= name in ("/dev/stderr", "/dev/stdout", "/dev/null")
         if name:
-            with scene.unsure():
-                (scene.write if redirect[1] == ">" else scene.append)(command.cwd, name)
+            with sim.unsure():
+                (sim.write if redirect[1] == ">" else sim.append)(command.cwd, name)
     return harmless
 
 
-def _output(scene: Scene, options: Options, program: str, text: str) -> str:
+def _output(sim: Simulation, options: Options, program: str, text: str) -> str:
     simple = _SIMPLE.fullmatch(program) if len(program) < 500 else None
     separator = options.value("-F", "--field-separator") or " "
     separator = "\t" if separator == r"\t" else separator
@@ -65,7 +65,7 @@ def _output(scene: Scene, options: Options, program: str, text: str) -> str:
     counted = known(text) and not isinstance(text, Some)
     rows = enumerate(lines(text), 1)
     answers = ((_printed(row, simple[2], separator), _holds(simple[1], row, n if counted else None)) for n, row in rows)
-    return like(text, selected(scene, answers))
+    return like(text, selected(sim, answers))
 
 
 def _holds(condition: str, row: str, index: int | None) -> bool | None:

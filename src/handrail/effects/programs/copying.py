@@ -10,25 +10,25 @@ from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind
 from handrail.effects.options import Options, parse
 from handrail.effects.programs.streams import FAILED, quiet
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _VALUED = "-t -S --target-directory --suffix"
 
 Put = Callable[[str, str], bool | None]
 
 
-def mv(scene: Scene, command: Command) -> Outcome:
+def mv(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, _VALUED), command.cwd
 
     def move(source: str, destination: str) -> bool | None:
         if os.path.basename(source.rstrip("/")) in (".", ".."):
             return False
-        return _replace(scene, cwd, options, source, destination, lambda a, b: scene.move(cwd, a, b))
+        return _replace(sim, cwd, options, source, destination, lambda a, b: sim.move(cwd, a, b))
 
-    return _place_all(scene, cwd, options, move)
+    return _place_all(sim, cwd, options, move)
 
 
-def cp(scene: Scene, command: Command) -> Outcome:
+def cp(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, _VALUED), command.cwd
     recursive = options.has("-r", "-R", "-a", "--recursive", "--archive")
     follow = options.has("-L", "-H", "--dereference") or not (recursive or options.has("-P", "-d", "--no-dereference"))
@@ -36,26 +36,26 @@ def cp(scene: Scene, command: Command) -> Outcome:
 
     def put(source: str, destination: str) -> bool | None:
         if options.has("-s", "--symbolic-link"):
-            return scene.link(cwd, destination, source)
+            return sim.link(cwd, destination, source)
         if options.has("--remove-destination"):
-            scene.unlink_for_writing(cwd, destination)
-        return scene.copy(cwd, source, destination, follow=follow)
+            sim.unlink_for_writing(cwd, destination)
+        return sim.copy(cwd, source, destination, follow=follow)
 
     def copy(source: str, destination: str) -> bool | None:
-        node = scene.disk.find(cwd, source, follow=follow)
-        if node and (node is scene.disk.find(cwd, destination) or (node.kind is Kind.FOLDER and not recursive)):
+        node = sim.disk.find(cwd, source, follow=follow)
+        if node and (node is sim.disk.find(cwd, destination) or (node.kind is Kind.FOLDER and not recursive)):
             return False
         if options.has("--parents"):
-            scene.make_folder(cwd, os.path.dirname(destination), parents=True)
-        if careful and node and node.kind is Kind.FOLDER and scene.disk.kind(cwd, destination) is Kind.FOLDER:
+            sim.make_folder(cwd, os.path.dirname(destination), parents=True)
+        if careful and node and node.kind is Kind.FOLDER and sim.disk.kind(cwd, destination) is Kind.FOLDER:
             names = [entry.name for entry in node.entries()]
             return quiet([copy(os.path.join(source, name), os.path.join(destination, name)) for name in names]).ok
-        return _replace(scene, cwd, options, source, destination, put)
+        return _replace(sim, cwd, options, source, destination, put)
 
-    return _place_all(scene, cwd, options, copy)
+    return _place_all(sim, cwd, options, copy)
 
 
-def ln(scene: Scene, command: Command) -> Outcome:
+def ln(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, _VALUED), command.cwd
     follow = not options.has("-n", "-h", "--no-dereference")
     here = (".",) if len(options.operands) == 1 and not options.has("-t", "--target-directory") else ()
@@ -64,33 +64,33 @@ def ln(scene: Scene, command: Command) -> Outcome:
 
     def put(source: str, destination: str) -> bool | None:
         if options.has("-s", "--symbolic"):
-            target = scene.disk.absolute(cwd, source) if options.has("-r", "--relative") else source
-            return scene.link(cwd, destination, target)
-        return scene.hard_link(cwd, source, destination)
+            target = sim.disk.absolute(cwd, source) if options.has("-r", "--relative") else source
+            return sim.link(cwd, destination, target)
+        return sim.hard_link(cwd, source, destination)
 
     def link(source: str, destination: str) -> bool | None:
         if options.has("-f", "--force", "-i", "-b", "--backup"):
-            return _replace(scene, cwd, options, source, destination, put)
-        return False if scene.disk.find(cwd, destination, follow=False) else put(source, destination)
+            return _replace(sim, cwd, options, source, destination, put)
+        return False if sim.disk.find(cwd, destination, follow=False) else put(source, destination)
 
-    return _place_all(scene, cwd, options, link, follow=follow)
+    return _place_all(sim, cwd, options, link, follow=follow)
 
 
-def install(scene: Scene, command: Command) -> Outcome:
+def install(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, f"{_VALUED} -m -o -g --mode --owner --group"), command.cwd
     if options.has("-d", "--directory"):
-        return quiet([scene.make_folder(cwd, name, parents=True) for name in options.operands])
+        return quiet([sim.make_folder(cwd, name, parents=True) for name in options.operands])
     if options.has("-D") and options.operands:
         folder = options.value("-t", "--target-directory") or os.path.dirname(options.operands[-1])
-        scene.make_folder(cwd, folder or ".", parents=True)
+        sim.make_folder(cwd, folder or ".", parents=True)
 
     def put(source: str, destination: str) -> bool | None:
-        if scene.disk.kind(cwd, source) is Kind.FOLDER:
+        if sim.disk.kind(cwd, source) is Kind.FOLDER:
             return False
-        scene.unlink_for_writing(cwd, destination)
-        return scene.copy(cwd, source, destination)
+        sim.unlink_for_writing(cwd, destination)
+        return sim.copy(cwd, source, destination)
 
-    return _place_all(scene, cwd, options, lambda a, b: _replace(scene, cwd, options, a, b, put))
+    return _place_all(sim, cwd, options, lambda a, b: _replace(sim, cwd, options, a, b, put))
 
 
 def inside(folder: str, source: str) -> str:
@@ -99,7 +99,7 @@ def inside(folder: str, source: str) -> str:
     return os.path.join(folder, "." if name == ".." else name)
 
 
-def _place_all(scene: Scene, cwd: str, options: Options, put: Put, *, follow: bool = True) -> Outcome:
+def _place_all(sim: Simulation, cwd: str, options: Options, put: Put, *, follow: bool = True) -> Outcome:
     """Apply the rule that they all share: sources go inside a destination that is a folder."""
     sources = list(options.operands)
     folder = options.value("-t", "--target-directory")
@@ -109,24 +109,24 @@ def _place_all(scene: Scene, cwd: str, options: Options, put: Put, *, follow: bo
         if len(sources) < 2:
             return FAILED
         folder = sources.pop()
-        if len(sources) == 1 and _is_final_name(scene, cwd, options, sources[0], folder, follow):
+        if len(sources) == 1 and _is_final_name(sim, cwd, options, sources[0], folder, follow):
             return quiet([put(sources[0], folder)])
-    kind = scene.disk.kind(cwd, folder)
-    if kind is not Kind.FOLDER and (kind or not scene.may_exist(cwd, folder, in_doubt=True)):
+    kind = sim.disk.kind(cwd, folder)
+    if kind is not Kind.FOLDER and (kind or not sim.may_exist(cwd, folder, in_doubt=True)):
         return FAILED
     if kind and len(sources) > 1:  # it is opened once, and a link that leads to it may be among the sources
-        folder = scene.disk.locate(cwd, folder)
+        folder = sim.disk.locate(cwd, folder)
     if options.has("--parents"):
         return quiet([put(source, os.path.join(folder, source.lstrip("/"))) for source in sources])
     return quiet([put(source, inside(folder, source)) for source in sources])
 
 
-def _is_final_name(scene: Scene, cwd: str, options: Options, source: str, destination: str, follow: bool) -> bool:
+def _is_final_name(sim: Simulation, cwd: str, options: Options, source: str, destination: str, follow: bool) -> bool:
     if options.has("-T", "--no-target-directory"):
         return True
-    if scene.disk.kind(cwd, destination, follow=follow) is Kind.FOLDER:
+    if sim.disk.kind(cwd, destination, follow=follow) is Kind.FOLDER:
         return False
-    return not destination.endswith("/") or (known(destination) and scene.disk.kind(cwd, source) is Kind.FOLDER)
+    return not destination.endswith("/") or (known(destination) and sim.disk.kind(cwd, source) is Kind.FOLDER)
 
 
 def _keeps(options: Options) -> bool:
@@ -134,26 +134,26 @@ def _keeps(options: Options) -> bool:
     return options.has("-n", "--no-clobber") or options.value("--update") in ("none", "none-fail")
 
 
-def _replace(scene: Scene, cwd: str, options: Options, source: str, destination: str, put: Put) -> bool | None:
+def _replace(sim: Simulation, cwd: str, options: Options, source: str, destination: str, put: Put) -> bool | None:
     """Put one source in place, minding the options about what is there already."""
-    if not scene.disk.find(cwd, destination, follow=False):
+    if not sim.disk.find(cwd, destination, follow=False):
         return put(source, destination)
     forced = [flag for flag, _ in options.flags if flag in ("-n", "-f")][-1:] == ["-f"]
     if _keeps(options) and not forced:
         return None
     if options.has("-b", "--backup") and options.value("--backup") not in ("none", "off"):
-        scene.move(cwd, destination, _backup_name(scene, cwd, options, destination))
+        sim.move(cwd, destination, _backup_name(sim, cwd, options, destination))
     maybe = _keeps(options) or options.has("-u", "--update", "-i", "--interactive")
-    with scene.unsure() if maybe else nullcontext():
+    with sim.unsure() if maybe else nullcontext():
         done = put(source, destination)
     return None if maybe else done
 
 
-def _backup_name(scene: Scene, cwd: str, options: Options, name: str) -> str:
+def _backup_name(sim: Simulation, cwd: str, options: Options, name: str) -> str:
     if options.value("--backup") not in ("numbered", "t"):
         return name + (options.value("-S", "--suffix") or "~")
     number = 1
-    while scene.disk.find(cwd, f"{name}.~{number}~", follow=False):
+    while sim.disk.find(cwd, f"{name}.~{number}~", follow=False):
         number += 1
     return f"{name}.~{number}~"
 

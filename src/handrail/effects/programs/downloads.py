@@ -7,7 +7,7 @@ import re
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.options import parse
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _CURL_SIDE_FILES = "-D -c --dump-header --cookie-jar --trace --trace-ascii --stderr --etag-save"
 _CURL_VALUED = (
@@ -21,41 +21,41 @@ _WGET_VALUED = (
 )
 
 
-def curl(scene: Scene, command: Command) -> Outcome:
+def curl(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _CURL_VALUED)
     if options.has("-K", "--config", "-J", "--remote-header-name", "--no-clobber"):
-        scene.gap("the names that curl saves under are not known")
+        sim.gap("the names that curl saves under are not known")
     names = [re.sub(r"#\d", UNKNOWN, value) for flag, value in options.flags if flag in ("-o", "--output")]
     if options.has("-O", "--remote-name", "--remote-name-all"):
         names += map(_file_name, options.operands)
     folder = options.value("--output-dir") or ""
     for name in names:
         path = os.path.join(folder, name)
-        if name != "-" and not (options.has("--no-clobber") and scene.may_exist(command.cwd, path)):
-            scene.write(command.cwd, path, parents=options.has("--create-dirs"))
+        if name != "-" and not (options.has("--no-clobber") and sim.may_exist(command.cwd, path)):
+            sim.write(command.cwd, path, parents=options.has("--create-dirs"))
     for name in options.values(*_CURL_SIDE_FILES.split()):
         if name != "-":
-            scene.write(command.cwd, name)
+            sim.write(command.cwd, name)
     return Outcome()
 
 
-def wget(scene: Scene, command: Command) -> Outcome:
+def wget(sim: Simulation, command: Command) -> Outcome:
     keeps = "-nc" in command.args or "--no-clobber" in command.args
     options, cwd = parse([arg for arg in command.args if not re.fullmatch(r"-n\w", arg)], _WGET_VALUED), command.cwd
     for name in options.values("-o", "--output-file"):
-        scene.write(cwd, name)
+        sim.write(cwd, name)
     for name in options.values("-a", "--append-output"):
-        scene.append(cwd, name)
+        sim.append(cwd, name)
     if (document := options.value("-O", "--output-document")) is not None:
-        if document != "-" and not (keeps and scene.may_exist(cwd, document)):
-            scene.write(cwd, document)
+        if document != "-" and not (keeps and sim.may_exist(cwd, document)):
+            sim.write(cwd, document)
     elif not options.has("--spider"):
-        scene.gap("the names that wget saves under are not known for sure")
+        sim.gap("the names that wget saves under are not known for sure")
         for url in options.operands:
             name = os.path.join(options.value("-P", "--directory-prefix") or "", _file_name(url) or "index.html")
             # Otherwise it keeps a file that is there, and numbers the new one.
-            if not scene.may_exist(cwd, name) or options.has("-N", "-c", "--timestamping", "--continue"):
-                scene.write(cwd, name, parents=True)
+            if not sim.may_exist(cwd, name) or options.has("-N", "-c", "--timestamping", "--continue"):
+                sim.write(cwd, name, parents=True)
     return Outcome()
 
 

@@ -10,7 +10,7 @@ from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, 
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import content
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 _EX_WRITE = re.compile(
@@ -19,33 +19,33 @@ _EX_WRITE = re.compile(
 
 
 def edit_in_place(
-    scene: Scene, cwd: str, name: str, suffix: str = "", text: Stream = UNKNOWN_STREAM, *, follow: bool = False
+    sim: Simulation, cwd: str, name: str, suffix: str = "", text: Stream = UNKNOWN_STREAM, *, follow: bool = False
 ) -> bool | None:
     """Rewrite a file that exists, keeping a copy if `suffix` is given. Unless `follow`, a link becomes a file."""
-    if not scene.may_exist(cwd, name) or scene.disk.kind(cwd, name) is Kind.FOLDER:
-        return False if scene.exact else None
+    if not sim.may_exist(cwd, name) or sim.disk.kind(cwd, name) is Kind.FOLDER:
+        return False if sim.exact else None
     if suffix:
         folder, base = os.path.split(name)
-        scene.copy(cwd, name, os.path.join(folder, suffix.replace("*", base)) if "*" in suffix else name + suffix)
+        sim.copy(cwd, name, os.path.join(folder, suffix.replace("*", base)) if "*" in suffix else name + suffix)
     if not follow:
-        scene.unlink_for_writing(cwd, name)
-    return scene.write(cwd, name, text, Op.MODIFY)
+        sim.unlink_for_writing(cwd, name)
+    return sim.write(cwd, name, text, Op.MODIFY)
 
 
-def ex(scene: Scene, command: Command) -> Outcome:
+def ex(sim: Simulation, command: Command) -> Outcome:
     """ed, ex and vim, driven by commands in their arguments or on their standard input."""
     line_editor = os.path.basename(command.argv[0]).startswith(("ed", "ex"))
     options = parse(command.args, "-c -S -u -i -p --cmd" if line_editor else "-c -S -u -i --cmd")
     files = [name for name in options.operands if name[:1] != "+" and name != "-"]
     given = [*options.values("-c", "--cmd"), *(arg[1:] for arg in options.operands if arg[:1] == "+")]
-    script = "\n".join([*given, content(scene, command, "-")()])
+    script = "\n".join([*given, content(sim, command, "-")()])
     if not script.strip() and not options.has("-S"):
-        scene.prompt(command)
-    scene.opaque(command)
+        sim.prompt(command)
+    sim.opaque(command)
     targets = [found[1].strip() for found in _EX_WRITE.finditer(script)] + [""] * (UNKNOWN in script)
     for target in dict.fromkeys(targets):
         for name in [target] if target else files:
-            scene.write(command.cwd, name, op=Op.OVERWRITE if target else Op.MODIFY)
+            sim.write(command.cwd, name, op=Op.OVERWRITE if target else Op.MODIFY)
     return Outcome()
 
 
@@ -58,20 +58,20 @@ class Rewriter:
     valued: str = ""
     skipped: int = 0
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options = parse(command.args, self.valued)
         if (not self.when or options.has(*self.when.split())) and not options.has(*self.unless.split()):
             for name in options.operands[self.skipped :]:
-                edit_in_place(scene, command.cwd, name, follow=True)
+                edit_in_place(sim, command.cwd, name, follow=True)
         return Outcome()
 
 
-def dos2unix(scene: Scene, command: Command) -> Outcome:
+def dos2unix(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-c --convmode", attached="-i")
     if not options.has("-n", "--newfile"):
-        return Rewriter(unless="-i --info -O --to-stdout", valued="-c --convmode")(scene, command)
+        return Rewriter(unless="-i --info -O --to-stdout", valued="-c --convmode")(sim, command)
     for name in options.operands[1::2]:
-        scene.write(command.cwd, name)
+        sim.write(command.cwd, name)
     return Outcome()
 
 

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.options import Options, parse
 from handrail.effects.programs.streams import NOTHING, Some, collated, contents, joined, lazy, like, lines, number, some
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
-Filter = Callable[[Scene, Command, Options, str], str]
+Filter = Callable[[Simulation, Command, Options, str], str]
 
 _SETS = {
     "[:upper:]": string.ascii_uppercase,
@@ -28,10 +28,10 @@ _SETS = {
 def _filter(transform: Filter, valued: str = "") -> Program:
     """Make a program that reads its operands, or else its standard input."""
 
-    def program(scene: Scene, command: Command) -> Outcome:
+    def program(sim: Simulation, command: Command) -> Outcome:
         options = parse(command.args, valued)
-        text = contents(scene, command, options.operands)
-        return Outcome(output=lazy(lambda: transform(scene, command, options, text())))
+        text = contents(sim, command, options.operands)
+        return Outcome(output=lazy(lambda: transform(sim, command, options, text())))
 
     return program
 
@@ -40,48 +40,48 @@ def _end(options: Options) -> str:
     return "\0" if options.has("-z", "--zero-terminated") else "\n"
 
 
-def _cat(scene: Scene, command: Command, options: Options, text: str) -> str:
+def _cat(sim: Simulation, command: Command, options: Options, text: str) -> str:
     return UNKNOWN if options.flags else text
 
 
-def _tac(scene: Scene, command: Command, options: Options, text: str) -> str:
+def _tac(sim: Simulation, command: Command, options: Options, text: str) -> str:
     return UNKNOWN if options.flags else like(text, joined(reversed(lines(text))))
 
 
-def _shuf(scene: Scene, command: Command, options: Options, text: str) -> str:
-    return UNKNOWN if options.has("-e", "-i") else some(scene, text)
+def _shuf(sim: Simulation, command: Command, options: Options, text: str) -> str:
+    return UNKNOWN if options.has("-e", "-i") else some(sim, text)
 
 
-def _head(scene: Scene, command: Command, options: Options, text: str) -> str:
-    return _some_lines(scene, options, text, lambda given, count: slice(count))
+def _head(sim: Simulation, command: Command, options: Options, text: str) -> str:
+    return _some_lines(sim, options, text, lambda given, count: slice(count))
 
 
-def _tail(scene: Scene, command: Command, options: Options, text: str) -> str:
+def _tail(sim: Simulation, command: Command, options: Options, text: str) -> str:
     def part(given: str, count: int) -> slice:
         return slice(max(count - 1, 0), None) if given[0] == "+" else slice(-abs(count), None if count else 0)
 
-    return _some_lines(scene, options, text, part)
+    return _some_lines(sim, options, text, part)
 
 
-def _some_lines(scene: Scene, options: Options, text: str, part: Callable[[str, int], slice]) -> str:
+def _some_lines(sim: Simulation, options: Options, text: str, part: Callable[[str, int], slice]) -> str:
     if options.has("-c", "--bytes", "-f", "-F", "--follow") or len(options.operands) > 1:
         return UNKNOWN
     given = options.value("-n", "--lines") or "".join(flag[1] for flag, _ in options.flags if flag[1].isdigit()) or "10"
     rows = lines(text, _end(options))
     if (count := number(given)) is None or not known(text):
-        return some(scene, text)
+        return some(sim, text)
     kept = rows[part(given, count)]
     if isinstance(text, Some):
-        return text if kept == rows else some(scene, text) if kept else ""
+        return text if kept == rows else some(sim, text) if kept else ""
     return joined(kept, _end(options))
 
 
-def sort(scene: Scene, command: Command) -> Outcome:
+def sort(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-o -k -t -S -T --output --key --field-separator --buffer-size --compress-program")
     if options.has("--compress-program"):
-        return scene.opaque(command)
-    text = contents(scene, command, options.operands)
-    return _send(scene, command, options.value("-o", "--output"), lambda: _sorted(command, options, text()))
+        return sim.opaque(command)
+    text = contents(sim, command, options.operands)
+    return _send(sim, command, options.value("-o", "--output"), lambda: _sorted(command, options, text()))
 
 
 def _sorted(command: Command, options: Options, text: str) -> str:
@@ -103,27 +103,27 @@ def _leading_number(row: str) -> tuple[float, str]:
     return float(found[1]) if found else 0, row
 
 
-def uniq(scene: Scene, command: Command) -> Outcome:
+def uniq(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-f -s -w --skip-fields --skip-chars --check-chars")
-    text = contents(scene, command, options.operands[:1])
+    text = contents(sim, command, options.operands[:1])
 
     def output() -> str:
         flags = [flag for flag, _ in options.flags]
         if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), Some)):
-            return UNKNOWN if options.has("-c", "--count") else some(scene, text())
+            return UNKNOWN if options.has("-c", "--count") else some(sim, text())
         runs = ((row, "-d" if len(list(run)) > 1 else "-u") for row, run in itertools.groupby(lines(text())))
         return like(text(), joined(row for row, kind in runs if flags in ([], [kind])))
 
-    return _send(scene, command, options.operands[1] if len(options.operands) > 1 else None, output)
+    return _send(sim, command, options.operands[1] if len(options.operands) > 1 else None, output)
 
 
-def _send(scene: Scene, command: Command, file: str | None, output: Callable[[], str]) -> Outcome:
+def _send(sim: Simulation, command: Command, file: str | None, output: Callable[[], str]) -> Outcome:
     if file in (None, "-"):
         return Outcome(output=lazy(output))
-    return Outcome(scene.write(command.cwd, file or "", lazy(output)) and None, NOTHING)
+    return Outcome(sim.write(command.cwd, file or "", lazy(output)) and None, NOTHING)
 
 
-def _cut(scene: Scene, command: Command, options: Options, text: str) -> str:
+def _cut(sim: Simulation, command: Command, options: Options, text: str) -> str:
     by_field = options.has("-f", "--fields")
     wanted = options.value("-f", "--fields", "-c", "--characters", "-b") or ""
     ranges = [re.fullmatch(r"([0-9]{0,9})(-?)([0-9]{0,9})", part) for part in wanted.split(",")]
@@ -144,7 +144,7 @@ def _cut(scene: Scene, command: Command, options: Options, text: str) -> str:
     return like(text, joined(map(cut, lines(text, _end(options))), _end(options)))
 
 
-def tr(scene: Scene, command: Command) -> Outcome:
+def tr(sim: Simulation, command: Command) -> Outcome:
     options, text = parse(command.args), command.stdin or NOTHING
 
     def output() -> str:
@@ -172,7 +172,7 @@ def _characters(spelt: str) -> str:
     return re.sub(r"\[:\w+:\]|\\\d{3}|\\.|([ -~])-([ -~])", expand, spelt)
 
 
-def _wc(scene: Scene, command: Command, options: Options, text: str) -> str:
+def _wc(sim: Simulation, command: Command, options: Options, text: str) -> str:
     counts = {"-l": text.count("\n"), "-w": len(text.split()), "-c": len(text.encode(errors="replace"))}
     flags = [flag for flag, _ in options.flags]
     if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, Some):
@@ -180,10 +180,10 @@ def _wc(scene: Scene, command: Command, options: Options, text: str) -> str:
     return f"{counts[flags[0]]}\n"
 
 
-def shuf(scene: Scene, command: Command) -> Outcome:
+def shuf(sim: Simulation, command: Command) -> Outcome:
     valued = "-n -i -o --head-count --output"
-    outcome = _filter(_shuf, valued)(scene, command)
-    return _send(scene, command, parse(command.args, valued).value("-o", "--output"), outcome.output)
+    outcome = _filter(_shuf, valued)(sim, command)
+    return _send(sim, command, parse(command.args, valued).value("-o", "--output"), outcome.output)
 
 
 PROGRAMS: dict[str, Program] = {

@@ -13,57 +13,57 @@ from handrail.effects.programs.find_expression import RUNNERS, Action, Expressio
 from handrail.effects.programs.patterns import negated
 from handrail.effects.programs.streams import FAILED, NOTHING, concatenated, lazy, some
 from handrail.effects.programs.walking import Entry, children, modified, start, status
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError
 from handrail.model import Op
 
 _ESCAPES = {r"\n": "\n", r"\0": "\0", r"\t": "\t", "\\\\": "\\", "%%": "%"}
 
 
-def find(scene: Scene, command: Command) -> Outcome:
+def find(sim: Simulation, command: Command) -> Outcome:
     try:
-        search = read_search(scene, command)
+        search = read_search(sim, command)
     except ParseError as error:
-        scene.gap(str(error))
+        sim.gap(str(error))
         return FAILED
-    walk = _Walk(scene, command, search)
-    if all(_only_reads(scene, command, action) for action in search.actions):
+    walk = _Walk(sim, command, search)
+    if all(_only_reads(sim, command, action) for action in search.actions):
         return Outcome(output=lazy(lambda: walk.run()()))
     return Outcome(output=walk.run())
 
 
-def _only_reads(scene: Scene, command: Command, action: Action) -> bool:
+def _only_reads(sim: Simulation, command: Command, action: Action) -> bool:
     if action.name in RUNNERS:
         argv = tuple(arg.replace("{}", UNKNOWN) for arg in action.args)
-        return scene.only_reads(replace(command, argv=argv, cwd=UNKNOWN if "dir" in action.name else command.cwd))
+        return sim.only_reads(replace(command, argv=argv, cwd=UNKNOWN if "dir" in action.name else command.cwd))
     return action.name != "-delete" and not action.name.startswith("-f")
 
 
 class _Walk:
-    def __init__(self, scene: Scene, command: Command, search: Search) -> None:
-        self.scene, self.command, self.cwd, self.search = scene, command, command.cwd, search
+    def __init__(self, sim: Simulation, command: Command, search: Search) -> None:
+        self.sim, self.command, self.cwd, self.search = sim, command, command.cwd, search
         self.printed: dict[str | None, list[Stream]] = defaultdict(list)  # by file; None is the standard output
         self.batches: dict[tuple[Action, str, bool], list[str]] = defaultdict(list)
         self.pruned: bool | None = False
         self.quit = self.doubtful = False
 
     def run(self) -> Stream:
-        search, scene = self.search, self.scene
+        search, sim = self.search, self.sim
         files = [action.args[0] for action in search.actions if action.name.startswith("-f")]
         for name in files:
-            scene.write(self.cwd, name, NOTHING)
+            sim.write(self.cwd, name, NOTHING)
         for root in search.roots or ["."]:
-            if entry := start(scene, self.cwd, root, follow=search.links != "-P"):
+            if entry := start(sim, self.cwd, root, follow=search.links != "-P"):
                 self._visit(entry, sure=True)
         for (action, cwd, sure), names in self.batches.items():
             self._start((*action.args[:-1], *names), cwd, sure)
         for name in files:
-            scene.write(self.cwd, name, self._output(name))
+            sim.write(self.cwd, name, self._output(name))
         return self._output(None)
 
     def _output(self, file: str | None) -> Stream:
         text = concatenated(self.printed[file])
-        return (lambda: some(self.scene, text())) if self.doubtful else text
+        return (lambda: some(self.sim, text())) if self.doubtful else text
 
     def _visit(self, entry: Entry, sure: bool) -> None:
         search = self.search
@@ -73,14 +73,14 @@ class _Walk:
         sure = sure and entry.node is not None
         self.pruned = False
         if wanted and self._deletes_tree(entry):
-            self.scene.delete(self.cwd, entry.name, recursive=True)
+            self.sim.delete(self.cwd, entry.name, recursive=True)
             self.printed[None].append(UNKNOWN_STREAM if len(search.actions) > 1 else NOTHING)
             return
         if wanted and not search.depth_first:
             self._evaluate(search.expression, entry, sure)
         descend = negated(self.pruned)
         if descend is not False and entry.depth != search.max_depth and self._is_still_there(entry):
-            for child in children(self.scene, self.cwd, entry, follow=search.links == "-L"):
+            for child in children(self.sim, self.cwd, entry, follow=search.links == "-L"):
                 self._visit(child, sure and bool(descend))
         if wanted and search.depth_first and not self.quit:
             self._evaluate(search.expression, entry, sure)
@@ -93,7 +93,7 @@ class _Walk:
         return plain and entry.base not in (".", "..")
 
     def _is_still_there(self, entry: Entry) -> bool:
-        return entry.is_folder and self.scene.disk.find(self.cwd, entry.name) is not None
+        return entry.is_folder and self.sim.disk.find(self.cwd, entry.name) is not None
 
     def _evaluate(self, expression: Expression, entry: Entry, sure: bool) -> bool | None:
         """`sure` says that find certainly gets this far."""
@@ -130,21 +130,17 @@ class _Walk:
 
     def _delete(self, entry: Entry, sure: bool) -> bool | None:
         if entry.node is None and known(folder := entry.name.removesuffix(UNKNOWN)) and folder:
-            self.scene.bound(Op.DELETE, self.cwd, folder)
+            self.sim.bound(Op.DELETE, self.cwd, folder)
             return None
-        with nullcontext() if sure else self.scene.unsure():
-            if (
-                entry.node
-                and entry.is_folder
-                and self.scene.disk.find(self.cwd, entry.name, follow=False) is entry.node
-            ):
-                return entry.base == "." or self.scene.delete_empty_folder(self.cwd, entry.name)
-            return self.scene.delete(self.cwd, entry.name)
+        with nullcontext() if sure else self.sim.unsure():
+            if entry.node and entry.is_folder and self.sim.disk.find(self.cwd, entry.name, follow=False) is entry.node:
+                return entry.base == "." or self.sim.delete_empty_folder(self.cwd, entry.name)
+            return self.sim.delete(self.cwd, entry.name)
 
     def _exec(self, action: Action, entry: Entry, sure: bool) -> bool | None:
         cwd, name = self.cwd, entry.name
         if action.name.endswith("dir") and entry.node:
-            cwd, name = self.scene.disk.locate(cwd, os.path.dirname(name.rstrip("/"))), "./" + entry.base
+            cwd, name = self.sim.disk.locate(cwd, os.path.dirname(name.rstrip("/"))), "./" + entry.base
         if action.batched:
             self.batches[action, cwd, sure].append(name)
             return True
@@ -152,8 +148,8 @@ class _Walk:
 
     def _start(self, argv: tuple[str, ...], cwd: str, sure: bool) -> bool | None:
         self.doubtful |= not sure
-        with nullcontext() if sure else self.scene.unsure():
-            outcome = self.scene.run(replace(self.command, argv=argv, cwd=cwd))
+        with nullcontext() if sure else self.sim.unsure():
+            outcome = self.sim.run(replace(self.command, argv=argv, cwd=cwd))
         self.printed[None].append(outcome.output)
         return outcome.ok
 

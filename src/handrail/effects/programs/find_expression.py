@@ -10,7 +10,7 @@ from handrail.effects.command import Command, known
 from handrail.effects.programs.find_tests import Test, make_test
 from handrail.effects.programs.patterns import Dialect
 from handrail.effects.programs.streams import number
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
 
 RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
@@ -50,14 +50,14 @@ class Search:
     filtered: bool = False  # a test or a depth limit comes before the first `-delete`
 
 
-def read_search(scene: Scene, command: Command) -> Search:
+def read_search(sim: Simulation, command: Command) -> Search:
     """Raise ParseError for what find itself would reject."""
-    return _Reader(scene, command).read()
+    return _Reader(sim, command).read()
 
 
 class _Reader:
-    def __init__(self, scene: Scene, command: Command) -> None:
-        self.scene, self.cwd, self.words = scene, command.cwd, deque(command.args)
+    def __init__(self, sim: Simulation, command: Command) -> None:
+        self.sim, self.cwd, self.words = sim, command.cwd, deque(command.args)
         self.search = Search()
         self.dialect: Dialect | None = None
         self.from_midnight = False
@@ -110,11 +110,11 @@ class _Reader:
             self.search.depth_first |= word == "-delete"
             return action
         self.search.filtered |= all(action.name != "-delete" for action in self.search.actions)
-        test = make_test(self.scene, self.cwd, word, self._take, self.dialect)
+        test = make_test(self.sim, self.cwd, word, self._take, self.dialect)
         if test is None and known(word) and not word.startswith("-"):
             raise ParseError(f"find does not expect {word}")
         if test is None:
-            self.scene.gap(f"the find expression {word} is not known")
+            self.sim.gap(f"the find expression {word} is not known")
             while self.words and not self.words[0].startswith("-") and self.words[0] not in ("(", ")", "!", ","):
                 self._take()
         return test if test and not (self.from_midnight and word.endswith(("time", "min"))) else lambda _: None

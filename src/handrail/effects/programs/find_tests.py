@@ -15,7 +15,7 @@ from handrail.effects.disk import Kind
 from handrail.effects.programs.patterns import Dialect, regex, wildcard
 from handrail.effects.programs.streams import number
 from handrail.effects.programs.walking import Entry, modified, status
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 Test = Callable[[Entry], bool | None]
 
@@ -27,7 +27,7 @@ _UNTOLD = re.compile(
 _UNTOLD_ALONE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup")
 
 
-def make_test(scene: Scene, cwd: str, word: str, take: Callable[[], str], dialect: Dialect | None) -> Test | None:
+def make_test(sim: Simulation, cwd: str, word: str, take: Callable[[], str], dialect: Dialect | None) -> Test | None:
     """Return the test that a word names, taking its argument if it has one; None if it names none."""
     if word in _WITH_ARGUMENT:
         return partial(_WITH_ARGUMENT[word], take())
@@ -38,11 +38,11 @@ def make_test(scene: Scene, cwd: str, word: str, take: Callable[[], str], dialec
         compiled = regex(pattern, dialect or "basic", ignore_case=word == "-iregex", around="^{}$")
         return lambda entry: compiled.search(entry.name) if compiled else None
     if word in ("-newer", "-newermm", "-newermt"):
-        moment = _date(take()) if word == "-newermt" else modified(scene.disk.find(cwd, take()))
+        moment = _date(take()) if word == "-newermt" else modified(sim.disk.find(cwd, take()))
         return lambda entry: None if moment is None or (own := modified(entry.node)) is None else own > moment
     if word == "-xtype":
         kinds = take()
-        return lambda entry: _type(kinds, Entry(entry.name, scene.disk.find(cwd, entry.name) or entry.node))
+        return lambda entry: _type(kinds, Entry(entry.name, sim.disk.find(cwd, entry.name) or entry.node))
     if _UNTOLD.fullmatch(word):
         take()
         return lambda _: None

@@ -9,7 +9,7 @@ from dataclasses import replace
 from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Language
 
 _NODE_VALUED = (
@@ -18,7 +18,7 @@ _NODE_VALUED = (
 )
 
 
-def shell(scene: Scene, command: Command) -> Outcome:
+def shell(sim: Simulation, command: Command) -> Outcome:
     letters, settings, rest = "", [], list(command.args)
     while rest and re.match(r"[-+].|-$", rest[0]):
         flag = rest.pop(0)
@@ -34,13 +34,13 @@ def shell(scene: Scene, command: Command) -> Outcome:
     prelude = "".join([*(f"set -{letter}; " for letter in "euf" if letter in letters), *settings])
     if "c" in letters:
         argv = tuple(rest[1:]) or command.argv[:1]
-        return _source(scene, "bash", prelude + "".join(rest[:1]), replace(command, argv=argv))
+        return _source(sim, "bash", prelude + "".join(rest[:1]), replace(command, argv=argv))
     if rest and "s" not in letters:
-        return _script(scene, "bash", replace(command, argv=tuple(rest)))
-    return _typed(scene, "bash", replace(command, argv=(command.argv[0], *rest)))
+        return _script(sim, "bash", replace(command, argv=tuple(rest)))
+    return _typed(sim, "bash", replace(command, argv=(command.argv[0], *rest)))
 
 
-def python(scene: Scene, command: Command) -> Outcome:
+def python(sim: Simulation, command: Command) -> Outcome:
     rest = list(command.args)
     while rest and rest[0].startswith("-") and rest[0] != "-":
         flag = re.fullmatch(r"-([A-Za-z]*?)(?:([cmWX])(.*))?", rest.pop(0), re.DOTALL)
@@ -48,89 +48,89 @@ def python(scene: Scene, command: Command) -> Outcome:
         if "V" in letters or "h" in letters:
             return Outcome()
         if "i" in letters and command.stdin is None:
-            scene.prompt(command)
+            sim.prompt(command)
         value = value or (rest.pop(0) if valued and rest else "")
         if valued == "c":
-            return _source(scene, "python", value, replace(command, argv=("-c", *rest)))
+            return _source(sim, "python", value, replace(command, argv=("-c", *rest)))
         if valued == "m":
-            return _module(scene, replace(command, argv=(value, *rest)))
+            return _module(sim, replace(command, argv=(value, *rest)))
     if not rest or rest[0] == "-":
-        return _typed(scene, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
+        return _typed(sim, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
     if os.path.basename(rest[0]) in ("handrail", "dsh-safety"):  # the entry points that pip writes
-        return scene.run(replace(command, argv=("handrail", *rest[1:])))
-    if scene.disk.kind(command.cwd, rest[0]) is Kind.FOLDER:
+        return sim.run(replace(command, argv=("handrail", *rest[1:])))
+    if sim.disk.kind(command.cwd, rest[0]) is Kind.FOLDER:
         rest[0] = os.path.join(rest[0], "__main__.py")
-    return _script(scene, "python", replace(command, argv=tuple(rest)))
+    return _script(sim, "python", replace(command, argv=tuple(rest)))
 
 
-def _module(scene: Scene, command: Command) -> Outcome:
+def _module(sim: Simulation, command: Command) -> Outcome:
     package = command.argv[0].partition(".")[0]
     if package in ("handrail", "pip", "pipx", "uv", "venv", "virtualenv", "pytest", "mkdocs"):
-        return scene.run(replace(command, argv=(package, *command.args)))
+        return sim.run(replace(command, argv=(package, *command.args)))
     from handrail.effects.python import run_module  # loaded only when Python is run
 
-    return run_module(scene, command)
+    return run_module(sim, command)
 
 
-def node(scene: Scene, command: Command) -> Outcome:
+def node(sim: Simulation, command: Command) -> Outcome:
     args = ["-p" if arg == "-pe" else arg for arg in command.args]
     args = [arg for arg, after in zip(args, [*args[1:], ""], strict=False) if (arg, after) != ("-p", "-e")]
     options = parse(args, _NODE_VALUED, stop_at_operand=True)
     if options.has("-v", "-h", "-c", "--check"):
         return Outcome()
     if (source := options.value("-e", "-p", "--eval", "--print")) is not None:
-        return _source(scene, "javascript", source, replace(command, argv=(command.argv[0], *options.operands)))
+        return _source(sim, "javascript", source, replace(command, argv=(command.argv[0], *options.operands)))
     if options.has("--test"):
-        return scene.opaque(command)
+        return sim.opaque(command)
     if options.has("--run"):
-        return scene.run(replace(command, argv=("npm", "run", *options.values("--run"), *options.operands)))
+        return sim.run(replace(command, argv=("npm", "run", *options.values("--run"), *options.operands)))
     operands = options.operands[1:] if options.operands[:1] == ("watch",) else options.operands
     if not operands or operands[0] == "-":
-        return _typed(scene, "javascript", replace(command, argv=operands or command.argv[:1]))
+        return _typed(sim, "javascript", replace(command, argv=operands or command.argv[:1]))
     names = (operands[0] + ending for ending in ("", ".js", ".ts", "/index.js"))
-    script = next((name for name in names if scene.disk.kind(command.cwd, name) is Kind.FILE), operands[0])
-    return _script(scene, "javascript", replace(command, argv=(script, *operands[1:])))
+    script = next((name for name in names if sim.disk.kind(command.cwd, name) is Kind.FILE), operands[0])
+    return _script(sim, "javascript", replace(command, argv=(script, *operands[1:])))
 
 
-def deno(scene: Scene, command: Command) -> Outcome:
+def deno(sim: Simulation, command: Command) -> Outcome:
     action, *rest = command.args or ("repl",)
     operands = parse(rest, "-c --config --import-map --ext", stop_at_operand=True).operands
     if action == "repl":
-        return _typed(scene, "javascript", command)
+        return _typed(sim, "javascript", command)
     if action == "eval" and operands:
-        return _source(scene, "javascript", operands[0], replace(command, argv=(command.argv[0], *operands[1:])))
+        return _source(sim, "javascript", operands[0], replace(command, argv=(command.argv[0], *operands[1:])))
     if action != "run":
         operands = parse(command.args, stop_at_operand=True).operands
-    if operands and (operands[0] == "-" or scene.disk.kind(command.cwd, operands[0]) is Kind.FILE):
-        return node(scene, replace(command, argv=(command.argv[0], *operands)))
-    return scene.opaque(command)
+    if operands and (operands[0] == "-" or sim.disk.kind(command.cwd, operands[0]) is Kind.FILE):
+        return node(sim, replace(command, argv=(command.argv[0], *operands)))
+    return sim.opaque(command)
 
 
-def other_repl(scene: Scene, command: Command) -> Outcome:
+def other_repl(sim: Simulation, command: Command) -> Outcome:
     """An interpreter whose language is not followed."""
     if command.stdin is None and not parse(command.args).operands:
-        scene.prompt(command)
-    return scene.opaque(command)
+        sim.prompt(command)
+    return sim.opaque(command)
 
 
-def _source(scene: Scene, language: Language, source: str, command: Command) -> Outcome:
+def _source(sim: Simulation, language: Language, source: str, command: Command) -> Outcome:
     if not source.replace(UNKNOWN, "").strip() and UNKNOWN in source:
-        return scene.opaque(command)
+        return sim.opaque(command)
     # A child's `cd` does not move the shell that started it.
-    return replace(scene.interpret(language, source, command), cwd=None)
+    return replace(sim.interpret(language, source, command), cwd=None)
 
 
-def _script(scene: Scene, language: Language, command: Command) -> Outcome:
+def _script(sim: Simulation, language: Language, command: Command) -> Outcome:
     if command.argv[0] == "/dev/stdin":
-        return _typed(scene, language, command)
-    return replace(scene.run_script(language, command), cwd=None)
+        return _typed(sim, language, command)
+    return replace(sim.run_script(language, command), cwd=None)
 
 
-def _typed(scene: Scene, language: Language, command: Command) -> Outcome:
+def _typed(sim: Simulation, language: Language, command: Command) -> Outcome:
     """Follow code that comes on the standard input."""
     if command.stdin is None:
-        return scene.prompt(command)
-    return _source(scene, language, command.stdin(), replace(command, stdin=None))
+        return sim.prompt(command)
+    return _source(sim, language, command.stdin(), replace(command, stdin=None))
 
 
 PROGRAMS: dict[str, Program] = {

@@ -14,7 +14,7 @@ from handrail.effects.programs.searching import excludes
 from handrail.effects.programs.streams import Some, all_ok, collated, concatenated, joined, lazy, number, selected
 from handrail.effects.programs.walking import Entry, modified, start, status, unignored
 from handrail.effects.programs.xargs import filled
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _PLAIN_LS = ("-1", "-a", "-A", "-d", "-t", "-r", "-S", "-p", "-U", "-v", "-I", "--color", "--all", "--almost-all")
 _FD_VALUED = (
@@ -25,20 +25,20 @@ _FD_NARROWING = "-S -o -1 --size --changed-within --changed-before --older --new
 _FD_RUNNERS = ("-x", "--exec", "-X", "--exec-batch")
 
 
-def ls(scene: Scene, command: Command) -> Outcome:
+def ls(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, "-I -w -T --ignore --width"), command.cwd
     names = options.operands or (".",)
     follow = not options.has("-d")
-    nodes = [scene.disk.find(cwd, name, follow=follow) or scene.disk.find(cwd, name, follow=False) for name in names]
+    nodes = [sim.disk.find(cwd, name, follow=follow) or sim.disk.find(cwd, name, follow=False) for name in names]
     ok = True if all(nodes) else None
-    if not all(scene.may_exist(cwd, name, in_doubt=True) for name in names):
+    if not all(sim.may_exist(cwd, name, in_doubt=True) for name in names):
         ok = False
 
     def listing() -> str:
         if any(flag not in _PLAIN_LS for flag, _ in options.flags):
             return UNKNOWN
         given = [Entry(name, node) for name, node in zip(names, nodes, strict=True)]
-        given = [entry for entry in given if entry.node or scene.may_exist(cwd, entry.name, in_doubt=True)]
+        given = [entry for entry in given if entry.node or sim.may_exist(cwd, entry.name, in_doubt=True)]
         folders = [entry for entry in given if entry.is_folder and follow]
         if len(names) == 1 and (folders or (given and not known(cwd + names[0]) and not options.operands)):
             return _ordered(command, options, _held(options, given[0]))
@@ -46,7 +46,7 @@ def ls(scene: Scene, command: Command) -> Outcome:
         blocks += [f"{entry.name}:\n{_ordered(command, options, _held(options, entry))}" for entry in folders]
         return Some("\n".join(filter(None, blocks))) if folders else blocks[0]
 
-    return Outcome(ok if scene.exact else None, lazy(listing))
+    return Outcome(ok if sim.exact else None, lazy(listing))
 
 
 def _held(options: Options, folder: Entry) -> list[Entry]:
@@ -73,37 +73,37 @@ def _ordered(command: Command, options: Options, entries: list[Entry]) -> str:
     return Some(text) if None in keys else text
 
 
-def fd(scene: Scene, command: Command) -> Outcome:
+def fd(sim: Simulation, command: Command) -> Outcome:
     args = command.args
     cut = next((index for index, arg in enumerate(args) if arg in _FD_RUNNERS), len(args))
     end = args.index(";", cut) if ";" in args[cut:] else len(args)
     options, template = parse((*args[:cut], *args[end + 1 :]), _FD_VALUED), args[cut + 1 : end]
     if not template:
         separator = "\0" if options.has("-0", "--print0") else "\n"
-        return Outcome(output=lazy(lambda: Some(selected(scene, _found(scene, command, options), separator))))
+        return Outcome(output=lazy(lambda: Some(selected(sim, _found(sim, command, options), separator))))
 
     def run() -> Stream:
-        found = [(name.rstrip("/"), wanted) for name, wanted in _found(scene, command, options) if wanted is not False]
+        found = [(name.rstrip("/"), wanted) for name, wanted in _found(sim, command, options) if wanted is not False]
         groups = [[name for name, _ in found]] if args[cut] in _FD_RUNNERS[2:] else [[name] for name, _ in found]
         if not all(wanted for _, wanted in found):
-            scene.gap("which files fd selects is not known")
-        with scene.unsure():
-            runs = [scene.run(replace(command, argv=filled(template, group))) for group in groups if group]
+            sim.gap("which files fd selects is not known")
+        with sim.unsure():
+            runs = [sim.run(replace(command, argv=filled(template, group))) for group in groups if group]
         return concatenated([outcome.output for outcome in runs])
 
-    if scene.only_reads(replace(command, argv=filled(template, [UNKNOWN]))):
+    if sim.only_reads(replace(command, argv=filled(template, [UNKNOWN]))):
         return Outcome(output=lazy(lambda: run()()))
     return Outcome(output=run())
 
 
-def _found(scene: Scene, command: Command, options: Options) -> list[tuple[str, bool | None]]:
+def _found(sim: Simulation, command: Command, options: Options) -> list[tuple[str, bool | None]]:
     unrestricted = options.has("-u", "--unrestricted")
     found = []
     for root in [*options.operands[1:], *options.values("--search-path")] or [""]:
-        root = scene.disk.absolute(command.cwd, root) if options.has("-a", "--absolute-path") else root
-        if top := start(scene, command.cwd, root or ".", follow=True):
+        root = sim.disk.absolute(command.cwd, root) if options.has("-a", "--absolute-path") else root
+        if top := start(sim, command.cwd, root or ".", follow=True):
             entries = unignored(
-                scene,
+                sim,
                 command.cwd,
                 replace(top, name=root),
                 hidden=unrestricted or options.has("-H", "--hidden"),
@@ -113,16 +113,16 @@ def _found(scene: Scene, command: Command, options: Options) -> list[tuple[str, 
             )
             entries = entries if top.node else [top]
             found += [
-                (entry.name + "/" * entry.is_folder, _fd_wants(scene, command, options, entry)) for entry in entries
+                (entry.name + "/" * entry.is_folder, _fd_wants(sim, command, options, entry)) for entry in entries
             ]
     return found
 
 
-def _fd_wants(scene: Scene, command: Command, options: Options, entry: Entry) -> bool | None:
+def _fd_wants(sim: Simulation, command: Command, options: Options, entry: Entry) -> bool | None:
     if not entry.node:
         return None
     pattern = "".join(options.operands[:1])
-    text = scene.disk.absolute(command.cwd, entry.name) if options.has("-p", "--full-path") else entry.base
+    text = sim.disk.absolute(command.cwd, entry.name) if options.has("-p", "--full-path") else entry.base
     any_case = options.has("-i", "--ignore-case") or not (re.search("[A-Z]", pattern) or options.has("-s"))
     if options.has("-g", "--glob"):
         named = None if "{" in pattern else wildcard(pattern or "*", text, ignore_case=any_case)

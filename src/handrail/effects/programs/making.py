@@ -9,124 +9,124 @@ from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, 
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import FAILED, NOTHING, all_ok, content, number, quiet
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 
-def mkdir(scene: Scene, command: Command) -> Outcome:
+def mkdir(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-m --mode")
     parents = options.has("-p", "--parents") or command.argv[0].endswith("mkdirp")
-    return quiet([scene.make_folder(command.cwd, name, parents=parents) for name in options.operands])
+    return quiet([sim.make_folder(command.cwd, name, parents=parents) for name in options.operands])
 
 
-def touch(scene: Scene, command: Command) -> Outcome:
+def touch(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, "-d -r -t --date --reference"), command.cwd
     results = []
     for name in options.operands:
-        if scene.may_exist(cwd, name):
-            results.append(scene.chmod(cwd, name))
+        if sim.may_exist(cwd, name):
+            results.append(sim.chmod(cwd, name))
         elif not options.has("-c", "--no-create"):
-            results.append(scene.write(cwd, name, NOTHING))
+            results.append(sim.write(cwd, name, NOTHING))
     return quiet(results)
 
 
-def mktemp(scene: Scene, command: Command) -> Outcome:
+def mktemp(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-p --suffix")
     template = options.operands[0] if options.operands else ""
     folder = os.path.dirname(template)
     if not template or options.has("-t", "-p", "--tmpdir"):
-        default = command.env.get("TMPDIR") or scene.disk.temporary
+        default = command.env.get("TMPDIR") or sim.disk.temporary
         folder = os.path.join(options.value("-p", "--tmpdir") or default, folder)
-    if not known(scene.disk.absolute(command.cwd, folder)):
-        folder = scene.disk.temporary  # wherever it is, the name is a fresh one
+    if not known(sim.disk.absolute(command.cwd, folder)):
+        folder = sim.disk.temporary  # wherever it is, the name is a fresh one
     too_short = template and known(template) and "XXX" not in template and sys.platform != "darwin"
-    if too_short or len(options.operands) > 1 or not _takes_files(scene, command.cwd, folder or "."):
+    if too_short or len(options.operands) > 1 or not _takes_files(sim, command.cwd, folder or "."):
         return FAILED
     kind = Kind.FOLDER if options.has("-d", "--directory") else Kind.FILE
-    path = scene.make_temporary(scene.disk.locate(command.cwd, folder), kind=kind)
+    path = sim.make_temporary(sim.disk.locate(command.cwd, folder), kind=kind)
     if options.has("-u", "--dry-run"):
-        scene.disk.put(path, None)
+        sim.disk.put(path, None)
     return Outcome(True, stream(path + "\n"))
 
 
-def _takes_files(scene: Scene, cwd: str, folder: str) -> bool:
-    node = scene.disk.find(cwd, folder)
+def _takes_files(sim: Simulation, cwd: str, folder: str) -> bool:
+    node = sim.disk.find(cwd, folder)
     return bool(node and node.kind is Kind.FOLDER and node.is_writable())
 
 
-def truncate(scene: Scene, command: Command) -> Outcome:
+def truncate(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, "-s -r -l -o --size --reference --length --offset"), command.cwd
-    names = [name for name in options.operands if scene.may_exist(cwd, name) or not options.has("-c", "--no-create")]
+    names = [name for name in options.operands if sim.may_exist(cwd, name) or not options.has("-c", "--no-create")]
     if options.value("-s", "--size") == "0":
-        return quiet([scene.write(cwd, name, NOTHING) for name in names])
-    return quiet([scene.write(cwd, name, op=Op.MODIFY) for name in names])
+        return quiet([sim.write(cwd, name, NOTHING) for name in names])
+    return quiet([sim.write(cwd, name, op=Op.MODIFY) for name in names])
 
 
-def tee(scene: Scene, command: Command) -> Outcome:
+def tee(sim: Simulation, command: Command) -> Outcome:
     options, text = parse(command.args), command.stdin or NOTHING
-    write = scene.append if options.has("-a", "--append") else scene.write
+    write = sim.append if options.has("-a", "--append") else sim.write
     return Outcome(all_ok([write(command.cwd, name, text) for name in options.operands]), text)
 
 
-def sponge(scene: Scene, command: Command) -> Outcome:
-    return Outcome(tee(scene, command).ok, NOTHING if parse(command.args).operands else command.stdin or NOTHING)
+def sponge(sim: Simulation, command: Command) -> Outcome:
+    return Outcome(tee(sim, command).ok, NOTHING if parse(command.args).operands else command.stdin or NOTHING)
 
 
-def dd(scene: Scene, command: Command) -> Outcome:
+def dd(sim: Simulation, command: Command) -> Outcome:
     given = dict(arg.partition("=")[::2] for arg in command.args)
     whole = given.keys() <= {"if", "of", "bs", "status"}
-    text = content(scene, command, given.get("if", "-")) if whole else UNKNOWN_STREAM
+    text = content(sim, command, given.get("if", "-")) if whole else UNKNOWN_STREAM
     if not all(map(known, given)):
-        scene.gap("an operand of dd is not known")
+        sim.gap("an operand of dd is not known")
     if "of" not in given:
         return Outcome(output=text)
     target = given["of"]
     if target.startswith("~/"):  # bash expands it there, as in an assignment
-        target = scene.locations.expand(target)
+        target = sim.locations.expand(target)
     op = Op.MODIFY if "notrunc" in given.get("conv", "") else Op.OVERWRITE
-    return Outcome(scene.write(command.cwd, target, text, op) and None, NOTHING)
+    return Outcome(sim.write(command.cwd, target, text, op) and None, NOTHING)
 
 
-def split(scene: Scene, command: Command) -> Outcome:
+def split(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-a -b -C -l -n -t --bytes --lines --number --suffix-length --additional-suffix")
     prefix = options.operands[1] if len(options.operands) > 1 else "x"
     if options.has("--filter"):
-        return scene.opaque(command)
-    scene.gap("the names of the pieces that split makes are not known")
+        return sim.opaque(command)
+    sim.gap("the names of the pieces that split makes are not known")
     length = min(number(options.value("-a", "--suffix-length")) or 2, 99)
     first = ("0" if options.has("-d", "-x", "--numeric-suffixes") else "a") * length
-    scene.write(command.cwd, prefix + first + (options.value("--additional-suffix") or ""))
-    scene.write(command.cwd, prefix + first[:-1] + UNKNOWN)
+    sim.write(command.cwd, prefix + first + (options.value("--additional-suffix") or ""))
+    sim.write(command.cwd, prefix + first[:-1] + UNKNOWN)
     return Outcome()
 
 
-def chmod(scene: Scene, command: Command) -> Outcome:
+def chmod(sim: Simulation, command: Command) -> Outcome:
     """chmod, chown and the like: a mode or an owner, then the files."""
     # A mode such as `-x` looks like an option.
     args = [arg.replace("-", "a-", 1) if arg[:1] == "-" and arg[1:2] in set("rwxXsti") else arg for arg in command.args]
     options = parse(args, "--reference --from")
     names = options.operands[0 if options.has("--reference") else 1 :]
     recursive = options.has("-R", "--recursive")
-    return quiet([scene.chmod(command.cwd, name, recursive=recursive) and None for name in names])
+    return quiet([sim.chmod(command.cwd, name, recursive=recursive) and None for name in names])
 
 
-def ssh_keygen(scene: Scene, command: Command) -> Outcome:
+def ssh_keygen(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-a -b -C -E -f -F -I -m -n -N -O -P -R -s -t -V -Y")
     if options.has("-l", "-y", "-F", "-B", "-e", "-i", "-L"):
         return Outcome()
     if options.has("-s", "-Y", "-A"):
-        return scene.opaque(command)
+        return sim.opaque(command)
     hosts = options.has("-R", "-H")
     usual = "known_hosts" if hosts else f"id_{options.value('-t') or 'ed25519'}"
-    name = options.value("-f") or os.path.join(scene.locations.home, ".ssh", usual)
+    name = options.value("-f") or os.path.join(sim.locations.home, ".ssh", usual)
     for ending in ("", ".old" if hosts else ".pub"):
-        scene.write(command.cwd, name + ending, parents=not options.has("-f"))
+        sim.write(command.cwd, name + ending, parents=not options.has("-f"))
     return Outcome()
 
 
-def mkfifo(scene: Scene, command: Command) -> Outcome:
+def mkfifo(sim: Simulation, command: Command) -> Outcome:
     names = parse(command.args, "-m --mode").operands
-    return quiet([not scene.disk.find(command.cwd, name) and scene.write(command.cwd, name) for name in names])
+    return quiet([not sim.disk.find(command.cwd, name) and sim.write(command.cwd, name) for name in names])
 
 
 PROGRAMS: dict[str, Program] = {

@@ -10,7 +10,7 @@ from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
 from handrail.effects.disk import Kind, Node
 from handrail.effects.programs.streams import lazy
 from handrail.effects.programs.walking import Entry, descendants, start
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.model import Op
 from handrail.paths import fold
 
@@ -46,17 +46,17 @@ def members_of(archive: Stream | None) -> tuple[Member, ...] | None:
     return text.members if isinstance(text, Packed) else None
 
 
-def gather(scene: Scene, cwd: str, names: Iterable[str], *, recursive: bool = True) -> Iterator[Member]:
+def gather(sim: Simulation, cwd: str, names: Iterable[str], *, recursive: bool = True) -> Iterator[Member]:
     """Return the members that packing these names gives now, however late they are gone through."""
-    found = filter(None, (start(scene, cwd, name, follow=False) for name in names))
+    found = filter(None, (start(sim, cwd, name, follow=False) for name in names))
     tops = [Entry(top.name, top.node and top.node.clone()) for top in found]
-    entries = (entry for top in tops for entry in (descendants(scene, cwd, top) if recursive else [top]))
+    entries = (entry for top in tops for entry in (descendants(sim, cwd, top) if recursive else [top]))
     return (Member(entry.name, entry.is_folder) for entry in entries)
 
 
-def source(scene: Scene, cwd: str, name: str) -> Stream:
+def source(sim: Simulation, cwd: str, name: str) -> Stream:
     """Return an archive file's content in the form that `unpack` takes."""
-    node = scene.disk.find(cwd, name)
+    node = sim.disk.find(cwd, name)
     if node and node.content is None and node.source and node.kind is Kind.FILE:
         listed = _read_members(node.source)
         return UNKNOWN_STREAM if listed is None else packed(listed)
@@ -64,14 +64,20 @@ def source(scene: Scene, cwd: str, name: str) -> Stream:
 
 
 def unpack(
-    scene: Scene, folder: str, archive: Stream | None, rename: Callable[[str], str | None], *, keep: bool, through: bool
+    sim: Simulation,
+    folder: str,
+    archive: Stream | None,
+    rename: Callable[[str], str | None],
+    *,
+    keep: bool,
+    through: bool,
 ) -> None:
     """Unpack into a folder. `rename` gives a member's new name, or None to leave it out.
 
     With `keep` files that exist stay. With `through` a file is written through a link, and not in its place.
     """
     if (members := members_of(archive)) is None:
-        scene.bound(Op.CREATE if keep else Op.OVERWRITE, folder, ".")
+        sim.bound(Op.CREATE if keep else Op.OVERWRITE, folder, ".")
         return
     # A folder that the archive brings is one new thing, however much it holds.
     new: dict[str, Node] = {}
@@ -81,15 +87,15 @@ def unpack(
             continue
         parts = [part for part in name.split("/") if part not in ("", ".")]
         folders = ["/".join(parts[:end]) for end in range(1, len(parts) + member.is_folder)]
-        missing = next((one for one in folders if one in new or not scene.may_exist(folder, one)), None)
+        missing = next((one for one in folders if one in new or not sim.may_exist(folder, one)), None)
         if missing:
             _insert(new.setdefault(missing, Node(Kind.FOLDER)), parts[missing.count("/") + 1 :], member)
-        elif not member.is_folder and not (keep and scene.may_exist(folder, name)):
+        elif not member.is_folder and not (keep and sim.may_exist(folder, name)):
             if not through:
-                scene.unlink_for_writing(folder, name)
-            scene.write(folder, name)
+                sim.unlink_for_writing(folder, name)
+            sim.write(folder, name)
     for name, tree in new.items():
-        scene.place(folder, name, tree)
+        sim.place(folder, name, tree)
 
 
 def _insert(tree: Node, parts: list[str], member: Member) -> None:

@@ -14,8 +14,8 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.readers import Subcommands
 from handrail.effects.programs.streams import FAILED
 from handrail.effects.programs.wrappers import Wrapper, entered, in_shell
-from handrail.effects.scene import Program, Scene
-from handrail.model import Op, Worry
+from handrail.effects.simulation import Program, Simulation
+from handrail.model import Op, Rule
 from handrail.paths import lineage, within
 
 _FOLDER = ("-C", "--prefix", "--dir", "--cwd")
@@ -41,155 +41,155 @@ _UV_RUN = Wrapper(
 )
 
 
-def npm(scene: Scene, command: Command) -> Outcome:
+def npm(sim: Simulation, command: Command) -> Outcome:
     """npm, pnpm, yarn and bun."""
     if command.args in (("-v",), ("-h",)) or _READING.reads(command):
         return Outcome()
-    scene.opaque(command)
+    sim.opaque(command)
     name = os.path.basename(command.argv[0]).lower()
     front = parse(command.args, _VALUED, stop_at_operand=True)
     action, *rest = front.operands or ("install" if name.startswith("yarn") else "help",)
     options = parse(command.args, _VALUED)
     folder = options.value(*_FOLDER)
     if action in _INSTALLING or action == "global":
-        _install(scene, command, options, os.path.join(command.cwd, folder or ""))
-    if not (inner := entered(scene, command, folder)):
+        _install(sim, command, options, os.path.join(command.cwd, folder or ""))
+    if not (inner := entered(sim, command, folder)):
         return FAILED
     if action in ("exec", "x", "dlx"):
-        return npx(scene, replace(inner, argv=(name, *rest)))
+        return npx(sim, replace(inner, argv=(name, *rest)))
     if action in ("create", "init") and rest and not rest[0].startswith("-"):
-        return npx(scene, replace(inner, argv=(name, f"create-{rest[0]}", *(arg for arg in rest[1:] if arg != "--"))))
+        return npx(sim, replace(inner, argv=(name, f"create-{rest[0]}", *(arg for arg in rest[1:] if arg != "--"))))
     if action in _INSTALLING or front.has("-r", "-F", "--filter", "--workspace", "--recursive"):
         return Outcome()
     words = parse(rest, stop_at_operand=True).operands if action in ("run", "run-script") else (action, *rest)
-    if words and (action != "test" or not name.startswith("bun")) and not _run_script(scene, inner, words):
-        if name.startswith("bun") and scene.disk.kind(inner.cwd, words[0]) is Kind.FILE:
-            scene.run(replace(inner, argv=("node", *words)))
-        elif not name.startswith("npm") and _is_local_program(scene, inner.cwd, words[0]):
-            scene.run(replace(inner, argv=words))
+    if words and (action != "test" or not name.startswith("bun")) and not _run_script(sim, inner, words):
+        if name.startswith("bun") and sim.disk.kind(inner.cwd, words[0]) is Kind.FILE:
+            sim.run(replace(inner, argv=("node", *words)))
+        elif not name.startswith("npm") and _is_local_program(sim, inner.cwd, words[0]):
+            sim.run(replace(inner, argv=words))
     return Outcome()
 
 
-def bun(scene: Scene, command: Command) -> Outcome:
+def bun(sim: Simulation, command: Command) -> Outcome:
     if command.args[:1] in (("-e",), ("--eval",), ("-p",), ("--print",), ("-",)):
-        return scene.run(replace(command, argv=("node", *command.args)))
-    return scene.prompt(command) if command.args == ("repl",) else npm(scene, command)
+        return sim.run(replace(command, argv=("node", *command.args)))
+    return sim.prompt(command) if command.args == ("repl",) else npm(sim, command)
 
 
-def npx(scene: Scene, command: Command) -> Outcome:
+def npx(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-p -c --package --call --registry", stop_at_operand=True)
-    scene.gap(f"{command.argv[0]} may fetch and install a package")
+    sim.gap(f"{command.argv[0]} may fetch and install a package")
     if (text := options.value("-c", "--call")) is not None:
-        return in_shell(scene, command, text)
+        return in_shell(sim, command, text)
     if not options.operands:
         return Outcome()
     package, *args = options.operands
     name = re.sub(r"(?<=.)@[^/]*$", "", package)
     name = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}.get(name, name)
-    return scene.run(replace(command, argv=(name, *(args[1:] if args[:1] == ["--"] else args))))
+    return sim.run(replace(command, argv=(name, *(args[1:] if args[:1] == ["--"] else args))))
 
 
-def change_profile(scene: Scene, folder: str) -> None:
+def change_profile(sim: Simulation, folder: str) -> None:
     """Note what installing or removing packages does to a DSH profile."""
-    scene.write(folder, "package.json", op=Op.MODIFY)
-    scene.bound(Op.MODIFY, folder, "node_modules")
-    if scene.disk.find(folder, "pnpm-lock.yaml"):
-        scene.write(folder, "pnpm-lock.yaml", op=Op.MODIFY)
+    sim.write(folder, "package.json", op=Op.MODIFY)
+    sim.bound(Op.MODIFY, folder, "node_modules")
+    if sim.disk.find(folder, "pnpm-lock.yaml"):
+        sim.write(folder, "pnpm-lock.yaml", op=Op.MODIFY)
 
 
-def _install(scene: Scene, command: Command, options: Options, folder: str) -> None:
+def _install(sim: Simulation, command: Command, options: Options, folder: str) -> None:
     if options.has("--dry-run"):
         return
     if options.has("-g", "--global") or options.value("--location") == "global" or options.operands[:1] == ("global",):
         if not set(_REMOVING).isdisjoint(options.operands[:2]):
-            _uninstall(scene, options.operands)
+            _uninstall(sim, options.operands)
     elif known(folder):
-        root = _package_root(scene, folder) or scene.disk.locate(folder, ".")
-        profiles = scene.disk.locate(scene.locations.dsh_home, "profiles")
+        root = _package_root(sim, folder) or sim.disk.locate(folder, ".")
+        profiles = sim.disk.locate(sim.locations.dsh_home, "profiles")
         # A plugin's own sources lie deeper, and are the person's to work on.
         if within(root, profiles) and within(profiles, os.path.dirname(root)):
-            change_profile(scene, root)
+            change_profile(sim, root)
 
 
-def _uninstall(scene: Scene, packages: tuple[str, ...]) -> None:
+def _uninstall(sim: Simulation, packages: tuple[str, ...]) -> None:
     for package in packages:
         if _GUARDS.fullmatch(package.lower()):
-            scene.concern(Worry.UNGUARDED, f"it uninstalls {package}")
+            sim.risk(Rule.UNGUARDED, f"it uninstalls {package}")
 
 
-def _package_root(scene: Scene, folder: str) -> str | None:
-    above = lineage(scene.disk.locate(folder, ".")) if known(folder) else ()
-    return next((path for path in above if scene.disk.find(path, "package.json")), None)
+def _package_root(sim: Simulation, folder: str) -> str | None:
+    above = lineage(sim.disk.locate(folder, ".")) if known(folder) else ()
+    return next((path for path in above if sim.disk.find(path, "package.json")), None)
 
 
-def _is_local_program(scene: Scene, cwd: str, name: str) -> bool:
-    return scene.disk.find(_package_root(scene, cwd) or cwd, os.path.join("node_modules", ".bin", name)) is not None
+def _is_local_program(sim: Simulation, cwd: str, name: str) -> bool:
+    return sim.disk.find(_package_root(sim, cwd) or cwd, os.path.join("node_modules", ".bin", name)) is not None
 
 
-def _run_script(scene: Scene, command: Command, words: tuple[str, ...]) -> bool:
+def _run_script(sim: Simulation, command: Command, words: tuple[str, ...]) -> bool:
     """Follow a script of package.json, with those before and after it. Tell whether there is one."""
-    if not (root := _package_root(scene, command.cwd)):
+    if not (root := _package_root(sim, command.cwd)):
         return False
     name = "test" if words[0] == "t" else words[0]
-    with scene.script(root, "package.json") as source:
+    with sim.script(root, "package.json") as source:
         try:
             scripts = json.loads(source or "")["scripts"]
             texts = {key: scripts.get(key) for key in (f"pre{name}", name, f"post{name}")}
         except (ValueError, LookupError, TypeError, AttributeError):
             return False
-        running = scene.memory.setdefault(_run_script, set())
+        running = sim.memory.setdefault(_run_script, set())
         if not isinstance(texts[name], str) or (root, name) in running:
             return False
         running.add((root, name))
         for key, text in texts.items():
             if isinstance(text, str):
                 args = shlex.join(arg for arg in words[1:] if arg != "--" and key == name)
-                in_shell(scene, replace(command, cwd=root, env={**command.env, "PWD": root}), f"{text} {args}")
+                in_shell(sim, replace(command, cwd=root, env={**command.env, "PWD": root}), f"{text} {args}")
         running.discard((root, name))
     return True
 
 
-def pip(scene: Scene, command: Command) -> Outcome:
+def pip(sim: Simulation, command: Command) -> Outcome:
     operands = parse(command.args).operands
     if operands[:1] == ("uninstall",):
-        _uninstall(scene, operands)
-    return _PIP_READING(scene, command)
+        _uninstall(sim, operands)
+    return _PIP_READING(sim, command)
 
 
-def pipx(scene: Scene, command: Command) -> Outcome:
+def pipx(sim: Simulation, command: Command) -> Outcome:
     """pipx and `uv tool`."""
     if command.args[:1] == ("run",):
-        return uvx(scene, replace(command, argv=(command.argv[0], *command.args[1:])))
+        return uvx(sim, replace(command, argv=(command.argv[0], *command.args[1:])))
     if "uninstall-all" in command.args or {"uninstall", "--all"} <= set(command.args):
-        scene.concern(Worry.UNGUARDED, "it uninstalls every tool, which may include Handrail")
-    return pip(scene, command)
+        sim.risk(Rule.UNGUARDED, "it uninstalls every tool, which may include Handrail")
+    return pip(sim, command)
 
 
-def uv(scene: Scene, command: Command) -> Outcome:
+def uv(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "--directory --project --cache-dir", stop_at_operand=True)
     action, *rest = options.operands or ("help",)
-    if not (inner := entered(scene, command, options.value("--directory"))):
+    if not (inner := entered(sim, command, options.value("--directory"))):
         return FAILED
     inner = replace(inner, argv=(command.argv[0], *rest))
     if action == "venv":
-        return scene.run(replace(inner, argv=("virtualenv", *rest)))
+        return sim.run(replace(inner, argv=("virtualenv", *rest)))
     if action != "run":
-        return {"pip": pip, "tool": pipx}.get(action, Scene.opaque)(scene, inner)
+        return {"pip": pip, "tool": pipx}.get(action, Simulation.opaque)(sim, inner)
     given = parse(rest, f"{_UV_RUN.valued} {_UV_RUN.folder}", stop_at_operand=True)
     target = "".join(given.operands[:1])
     python = (
         ("python", "-m") if given.has("-m", "--module") else ("python",) * (target.endswith(".py") or target == "-")
     )
     before = rest[: len(rest) - len(given.operands)]
-    return _UV_RUN(scene, replace(inner, argv=(command.argv[0], *before, *python, *given.operands)))
+    return _UV_RUN(sim, replace(inner, argv=(command.argv[0], *before, *python, *given.operands)))
 
 
-def uvx(scene: Scene, command: Command) -> Outcome:
+def uvx(sim: Simulation, command: Command) -> Outcome:
     operands = parse(command.args, _UV_RUN.valued, stop_at_operand=True).operands
-    scene.gap(f"{command.argv[0]} may fetch and install a package")
+    sim.gap(f"{command.argv[0]} may fetch and install a package")
     if not operands:
         return Outcome()
-    return scene.run(replace(command, argv=(re.split(r"[@=[]", operands[0])[0], *operands[1:])))
+    return sim.run(replace(command, argv=(re.split(r"[@=[]", operands[0])[0], *operands[1:])))
 
 
 @dataclass(frozen=True, slots=True)
@@ -199,18 +199,16 @@ class Runner:
     subcommand: str
     valued: str = ""
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         if command.args[:1] != (self.subcommand,):
-            return scene.opaque(command)
-        return Wrapper(self.valued, incomplete=True)(scene, replace(command, argv=(command.argv[0], *command.args[1:])))
+            return sim.opaque(command)
+        return Wrapper(self.valued, incomplete=True)(sim, replace(command, argv=(command.argv[0], *command.args[1:])))
 
 
-def mise(scene: Scene, command: Command) -> Outcome:
+def mise(sim: Simulation, command: Command) -> Outcome:
     if command.args[:1] in (("exec",), ("x",)) and "--" in command.args:
-        return Wrapper(incomplete=True)(
-            scene, replace(command, argv=("mise", *command.args[command.args.index("--") :]))
-        )
-    return Subcommands("ls, list, current, which, where, tasks ls")(scene, command)
+        return Wrapper(incomplete=True)(sim, replace(command, argv=("mise", *command.args[command.args.index("--") :])))
+    return Subcommands("ls, list, current, which, where, tasks ls")(sim, command)
 
 
 PROGRAMS: dict[str, Program] = {

@@ -9,7 +9,7 @@ from dataclasses import replace
 from handrail.effects.command import Command, Outcome, known, stream
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import content, number
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError
 from handrail.model import Op
 from handrail.syntax import patch
@@ -17,52 +17,52 @@ from handrail.syntax import patch
 _DIFF_HEADER = re.compile(r"^(?:---|\*\*\*) ([^\t\n]++).*\n(?:\+\+\+|---) ([^\t\n]+)", re.MULTILINE)
 
 
-def apply_patch(scene: Scene, command: Command) -> Outcome:
+def apply_patch(sim: Simulation, command: Command) -> Outcome:
     try:
-        files = patch.parse(command.args[0] if command.args else content(scene, command, "-")())
+        files = patch.parse(command.args[0] if command.args else content(sim, command, "-")())
     except ParseError as error:
-        scene.gap(f"the patch cannot be parsed: {error}")
+        sim.gap(f"the patch cannot be parsed: {error}")
         return Outcome()
     cwd = command.cwd
     for file in files:
         if file.change == "add":
-            scene.write(cwd, file.path, stream(file.added), parents=True)
+            sim.write(cwd, file.path, stream(file.added), parents=True)
         elif file.change == "delete":
-            scene.delete(cwd, file.path)
+            sim.delete(cwd, file.path)
         elif file.moved_to is None:
-            scene.write(cwd, file.path, op=Op.MODIFY)
+            sim.write(cwd, file.path, op=Op.MODIFY)
         else:
-            scene.make_folder(cwd, os.path.dirname(file.moved_to) or ".", parents=True)
-            scene.move(cwd, file.path, file.moved_to)
-            scene.write(cwd, file.moved_to, op=Op.MODIFY)
+            sim.make_folder(cwd, os.path.dirname(file.moved_to) or ".", parents=True)
+            sim.move(cwd, file.path, file.moved_to)
+            sim.write(cwd, file.moved_to, op=Op.MODIFY)
     return Outcome()
 
 
-def patch_files(scene: Scene, command: Command) -> Outcome:
+def patch_files(sim: Simulation, command: Command) -> Outcome:
     """The classic `patch`. Hunks that fail leave `.rej` and `.orig` files, so the result is never complete."""
     options = parse(command.args, "-p -i -d -o -r -B -F -z --strip --input --directory --output --reject-file")
     if options.has("--dry-run", "-C", "--check"):
         return Outcome()
-    scene.gap("patch may leave rejected hunks and backups")
+    sim.gap("patch may leave rejected hunks and backups")
     inner = replace(command, cwd=os.path.join(command.cwd, options.value("-d", "--directory") or ""))
     if (output := options.value("-o", "--output")) is not None:
-        return Outcome(None if output == "-" else scene.write(inner.cwd, output) and None)
+        return Outcome(None if output == "-" else sim.write(inner.cwd, output) and None)
     if options.operands:
-        return Outcome(scene.write(inner.cwd, options.operands[0], op=Op.MODIFY) and None)
-    text = content(scene, inner, options.value("-i", "--input") or "-")()
+        return Outcome(sim.write(inner.cwd, options.operands[0], op=Op.MODIFY) and None)
+    text = content(sim, inner, options.value("-i", "--input") or "-")()
     if not known(text):
-        scene.bound(Op.MODIFY, inner.cwd, ".")
+        sim.bound(Op.MODIFY, inner.cwd, ".")
     stripped = number(options.value("-p", "--strip"))
     for pair in _DIFF_HEADER.findall(text):
         old, new = (
             _stripped(name.strip('"\r'), stripped) for name in pair[:: -1 if options.has("-R", "--reverse") else 1]
         )
         if new is None:
-            scene.delete(inner.cwd, old or "")
+            sim.delete(inner.cwd, old or "")
         else:
-            name = old if old and scene.may_exist(inner.cwd, old) else new
-            if old is None or scene.may_exist(inner.cwd, name):
-                scene.write(inner.cwd, name, op=Op.MODIFY, parents=True)
+            name = old if old and sim.may_exist(inner.cwd, old) else new
+            if old is None or sim.may_exist(inner.cwd, name):
+                sim.write(inner.cwd, name, op=Op.MODIFY, parents=True)
     return Outcome()
 
 

@@ -10,7 +10,7 @@ from handrail.effects.options import parse
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.streams import content
 from handrail.effects.programs.wrappers import in_shell
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 MAX_SEARCHED = 20_000
 
@@ -24,42 +24,42 @@ _CALL = re.compile(
 )
 
 
-def perl(scene: Scene, command: Command) -> Outcome:
+def perl(sim: Simulation, command: Command) -> Outcome:
     # `-l` and `-0` take only digits, so that `-0pi` and `-lpi` are clusters.
     options = parse(command.args, "-e -E -I -r", attached="-i -M -m -F -x -C", stop_at_operand=True)
     code = options.values("-e", "-E")
     if options.has("-v", "-V", "-h") and not code:
         return Outcome()
     if not code and not options.operands and command.stdin is None:
-        return scene.prompt(command)
-    scene.opaque(command)
+        return sim.prompt(command)
+    sim.opaque(command)
     if code or not options.operands:
-        _search(scene, command, "\n".join(code) or content(scene, command, "-")())
+        _search(sim, command, "\n".join(code) or content(sim, command, "-")())
     else:
-        with scene.script(command.cwd, options.operands[0]) as source:
-            _search(scene, command, source or "")
+        with sim.script(command.cwd, options.operands[0]) as source:
+            _search(sim, command, source or "")
     if (suffix := options.value("-i")) is not None:
         for name in options.operands[0 if code else 1 :]:
-            edit_in_place(scene, command.cwd, name, suffix)
+            edit_in_place(sim, command.cwd, name, suffix)
     return Outcome()
 
 
-def _search(scene: Scene, command: Command, source: str) -> None:
+def _search(sim: Simulation, command: Command, source: str) -> None:
     source, cwd = _HOME.sub("~", source[:MAX_SEARCHED]), command.cwd
 
     def expanded(name: str) -> str:
-        return scene.locations.expand(name) if name.partition("/")[0] == "~" else name
+        return sim.locations.expand(name) if name.partition("/")[0] == "~" else name
 
     for word in dict.fromkeys(re.findall(r"[\w./~-]+", source)):
-        scene.mention(cwd, expanded(word))
+        sim.mention(cwd, expanded(word))
     for verb, *literal in _CALL.findall(source):
         text = "".join(literal)
-        with scene.unsure():
+        with sim.unsure():
             if verb == "system":
-                in_shell(scene, command, text)
+                in_shell(sim, command, text)
             else:
-                for name in glob(scene.disk, cwd, expanded(text)):
-                    scene.delete(cwd, name, recursive=verb.startswith(("rm_r", "rmtree", "remove_")))
+                for name in glob(sim.disk, cwd, expanded(text)):
+                    sim.delete(cwd, name, recursive=verb.startswith(("rm_r", "rmtree", "remove_")))
 
 
 PROGRAMS: dict[str, Program] = {"perl": perl, "ruby": perl}

@@ -12,18 +12,18 @@ from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import FAILED, NOTHING, joined, lazy, number
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 MAX_SEQUENCE = 10_000
 
 
-def builtin(scene: Scene, command: Command) -> Outcome:
+def builtin(sim: Simulation, command: Command) -> Outcome:
     """The programs that behave like the bash builtin of the same name, as `xargs echo` reaches them."""
     name = os.path.basename(command.argv[0]).lower().removesuffix(".exe").removeprefix("g")
-    return replace(scene.interpret("bash", f'{shlex.quote(name)} "$@"', command), cwd=None)
+    return replace(sim.interpret("bash", f'{shlex.quote(name)} "$@"', command), cwd=None)
 
 
-def basename(scene: Scene, command: Command) -> Outcome:
+def basename(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-s --suffix")
     names, suffix = options.operands, options.value("-s", "--suffix") or ""
     if not options.has("-a", "-s", "--multiple", "--suffix"):
@@ -32,7 +32,7 @@ def basename(scene: Scene, command: Command) -> Outcome:
     return _prints([base.removesuffix(suffix) or base if known(suffix) else UNKNOWN for base in bases])
 
 
-def dirname(scene: Scene, command: Command) -> Outcome:
+def dirname(sim: Simulation, command: Command) -> Outcome:
     def folder(name: str) -> str:
         above, last = os.path.split(name.rstrip("/") or name)
         return above or "." if known(last) else os.path.join(above, UNKNOWN)
@@ -40,8 +40,8 @@ def dirname(scene: Scene, command: Command) -> Outcome:
     return _prints([folder(name) for name in parse(command.args).operands])
 
 
-def realpath(scene: Scene, command: Command) -> Outcome:
-    options, disk = parse(command.args, "--relative-to --relative-base"), scene.disk
+def realpath(sim: Simulation, command: Command) -> Outcome:
+    options, disk = parse(command.args, "--relative-to --relative-base"), sim.disk
     if options.has("--relative-to", "--relative-base"):
         return Outcome()
     paths = []
@@ -52,22 +52,22 @@ def realpath(scene: Scene, command: Command) -> Outcome:
             continue
         path = os.path.normpath(spelt) if options.has("-s", "--no-symlinks") else disk.locate(command.cwd, name)
         needed = path if options.has("-e", "--canonicalize-existing") else os.path.dirname(path)
-        if name and (options.has("-m", "--canonicalize-missing") or disk.at(needed) or not scene.exact):
+        if name and (options.has("-m", "--canonicalize-missing") or disk.at(needed) or not sim.exact):
             paths.append(path)
-    return replace(_prints(paths), ok=len(paths) == len(options.operands) and (scene.exact or None))
+    return replace(_prints(paths), ok=len(paths) == len(options.operands) and (sim.exact or None))
 
 
-def readlink(scene: Scene, command: Command) -> Outcome:
+def readlink(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args)
     if options.has("-f", "-e", "-m", "--canonicalize", "--canonicalize-existing", "--canonicalize-missing"):
-        return realpath(scene, command)
-    nodes = [scene.disk.find(command.cwd, name, follow=False) for name in options.operands]
+        return realpath(sim, command)
+    nodes = [sim.disk.find(command.cwd, name, follow=False) for name in options.operands]
     if not all(nodes):
         return Outcome()
     return _prints([node.target for node in nodes if node and node.kind is Kind.LINK])
 
 
-def seq(scene: Scene, command: Command) -> Outcome:
+def seq(sim: Simulation, command: Command) -> Outcome:
     padded = "-w" in command.args
     given = [number(arg) for arg in command.args if arg != "-w"]
     numbers = [value for value in given if value is not None]
@@ -81,7 +81,7 @@ def seq(scene: Scene, command: Command) -> Outcome:
     return Outcome(True, lazy(lambda: joined(str(value).zfill(width) for value in values)))
 
 
-def date(scene: Scene, command: Command) -> Outcome:
+def date(sim: Simulation, command: Command) -> Outcome:
     """The time is not known, but how a year or a timestamp starts is, and so a name made from one is never empty."""
     layout = next((arg[1:] for arg in command.args if arg.startswith("+")), UNKNOWN)
     starts = {"%Y": "2", "%F": "2", "%s": "1"}
@@ -90,39 +90,39 @@ def date(scene: Scene, command: Command) -> Outcome:
     )
 
 
-def random_name(scene: Scene, command: Command) -> Outcome:
+def random_name(sim: Simulation, command: Command) -> Outcome:
     """A name that nothing has yet, so that what is made under it counts as the call's own."""
-    stand_in = f"XXXXXXXX{scene.steps}\n"
+    stand_in = f"XXXXXXXX{sim.steps}\n"
 
     def output() -> str:
-        scene.gap("a random name is not known")
+        sim.gap("a random name is not known")
         return stand_in
 
     return Outcome(True, output)
 
 
-def openssl(scene: Scene, command: Command) -> Outcome:
+def openssl(sim: Simulation, command: Command) -> Outcome:
     written = [value for flag, value in pairwise(command.args) if flag in ("-out", "-keyout") and value != "-"]
     for name in written:
-        scene.write(command.cwd, name)
-    return random_name(scene, command) if command.args[:1] == ("rand",) and not written else scene.opaque(command)
+        sim.write(command.cwd, name)
+    return random_name(sim, command) if command.args[:1] == ("rand",) and not written else sim.opaque(command)
 
 
-def which(scene: Scene, command: Command) -> Outcome:
+def which(sim: Simulation, command: Command) -> Outcome:
     def output() -> str:
         folders = command.env.get("PATH", "").split(os.pathsep)
         places = ([os.path.join(folder, name) for folder in folders] for name in command.args)
-        return joined(next((path for path in paths if scene.disk.find(command.cwd, path)), UNKNOWN) for paths in places)
+        return joined(next((path for path in paths if sim.disk.find(command.cwd, path)), UNKNOWN) for paths in places)
 
     return Outcome(output=lazy(output))
 
 
-def printenv(scene: Scene, command: Command) -> Outcome:
+def printenv(sim: Simulation, command: Command) -> Outcome:
     return Outcome(output=stream(joined(command.env.get(name, UNKNOWN) for name in command.args) or UNKNOWN))
 
 
-def whoami(scene: Scene, command: Command) -> Outcome:
-    return _prints([scene.locations.env.get("USER", UNKNOWN)])
+def whoami(sim: Simulation, command: Command) -> Outcome:
+    return _prints([sim.locations.env.get("USER", UNKNOWN)])
 
 
 def _prints(items: list[str]) -> Outcome:
@@ -131,8 +131,8 @@ def _prints(items: list[str]) -> Outcome:
 
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("echo", "printf", "pwd", "test", "["), builtin),
-    **dict.fromkeys(("true", "sleep", "sync"), lambda scene, command: Outcome(True, NOTHING)),
-    "false": lambda scene, command: FAILED,
+    **dict.fromkeys(("true", "sleep", "sync"), lambda sim, command: Outcome(True, NOTHING)),
+    "false": lambda sim, command: FAILED,
     "basename": basename,
     "dirname": dirname,
     "realpath": realpath,

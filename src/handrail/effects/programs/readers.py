@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from handrail.effects.command import Command, Outcome
 from handrail.effects.options import parse
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,16 +18,16 @@ class Reader:
     valued: str = ""
     output_operand: int | None = None
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options = parse(command.args, f"{self.valued} {self.outputs}")
         if options.has(*self.unless.split()):
-            return scene.opaque(command)
+            return sim.opaque(command)
         names = options.values(*self.outputs.split())
         if self.output_operand is not None:
             names += options.operands[self.output_operand :][:1]
         for name in names:
             if name != "-":
-                scene.write(command.cwd, name)
+                sim.write(command.cwd, name)
         return Outcome()
 
 
@@ -39,8 +39,8 @@ class Subcommands:
     unless: str = ""  # arguments that make even those write
     valued: str = ""
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
-        return Outcome() if self.reads(command) else scene.opaque(command)
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
+        return Outcome() if self.reads(command) else sim.opaque(command)
 
     def reads(self, command: Command) -> bool:
         words = list(parse(command.args, self.valued).operands)

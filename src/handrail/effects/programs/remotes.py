@@ -10,26 +10,26 @@ from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.copying import inside
 from handrail.effects.programs.syncing import REMOTE
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 
-def scp(scene: Scene, command: Command) -> Outcome:
+def scp(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(command.args, "-c -F -i -J -l -o -P -S"), command.cwd
     *sources, destination = options.operands or ("",)
     if REMOTE.match(destination):
         return Outcome()
     for source in sources:
         if not REMOTE.match(source):
-            scene.run(replace(command, argv=("cp", "-RL" if options.has("-r") else "-L", "--", source, destination)))
+            sim.run(replace(command, argv=("cp", "-RL" if options.has("-r") else "-L", "--", source, destination)))
             continue
-        scene.gap("what is copied from another machine is not known")
+        sim.gap("what is copied from another machine is not known")
         name = re.sub(r"[*?]+", UNKNOWN, source.partition(":")[2])
-        target = inside(destination, name) if scene.disk.kind(cwd, destination) is Kind.FOLDER else destination
-        if scene.disk.kind(cwd, target) is Kind.FOLDER:
-            scene.bound(Op.OVERWRITE, cwd, target)
+        target = inside(destination, name) if sim.disk.kind(cwd, destination) is Kind.FOLDER else destination
+        if sim.disk.kind(cwd, target) is Kind.FOLDER:
+            sim.bound(Op.OVERWRITE, cwd, target)
         else:
-            scene.write(cwd, target)
+            sim.write(cwd, target)
     return Outcome()
 
 
@@ -40,15 +40,15 @@ class Mirror:
     subcommand: str
     deleting: str = ""  # the options that make it delete what the source lacks; always, if there are none
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options = parse(command.args, "-x --exclude --include --profile --region --endpoint-url --config --transfers")
         *words, source, destination = ("", "", *options.operands)
         if words[-1:] == [self.subcommand] and not options.has("-n", "--dry-run", "--dryrun"):
             deletes = not self.deleting or options.has(*self.deleting.split())
             excluded = (f"--exclude={pattern}" for pattern in options.values("--exclude"))
             argv = ("rsync", "-r", *["--delete"] * deletes, *excluded, "--", source + "/", destination)
-            scene.run(replace(command, argv=argv))
-        return scene.opaque(command)
+            sim.run(replace(command, argv=argv))
+        return sim.opaque(command)
 
 
 PROGRAMS: dict[str, Program] = {

@@ -9,19 +9,19 @@ from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.options import parse
 from handrail.effects.programs.sed import substitute
 from handrail.effects.programs.streams import content, lines
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _SUBSTITUTION = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1(\w*);?")
 
 
-def rename(scene: Scene, command: Command) -> Outcome:
+def rename(sim: Simulation, command: Command) -> Outcome:
     """Two programs have this name: Perl's takes an expression, and util-linux's takes two texts."""
     options, cwd = parse(command.args, "-e -E"), command.cwd
     words = [*options.values("-e", "-E")[:1], *options.operands]
     if options.has("-n", "--no-act", "--nono", "--dry-run") or not words:
         return Outcome()
     if options.has("-e", "-E") or re.match(r"(s|y|tr)\W.*\W\w*$|.*\$_", words[0]):
-        names = words[1:] or lines(content(scene, command, "-")(), "\0" if options.has("-0", "--null") else "\n")
+        names = words[1:] or lines(content(sim, command, "-")(), "\0" if options.has("-0", "--null") else "\n")
         moves = [(name, _by_expression(words[0], name)) for name in names]
         replaces = options.has("-f", "--force")
     else:
@@ -30,9 +30,9 @@ def rename(scene: Scene, command: Command) -> Outcome:
         replaces = not options.has("-o", "--no-overwrite")
     for name, new in moves:
         if new is None:
-            scene.move(cwd, name, os.path.join(os.path.dirname(name), UNKNOWN) if replaces else UNKNOWN)
-        elif new != name and (replaces or not scene.disk.find(cwd, new, follow=False)):
-            scene.move(cwd, name, new)
+            sim.move(cwd, name, os.path.join(os.path.dirname(name), UNKNOWN) if replaces else UNKNOWN)
+        elif new != name and (replaces or not sim.disk.find(cwd, new, follow=False)):
+            sim.move(cwd, name, new)
     return Outcome()
 
 

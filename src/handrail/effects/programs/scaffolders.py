@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from handrail.effects.command import Command, Outcome
 from handrail.effects.options import parse
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 _VALUED = "-t -p -o --template --python --prompt --preset --output-dir --manager --identifier"
@@ -23,35 +23,35 @@ class Scaffolder:
     asks: bool = False  # it offers to empty the folder, which piped input may accept
     spared: tuple[str, ...] = (".git",)
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         options, cwd = parse(command.args, _VALUED), command.cwd
         operands = list(options.operands)
         if not self.subcommands or (operands and operands.pop(0) in self.subcommands.split()):
             given = [] if self.position is None else operands[self.position :]
             folder = options.value("-o", "--output-dir") or (*given, self.default)[0]
             if options.has(*self.empties.split()) or (self.asks and command.stdin is not None):
-                empty(scene, cwd, folder, self.spared)
-            elif options.has(*self.overwrites.split()) and scene.may_exist(cwd, folder):
-                scene.bound(Op.OVERWRITE, cwd, folder)
-        return scene.opaque(command)
+                empty(sim, cwd, folder, self.spared)
+            elif options.has(*self.overwrites.split()) and sim.may_exist(cwd, folder):
+                sim.bound(Op.OVERWRITE, cwd, folder)
+        return sim.opaque(command)
 
 
-def empty(scene: Scene, cwd: str, folder: str, spared: tuple[str, ...]) -> None:
-    if node := scene.disk.find(cwd, folder):
+def empty(sim: Simulation, cwd: str, folder: str, spared: tuple[str, ...]) -> None:
+    if node := sim.disk.find(cwd, folder):
         for entry in node.entries():
             if entry.name not in spared:
-                scene.delete(cwd, os.path.join(folder, entry.name), recursive=True)
-    elif scene.may_exist(cwd, folder):
-        scene.bound(Op.DELETE, cwd, folder, tree=True)
+                sim.delete(cwd, os.path.join(folder, entry.name), recursive=True)
+    elif sim.may_exist(cwd, folder):
+        sim.bound(Op.DELETE, cwd, folder, tree=True)
 
 
-def virtualenv(scene: Scene, command: Command) -> Outcome:
+def virtualenv(sim: Simulation, command: Command) -> Outcome:
     """Clearing a folder that is a virtual environment is how one is renewed; clearing another is a loss."""
     options = parse(command.args, _VALUED)
     folder = (*options.operands, ".venv")[0]
-    if options.has("-c", "--clear") and not scene.disk.find(command.cwd, os.path.join(folder, "pyvenv.cfg")):
-        empty(scene, command.cwd, folder, ())
-    return scene.opaque(command)
+    if options.has("-c", "--clear") and not sim.disk.find(command.cwd, os.path.join(folder, "pyvenv.cfg")):
+        empty(sim, command.cwd, folder, ())
+    return sim.opaque(command)
 
 
 PROGRAMS: dict[str, Program] = {

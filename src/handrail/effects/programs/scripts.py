@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.disk import Kind
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.model import Language
 from handrail.paths import within
 
@@ -29,45 +29,45 @@ _PROGRAM_FOLDERS = ("bin", "sbin", "Scripts", "npm")
 _WRAPPERS = ("configure", "config.status", "gradlew", "gradlew.bat", "mvnw", "mvnw.cmd", "libtool")
 
 
-def locate(scene: Scene, command: Command, *, familiar: bool) -> Command | None:
+def locate(sim: Simulation, command: Command, *, familiar: bool) -> Command | None:
     """Return the command with the path of its script, unless it names an installed program.
 
     `familiar` says that a program of that name is known, so that the file may well be that program.
     """
     spelt = command.argv[0]
     if os.path.dirname(spelt):
-        return command if _is_script(scene, command.cwd, spelt, familiar) else None
+        return command if _is_script(sim, command.cwd, spelt, familiar) else None
     for folder in () if familiar else command.env.get("PATH", "").split(os.pathsep):
-        scene.step(4)
+        sim.step(4)
         name = os.path.join(folder, spelt)
-        if (scene.changes or within(os.path.join(command.cwd, folder), command.cwd)) and (
-            node := scene.disk.find(command.cwd, name)
+        if (sim.changes or within(os.path.join(command.cwd, folder), command.cwd)) and (
+            node := sim.disk.find(command.cwd, name)
         ):
-            own = node.content is not None or within(scene.disk.locate(command.cwd, name), command.cwd)
-            found = own and _is_script(scene, command.cwd, name, familiar)
+            own = node.content is not None or within(sim.disk.locate(command.cwd, name), command.cwd)
+            found = own and _is_script(sim, command.cwd, name, familiar)
             return replace(command, argv=(name, *command.args)) if found else None
     return None
 
 
-def run_file(scene: Scene, command: Command) -> Outcome:
+def run_file(sim: Simulation, command: Command) -> Outcome:
     """Follow the file that `command.argv[0]` names, as the system would start it."""
-    node = scene.disk.find(command.cwd, command.argv[0])
+    node = sim.disk.find(command.cwd, command.argv[0])
     text = node.reader()() if node else ""
     first_line = text[:256].partition("\n")[0]
     if first_line.startswith("#!") and known(first_line) and first_line[2:].split():
-        return scene.run(replace(command, argv=(*first_line[2:].split(), *command.argv)))
+        return sim.run(replace(command, argv=(*first_line[2:].split(), *command.argv)))
     if "\0" in text:
-        return scene.opaque(command)
-    return scene.run_script(LANGUAGES.get(os.path.splitext(command.argv[0])[1].lower(), "bash"), command)
+        return sim.opaque(command)
+    return sim.run_script(LANGUAGES.get(os.path.splitext(command.argv[0])[1].lower(), "bash"), command)
 
 
-def _is_script(scene: Scene, cwd: str, name: str, familiar: bool) -> bool:
-    node = scene.disk.find(cwd, name)
+def _is_script(sim: Simulation, cwd: str, name: str, familiar: bool) -> bool:
+    node = sim.disk.find(cwd, name)
     if not node or node.kind is not Kind.FILE:
         return False
     if node.content is not None and not familiar:
         return True
-    path = os.path.normpath(scene.disk.absolute(cwd, name))
+    path = os.path.normpath(sim.disk.absolute(cwd, name))
     if _INSTALLED.search(path.replace(os.sep, "/")) or os.path.basename(path) in _WRAPPERS:
         return False
     if not familiar:

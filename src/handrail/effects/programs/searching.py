@@ -13,7 +13,7 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.patterns import Dialect, any_of, negated, path_wildcard, regex, wildcard
 from handrail.effects.programs.streams import Some, all_ok, content, lazy, like, lines, number, selected
 from handrail.effects.programs.walking import Entry, descendants, start, unignored
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 MAX_SEARCHED = 32 * 1024 * 1024  # characters, for the whole call; further files may or may not match
 
@@ -31,43 +31,43 @@ Matcher = Callable[[str], bool | None]
 Candidates = Callable[[], Iterator[tuple[Entry, bool | None]]]  # each file, and whether it is searched
 
 
-def grep(scene: Scene, command: Command) -> Outcome:
+def grep(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _GREP_VALUED)
     name = os.path.basename(command.argv[0])
     dialect: Dialect = "extended" if options.has("-E", "--extended-regexp") or "egrep" in name else "basic"
     dialect = "fixed" if "fgrep" in name else "perl" if options.has("-P", "--perl-regexp") else dialect
-    patterns, roots = _patterns(scene, command, options)
+    patterns, roots = _patterns(sim, command, options)
     follow = options.has("-R", "--dereference-recursive")
     recursive = follow or options.has("-r", "--recursive") or options.value("-d", "--directories") == "recurse"
 
     def candidates() -> Iterator[tuple[Entry, bool | None]]:
         for root in roots or [""]:
-            top = start(scene, command.cwd, root or ".", follow=True)
+            top = start(sim, command.cwd, root or ".", follow=True)
             if top and recursive:
-                entries = descendants(scene, command.cwd, replace(top, name=root) if top.node else top, follow=follow)
+                entries = descendants(sim, command.cwd, replace(top, name=root) if top.node else top, follow=follow)
                 yield from ((entry, _grep_wants(options, entry)) for entry in entries)
             elif top:
                 yield replace(top, name=root), _grep_wants(options, top)
 
     matcher = _matcher(options, patterns, dialect)
     listing = options.has("-L", "--files-without-match")
-    return _search(scene, command, options, matcher, candidates if roots or recursive else None, unmatched=listing)
+    return _search(sim, command, options, matcher, candidates if roots or recursive else None, unmatched=listing)
 
 
-def rg(scene: Scene, command: Command) -> Outcome:
+def rg(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _RG_VALUED)
     if any(flag == "--pre" for flag, _ in options.flags):
-        return scene.opaque(command)
+        return sim.opaque(command)
     only_files = ("--files", "") in options.flags
-    patterns, roots = ((lambda: [""]), options.operands) if only_files else _patterns(scene, command, options)
+    patterns, roots = ((lambda: [""]), options.operands) if only_files else _patterns(sim, command, options)
     unrestricted = len(options.values("-u", "--unrestricted"))
 
     def candidates() -> Iterator[tuple[Entry, bool | None]]:
         for root in roots or [""]:
-            top = start(scene, command.cwd, root or ".", follow=True)
+            top = start(sim, command.cwd, root or ".", follow=True)
             if top and top.is_folder:
                 entries = unignored(
-                    scene,
+                    sim,
                     command.cwd,
                     replace(top, name=root),
                     hidden=unrestricted > 1 or options.has("-.", "--hidden"),
@@ -81,20 +81,20 @@ def rg(scene: Scene, command: Command) -> Outcome:
 
     end = "\0" if options.has("-0", "--null") else "\n"
     if only_files:
-        return Outcome(output=lazy(lambda: Some(selected(scene, ((e.name, w) for e, w in _files(candidates)), end))))
+        return Outcome(output=lazy(lambda: Some(selected(sim, ((e.name, w) for e, w in _files(candidates)), end))))
     piped = command.stdin is not None and not roots
     unmatched = options.has("--files-without-match")
     matcher = _matcher(options, patterns, "perl")
-    outcome = _search(scene, command, options, matcher, None if piped else candidates, unmatched=unmatched)
+    outcome = _search(sim, command, options, matcher, None if piped else candidates, unmatched=unmatched)
     if options.has("-r"):
         return Outcome()
     return outcome if piped else replace(outcome, output=lambda: Some(outcome.output()))
 
 
-def _patterns(scene: Scene, command: Command, options: Options) -> tuple[Callable[[], list[str]], tuple[str, ...]]:
+def _patterns(sim: Simulation, command: Command, options: Options) -> tuple[Callable[[], list[str]], tuple[str, ...]]:
     """Return the patterns, to be read when wanted, and the operands that are left."""
     given = options.values("-e", "--regexp")
-    files = [content(scene, command, name) for name in options.values("-f", "--file")]
+    files = [content(sim, command, name) for name in options.values("-f", "--file")]
     if not given and not files:
         return lambda: "".join(options.operands[:1]).split("\n"), options.operands[1:]
     return lambda: [*given, *(line for file in files for line in lines(file()))], options.operands
@@ -118,7 +118,7 @@ def _matcher(options: Options, patterns: Callable[[], list[str]], dialect: Diale
 
 
 def _search(
-    scene: Scene,
+    sim: Simulation,
     command: Command,
     options: Options,
     matcher: Callable[[], Matcher],
@@ -128,13 +128,13 @@ def _search(
 ) -> Outcome:
     """Search the candidates, or with none the standard input."""
     separator = "\0" if options.has("-z", "--null-data") else "\n"
-    stdin = content(scene, command, "-")
+    stdin = content(sim, command, "-")
 
     def names() -> str:
         matches = matcher()
-        found = ((entry, wanted, _holds(scene, entry, matches)) for entry, wanted in _files(candidates))
+        found = ((entry, wanted, _holds(sim, entry, matches)) for entry, wanted in _files(candidates))
         answers = ((entry.name, all_ok([wanted, negated(has) if unmatched else has])) for entry, wanted, has in found)
-        return selected(scene, answers, "\0" if options.has("-Z", "-0", "--null") else "\n")
+        return selected(sim, answers, "\0" if options.has("-Z", "-0", "--null") else "\n")
 
     def matching_lines() -> str:
         files = list(_files(candidates))
@@ -143,7 +143,7 @@ def _search(
         several = len(files) > 1 or any(entry.depth for entry, _ in files) or options.has("-H", "--with-filename")
         labelled = several and not options.has("-h", "--no-filename")
         numbered, sure = options.has("-n", "--line-number"), None if options.has("-m", "--max-count") else True
-        texts = [(entry.name, _text(scene, entry), wanted) for entry, wanted in files]
+        texts = [(entry.name, _text(sim, entry), wanted) for entry, wanted in files]
         matches = matcher()
         answers = (
             (f"{name}:" * labelled + f"{index}:" * numbered + line, all_ok([answer, wanted, sure]))
@@ -151,12 +151,12 @@ def _search(
             for index, line in enumerate(lines(text, separator), 1)
             if (answer := matches(line)) is not False
         )
-        return like("" if candidates else stdin(), selected(scene, answers, separator))
+        return like("" if candidates else stdin(), selected(sim, answers, separator))
 
     if options.has("-q", "--quiet", "--silent"):
         # Worked out only for one plain file, as in `if grep -q` and `find -exec grep -q`.
-        named = candidates and scene.exact and scene.disk.kind(command.cwd, "".join(options.operands[1:])) is Kind.FILE
-        found = [all_ok([w, _holds(scene, e, matcher())]) for e, w in _files(candidates)] if named else [None]
+        named = candidates and sim.exact and sim.disk.kind(command.cwd, "".join(options.operands[1:])) is Kind.FILE
+        found = [all_ok([w, _holds(sim, e, matcher())]) for e, w in _files(candidates)] if named else [None]
         return Outcome(any_of(found), lambda: "")
     listing = candidates and (unmatched or options.has("-l", "--files-with-matches"))
     return Outcome(output=lazy(names if listing else matching_lines))
@@ -168,15 +168,15 @@ def _files(candidates: Candidates | None) -> Iterator[tuple[Entry, bool | None]]
             yield entry, wanted
 
 
-def _text(scene: Scene, entry: Entry) -> str:
-    searched = scene.memory.get(_text, 0)
+def _text(sim: Simulation, entry: Entry) -> str:
+    searched = sim.memory.get(_text, 0)
     text = entry.node.reader()() if entry.node and searched < MAX_SEARCHED else UNKNOWN
-    scene.memory[_text] = searched + len(text)
+    sim.memory[_text] = searched + len(text)
     return text
 
 
-def _holds(scene: Scene, entry: Entry, matches: Matcher) -> bool | None:
-    text = _text(scene, entry)
+def _holds(sim: Simulation, entry: Entry, matches: Matcher) -> bool | None:
+    text = _text(sim, entry)
     found: bool | None = False
     for line in lines(text):
         if answer := matches(line):

@@ -12,7 +12,7 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import Dialect, regex
 from handrail.effects.programs.streams import Some, content, contents, joined, lazy, like, lines, number, quiet, some
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _ADDRESS = r"(?:[0-9]+(?:~[0-9]+)?|\$|/(?:\\.|\[[^]\n]*+\]|[^/\\])*+/[IM]*|\\[^\w\s\\].*?[^\w\s\\][IM]*(?=[\s,!a-z{=]))"
 _HEAD = re.compile(rf"[\s;]*+(?:({_ADDRESS}|{UNKNOWN}+)(?:\s*,\s*([+~]?{_ADDRESS}|\+?{UNKNOWN}+))?)?\s*+(!?)\s*+(\S)")
@@ -31,26 +31,24 @@ class _Step:
     file: str | None = None  # that it writes
 
 
-def sed(scene: Scene, command: Command) -> Outcome:
+def sed(sim: Simulation, command: Command) -> Outcome:
     options = parse(_without_empty_suffix(command.args), "-e -f -l --expression --file", attached="-i -I")
     scripts = options.values("-e", "--expression")
-    scripts += [content(scene, command, name)() for name in options.values("-f", "--file")]
+    scripts += [content(sim, command, name)() for name in options.values("-f", "--file")]
     files = options.operands if scripts else options.operands[1:]
     steps = list(_steps("\n".join(scripts or options.operands[:1])))
     for step in steps:
         if step.file:
-            scene.write(command.cwd, step.file)
+            sim.write(command.cwd, step.file)
         if step.name in ("e", UNKNOWN) or "e" in "".join(step.args[2:]):
-            scene.opaque(command)
+            sim.opaque(command)
     suffix = options.value("-i", "-I", "--in-place")
-    run = partial(_output, scene, options, steps)
+    run = partial(_output, sim, options, steps)
     if suffix is None:
-        return Outcome(output=_after(run, contents(scene, command, files)))
+        return Outcome(output=_after(run, contents(sim, command, files)))
     follow = options.has("--follow-symlinks")
-    texts = ((name, _after(run, content(scene, command, name))) for name in files)
-    return quiet(
-        [edit_in_place(scene, command.cwd, name, suffix, text, follow=follow) and None for name, text in texts]
-    )
+    texts = ((name, _after(run, content(sim, command, name))) for name in files)
+    return quiet([edit_in_place(sim, command.cwd, name, suffix, text, follow=follow) and None for name, text in texts])
 
 
 def _after(run: partial[str], text: Stream) -> Stream:
@@ -92,7 +90,7 @@ def _steps(script: str) -> Iterator[_Step]:
         yield _Step(name if known_name else UNKNOWN, head[1], head[2], bool(head[3]), args, file)
 
 
-def _output(scene: Scene, options: Options, steps: list[_Step], text: str) -> str:
+def _output(sim: Simulation, options: Options, steps: list[_Step], text: str) -> str:
     dialect: Dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
     printed = not options.has("-n", "--quiet", "--silent")
     by_position = any(not (step.first or "/").startswith("/") or step.last or step.name == "q" for step in steps)
@@ -100,7 +98,7 @@ def _output(scene: Scene, options: Options, steps: list[_Step], text: str) -> st
     rows = _run(steps, lines(text), dialect, printed) if followed and len(steps) < 50 else None
     if rows is not None:
         return like(text, joined(rows))
-    return some(scene, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
+    return some(sim, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
 
 
 def _run(steps: list[_Step], rows: list[str], dialect: Dialect, printed: bool) -> list[str] | None:

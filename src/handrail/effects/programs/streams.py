@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
 from handrail.effects.disk import Kind
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 MAX_OUTPUT = 8 * 1024 * 1024
 NOTHING = stream("")
@@ -51,21 +51,21 @@ def joined(items: Iterable[str], end: str = "\n") -> str:
     return "".join(item + end for item in items)
 
 
-def content(scene: Scene, command: Command, name: str) -> Stream:
+def content(sim: Simulation, command: Command, name: str) -> Stream:
     """Return what reading one operand gives at this point of the call."""
     if name in ("-", "/dev/stdin"):
         return command.stdin or NOTHING
     if name == "/dev/null":
         return NOTHING
-    node = scene.disk.find(command.cwd, name)
+    node = sim.disk.find(command.cwd, name)
     if node is None:
-        return NOTHING if scene.exact and known(scene.disk.absolute(command.cwd, name)) else UNKNOWN_STREAM
+        return NOTHING if sim.exact and known(sim.disk.absolute(command.cwd, name)) else UNKNOWN_STREAM
     return NOTHING if node.kind is Kind.FOLDER else node.reader()
 
 
-def contents(scene: Scene, command: Command, names: Sequence[str]) -> Stream:
+def contents(sim: Simulation, command: Command, names: Sequence[str]) -> Stream:
     """Return the named files one after another, or the standard input if none is named."""
-    parts = [content(scene, command, name) for name in names or ["-"]]
+    parts = [content(sim, command, name) for name in names or ["-"]]
     return concatenated(parts)
 
 
@@ -79,16 +79,16 @@ def concatenated(parts: Sequence[Stream]) -> Stream:
     return parts[0] if len(parts) == 1 else lazy(read)
 
 
-def selected(scene: Scene, answers: Iterable[tuple[str, bool | None]], end: str = "\n") -> str:
+def selected(sim: Simulation, answers: Iterable[tuple[str, bool | None]], end: str = "\n") -> str:
     """Print the lines that are or may be selected."""
     kept = [(line, answer) for line, answer in answers if answer is not False]
     text = joined((line for line, _ in kept), end)
-    return text if all(answer for _, answer in kept) else some(scene, text)
+    return text if all(answer for _, answer in kept) else some(sim, text)
 
 
-def some(scene: Scene, text: str) -> str:
+def some(sim: Simulation, text: str) -> str:
     """Pass on all of a text, of which the program would print only some lines."""
-    scene.gap("which lines a program selects is not known")
+    sim.gap("which lines a program selects is not known")
     return Some(text)
 
 

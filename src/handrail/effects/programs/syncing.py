@@ -13,7 +13,7 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.patterns import path_wildcard
 from handrail.effects.programs.streams import content, lines
 from handrail.effects.programs.walking import status
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
 MAX_COMPARED = 5_000  # entries, for the whole call; each further folder is a bound
@@ -28,35 +28,35 @@ _NARROWING = ("-u", "--update", "--existing", "--max-size", "--min-size", "--siz
 REMOTE = re.compile(r"rsync://|[^/\\:]{2,}:")
 
 
-def rsync(scene: Scene, command: Command) -> Outcome:
+def rsync(sim: Simulation, command: Command) -> Outcome:
     options, cwd = parse(["--delete" if arg == "--del" else arg for arg in command.args], _VALUED), command.cwd
     if options.has("-n", "--dry-run", "--list-only") or len(options.operands) < 2:
         return Outcome()
     *sources, destination = options.operands
     for name in options.values("--log-file"):
-        scene.append(cwd, name)
+        sim.append(cwd, name)
     if options.has("--backup-dir", "--write-batch", "-F"):
-        scene.gap("this use of rsync is followed only in part")
-    sync = _Sync(scene, cwd, options, _rules(scene, command, options), sending=bool(REMOTE.match(destination)))
+        sim.gap("this use of rsync is followed only in part")
+    sync = _Sync(sim, cwd, options, _rules(sim, command, options), sending=bool(REMOTE.match(destination)))
     listed = options.value("--files-from")
     if listed is not None:
-        sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(scene, command, listed)())]
+        sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(sim, command, listed)())]
     relative = listed is not None or options.has("-R", "--relative")
-    single_file = len(sources) == 1 and not relative and scene.disk.kind(cwd, sources[0]) in (Kind.FILE, Kind.LINK)
-    if single_file and not destination.endswith("/") and scene.disk.kind(cwd, destination) is not Kind.FOLDER:
+    single_file = len(sources) == 1 and not relative and sim.disk.kind(cwd, sources[0]) in (Kind.FILE, Kind.LINK)
+    if single_file and not destination.endswith("/") and sim.disk.kind(cwd, destination) is not Kind.FOLDER:
         sync.transfer([sources[0]], destination, "")
         return Outcome()
     targets: dict[tuple[str, str], list[str]] = {}
     for source in sources:
         name = _name_at_destination(source, relative)
         targets.setdefault((os.path.join(destination, name) if name else destination, name), []).append(source)
-    if not sync.sending and any(REMOTE.match(name) or scene.may_exist(cwd, name, in_doubt=True) for name in sources):
-        scene.make_folder(cwd, destination, parents=options.has("--mkpath"))
-        if not scene.may_exist(cwd, destination, in_doubt=True):
+    if not sync.sending and any(REMOTE.match(name) or sim.may_exist(cwd, name, in_doubt=True) for name in sources):
+        sim.make_folder(cwd, destination, parents=options.has("--mkpath"))
+        if not sim.may_exist(cwd, destination, in_doubt=True):
             return Outcome(False)
     for (target, name), group in targets.items():
         if relative and not sync.sending:
-            scene.make_folder(cwd, os.path.dirname(target) or ".", parents=True)
+            sim.make_folder(cwd, os.path.dirname(target) or ".", parents=True)
         sync.transfer(group, target, name)
     return Outcome()
 
@@ -69,14 +69,14 @@ def _name_at_destination(source: str, relative: bool) -> str:
     return "" if os.path.basename(path) in ("", ".", "..") else os.path.basename(path)
 
 
-def _rules(scene: Scene, command: Command, options: Options) -> list[tuple[bool, str]]:
+def _rules(sim: Simulation, command: Command, options: Options) -> list[tuple[bool, str]]:
     """Return each filter's pattern, after whether it includes."""
     rules = []
     for flag, value in options.flags:
         if flag in ("--exclude", "--include"):
             rules.append((flag == "--include", value))
         elif flag in ("--exclude-from", "--include-from"):
-            patterns = [line for line in lines(content(scene, command, value)()) if line[:1] not in "#;"]
+            patterns = [line for line in lines(content(sim, command, value)()) if line[:1] not in "#;"]
             rules += [(flag == "--include-from", pattern) for pattern in patterns]
         elif flag in ("-f", "--filter"):
             rule = re.fullmatch(r"(\+|-|P|include|exclude|protect)[ _](.+)", value)
@@ -86,7 +86,7 @@ def _rules(scene: Scene, command: Command, options: Options) -> list[tuple[bool,
 
 @dataclass(frozen=True, slots=True)
 class _Sync:
-    scene: Scene
+    sim: Simulation
     cwd: str
     options: Options
     rules: list[tuple[bool, str]]
@@ -94,46 +94,46 @@ class _Sync:
 
     def transfer(self, sources: list[str], target: str, name: str) -> None:
         """Bring the sources to `target`. `name` is its path within the transfer, which the filters are matched to."""
-        scene, cwd = self.scene, self.cwd
-        scene.memory[_Sync] = scene.memory.get(_Sync, 0) + 1
+        sim, cwd = self.sim, self.cwd
+        sim.memory[_Sync] = sim.memory.get(_Sync, 0) + 1
         follow = not name or self.options.has("-L", "--copy-links")
-        found = [(source, node) for source in sources if (node := scene.disk.find(cwd, source, follow=follow))]
+        found = [(source, node) for source in sources if (node := sim.disk.find(cwd, source, follow=follow))]
         folders = [source for source, node in found if node.kind is Kind.FOLDER]
         wanted = self._wanted(name, bool(folders))
         if wanted is False:
             return
-        if any(REMOTE.match(source) or not known(scene.disk.absolute(cwd, source)) for source in sources) or (
-            not found and not scene.exact
+        if any(REMOTE.match(source) or not known(sim.disk.absolute(cwd, source)) for source in sources) or (
+            not found and not sim.exact
         ):
             self._receive_unseen(target, name)
-        with scene.unsure() if wanted is None else nullcontext():
+        with sim.unsure() if wanted is None else nullcontext():
             if folders and self.options.has("-a", "-r", "-d", "--archive", "--recursive", "--dirs"):
                 self._folder(folders, target, name)
             for source, node in () if folders else found[:1]:
                 self._file(source, node, target)
 
     def _folder(self, sources: list[str], target: str, name: str) -> None:
-        scene, cwd = self.scene, self.cwd
-        if scene.memory[_Sync] > MAX_COMPARED:
+        sim, cwd = self.sim, self.cwd
+        if sim.memory[_Sync] > MAX_COMPARED:
             self._receive_unseen(target, name)
             for source in sources if self.options.has("--remove-source-files") else ():
-                scene.bound(Op.DELETE, cwd, source)
+                sim.bound(Op.DELETE, cwd, source)
             return
         held: dict[str, list[str]] = {}
         for source in sources:
             for entry in self._entries(source):
                 held.setdefault(entry.name, []).append(os.path.join(source, entry.name))
         if not self.sending:
-            kind = scene.disk.kind(cwd, target, follow=not name or self.options.has("-K", "--keep-dirlinks"))
+            kind = sim.disk.kind(cwd, target, follow=not name or self.options.has("-K", "--keep-dirlinks"))
             if kind not in (None, Kind.FOLDER):
-                scene.delete(cwd, target)
+                sim.delete(cwd, target)
             if kind is None and not self.options.has("--remove-source-files", "--existing"):
                 # A new folder replaces nothing, so what the filters leave out of it need not be worked out.
                 for source in sources:
-                    scene.copy(cwd, source, target)
-                scene.exact &= not self.rules
+                    sim.copy(cwd, source, target)
+                sim.exact &= not self.rules
                 return
-            scene.make_folder(cwd, target)
+            sim.make_folder(cwd, target)
             for entry in self._entries(target) if self.options.has(*_DELETING) else ():
                 path = os.path.join(name, entry.name)
                 if entry.name not in held or self._wanted(path, entry.kind is Kind.FOLDER) is False:
@@ -143,22 +143,22 @@ class _Sync:
                 self.transfer(group, os.path.join(target, child), os.path.join(name, child))
 
     def _file(self, source: str, node: Node, target: str) -> None:
-        scene, cwd, options = self.scene, self.cwd, self.options
+        sim, cwd, options = self.sim, self.cwd, self.options
         if node.kind is Kind.LINK and not options.has("-a", "-l", "--archive", "--links"):
             return
-        old = None if self.sending else scene.disk.find(cwd, target, follow=False)
+        old = None if self.sending else sim.disk.find(cwd, target, follow=False)
         if old is node or (old and options.has("--ignore-existing")):
             return
         if not self.sending and not (_same(node, old) and not options.has("-c", "-I", "--checksum", "--ignore-times")):
             if old and old.kind is Kind.FOLDER and (not old.entries() or options.has(*_DELETING, "--force")):
-                scene.delete(cwd, target, recursive=True)
+                sim.delete(cwd, target, recursive=True)
             elif old and options.has("-b", "--backup") and not options.has("--backup-dir"):
-                scene.copy(cwd, target, target + (options.value("--suffix") or "~"), follow=False)
-            scene.unlink_for_writing(cwd, target)
-            with scene.unsure() if options.has(*_NARROWING) else nullcontext():
-                scene.copy(cwd, source, target, follow=node.kind is not Kind.LINK)
+                sim.copy(cwd, target, target + (options.value("--suffix") or "~"), follow=False)
+            sim.unlink_for_writing(cwd, target)
+            with sim.unsure() if options.has(*_NARROWING) else nullcontext():
+                sim.copy(cwd, source, target, follow=node.kind is not Kind.LINK)
         if options.has("--remove-source-files"):
-            scene.delete(cwd, source)
+            sim.delete(cwd, source)
 
     def _purge(self, target: str, node: Node, name: str) -> None:
         """Delete what the source lacks. What a filter excludes is spared, and so is a folder that holds any of it."""
@@ -169,10 +169,10 @@ class _Sync:
             for entry in node.entries():
                 self._purge(os.path.join(target, entry.name), entry, os.path.join(name, entry.name))
         else:
-            self.scene.delete(self.cwd, target, recursive=True)
+            self.sim.delete(self.cwd, target, recursive=True)
 
     def _holds_excluded(self, node: Node, name: str) -> bool:
-        self.scene.step()
+        self.sim.step()
         held = [(entry, os.path.join(name, entry.name)) for entry in node.entries()] if self.rules else []
         return any(
             self._wanted(path, entry.kind is Kind.FOLDER) is False or self._holds_excluded(entry, path)
@@ -180,28 +180,28 @@ class _Sync:
         )
 
     def _receive_unseen(self, target: str, name: str) -> None:
-        scene, cwd = self.scene, self.cwd
-        scene.gap("what rsync copies is not known")
+        sim, cwd = self.sim, self.cwd
+        sim.gap("what rsync copies is not known")
         if self.sending:
             return
-        if scene.disk.kind(cwd, target) is not Kind.FOLDER and (name or known(target)):
-            scene.write(cwd, target)
+        if sim.disk.kind(cwd, target) is not Kind.FOLDER and (name or known(target)):
+            sim.write(cwd, target)
             return
-        scene.bound(Op.OVERWRITE, cwd, target)
+        sim.bound(Op.OVERWRITE, cwd, target)
         if self.options.has(*_DELETING) and self.rules and known(target):
             for entry in self._entries(target):
                 self._may_purge(os.path.join(target, entry.name), entry, os.path.join(name, entry.name))
         elif self.options.has(*_DELETING):
-            scene.bound(Op.DELETE, cwd, target)
+            sim.bound(Op.DELETE, cwd, target)
 
     def _may_purge(self, target: str, node: Node, name: str) -> None:
         if self._wanted(name, node.kind is Kind.FOLDER) is False:
             return
-        with self.scene.unsure():
+        with self.sim.unsure():
             if node.kind is Kind.FOLDER:
-                self.scene.bound(Op.DELETE, self.cwd, target)
+                self.sim.bound(Op.DELETE, self.cwd, target)
             else:
-                self.scene.delete(self.cwd, target)
+                self.sim.delete(self.cwd, target)
 
     def _wanted(self, name: str, is_folder: bool) -> bool | None:
         doubt = False
@@ -214,7 +214,7 @@ class _Sync:
         return None if doubt else True
 
     def _entries(self, folder: str) -> list[Node]:
-        return node.entries() if (node := self.scene.disk.find(self.cwd, folder)) else []
+        return node.entries() if (node := self.sim.disk.find(self.cwd, folder)) else []
 
 
 def _same(new: Node, old: Node | None) -> bool:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from handrail.effects.command import UNKNOWN
 from handrail.effects.disk import Kind, Node
 from handrail.effects.programs.streams import under
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 from handrail.paths import within
 
 # For the whole call. Past the first, installed packages are passed over; past the second, a folder is a bound.
@@ -39,56 +39,63 @@ class Entry:
         return self.node is not None and self.node.kind is Kind.FOLDER
 
 
-def start(scene: Scene, cwd: str, root: str, *, follow: bool) -> Entry | None:
+def start(sim: Simulation, cwd: str, root: str, *, follow: bool) -> Entry | None:
     """Return the entry of a starting point, or None if it is surely not there."""
-    node = scene.disk.find(cwd, root, follow=follow) or scene.disk.find(cwd, root, follow=False)
+    node = sim.disk.find(cwd, root, follow=follow) or sim.disk.find(cwd, root, follow=False)
     if node:
         return Entry(root, node)
-    return Entry(under(root), None) if scene.may_exist(cwd, root, in_doubt=True) else None
+    return Entry(under(root), None) if sim.may_exist(cwd, root, in_doubt=True) else None
 
 
-def children(scene: Scene, cwd: str, folder: Entry, *, follow: bool = False) -> list[Entry]:
+def children(sim: Simulation, cwd: str, folder: Entry, *, follow: bool = False) -> list[Entry]:
     """Return what a folder holds, in the order that the system lists it."""
     if not folder.node or not folder.is_folder:
         return []
-    seen, source = scene.memory.get(Entry, 0), folder.node.source or ""
-    if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not within(source, scene.locations.dsh_home):
-        scene.gap("there are too many installed packages to list")
+    seen, source = sim.memory.get(Entry, 0), folder.node.source or ""
+    if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not within(source, sim.locations.dsh_home):
+        sim.gap("there are too many installed packages to list")
         return []
     if seen > MAX_ENTRIES:
-        scene.gap(f"there is too much under {folder.name} to list")
+        sim.gap(f"there is too much under {folder.name} to list")
         return [Entry(under(folder.name), None, folder.depth + 1)]
     nodes = folder.node.entries()
-    scene.memory[Entry] = seen + len(nodes)
+    sim.memory[Entry] = seen + len(nodes)
     with suppress(OSError):
         order = {name: index for index, name in enumerate(os.listdir(source))}
         nodes.sort(key=lambda node: order.get(node.name, len(order)))
     prefix = folder.name if folder.name.endswith("/") or not folder.name else folder.name + "/"
     named = [(prefix + node.name, node) for node in nodes]
-    return [Entry(name, _through(scene, cwd, name, node) if follow else node, folder.depth + 1) for name, node in named]
+    return [Entry(name, _through(sim, cwd, name, node) if follow else node, folder.depth + 1) for name, node in named]
 
 
-def descendants(scene: Scene, cwd: str, root: Entry, *, follow: bool = False) -> Iterator[Entry]:
+def descendants(sim: Simulation, cwd: str, root: Entry, *, follow: bool = False) -> Iterator[Entry]:
     """Yield an entry and all that is under it, each folder before what it holds."""
     pending = [root]
     while pending:
         yield (entry := pending.pop())
-        pending += reversed(children(scene, cwd, entry, follow=follow))
+        pending += reversed(children(sim, cwd, entry, follow=follow))
 
 
 def unignored(
-    scene: Scene, cwd: str, root: Entry, *, hidden: bool, ignored: bool, follow: bool = False, depth: int | None = None
+    sim: Simulation,
+    cwd: str,
+    root: Entry,
+    *,
+    hidden: bool,
+    ignored: bool,
+    follow: bool = False,
+    depth: int | None = None,
 ) -> list[Entry]:
     """Return what is under a folder as ripgrep and fd see it: without hidden and ignored names, unless asked."""
-    from handrail.effects.git import repository  # most calls never get here
+    from handrail.git import repository
 
     found: list[Entry] = []
     level = [root]
     while level and (depth is None or level[0].depth < depth):
-        level = [entry for folder in level for entry in children(scene, cwd, folder, follow=follow)]
+        level = [entry for folder in level for entry in children(sim, cwd, folder, follow=follow)]
         level = [entry for entry in level if hidden or not entry.base.startswith(".")]
         if not ignored:
-            paths = [scene.disk.locate(cwd, entry.name, follow=False) for entry in level]
+            paths = [sim.disk.locate(cwd, entry.name, follow=False) for entry in level]
             left_out = repository.ignored(path for path in paths if UNKNOWN not in path)
             level = [entry for entry, path in zip(level, paths, strict=True) if path not in left_out]
         found += level
@@ -110,11 +117,11 @@ def modified(node: Node | None) -> float | None:
     return time.time() if node and (node.content or not node.source) else None
 
 
-def _through(scene: Scene, cwd: str, name: str, node: Node) -> Node:
+def _through(sim: Simulation, cwd: str, name: str, node: Node) -> Node:
     """Follow a link, unless it dangles or leads back to a folder that the walk is in."""
-    target = scene.disk.find(cwd, name) if node.kind is Kind.LINK else None
+    target = sim.disk.find(cwd, name) if node.kind is Kind.LINK else None
     above = name
     while target and above != (above := os.path.dirname(above)):
-        if scene.disk.find(cwd, above or ".") is target:
+        if sim.disk.find(cwd, above or ".") is target:
             return node
     return target or node

@@ -1,4 +1,4 @@
-"""Programs that start another one: each is told by its options, and hands the rest back to the scene."""
+"""Programs that start another one: each is told by its options, and hands the rest back to the simulation."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import FAILED
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
 
@@ -29,125 +29,125 @@ class Wrapper:
     joins: bool = False  # it gives its operands to a shell, as one text
     incomplete: bool = False  # it may do more than start the command
 
-    def __call__(self, scene: Scene, command: Command) -> Outcome:
+    def __call__(self, sim: Simulation, command: Command) -> Outcome:
         valued = " ".join((self.valued, self.folder, self.text, self.output))
         options = parse(command.args, valued, stop_at_operand=True)
         later = parse(options.operands[self.skipped :], self.text, stop_at_operand=True)
         if options.has(*self.idle.split()):
             return Outcome()
         if self.incomplete:
-            scene.gap(f"{command.argv[0]} may change files of its own")
+            sim.gap(f"{command.argv[0]} may change files of its own")
         for name in options.values(*self.output.split()):
-            scene.write(command.cwd, name)
-        if not (inner := entered(scene, command, options.value(*self.folder.split()))):
+            sim.write(command.cwd, name)
+        if not (inner := entered(sim, command, options.value(*self.folder.split()))):
             return FAILED
         text = options.value(*self.text.split()) or later.value(*self.text.split())
         if text is not None or self.joins:
-            return in_shell(scene, inner, text or " ".join(later.operands))
-        return start(scene, inner, later.operands)
+            return in_shell(sim, inner, text or " ".join(later.operands))
+        return start(sim, inner, later.operands)
 
 
-def entered(scene: Scene, command: Command, folder: str | None) -> Command | None:
+def entered(sim: Simulation, command: Command, folder: str | None) -> Command | None:
     """Return the command as run in another folder, or None if that surely cannot be entered."""
     if folder is None:
         return command
-    spelt = scene.disk.absolute(command.cwd, folder)
+    spelt = sim.disk.absolute(command.cwd, folder)
     if UNKNOWN in spelt:
         return replace(command, cwd=folder if folder.startswith(UNKNOWN) else spelt)
-    if scene.exact and scene.disk.kind(command.cwd, folder) is not Kind.FOLDER:
+    if sim.exact and sim.disk.kind(command.cwd, folder) is not Kind.FOLDER:
         return None
-    cwd = scene.disk.locate(command.cwd, folder)
+    cwd = sim.disk.locate(command.cwd, folder)
     return replace(command, cwd=cwd, env={**command.env, "PWD": cwd})
 
 
-def start(scene: Scene, command: Command, argv: tuple[str, ...]) -> Outcome:
+def start(sim: Simulation, command: Command, argv: tuple[str, ...]) -> Outcome:
     """Run `argv`, whose first words may be assignments."""
     env, words = dict(command.env), list(argv)
     while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
         env[assignment[1]] = assignment[2]
         del words[0]
-    return scene.run(replace(command, argv=tuple(words), env=env)) if words else Outcome()
+    return sim.run(replace(command, argv=tuple(words), env=env)) if words else Outcome()
 
 
-def in_shell(scene: Scene, command: Command, text: str) -> Outcome:
-    return scene.run(replace(command, argv=("sh", "-c", text)))
+def in_shell(sim: Simulation, command: Command, text: str) -> Outcome:
+    return sim.run(replace(command, argv=("sh", "-c", text)))
 
 
-def env(scene: Scene, command: Command) -> Outcome:
+def env(sim: Simulation, command: Command) -> Outcome:
     args = ["-i" if arg == "-" and not index else arg for index, arg in enumerate(command.args)]
     options = parse(args, "-u -C -S -P --unset --chdir --split-string", stop_at_operand=True)
     if (text := options.value("-S", "--split-string")) is not None:
         try:
-            return scene.run(replace(command, argv=("env", *shlex.split(text), *options.operands)))
+            return sim.run(replace(command, argv=("env", *shlex.split(text), *options.operands)))
         except ValueError:
-            return scene.opaque(command)
+            return sim.opaque(command)
     cleared = [*(command.env if options.has("-i", "--ignore-environment") else ()), *options.values("-u", "--unset")]
-    inner = entered(scene, command, options.value("-C", "--chdir"))
-    return start(scene, _with(inner, dict.fromkeys(cleared, "")), options.operands) if inner else FAILED
+    inner = entered(sim, command, options.value("-C", "--chdir"))
+    return start(sim, _with(inner, dict.fromkeys(cleared, "")), options.operands) if inner else FAILED
 
 
-def sudo(scene: Scene, command: Command) -> Outcome:
+def sudo(sim: Simulation, command: Command) -> Outcome:
     valued = "-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir"
     options = parse(command.args, valued, stop_at_operand=True)
     if options.has("-l", "-v", "-V", "--list", "--validate"):
         return Outcome()
     if options.has("-e", "--edit"):
-        return scene.opaque(command)
-    if not (inner := entered(scene, command, options.value("-D", "--chdir"))):
+        return sim.opaque(command)
+    if not (inner := entered(sim, command, options.value("-D", "--chdir"))):
         return FAILED
     shell = options.has("-s", "-i", "--shell", "--login")
-    return start(scene, inner, options.operands or (("sh",) if shell else ()))
+    return start(sim, inner, options.operands or (("sh",) if shell else ()))
 
 
-def su(scene: Scene, command: Command) -> Outcome:
+def su(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-c -s -g -G -u --command --shell --group --user")
     if (text := options.value("-c", "--command")) is not None:
-        return in_shell(scene, command, text)
-    return start(scene, command, options.operands if options.has("-u", "--user") else ("sh",))
+        return in_shell(sim, command, text)
+    return start(sim, command, options.operands if options.has("-u", "--user") else ("sh",))
 
 
-def script(scene: Scene, command: Command) -> Outcome:
+def script(sim: Simulation, command: Command) -> Outcome:
     """Record a session in a file. The BSD one takes the command after the file's name."""
     options = parse(command.args, "-c --command")
-    (scene.append if options.has("-a", "--append") else scene.write)(command.cwd, (*options.operands, "typescript")[0])
+    (sim.append if options.has("-a", "--append") else sim.write)(command.cwd, (*options.operands, "typescript")[0])
     if (text := options.value("-c", "--command")) is not None:
-        return in_shell(scene, command, text)
-    return start(scene, command, parse(command.args, stop_at_operand=True).operands[1:] or ("sh",))
+        return in_shell(sim, command, text)
+    return start(sim, command, parse(command.args, stop_at_operand=True).operands[1:] or ("sh",))
 
 
-def flock(scene: Scene, command: Command) -> Outcome:
+def flock(sim: Simulation, command: Command) -> Outcome:
     valued = "-w -E --wait --timeout --conflict-exit-code"
     operands = parse(command.args, valued, stop_at_operand=True).operands
-    if len(operands) > 1 and not scene.may_exist(command.cwd, operands[0]):
-        scene.write(command.cwd, operands[0])
-    return Wrapper(valued, skipped=1, text="-c --command")(scene, command)
+    if len(operands) > 1 and not sim.may_exist(command.cwd, operands[0]):
+        sim.write(command.cwd, operands[0])
+    return Wrapper(valued, skipped=1, text="-c --command")(sim, command)
 
 
-def timeout(scene: Scene, command: Command) -> Outcome:
-    return replace(Wrapper("-k -s --kill-after --signal", skipped=1)(scene, command), ok=None)
+def timeout(sim: Simulation, command: Command) -> Outcome:
+    return replace(Wrapper("-k -s --kill-after --signal", skipped=1)(sim, command), ok=None)
 
 
-def tmux(scene: Scene, command: Command) -> Outcome:
+def tmux(sim: Simulation, command: Command) -> Outcome:
     action, *rest = parse(command.args, "-L -S -f", stop_at_operand=True).operands or ("",)
     if action in ("ls", "list-sessions", "list-windows", "list-panes", "has-session", "capture-pane", "kill-session"):
         return Outcome()
     options = parse(rest, "-c -e -F -l -n -s -t -x -y", stop_at_operand=True)
-    scene.opaque(command)
+    sim.opaque(command)
     if action.startswith("send"):
         # The pane may be anywhere, and may not hold a shell at all.
         keys = "".join("\n" if key in ("Enter", "C-m") else key for key in options.operands)
-        in_shell(scene, replace(command, cwd=UNKNOWN), keys)
-    elif action.startswith(("new", "split")) and (inner := entered(scene, command, options.value("-c"))):
-        in_shell(scene, inner, " ".join(options.operands))
+        in_shell(sim, replace(command, cwd=UNKNOWN), keys)
+    elif action.startswith(("new", "split")) and (inner := entered(sim, command, options.value("-c"))):
+        in_shell(sim, inner, " ".join(options.operands))
     return Outcome()
 
 
-def each_in_shell(scene: Scene, command: Command) -> Outcome:
+def each_in_shell(sim: Simulation, command: Command) -> Outcome:
     """Each operand is a shell command of its own."""
     options = parse(command.args, "-n -c -p -r -w --names --prepare --cleanup --runs --warmup")
-    scene.opaque(command)
+    sim.opaque(command)
     for text in (*options.values("-p", "--prepare"), *options.operands, *options.values("--cleanup")):
-        in_shell(scene, command, text)
+        in_shell(sim, command, text)
     return Outcome()
 
 

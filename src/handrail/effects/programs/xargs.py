@@ -13,7 +13,7 @@ from dataclasses import replace
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.options import Options, parse
 from handrail.effects.programs.streams import NOTHING, Some, all_ok, concatenated, content, lazy, lines, number
-from handrail.effects.scene import Program, Scene
+from handrail.effects.simulation import Program, Simulation
 
 _XARGS_VALUED = "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars"
 _PARALLEL_VALUED = "-a -d -j -n -N -I -P -S --arg-file --delimiter --jobs --max-args --colsep --joblog --halt --timeout"
@@ -22,12 +22,12 @@ _QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)["]""", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{(\d*)(|\.|/|//|/\.)\}")
 
 
-def xargs(scene: Scene, command: Command) -> Outcome:
+def xargs(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _XARGS_VALUED, attached="-i -l -e", stop_at_operand=True)
     template = options.operands or ("echo",)
     marker = options.value("-I", "-J", "-i", "--replace")
     marker = "{}" if marker == "" else marker
-    source = content(scene, command, options.value("-a", "--arg-file") or "-")
+    source = content(sim, command, options.value("-a", "--arg-file") or "-")
 
     def commands(text: str) -> list[tuple[str, ...]]:
         if marker:
@@ -38,14 +38,14 @@ def xargs(scene: Scene, command: Command) -> Outcome:
         return [(*template, *group) for group in groups or ([] if options.has("-r", "--no-run-if-empty") else [[]])]
 
     def run(text: str) -> Outcome:
-        with scene.unsure() if isinstance(text, Some) or options.has("-p") else nullcontext():
-            runs = [scene.run(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(text)]
+        with sim.unsure() if isinstance(text, Some) or options.has("-p") else nullcontext():
+            runs = [sim.run(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(text)]
         output = concatenated([outcome.output for outcome in runs])
         return Outcome(
             all_ok(outcome.ok for outcome in runs), lambda: Some(output()) if isinstance(text, Some) else output()
         )
 
-    if all(scene.only_reads(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):
+    if all(sim.only_reads(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):
         return Outcome(output=lazy(lambda: run(source()).output()))
     return run(source())
 
@@ -73,29 +73,29 @@ def _delimiter(options: Options) -> str | None:
     return {r"\n": "\n", r"\0": "\0", r"\t": "\t"}.get(given, given) if given else None
 
 
-def parallel(scene: Scene, command: Command) -> Outcome:
+def parallel(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _PARALLEL_VALUED, stop_at_operand=True)
     if options.has("--dry-run"):
         return Outcome()
-    scene.gap("parallel has more ways to build commands than are followed")
+    sim.gap("parallel has more ways to build commands than are followed")
     template: list[str] = []
-    sources = [lines(content(scene, command, name)()) for name in options.values("-a", "--arg-file")]
+    sources = [lines(content(sim, command, name)()) for name in options.values("-a", "--arg-file")]
     separator = ""
     for arg in options.operands:
         if arg in (":::", "::::", ":::+", "::::+"):
             separator = arg
             sources.append([])
         elif separator:
-            sources[-1] += lines(content(scene, command, arg)()) if separator.startswith("::::") else [arg]
+            sources[-1] += lines(content(sim, command, arg)()) if separator.startswith("::::") else [arg]
         else:
             template.append(arg.replace(options.value("-I") or "{}", "{}"))
-    piped = lines(content(scene, command, "-")(), _delimiter(options) or "\n") if not sources else []
+    piped = lines(content(sim, command, "-")(), _delimiter(options) or "\n") if not sources else []
     for items in itertools.product(*sources or [piped]):
         words = [
             shlex.quote(word) if options.has("-q") and not _PLACEHOLDER.search(word) else word for word in template
         ]
         text = " ".join(filled(words, items, shlex.quote) if template else items)
-        scene.interpret("bash", text, replace(command, argv=("bash",), stdin=NOTHING))
+        sim.interpret("bash", text, replace(command, argv=("bash",), stdin=NOTHING))
     return Outcome()
 
 

@@ -54,7 +54,7 @@ def _import(request: Request) -> Value:
         beside = os.path.dirname(machine.module or machine.command.argv[0])
         for folder in (os.path.join(machine.command.cwd, beside), request.cwd):
             file = os.path.join(folder, *name.split(".")) + ".py"
-            node = machine.scene.disk.find(request.cwd, file)
+            node = machine.sim.disk.find(request.cwd, file)
             is_near = node and node.kind is Kind.FILE and (node.content or "." not in name)
             names = {"__name__": name, "__file__": file}
             if is_near and (module := load(machine, file, names)):

@@ -86,7 +86,7 @@ def _walk(request: Request) -> Lazy:
     top, cwd = files.path(request), request.cwd
     downwards = request.get(1, "topdown", "top_down", default=True) is not False
     spell = as_path if request.name.startswith("Path") else str
-    disk = request.machine.scene.disk
+    disk = request.machine.sim.disk
 
     def produce() -> Iterator[Items]:
         pending = [top]

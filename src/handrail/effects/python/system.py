@@ -31,7 +31,7 @@ def _open_packed(request: Request) -> Value:
 
 def _extract(request: Request) -> None:
     archive, folder = request.text(0, "filename"), request.text(1, "path", "extract_dir", default=".")
-    request.scene.make_folder(request.cwd, folder, parents=True)
+    request.sim.make_folder(request.cwd, folder, parents=True)
     is_zip = archive.endswith((".zip", ".whl"))
     argv = ["unzip", "-o", archive, "-d", folder] if is_zip else ["tar", "-xf", archive, "-C", folder]
     processes.spawn(request, Items(list(argv)))
@@ -40,13 +40,13 @@ def _extract(request: Request) -> None:
 def _make_archive(request: Request) -> str:
     form = request.text(1, "format")
     name = f"{request.text(0, 'base_name')}.{_ARCHIVE_ENDINGS.get(form, form)}"
-    request.scene.write(request.cwd, name, parents=True)
+    request.sim.write(request.cwd, name, parents=True)
     return name
 
 
 def _remove_tree(request: Request) -> None:
     """`rmtree` refuses a file and a link."""
-    if request.scene.disk.kind(request.cwd, files.path(request), follow=False) in (Kind.FOLDER, None):
+    if request.sim.disk.kind(request.cwd, files.path(request), follow=False) in (Kind.FOLDER, None):
         files.remove_tree(request)
 
 
@@ -62,9 +62,9 @@ def _into_folder(operation: Function) -> Function:
 
     def apply(request: Request) -> Value:
         source, target = files.path(request), files.path(request, 1)
-        if request.scene.disk.kind(request.cwd, target) is Kind.FOLDER:
+        if request.sim.disk.kind(request.cwd, target) is Kind.FOLDER:
             target = os.path.join(target, os.path.basename(source.rstrip("/")))
-            if operation is not files.copy and request.scene.disk.find(request.cwd, target):
+            if operation is not files.copy and request.sim.disk.find(request.cwd, target):
                 return target  # `move` refuses to replace it
         return operation(request.about(source, target))
 
@@ -73,12 +73,12 @@ def _into_folder(operation: Function) -> Function:
 
 def _move(request: Request) -> Value:
     """A folder that cannot be renamed is copied, which makes the folders above it."""
-    is_folder = request.scene.disk.kind(request.cwd, files.path(request)) is Kind.FOLDER
+    is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is Kind.FOLDER
     return (files.with_parents(files.rename, 1) if is_folder else files.rename)(request)
 
 
 def _copy_tree(request: Request) -> Value:
-    if request.allows("dirs_exist_ok") or not request.scene.disk.find(request.cwd, files.path(request, 1)):
+    if request.allows("dirs_exist_ok") or not request.sim.disk.find(request.cwd, files.path(request, 1)):
         files.with_parents(files.copy, 1)(request)
     return request.get(1, "dst")
 

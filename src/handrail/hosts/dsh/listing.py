@@ -9,9 +9,9 @@ from typing import Any
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from handrail.composition.documents import compose_yaml
 from handrail.errors import ParseError
-from handrail.hosts import jsontext
+from handrail.hosts.dsh.config.documents import compose_yaml
+from handrail.hosts.installing import jsontext
 
 BUNDLE = "dsh-handrail"
 HOME_ROW = "handrail"

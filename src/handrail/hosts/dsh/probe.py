@@ -7,18 +7,18 @@ import os
 import subprocess
 from collections.abc import Mapping, Sequence
 
-from handrail.composition.composing import row_config
-from handrail.composition.profiles import Profile
-from handrail.composition.rows import ROWS
-from handrail.hosts import starter
 from handrail.hosts.dsh import sidecar
-from handrail.hosts.serving import PATIENCE
-from handrail.locations import Locations
+from handrail.hosts.dsh.config.composition import row_config
+from handrail.hosts.dsh.config.profiles import Profile
+from handrail.hosts.dsh.config.rows import ROWS
+from handrail.serve import spawn
+from handrail.serve.pool import PATIENCE
+from handrail.settings import Locations
 
 
 def problems(profiles: Sequence[Profile], launch: Mapping[str, str], locations: Locations) -> list[str | None]:
     """Return, for each profile, None if the sidecar answers with that profile's settings, else the cause."""
-    argv = starter.command(sidecar.__name__, launch["python"], launch["packages"])
+    argv = spawn.command(sidecar.__name__, launch["python"], launch["packages"])
     env = {"HANDRAIL_STATE": launch["state"], **locations.env}
     lines = [f"{number} {json.dumps(_request(profile, env))}\n" for number, profile in enumerate(profiles)]
     try:

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 import msgspec
 
-from handrail.composition.documents import read_patch
-from handrail.composition.files import PATCH
-from handrail.composition.rows import WHEN_DISABLED
-from handrail.config import Layer
 from handrail.errors import ConfigError, HandrailError
+from handrail.hosts.dsh.config.documents import read_patch
+from handrail.hosts.dsh.config.files import PATCH
+from handrail.hosts.dsh.config.rows import WHEN_DISABLED
+from handrail.settings.sources import Layer
 
 
 class Row(msgspec.Struct, frozen=True):

@@ -14,16 +14,16 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from handrail import tools
-from handrail.composition import snapshots
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.hosts.dsh import slash
 from handrail.hosts.dsh.calls import Tool, translate
+from handrail.hosts.dsh.config import snapshots
 from handrail.hosts.dsh.rows import Row, Rows
-from handrail.hosts.serving import Server
-from handrail.locations import locate
 from handrail.model import Agent, Call
+from handrail.serve import tools
+from handrail.serve.pool import Server
+from handrail.settings import locate
 from handrail.store.database import unusable
 from handrail.wording import escaped
 
@@ -130,7 +130,7 @@ def _before_call(guard: Guard, request: Request) -> dict[str, object]:
 
 
 def _run_tool(guard: Guard, request: Request) -> dict[str, object]:
-    context = tools.Context(guard, request.caller.cwd, request.agent, request.sandbox)
+    context = tools.Caller(guard, request.caller.cwd, request.agent, request.sandbox)
     result = dict(tools.run_tool(request.tool.name, request.tool.arguments, context))
     return {"request": result.pop("request", None), "question": result.pop("question", None), "result": result}
 

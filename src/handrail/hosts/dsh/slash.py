@@ -6,9 +6,11 @@ import argparse
 import shlex
 from typing import NoReturn
 
+from handrail.actions import history
 from handrail.errors import HandrailError
-from handrail.guard import Guard, diffs, history, lines, previews
+from handrail.guard import Guard
 from handrail.model import Agent
+from handrail.render import diffs, lines, previews
 from handrail.wording import escaped
 
 BY = "dsh-command"
@@ -62,20 +64,20 @@ def _look_back(guard: Guard, folder: str, name: str, words: list[str]) -> str:
         parser.add_argument("--path", action="append", default=[])
     if name != "diff":
         parser.add_argument("--yes", "-y", action="store_true")
-    given, means = parser.parse_args(words), guard.means
+    given, context = parser.parse_args(words), guard.context
     if name == "diff":
-        return lines.as_text(diffs.report(means.store, history.shown(means, folder, given.turn), folder))
+        return lines.as_text(diffs.report(context.store, history.shown(context, folder, given.turn), folder))
 
     if name == "redo":
-        plan, again = history.plan_redo(means, folder), words
+        plan, again = history.plan_redo(context, folder), words
     else:
-        plan = history.plan_rewind(means, folder, given.turn, given.path)
+        plan = history.plan_rewind(context, folder, given.turn, given.path)
         # With its number, so that it is the turn which was shown, whatever has happened since.
         again = [str(plan.turn.id), *(word for path in given.path for word in ("--path", path))]
     shown = lines.as_text(previews.preview(plan, folder))
     if plan and not given.yes:
         return f"{shown}\n\nNothing was changed. To go ahead: /handrail {escaped(shlex.join([name, *again]))} --yes"
-    return f"{shown}\n{lines.as_text(previews.outcome(history.carry_out(means, plan), folder))}"
+    return f"{shown}\n{lines.as_text(previews.outcome(history.carry_out(context, plan), folder))}"
 
 
 def _turn(word: str) -> int:

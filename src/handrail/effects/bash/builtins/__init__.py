@@ -1,4 +1,4 @@
-"""Bash's builtins. Each takes a shell and the whole command, and returns the courses that it ends on."""
+"""Bash's builtins. Each takes a shell and the whole command, and returns the branches that it ends on."""
 
 from __future__ import annotations
 
@@ -6,25 +6,25 @@ from collections.abc import Callable
 
 from handrail.effects.bash import conditions
 from handrail.effects.bash.builtins import control, folders, printing, reading, variables
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.command import UNKNOWN_STREAM
 from handrail.syntax.bash.simple import DECLARATIONS
 
 
-def _harmless(shell: Shell, argv: list[str]) -> Courses:
+def _harmless(shell: Shell, argv: list[str]) -> Branches:
     shell.print(UNKNOWN_STREAM)
     return shell.ending(None)
 
 
-def _not_followed(shell: Shell, argv: list[str]) -> Courses:
+def _not_followed(shell: Shell, argv: list[str]) -> Branches:
     if len(argv) > 1:
-        shell.scene.opaque(shell.command(tuple(argv)))
+        shell.sim.opaque(shell.command(tuple(argv)))
     return _harmless(shell, argv)
 
 
 _HARMLESS = "bg caller compgen complete dirs fg hash help jobs times type ulimit umask"
 
-BUILTINS: dict[str, Callable[[Shell, list[str]], Courses]] = {
+BUILTINS: dict[str, Callable[[Shell, list[str]], Branches]] = {
     **dict.fromkeys(_HARMLESS.split(), _harmless),
     **dict.fromkeys(("disown", "kill", "unalias", "wait"), lambda shell, argv: shell.ending(None)),
     **dict.fromkeys(("alias", "enable", "fc", "history"), _not_followed),

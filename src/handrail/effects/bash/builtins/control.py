@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from handrail.effects.bash.shell import Courses, Shell, Variable
+from handrail.effects.bash.shell import Branches, Shell, Variable
 from handrail.effects.bash.subshells import follow_text
 from handrail.effects.bash.text import certain, plain
 from handrail.effects.programs.streams import number
@@ -13,19 +13,19 @@ _SOURCE = "source"
 
 
 def exported_name(function: str) -> str:
-    """Return the name under which bash passes a function on, and the scene remembers its body."""
+    """Return the name under which bash passes a function on, and the simulation remembers its body."""
     return f"BASH_FUNC_{function}%%"
 
 
 def function_named(shell: Shell, name: str) -> Node | None:
     key = exported_name(name)
-    return shell.functions.get(name) or (shell.scene.memory.get(key) if key in shell.env else None)
+    return shell.functions.get(name) or (shell.sim.memory.get(key) if key in shell.env else None)
 
 
-def call(shell: Shell, body: Node, argv: list[str]) -> Courses:
+def call(shell: Shell, body: Node, argv: list[str]) -> Branches:
     process, arguments, loops = shell.process, shell.argv[1:], shell.loops
     if process.doubt and process.calls.count((argv, shell.cwd)) > 1:
-        shell.scene.gap(f"it is not known how often {argv[0]} calls itself")
+        shell.sim.gap(f"it is not known how often {argv[0]} calls itself")
         return shell.ending(None)
     shell.set_arguments(tuple(argv[1:]))
     shell.scopes, shell.loops = (*shell.scopes, {}), 0
@@ -40,24 +40,24 @@ def call(shell: Shell, body: Node, argv: list[str]) -> Courses:
     return _returned(ended)
 
 
-def eval_(shell: Shell, argv: list[str]) -> Courses:
+def eval_(shell: Shell, argv: list[str]) -> Branches:
     shell.status = shell.status if "".join(argv[1:]).strip() else 0
     with shell.process.calling(argv):
         return follow_text(shell, " ".join(argv[1:]))
 
 
-def source(shell: Shell, argv: list[str]) -> Courses:
-    scene, name = shell.scene, plain("".join(argv[1:2]))
-    if "/" not in name and not scene.disk.find(shell.cwd, name):  # it may be on the PATH
-        scene.opaque(shell.command(tuple(argv)))
+def source(shell: Shell, argv: list[str]) -> Branches:
+    sim, name = shell.sim, plain("".join(argv[1:2]))
+    if "/" not in name and not sim.disk.find(shell.cwd, name):  # it may be on the PATH
+        sim.opaque(shell.command(tuple(argv)))
         return shell.ending(None)
-    if not scene.may_exist(shell.cwd, name, in_doubt=True):
+    if not sim.may_exist(shell.cwd, name, in_doubt=True):
         return shell.ending(1)
-    with scene.script(shell.cwd, name) as text, shell.process.calling(_SOURCE):
+    with sim.script(shell.cwd, name) as text, shell.process.calling(_SOURCE):
         if name == "/dev/stdin" and (stdin := shell.command(()).stdin):
             text = stdin()
         if text is None:
-            scene.opaque(shell.command(tuple(argv)))
+            sim.opaque(shell.command(tuple(argv)))
             return shell.ending(None)
         arguments, outer = shell.argv[1:], shell.variable("BASH_SOURCE")
         shell.set_arguments(tuple(argv[2:]) or arguments)
@@ -70,21 +70,21 @@ def source(shell: Shell, argv: list[str]) -> Courses:
     return _returned(ended)
 
 
-def trap(shell: Shell, argv: list[str]) -> Courses:
+def trap(shell: Shell, argv: list[str]) -> Branches:
     args = argv[2:] if argv[1:2] == ["--"] else argv[1:]
     if not args or args[0] in ("-p", "-l"):
         return shell.ending(0)
     text, names = ("-", args) if len(args) == 1 else (args[0], args[1:])
     events = {_EVENTS.get(name) or name.upper().removeprefix("SIG") for name in names}
     if events & {"DEBUG", "RETURN"}:
-        shell.scene.gap("it is not known when a trap runs")
+        shell.sim.gap("it is not known when a trap runs")
     kept = {event: old for event, old in shell.traps.items() if event not in events}
-    shell.scene.step(len(kept))
+    shell.sim.step(len(kept))
     shell.traps = kept if text in ("-", "") else kept | dict.fromkeys(sorted(events), text)
     return shell.ending(0)
 
 
-def leave(shell: Shell, argv: list[str]) -> Courses:
+def leave(shell: Shell, argv: list[str]) -> Branches:
     if argv[0] == "return" and not shell.scopes and _SOURCE not in shell.process.calls:
         return shell.ending(2)
     shell.halt = "exit" if argv[0] == "exit" else "return"
@@ -94,15 +94,15 @@ def leave(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(code % 256 if code is not None else 2 if certain(argv[1]) else None)
 
 
-def leave_loop(shell: Shell, argv: list[str]) -> Courses:
+def leave_loop(shell: Shell, argv: list[str]) -> Branches:
     if shell.loops:
         shell.halt = "break" if argv[0] == "break" else "continue"
         shell.levels = max(1, min(number("".join(argv[1:2])) or 1, shell.loops))
     return shell.ending(0)
 
 
-def _returned(courses: Courses) -> Courses:
-    for shell in courses:
+def _returned(branches: Branches) -> Branches:
+    for shell in branches:
         if shell.halt == "return":
             shell.halt = ""
-    return courses
+    return branches

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from handrail.effects.bash.limits import DISK_STEPS, MAX_FOLDER_DEPTH
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.text import plain, slashed
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.disk import Kind
@@ -13,7 +13,7 @@ from handrail.effects.options import parse
 from handrail.errors import LimitError
 
 
-def cd(shell: Shell, argv: list[str]) -> Courses:
+def cd(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:], stop_at_operand=True)
     if len(options.operands) > 1:
         return shell.ending(1)
@@ -24,7 +24,7 @@ def cd(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(1) if name is None else _enter(shell, plain(name), physical=options.has("-P"))
 
 
-def pushd(shell: Shell, argv: list[str]) -> Courses:
+def pushd(shell: Shell, argv: list[str]) -> Branches:
     args = [arg for arg in argv[1:] if arg != "--"]
     if args[0].startswith(("+", "-")) if args else not shell.stack:
         return _rotate(shell)
@@ -34,22 +34,22 @@ def pushd(shell: Shell, argv: list[str]) -> Courses:
     return _enter_with(shell, name, (_spelt(shell), *rest))
 
 
-def popd(shell: Shell, argv: list[str]) -> Courses:
+def popd(shell: Shell, argv: list[str]) -> Branches:
     return _rotate(shell) if argv[1:] or not shell.stack else _enter_with(shell, shell.stack[0], shell.stack[1:])
 
 
-def pwd(shell: Shell, argv: list[str]) -> Courses:
+def pwd(shell: Shell, argv: list[str]) -> Branches:
     shell.print(stream(slashed(shell.cwd if "-P" in argv else _spelt(shell)) + "\n"))
     return shell.ending(0)
 
 
 def note_folders(shell: Shell, argv: list[str]) -> None:
     """Keep track of the folders that this course can surely enter, after it has run a program."""
-    disk = shell.scene.disk
+    disk = shell.sim.disk
     if argv[0] == "mkdir":
         paths = (disk.absolute(shell.cwd, plain(name)) for name in argv[1:] if not name.startswith("-"))
         made = (path for path in paths if not known(path) or disk.kind(shell.cwd, path) is Kind.FOLDER)
-        shell.scene.step(len(shell.folders) // 50)
+        shell.sim.step(len(shell.folders) // 50)
         shell.folders |= set(map(os.path.normpath, made))
     elif argv[0] in ("mv", "rm", "rmdir"):
         shell.folders = frozenset()
@@ -60,11 +60,11 @@ def note_folders(shell: Shell, argv: list[str]) -> None:
 def _spelt(shell: Shell) -> str:
     """Return the working directory as it was reached, through any links."""
     spelt = plain(shell.get("PWD") or "")
-    same = spelt == shell.cwd or (os.path.isabs(spelt) and shell.scene.disk.locate(spelt, ".") == shell.cwd)
+    same = spelt == shell.cwd or (os.path.isabs(spelt) and shell.sim.disk.locate(spelt, ".") == shell.cwd)
     return spelt if same else shell.cwd
 
 
-def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Courses:
+def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Branches:
     ended = _enter(shell, name)
     for course in ended:
         if course.status == 0:
@@ -73,15 +73,15 @@ def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Courses:
     return ended
 
 
-def _rotate(shell: Shell) -> Courses:
+def _rotate(shell: Shell) -> Branches:
     """Go to a folder on the stack that is not known. An earlier call in the same shell may have put it there."""
     shell.stack = (UNKNOWN,) * (len(shell.stack) + 1)
     return _enter(shell, UNKNOWN)
 
 
-def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
-    scene, disk, old = shell.scene, shell.scene.disk, _spelt(shell)
-    scene.step(DISK_STEPS + len(old) // 2)
+def _enter(shell: Shell, name: str, *, physical: bool = False) -> Branches:
+    sim, disk, old = shell.sim, shell.sim.disk, _spelt(shell)
+    sim.step(DISK_STEPS + len(old) // 2)
     ok: bool | None
     spelt = name if name.startswith(UNKNOWN) else disk.absolute(old, name)
     if not known(spelt):
@@ -93,9 +93,9 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
         spelt = tidy if not physical and disk.locate(old, tidy) == cwd else cwd
         ok = _can_enter(shell, cwd, tidy)
         if ".." in name and not disk.find(old, name.partition("..")[0] or "."):
-            ok = False if scene.exact else ok and None
+            ok = False if sim.exact else ok and None
     if shell.get("CDPATH") not in (UNKNOWN, None, ""):
-        scene.gap("CDPATH is not followed")
+        sim.gap("CDPATH is not followed")
     stayed = [] if ok else shell.fork().ending(1)
     if ok is False:
         return stayed
@@ -108,10 +108,10 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Courses:
 
 
 def _can_enter(shell: Shell, path: str, spelt: str) -> bool | None:
-    scene = shell.scene
-    if not (node := scene.disk.at(path)) or node.kind is not Kind.FOLDER:
-        return False if scene.exact else spelt in shell.folders or None
+    sim = shell.sim
+    if not (node := sim.disk.at(path)) or node.kind is not Kind.FOLDER:
+        return False if sim.exact else spelt in shell.folders or None
     if node.source and not os.access(node.source, os.X_OK):
         return None
     inside = shell.cwd == path or shell.cwd.startswith(path + os.sep)
-    return inside or spelt in shell.folders or not (scene.doubtful(path) or scene.doubtful(spelt)) or None
+    return inside or spelt in shell.folders or not (sim.doubtful(path) or sim.doubtful(spelt)) or None

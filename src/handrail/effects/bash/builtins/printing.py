@@ -8,7 +8,7 @@ import shlex
 from handrail.effects.bash.assignments import assign_text
 from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.parameters import REFERENCE
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.text import SOMETHING, certain, plain
 from handrail.effects.command import UNKNOWN, stream
 from handrail.syntax.bash import escapes
@@ -18,7 +18,7 @@ _DIRECTIVE = re.compile(r"%([-+ #0]*+)(\*|\d*+)(?:\.(\*|\d*+))?(\([^)]*\)T|.?)",
 _DECIMAL = re.compile(r"0?|[-+]?[1-9][0-9]{0,17}")
 
 
-def echo(shell: Shell, argv: list[str]) -> Courses:
+def echo(shell: Shell, argv: list[str]) -> Branches:
     first = next((index for index, arg in enumerate(argv) if index and not _ECHO_FLAGS.fullmatch(arg)), len(argv))
     flags = "".join(argv[1:first])
     text = " ".join(argv[first:]) + "\n" * ("n" not in flags)
@@ -28,7 +28,7 @@ def echo(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(0)
 
 
-def printf(shell: Shell, argv: list[str]) -> Courses:
+def printf(shell: Shell, argv: list[str]) -> Branches:
     name, args = (argv[2], argv[3:]) if argv[1:2] == ["-v"] and argv[2:] else ("", argv[1:])
     if args[:1] == ["--"]:
         args = args[1:]
@@ -49,10 +49,10 @@ def _formatted(shell: Shell, template: str, pending: list[str]) -> str:
         left, at = len(pending), 0
         for found in _DIRECTIVE.finditer(template):
             parts += [escapes.unescape(template[at : found.start()], escapes.FORMAT), _converted(found, pending)]
-            shell.scene.step(2 + len(parts[-1]) // ITEMS_PER_STEP)
+            shell.sim.step(2 + len(parts[-1]) // ITEMS_PER_STEP)
             at = found.end()
         parts.append(escapes.unescape(template[at:], escapes.FORMAT))
-        shell.scene.step(len(template) // ITEMS_PER_STEP)
+        shell.sim.step(len(template) // ITEMS_PER_STEP)
         if len(pending) in (0, left):
             return "".join(parts)
 

@@ -6,7 +6,7 @@ import re
 
 from handrail.effects.bash.assignments import assign_text
 from handrail.effects.bash.fields import delimiter, separators
-from handrail.effects.bash.shell import Courses, Shell
+from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import SOMETHING, certain
 from handrail.effects.command import UNKNOWN
@@ -17,15 +17,15 @@ _ESCAPE = re.compile(r"\\(.?)", re.S)
 _SHIELD = 0xF0000  # an escaped character is moved to a private plane while the line is split
 
 
-def read(shell: Shell, argv: list[str]) -> Courses:
+def read(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:], "-a -d -i -n -N -p -t -u", stop_at_operand=True)
     source = _source(shell, options)
     if source is None or options.has("-n", "-N", "-t"):
         return _take(shell.fork(), options, SOMETHING, 0) + _take(shell, options, "", 1)
     text, start, mark = source.text, shell.offsets.get(source, 0), _mark(options)
-    ended: Courses = []
+    ended: Branches = []
     if isinstance(text, Some) and start < len(text):
-        shell.scene.gap("which lines are read is not known")
+        shell.sim.gap("which lines are read is not known")
         ended = _take(_moved(shell.fork(), source, len(text)), options, "", 1)
     end = _line_end(text, start, mark, raw=options.has("-r"))
     line = text[start:end]
@@ -35,19 +35,19 @@ def read(shell: Shell, argv: list[str]) -> Courses:
     return _take(_moved(shell, source, end + 1), options, line, int(not complete)) + ended
 
 
-def mapfile(shell: Shell, argv: list[str]) -> Courses:
+def mapfile(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:], "-d -n -O -s -u -C -c", stop_at_operand=True)
     source, mark = _source(shell, options), _mark(options)
     items = [UNKNOWN]
     if options.has("-C"):
-        shell.scene.gap("the callback of mapfile is not followed")
+        shell.sim.gap("the callback of mapfile is not followed")
     if source and not options.has("-n", "-O", "-s"):
         if isinstance(source.text, Some):
-            shell.scene.gap("which lines are read is not known")
+            shell.sim.gap("which lines are read is not known")
         *lines, last = source.text[shell.offsets.get(source, 0) :].split(mark)
         items = [line + ("" if options.has("-t") else mark.strip("\0")) for line in lines] + [last] * bool(last)
         _moved(shell, source, len(source.text))
-    shell.scene.step(len(items))
+    shell.sim.step(len(items))
     shell.set((*options.operands, "MAPFILE")[0], dict(enumerate(items)))
     return shell.ending(0)
 
@@ -73,9 +73,9 @@ def _line_end(text: str, start: int, mark: str, *, raw: bool) -> int:
     return line.end() if line else start
 
 
-def _take(shell: Shell, options: Options, line: str, status: int) -> Courses:
+def _take(shell: Shell, options: Options, line: str, status: int) -> Branches:
     """Share a line out among the variables."""
-    shell.scene.step(8 + len(line) // 50)
+    shell.sim.step(8 + len(line) // 50)
     if not options.has("-r"):
         line = _ESCAPE.sub(lambda found: _shielded(found[1]), line)
     names, ifs = options.operands, separators(shell)

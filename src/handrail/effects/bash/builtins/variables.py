@@ -9,7 +9,7 @@ from handrail.effects.bash.arithmetic import elements, evaluate, key_of
 from handrail.effects.bash.assignments import assign, assign_text
 from handrail.effects.bash.builtins.control import exported_name
 from handrail.effects.bash.parameters import REFERENCE
-from handrail.effects.bash.shell import UNSEEN, Courses, Failed, Shell, Variable
+from handrail.effects.bash.shell import UNSEEN, Branches, Failed, Shell, Variable
 from handrail.effects.bash.text import certain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
@@ -22,7 +22,7 @@ _IMPLIED = {"export": "x", "readonly": "r"}
 _LETTERS = {"a": "allexport", "C": "noclobber", "e": "errexit", "f": "noglob", "u": "nounset"}
 
 
-def declare(expander: Expander, program: str, words: Sequence[Word | Assignment]) -> Courses:
+def declare(expander: Expander, program: str, words: Sequence[Word | Assignment]) -> Branches:
     """Follow `declare` or one of its like. All values are expanded before any is assigned."""
     items: list[str | Assignment] = []
     for word in words:
@@ -36,11 +36,11 @@ def declare(expander: Expander, program: str, words: Sequence[Word | Assignment]
     return _declare(expander, program, items)
 
 
-def declare_expanded(shell: Shell, argv: list[str]) -> Courses:
+def declare_expanded(shell: Shell, argv: list[str]) -> Branches:
     return _declare(Expander(shell), argv[0], argv[1:])
 
 
-def _declare(expander: Expander, program: str, items: Sequence[str | Assignment]) -> Courses:
+def _declare(expander: Expander, program: str, items: Sequence[str | Assignment]) -> Branches:
     shell = expander.shell
     flags = [item for item in items if isinstance(item, str) and item.startswith(("-", "+"))]
     added, removed = ("".join(flag[1:] for flag in flags if flag[0] == sign) for sign in "-+")
@@ -52,7 +52,7 @@ def _declare(expander: Expander, program: str, items: Sequence[str | Assignment]
     if {*added} & {*"fFp"} or len(flags) == len(items):
         for name, body in shell.functions.items():
             if name in items and "x" in added:
-                shell.scene.memory[exported_name(name)] = body
+                shell.sim.memory[exported_name(name)] = body
                 shell.env = {**shell.env, exported_name(name): UNKNOWN}
         if "x" in added and "f" in added:
             return shell.ending(0)
@@ -73,7 +73,7 @@ def _declare(expander: Expander, program: str, items: Sequence[str | Assignment]
         elif certain(item):
             status = 1
         else:
-            shell.scene.gap(f"what {program} sets is not known")
+            shell.sim.gap(f"what {program} sets is not known")
     return shell.ending(status)
 
 
@@ -89,15 +89,15 @@ def _mark(shell: Shell, name: str, added: str, removed: str, *, local: bool = Fa
     shell.store(name, variable if flags == variable.flags else Variable(variable.value, flags))
 
 
-def unset(shell: Shell, argv: list[str]) -> Courses:
+def unset(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:], stop_at_operand=True)
     for operand in options.operands:
         found = REFERENCE.fullmatch(operand)
         if options.has("-f") or (operand in shell.functions and operand not in shell.variables):
-            shell.scene.step(len(shell.functions))
+            shell.sim.step(len(shell.functions))
             shell.functions = {name: body for name, body in shell.functions.items() if name != operand}
         elif not found:
-            shell.scene.gap("what is unset is not known")
+            shell.sim.gap("what is unset is not known")
         elif found[2] in (None, "@", "*"):
             name = found[1] if options.has("-n") else shell.resolved(found[1])
             if "r" in shell.variable(name).flags:
@@ -109,12 +109,12 @@ def unset(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(0)
 
 
-def let(shell: Shell, argv: list[str]) -> Courses:
+def let(shell: Shell, argv: list[str]) -> Branches:
     value = evaluate(shell, ",".join(argv[1:]))
     return shell.ending(None if value is None else int(not value))
 
 
-def set_(shell: Shell, argv: list[str]) -> Courses:
+def set_(shell: Shell, argv: list[str]) -> Branches:
     pending = argv[:0:-1]
     if not pending:
         shell.print(UNKNOWN_STREAM)
@@ -127,7 +127,7 @@ def set_(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(0)
 
 
-def shopt(shell: Shell, argv: list[str]) -> Courses:
+def shopt(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:])
     if not options.has("-s", "-u"):
         shell.print(UNKNOWN_STREAM)
@@ -137,7 +137,7 @@ def shopt(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(0)
 
 
-def shift(shell: Shell, argv: list[str]) -> Courses:
+def shift(shell: Shell, argv: list[str]) -> Branches:
     count = number(argv[1]) if argv[1:] else 1
     if count is None:
         shell.set_arguments((UNKNOWN,))
@@ -148,7 +148,7 @@ def shift(shell: Shell, argv: list[str]) -> Courses:
     return shell.ending(0)
 
 
-def getopts(shell: Shell, argv: list[str]) -> Courses:
+def getopts(shell: Shell, argv: list[str]) -> Branches:
     if len(argv) < 3:
         return shell.ending(2)
     args, index = argv[3:] or list(shell.argv[1:]), number(shell.get("OPTIND"))
@@ -160,7 +160,7 @@ def getopts(shell: Shell, argv: list[str]) -> Courses:
     last = (shell.get("-getopts") or "").split(" ")
     seen = int(last[1]) if last[0] == str(index) else 0
     cluster = list(_cluster(argv[1], args, max(index, 1)))
-    shell.scene.step(len(args) + len(cluster))
+    shell.sim.step(len(args) + len(cluster))
     if not cluster[seen:]:
         shell.set("OPTIND", str(index + (args[index - 1 : index] == ["--"])))
         shell.set(argv[2], "?")

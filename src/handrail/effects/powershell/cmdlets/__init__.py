@@ -51,14 +51,14 @@ def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None
 def run(
     session: Session, name: str, cmdlet: Cmdlet, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink
 ) -> None:
-    session.scene.step(10 + len(arguments))
+    session.sim.step(10 + len(arguments))
     session.ok = True
     bound = bind(signature(cmdlet.signature or ""), arguments)
     call = Call(session, name, bound.values, bound.rest, piped, out)
     if cmdlet.signature is not None and (bound.strange or (bound.rest and "..." not in cmdlet.signature)):
         # PowerShell would refuse these, but another version may know them.
         if cmdlet.reach is Reach.WORLD:
-            session.scene.opaque(session.program([name, *(text(one.value) for one in arguments)]))
+            session.sim.opaque(session.program([name, *(text(one.value) for one in arguments)]))
         readers.unknown(call)
         return
     if truth(bound.values.get("whatif", session.get("whatifpreference"))) and cmdlet in _CHANGING:

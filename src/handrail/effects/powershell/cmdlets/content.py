@@ -14,15 +14,15 @@ from handrail.effects.programs.windows import run_native
 
 
 def _write(call: Call, content: Stream, *, appends: bool = False) -> None:
-    scene = call.session.scene
+    sim = call.session.sim
 
     def write(path: str) -> None:
         if appends or call.get("append") is True:
-            call.report(drives.append(scene, path, content))
+            call.report(drives.append(sim, path, content))
         elif call.get("noclobber") is True:
-            call.report(drives.create(scene, path, content))
+            call.report(drives.create(sim, path, content))
         else:
-            call.report(drives.write(scene, path, content))
+            call.report(drives.write(sim, path, content))
 
     for_each(call, write)
 
@@ -38,10 +38,10 @@ def _set(call: Call, *, appends: bool = False) -> None:
 
 
 def _clear(call: Call) -> None:
-    scene = call.session.scene
+    sim = call.session.sim
     for_each(
         call,
-        lambda path: call.report(drives.exists(scene, path) is not False and drives.write(scene, path, stream(""))),
+        lambda path: call.report(drives.exists(sim, path) is not False and drives.write(sim, path, stream(""))),
     )
 
 
@@ -63,23 +63,23 @@ def _export(call: Call) -> None:
 
 def _download(call: Call) -> None:
     if call.text("outfile"):
-        drives.write(call.session.scene, call.session.path(call.get("outfile")))
+        drives.write(call.session.sim, call.session.path(call.get("outfile")))
     call.report(None)
     call.emit(UNKNOWN)
 
 
 def _compress(call: Call) -> None:
-    scene, path = call.session.scene, call.session.path(call.get("destinationpath"))
+    sim, path = call.session.sim, call.session.path(call.get("destinationpath"))
     path += "" if "." in drives.name_of(path) else ".zip"
-    call.report((drives.write if call.has("force", "update") else drives.create)(scene, path))
+    call.report((drives.write if call.has("force", "update") else drives.create)(sim, path))
 
 
 def _expand(call: Call) -> None:
     for archive in (path for name in possible(given(call)) for path in expand(call, name)):
         folder = call.session.path(call.text("destinationpath") or drives.name_of(archive).removesuffix(".zip"))
-        drives.make_folder(call.session.scene, folder)
+        drives.make_folder(call.session.sim, folder)
         argv = ["unzip", "-o" if call.has("force") else "-n", archive, "-d", folder]
-        call.report(run_native(call.session.scene, call.session.program(argv)).ok)
+        call.report(run_native(call.session.sim, call.session.program(argv)).ok)
 
 
 _SET = PATHS + "Value=1 PassThru NoNewline Encoding= AsByteStream"

@@ -14,7 +14,7 @@ from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, for_each, given, is_wild, setting
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, text, written
-from handrail.model import Op, Worry
+from handrail.model import Op, Rule
 from handrail.paths import within
 
 
@@ -22,7 +22,7 @@ def _remove(call: Call) -> None:
     narrowed = any(call.get(name) for name in ("filter", "include", "exclude"))
 
     def remove(path: str) -> None:
-        is_link = call.session.scene.disk.kind(drives.ROOT, path, follow=False) is Kind.LINK
+        is_link = call.session.sim.disk.kind(drives.ROOT, path, follow=False) is Kind.LINK
         if narrowed and is_link and not is_wild(call, given(call)[0]):
             _remove_chosen(call, os.path.join(path, ""))  # with a filter, it goes through a link that it is given
         (_remove_chosen if narrowed and call.has("recurse") else _remove_one)(call, path)
@@ -32,10 +32,10 @@ def _remove(call: Call) -> None:
 
 
 def _remove_one(call: Call, path: str) -> None:
-    scene = call.session.scene
-    if call.has("recurse") or scene.disk.kind(drives.ROOT, path, follow=False) is not Kind.FOLDER:
-        call.report(drives.delete(scene, path, recursive=call.has("recurse")))
-    elif not call.report(drives.delete_empty_folder(scene, path)):
+    sim = call.session.sim
+    if call.has("recurse") or sim.disk.kind(drives.ROOT, path, follow=False) is not Kind.FOLDER:
+        call.report(drives.delete(sim, path, recursive=call.has("recurse")))
+    elif not call.report(drives.delete_empty_folder(sim, path)):
         call.session.may_leave("error")  # it needs an answer to a prompt, which nobody is there to give
 
 
@@ -44,23 +44,23 @@ def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
 
     So an excluded folder is emptied all the same, and a picked subfolder goes whole, excluded names and all.
     """
-    scene = call.session.scene
-    node, picked = drives.node(scene, path, follow=False), chosen(call, path)
-    scene.step(3)
+    sim = call.session.sim
+    node, picked = drives.node(sim, path, follow=False), chosen(call, path)
+    sim.step(3)
     if not drives.examinable(path):
-        drives.delete(scene, path, recursive=True)
-    elif not (folder := drives.node(scene, path) if top and not picked else node) or folder.kind is not Kind.FOLDER:
+        drives.delete(sim, path, recursive=True)
+    elif not (folder := drives.node(sim, path) if top and not picked else node) or folder.kind is not Kind.FOLDER:
         if node and chosen(call, path, named=top):
-            drives.delete(scene, path)
+            drives.delete(sim, path)
     elif picked and not (top and call.get("exclude") and _spares(call, path, folder)):
-        drives.delete(scene, path, recursive=True)
-    elif top and drives.below(scene, path) is None:
-        drives.bound(scene, Op.DELETE, path)
+        drives.delete(sim, path, recursive=True)
+    elif top and drives.below(sim, path) is None:
+        drives.bound(sim, Op.DELETE, path)
     elif picked or call.get("include") or call.get("filter") or "literalpath" not in call.values:
         for entry in folder.entries():
             _remove_chosen(call, os.path.join(path, entry.name), top=False)
         if node is not folder and chosen(call, path, named=True):  # the link that it went through
-            drives.delete(scene, path)
+            drives.delete(sim, path)
 
 
 def _spares(call: Call, path: str, folder: Node) -> bool:
@@ -73,11 +73,11 @@ def _destination(call: Call) -> str:
 
 
 def _move(call: Call) -> None:
-    scene = call.session.scene
+    sim = call.session.sim
 
     def move(path: str) -> None:
-        to = drives.inside(scene, path, _destination(call))
-        if drives.is_folder(scene, path) and not drives.node(scene, _destination(call)):
+        to = drives.inside(sim, path, _destination(call))
+        if drives.is_folder(sim, path) and not drives.node(sim, _destination(call)):
             to = _destination(call).rstrip(os.sep)
         if call.report(_move_to(call, path, to)) is not False and call.has("passthru"):
             call.emit(Item(to))
@@ -89,26 +89,26 @@ def _move(call: Call) -> None:
 
 def _move_to(call: Call, path: str, to: str) -> bool | None:
     """Onto a folder that is there, some versions fail and others merge the two."""
-    scene = call.session.scene
-    source, there = drives.node(scene, path, follow=False), drives.node(scene, to)
+    sim = call.session.sim
+    source, there = drives.node(sim, path, follow=False), drives.node(sim, to)
     if not source or not there or source.kind is not Kind.FOLDER or there.kind is not Kind.FOLDER or within(to, path):
-        return drives.move(scene, path, to, replace=call.has("force"))
-    scene.step(drives.PATH_STEPS)
-    with scene.unsure():
+        return drives.move(sim, path, to, replace=call.has("force"))
+    sim.step(drives.PATH_STEPS)
+    with sim.unsure():
         for entry in source.entries():
             _move_to(call, os.path.join(path, entry.name), os.path.join(to, entry.name))
-        drives.delete_empty_folder(scene, path)
+        drives.delete_empty_folder(sim, path)
     return None
 
 
 def _rename(call: Call) -> None:
     def rename(path: str) -> None:
         folder, name = os.path.dirname(path.rstrip(os.sep)), re.sub(r"^\.[\\/]", "", call.text("newname"))
-        to = drives.resolve(call.session.scene, folder, os.path.join(".", name) if name.startswith(UNKNOWN) else name)
+        to = drives.resolve(call.session.sim, folder, os.path.join(".", name) if name.startswith(UNKNOWN) else name)
         if not name or (known(to) and os.path.dirname(to) != folder):
             call.report(False)
         elif to != path:
-            call.report(drives.move(call.session.scene, path, to, replace=False))
+            call.report(drives.move(call.session.sim, path, to, replace=False))
 
     name = given(call)[0]
     if is_wild(call, name) and not expand(call, name):
@@ -117,43 +117,43 @@ def _rename(call: Call) -> None:
 
 
 def _copy(call: Call) -> None:
-    scene = call.session.scene
+    sim = call.session.sim
 
     def copy(path: str) -> None:
-        to = drives.inside(scene, path, _destination(call))
-        if not drives.is_folder(scene, path):
-            result = drives.copy(scene, path, to) if to != path else False
+        to = drives.inside(sim, path, _destination(call))
+        if not drives.is_folder(sim, path):
+            result = drives.copy(sim, path, to) if to != path else False
         else:
-            result = _copy_folder(call, path, to if drives.node(scene, _destination(call)) else _destination(call))
+            result = _copy_folder(call, path, to if drives.node(sim, _destination(call)) else _destination(call))
         if call.report(result) is not False and call.has("passthru"):
             call.emit(Item(to))
 
     # A folder that is named outright is copied whatever the filters say, which then pick among its files.
-    for_each(call, copy, filtered=not drives.is_folder(scene, call.session.path(given(call)[0])))
+    for_each(call, copy, filtered=not drives.is_folder(sim, call.session.path(given(call)[0])))
 
 
 def _copy_folder(call: Call, path: str, to: str) -> bool | None:
-    scene, to = call.session.scene, to.rstrip(os.sep) or to
+    sim, to = call.session.sim, to.rstrip(os.sep) or to
     if not call.has("recurse"):
-        return drives.make_folder(scene, to)
-    entries = drives.below(scene, path) if call.get("filter") or call.get("exclude") else None
+        return drives.make_folder(sim, to)
+    entries = drives.below(sim, path) if call.get("filter") or call.get("exclude") else None
     if entries is None:
-        drives.make_folder(scene, os.path.dirname(to))
-        return drives.copy(scene, path, to)
-    drives.make_folder(scene, to)
+        drives.make_folder(sim, os.path.dirname(to))
+        return drives.copy(sim, path, to)
+    drives.make_folder(sim, to)
     for source, entry in entries:
         target = os.path.join(to, os.path.relpath(source, path))
         if entry.kind is Kind.FOLDER:
-            drives.make_folder(scene, target)
+            drives.make_folder(sim, target)
         elif chosen(call, source):
-            drives.copy(scene, source, target)
+            drives.copy(sim, source, target)
     return None
 
 
 def _new(call: Call, *, kind: str = "") -> None:
     def new(parent: Value, _out: object) -> None:
         if setting(parent):
-            call.session.scene.gap(f"{call.name} changes settings of the system")
+            call.session.sim.gap(f"{call.name} changes settings of the system")
             return
         path = call.session.path(os.path.join(text(parent), call.text("name")) if call.text("name") else parent)
         path = os.path.normpath(path)
@@ -164,40 +164,38 @@ def _new(call: Call, *, kind: str = "") -> None:
 
 
 def _make(call: Call, path: str, kind: str) -> bool | None:
-    scene = call.session.scene
-    there = drives.node(scene, path, follow=False)
+    sim = call.session.sim
+    there = drives.node(sim, path, follow=False)
     if there and not call.has("force"):
-        return drives.failure(scene)
+        return drives.failure(sim)
     if "directory".startswith(kind) or kind == "container":
-        return drives.is_folder(scene, path) or drives.make_folder(scene, path)
+        return drives.is_folder(sim, path) or drives.make_folder(sim, path)
     if "file".startswith(kind) or not known(kind):
         content = stream(written(call.inputs("value"), end=""))
         return (
-            drives.write(scene, path, content, parents=True)
-            if call.has("force")
-            else drives.create(scene, path, content)
+            drives.write(sim, path, content, parents=True) if call.has("force") else drives.create(sim, path, content)
         )
-    if there and there.kind is Kind.FOLDER and drives.delete_empty_folder(scene, path) is False:
+    if there and there.kind is Kind.FOLDER and drives.delete_empty_folder(sim, path) is False:
         return False
     if call.has("force"):
-        drives.make_folder(scene, os.path.dirname(path))
+        drives.make_folder(sim, os.path.dirname(path))
     if "hardlink".startswith(kind):
-        return scene.hard_link(drives.ROOT, call.session.path(call.get("value")), path)
+        return sim.hard_link(drives.ROOT, call.session.path(call.get("value")), path)
     start = os.path.dirname(path) if "symboliclink".startswith(kind) else call.session.cwd
-    return drives.link(scene, path, drives.resolve(scene, start, call.text("value")))
+    return drives.link(sim, path, drives.resolve(sim, start, call.text("value")))
 
 
 def _temporary(call: Call) -> None:
-    call.emit(Item(call.session.scene.make_temporary()))
+    call.emit(Item(call.session.sim.make_temporary()))
 
 
 def _touch(call: Call) -> None:
-    for_each(call, lambda path: call.report(drives.touch(call.session.scene, path)))
+    for_each(call, lambda path: call.report(drives.touch(call.session.sim, path)))
 
 
 def _erase(call: Call) -> None:
-    call.session.scene.gap(f"{call.name} acts on a whole drive")
-    call.session.scene.concern(Worry.UNSEEN, f"{call.name} erases what is on a drive, for good")
+    call.session.sim.gap(f"{call.name} acts on a whole drive")
+    call.session.sim.risk(Rule.UNSEEN, f"{call.name} erases what is on a drive, for good")
 
 
 _NEW = "Path=0 Name= ItemType|Type= Value|Target= Force Credential="

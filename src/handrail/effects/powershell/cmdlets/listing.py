@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from handrail.effects import drives
-from handrail.effects.account import MAX_STEPS
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind, Node
+from handrail.effects.effect_log import MAX_STEPS
 from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, hidden, is_wild, setting
 from handrail.effects.powershell.operators import pattern_of
@@ -39,30 +39,30 @@ def _children(call: Call) -> None:
 
 
 def _listed(call: Call, name: Value) -> list[Value]:
-    scene, path = call.session.scene, call.session.path(name)
+    sim, path = call.session.sim, call.session.path(name)
     folder = os.path.dirname(path) if is_wild(call, name) else path
-    found = _found(call, name) if drives.examinable(path) and scene.steps < MAX_STEPS / 2 else None
+    found = _found(call, name) if drives.examinable(path) and sim.steps < MAX_STEPS / 2 else None
     if found is None:
         unlisted = os.path.join(re.sub(r"[*?]+", UNKNOWN, folder), UNKNOWN)
         return [UNKNOWN if call.has("name") else Item(unlisted)]
-    scene.step(len(found) // 2)
+    sim.step(len(found) // 2)
     found = [one for one in found if chosen(call, one, named=one == path) and _wanted(call, one)]
-    if not found and not is_wild(call, name) and not drives.node(scene, path):
-        call.report(drives.failure(scene))
-    start = len(os.path.join(folder, "")) if drives.is_folder(scene, folder) else len(os.path.dirname(folder)) + 1
+    if not found and not is_wild(call, name) and not drives.node(sim, path):
+        call.report(drives.failure(sim))
+    start = len(os.path.join(folder, "")) if drives.is_folder(sim, folder) else len(os.path.dirname(folder)) + 1
     values: list[Value] = [one[start:] if call.has("name") else Item(one) for one in found]
     if call.has("attributes", "readonly", "system") or not known(call.text("filter")):
         values = list(map(maybe, values))
-    return values if scene.exact else [*values, PERHAPS_MORE]
+    return values if sim.exact else [*values, PERHAPS_MORE]
 
 
 def _found(call: Call, name: Value) -> list[str] | None:
     """Return all that Get-ChildItem looks at, or None if that is too much."""
-    scene, path = call.session.scene, call.session.path(name).rstrip(os.sep) or os.sep
+    sim, path = call.session.sim, call.session.path(name).rstrip(os.sep) or os.sep
     deep = call.has("recurse") or "depth" in call.values
     narrowed = bool(call.get("include") or call.get("exclude"))
     folder, last = os.path.split(path)
-    if deep and not drives.is_folder(scene, path) and not is_wild(call, folder):
+    if deep and not drives.is_folder(sim, path) and not is_wild(call, folder):
         # The last part is then a name to look for at every depth.
         everything = _under(call, folder, links=narrowed or last != "*")
         if everything is None:
@@ -72,8 +72,8 @@ def _found(call: Call, name: Value) -> list[str] | None:
         return list(dict.fromkeys(fitting + [one for top in tops for one in _under(call, top, links=True) or []]))
     found: list[str] = []
     for top in expand(call, name):
-        if not drives.is_folder(scene, top) or (is_wild(call, name) and not deep and not narrowed):
-            found += [top] if drives.node(scene, top, follow=False) else []
+        if not drives.is_folder(sim, top) or (is_wild(call, name) and not deep and not narrowed):
+            found += [top] if drives.node(sim, top, follow=False) else []
         elif deep or not call.get("include") or chosen(call, top):
             below = _under(call, top, links=narrowed) if deep else list(_entries(call, top))
             if below is None:
@@ -83,52 +83,52 @@ def _found(call: Call, name: Value) -> list[str] | None:
 
 
 def _entries(call: Call, folder: str) -> Iterator[str]:
-    node = drives.node(call.session.scene, folder)
+    node = drives.node(call.session.sim, folder)
     entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is Kind.FILE, one.name.lower()))
     for entry in entries:
         path = os.path.join(folder, entry.name)
-        if call.has("force", "hidden", "attributes") or not hidden(call.session.scene, path):
+        if call.has("force", "hidden", "attributes") or not hidden(call.session.sim, path):
             yield path
 
 
 def _under(call: Call, top: str, *, links: bool) -> list[str] | None:
     """Windows PowerShell always goes through links to folders, and later versions do when they match names."""
-    scene, depth = call.session.scene, integer(call.values.get("depth", UNKNOWN))
+    sim, depth = call.session.sim, integer(call.values.get("depth", UNKNOWN))
     links = links or drives.WINDOWS or call.has("followsymlink")
     found: list[str] = []
     pending, seen = [(top, 0)], set[Node | None]()
     while pending:
         folder, level = pending.pop()
-        if (node := drives.node(scene, folder)) in seen:
+        if (node := drives.node(sim, folder)) in seen:
             continue
         seen.add(node)
         entries = list(_entries(call, folder))
         found += entries
-        scene.step(1 + len(entries) // 8)
+        sim.step(1 + len(entries) // 8)
         if len(found) > drives.MAX_LISTED:
             return None
         for path in reversed(entries) if node and (depth is None or level < depth) else ():
             kind = entry.kind if node and (entry := node.child(drives.name_of(path))) else None
-            if kind is Kind.FOLDER or (kind is Kind.LINK and links and drives.is_folder(scene, path)):
+            if kind is Kind.FOLDER or (kind is Kind.LINK and links and drives.is_folder(sim, path)):
                 pending.append((path, level + 1))
     return found
 
 
 def _wanted(call: Call, path: str) -> bool:
-    scene = call.session.scene
-    if call.get("hidden") is True and not hidden(scene, path):
+    sim = call.session.sim
+    if call.get("hidden") is True and not hidden(sim, path):
         return False
     kinds = {name for name in ("file", "directory") if call.get(name) is True}
     if attribute := re.fullmatch(r"(!?)d(irectory)?", call.text("attributes").lower()):
         kinds.add("file" if attribute[1] else "directory")
-    return not kinds or kinds == {"directory" if drives.is_folder(scene, path) else "file"}
+    return not kinds or kinds == {"directory" if drives.is_folder(sim, path) else "file"}
 
 
 def _existing(call: Call, name: Value, make: Callable[[str], list[Value]]) -> list[Value]:
-    scene = call.session.scene
+    sim = call.session.sim
     found: list[Value] = []
     for path in expand(call, name):
-        if drives.node(scene, path, follow=False) or call.report(drives.exists(scene, path)) is None:
+        if drives.node(sim, path, follow=False) or call.report(drives.exists(sim, path)) is None:
             found += make(path.rstrip(os.sep) or path) if chosen(call, path, named=not is_wild(call, name)) else []
     return found
 
@@ -159,13 +159,13 @@ def _content(call: Call) -> None:
 
 
 def _test(call: Call) -> None:
-    scene, kind = call.session.scene, call.text("pathtype").lower()
+    sim, kind = call.session.sim, call.text("pathtype").lower()
 
     def test(name: Value) -> list[Value]:
-        if drives.exists(scene, call.session.path(name)) is None or call.has("isvalid", "olderthan", "newerthan"):
+        if drives.exists(sim, call.session.path(name)) is None or call.has("isvalid", "olderthan", "newerthan"):
             return [UNKNOWN]
-        paths = [path for path in expand(call, name) if drives.node(scene, path, follow=False) and chosen(call, path)]
-        return [any(kind in ("", "any") or drives.is_folder(scene, path) == kind.startswith("c") for path in paths)]
+        paths = [path for path in expand(call, name) if drives.node(sim, path, follow=False) and chosen(call, path)]
+        return [any(kind in ("", "any") or drives.is_folder(sim, path) == kind.startswith("c") for path in paths)]
 
     if call.text("path") or call.text("literalpath"):
         _for_names(call, test)

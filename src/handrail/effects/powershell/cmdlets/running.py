@@ -31,7 +31,7 @@ def _block(call: Call) -> None:
         arguments = [Argument(value) for value in items(call.get("argumentlist"))]
         call_block(call.session, block, arguments, call.out, call.piped, scope={})
     else:
-        call.session.scene.gap(f"what {call.name} runs is not followed")
+        call.session.sim.gap(f"what {call.name} runs is not followed")
         call.emit(UNKNOWN)
 
 
@@ -39,17 +39,17 @@ def _timed(call: Call) -> None:
     if isinstance(block := call.get("expression"), Block):
         call.session.run_on(block, None, None)
     else:
-        call.session.scene.gap(f"what {call.name} runs is not followed")
+        call.session.sim.gap(f"what {call.name} runs is not followed")
     call.emit(UNKNOWN)
 
 
 def _module(call: Call) -> None:
     for name in possible(call.get("name")):
         path = call.session.path(name)
-        if path.lower().endswith((".psm1", ".ps1")) and drives.node(call.session.scene, path):
+        if path.lower().endswith((".psm1", ".ps1")) and drives.node(call.session.sim, path):
             call_file(call.session, path, [], None, dot=True)
         else:
-            call.session.scene.gap(f"the module {text(name)} is not followed")
+            call.session.sim.gap(f"the module {text(name)} is not followed")
 
 
 def _process(call: Call) -> None:
@@ -57,19 +57,19 @@ def _process(call: Call) -> None:
     session, name, line = call.session, call.text("filepath"), joined(" ", possible(call.get("argumentlist")))
     for redirect in ("redirectstandardoutput", "redirectstandarderror"):
         if call.text(redirect):
-            drives.write(session.scene, session.path(call.get(redirect)))
+            drives.write(session.sim, session.path(call.get(redirect)))
     command = replace(session.program([name]), cwd=session.path(call.text("workingdirectory") or "."))
     if CMD.fullmatch(name):
-        run_cmd(session.scene, line, command)
+        run_cmd(session.sim, line, command)
     else:
-        run_native(session.scene, replace(command, argv=(name, *cmd.arguments(line))))
+        run_native(session.sim, replace(command, argv=(name, *cmd.arguments(line))))
     call.report(None)
     call.emit(UNKNOWN if call.has("passthru") else None)
 
 
 def _add_type(call: Call) -> None:
     if "assemblyname" not in call.values:
-        call.session.scene.gap("the code that Add-Type compiles is not followed")
+        call.session.sim.gap("the code that Add-Type compiles is not followed")
 
 
 CMDLETS = {

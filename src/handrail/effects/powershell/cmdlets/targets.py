@@ -13,7 +13,7 @@ from handrail.effects.command import UNKNOWN, known
 from handrail.effects.powershell.cmdlets.call import Call
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, items, possible, text, vague
-from handrail.effects.scene import Scene
+from handrail.effects.simulation import Simulation
 
 _WILD = re.compile(r"[*?[]")
 _SETTINGS = re.compile(r"(env|variable|function|alias|hk\w+|registry|cert|wsman):+[\\/]?(.*)", re.IGNORECASE)
@@ -40,7 +40,7 @@ def is_wild(call: Call, name: Value) -> bool:
 
 def expand(call: Call, name: Value) -> list[str]:
     """Return the paths that one name stands for. A plain one is returned whether it exists or not."""
-    scene, path = call.session.scene, call.session.path(name)
+    sim, path = call.session.sim, call.session.path(name)
     if not is_wild(call, name):
         return [path]
     if not drives.examinable(path):
@@ -50,10 +50,8 @@ def expand(call: Call, name: Value) -> list[str]:
     pattern = re.sub(r"[*?[]", r"`\g<0>", base) + path[len(base) :] if path.startswith(base) else path
     if call.get("include") and "[" in drives.name_of(text(name)):
         pattern = os.path.join(os.path.dirname(pattern), "*")  # -Include takes the place of such a pattern
-    matches = sorted(
-        drives.matching(scene, pattern, drives.like, "*?["), key=lambda one: not drives.is_folder(scene, one)
-    )
-    return [match for match in matches if call.has("force", "hidden") or not hidden(scene, match)]
+    matches = sorted(drives.matching(sim, pattern, drives.like, "*?["), key=lambda one: not drives.is_folder(sim, one))
+    return [match for match in matches if call.has("force", "hidden") or not hidden(sim, match)]
 
 
 def for_each(call: Call, action: Callable[[str], object], *, filtered: bool = True) -> None:
@@ -78,7 +76,7 @@ def _change_setting(call: Call, drive: str, name: str) -> None:
     if drive in ("env", "variable"):
         call.session.set(f"{drive}:{name}", call.get("value"))
     elif drive not in ("function", "alias"):
-        call.session.scene.gap(f"{call.name} changes settings of the system")
+        call.session.sim.gap(f"{call.name} changes settings of the system")
 
 
 def chosen(call: Call, path: str, *, named: bool = False) -> bool:
@@ -95,10 +93,10 @@ def chosen(call: Call, path: str, *, named: bool = False) -> bool:
     )
 
 
-def hidden(scene: Scene, path: str) -> bool:
+def hidden(sim: Simulation, path: str) -> bool:
     if not drives.WINDOWS:
         return drives.name_of(path).startswith(".")
-    node = drives.node(scene, path, follow=False)
+    node = drives.node(sim, path, follow=False)
     with suppress(OSError):
         attributes = getattr(os.lstat(node.source), "st_file_attributes", 0) if node and node.source else 0
         return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)

@@ -1,1 +1,0 @@
-"""DSH's own configuration: its layers, the check, snapshots, recovery and import."""

@@ -1,0 +1,1 @@
+"""Turns, points, whose change is whose, rewinding and pruning."""

@@ -1,0 +1,20 @@
+"""Finishing or rolling back what a process left when it died."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from handrail.errors import HandrailError
+from handrail.history import rewinds
+from handrail.store import restores, trash
+from handrail.store.database import Store
+
+
+def recover(store: Store) -> None:
+    """Leave alone what a live process is doing. What cannot be mended now is tried again, and `verify` reports it."""
+    if trash.interrupted(store):
+        with suppress(HandrailError, OSError):
+            trash.finish_interrupted(store)
+    if restores.interrupted(store) or rewinds.interrupted(store):
+        with suppress(HandrailError, OSError), restores.restore_lock(store, wait=0):
+            rewinds.finish_interrupted(store)

@@ -1,0 +1,184 @@
+"""Conversations, their turns and the calls that were let through."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from handrail.model import Agent
+from handrail.store.database import Store
+
+_STANDING = """
+    SELECT host, session, conversation, turns.id, workspace, conversations.started, extensions
+    FROM turns JOIN conversations ON conversations.id = conversation
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class CurrentTurn:
+    """A conversation, at one of its turns."""
+
+    host: str
+    session: str
+    conversation: int
+    turn: int
+    workspace: str
+    started: float
+    extensions: int
+
+    @property
+    def caller(self) -> str:
+        return f"{self.host}:{self.session}"
+
+
+@dataclass(frozen=True, slots=True)
+class CallRecord:
+    """A call that was let through. The fields are the columns of `calls`."""
+
+    id: int
+    turn: int
+    subagent: str
+    host_id: str
+    tool: str
+    host_pid: int | None
+    writes: bool
+    complete: bool
+    lingers: bool
+    approved: str
+    request: str | None
+    shell_id: str | None
+    shell_cwd: str | None
+    opened: float
+    closed: float | None
+
+
+def find(store: Store, agent: Agent) -> CurrentTurn | None:
+    """Return the agent's conversation at its latest turn."""
+    latest = f"{_STANDING} WHERE host = ? AND session = ? ORDER BY turns.id DESC LIMIT 1"
+    return CurrentTurn(*row) if (row := store.row(latest, agent.host, agent.conversation)) else None
+
+
+def at(store: Store, turn: int) -> CurrentTurn:
+    return CurrentTurn(*store.rows(f"{_STANDING} WHERE turns.id = ?", turn)[0])
+
+
+def latest(store: Store, workspace: str) -> CurrentTurn | None:
+    """Return the workspace's newest turn, or failing that the newest of all."""
+    row = store.row(f"{_STANDING} ORDER BY workspace = ? DESC, turns.id DESC LIMIT 1", workspace)
+    return CurrentTurn(*row) if row else None
+
+
+def join(store: Store, agent: Agent, workspace: Callable[[], str]) -> CurrentTurn:
+    """Return where the agent stands, starting its conversation if it is new."""
+    if found := find(store, agent):
+        return found
+    with store.transaction(durable=False):
+        new = "INSERT OR IGNORE INTO conversations (host, session, workspace, started) VALUES (?, ?, ?, ?)"
+        store.run(new, agent.host, agent.conversation, workspace(), time.time())
+        same = "SELECT id FROM conversations WHERE host = ? AND session = ?"
+        return find(store, agent) or at(store, _add_turn(store, store.value(same, agent.host, agent.conversation), ""))
+
+
+def begin(store: Store, current: CurrentTurn, prompt: str) -> None:
+    first_line = prompt.strip().partition("\n")[0].strip()[:200]
+    with store.transaction(durable=False):
+        # The turn that a conversation starts with is taken over, unless calls came before any message.
+        unused = "id = ? AND prompt = '' AND extensions = 0 AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = turns.id)"
+        taken = store.run(
+            f"UPDATE turns SET prompt = ?, started = ? WHERE {unused}", first_line, time.time(), current.turn
+        )
+        if not taken.rowcount:
+            _add_turn(store, current.conversation, first_line)
+
+
+def extend(store: Store, turn: int) -> None:
+    with store.transaction():
+        store.run("UPDATE turns SET extensions = extensions + 1 WHERE id = ?", turn)
+
+
+def take_note(store: Store, conversation: int) -> str | None:
+    """Return what the model has yet to be told, once."""
+    with store.transaction(durable=False):
+        note: str | None = store.value("SELECT note FROM conversations WHERE id = ?", conversation)
+        store.run("UPDATE conversations SET note = NULL WHERE id = ? AND note IS NOT NULL", conversation)
+    return note
+
+
+def take_untold(store: Store, turn: int) -> list[CallRecord]:
+    """Return the turn's finished calls that the person has had no notice about, once."""
+    with store.transaction(durable=False):
+        untold = "turn = ? AND closed AND calls.id > told"
+        calls = _calls(store, untold, turn)
+        if calls:
+            store.run("UPDATE turns SET told = ? WHERE id = ?", calls[-1].id, turn)
+    return calls
+
+
+def open_call(store: Store, turn: int, agent: Agent, host_id: str, tool: str, **columns: object) -> int:
+    values = {"turn": turn, "subagent": agent.subagent, "host_id": host_id, "tool": tool, "opened": time.time()}
+    values |= columns
+    with store.transaction():
+        insert = f"INSERT INTO calls ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) RETURNING id"
+        return int(store.value(insert, *values.values()))
+
+
+def close_call(store: Store, call: int, *, lingers: bool) -> None:
+    with store.transaction(durable=False):
+        store.run("UPDATE calls SET closed = coalesce(closed, ?), lingers = ? WHERE id = ?", time.time(), lingers, call)
+
+
+def forget_shell_move(store: Store, call: int) -> None:
+    """The call never ran, so its shell still stands where it did."""
+    store.run("UPDATE calls SET shell_id = NULL WHERE id = ?", call)
+
+
+def drop_call(store: Store, call: int) -> None:
+    with store.transaction(durable=False):
+        store.run("DELETE FROM calls WHERE id = ?", call)
+
+
+def unsettled(store: Store, conversation: int) -> list[CallRecord]:
+    """Return the conversation's calls that are open or may still write, oldest first."""
+    return _calls(store, "(closed IS NULL OR lingers) AND +conversation = ?", conversation)
+
+
+def running(store: Store) -> list[CallRecord]:
+    """Return the open calls that can start programs, oldest first."""
+    return _calls(store, "closed IS NULL AND host_pid IS NOT NULL")
+
+
+def first_incomplete(store: Store, conversation: int) -> int | None:
+    first = "SELECT min(calls.id) FROM calls JOIN turns ON turns.id = turn WHERE conversation = ? AND NOT complete"
+    found: int | None = store.value(first, conversation)
+    return found
+
+
+def shell_directory(store: Store, conversation: int, agent: Agent, shell_id: str) -> str | None:
+    """Return where the last call left a shell that keeps its directory."""
+    last = """
+        SELECT shell_cwd FROM turns JOIN calls ON turn = turns.id
+        WHERE conversation = ? AND subagent = ? AND shell_id = ? ORDER BY turns.id DESC, calls.id DESC LIMIT 1
+    """
+    found: str | None = store.value(last, conversation, agent.subagent, shell_id)
+    return found
+
+
+def mark_seen(store: Store, host: str) -> None:
+    with store.transaction(durable=False):
+        store.run("INSERT OR REPLACE INTO hosts VALUES (?, ?)", host, time.time())
+
+
+def last_seen(store: Store, host: str) -> float | None:
+    seen: float | None = store.value("SELECT seen FROM hosts WHERE name = ?", host)
+    return seen
+
+
+def _add_turn(store: Store, conversation: int, prompt: str) -> int:
+    insert = "INSERT INTO turns (conversation, prompt, started) VALUES (?, ?, ?) RETURNING id"
+    return int(store.value(insert, conversation, prompt, time.time()))
+
+
+def _calls(store: Store, condition: str, *values: object) -> list[CallRecord]:
+    rows = store.rows(f"SELECT calls.* FROM calls JOIN turns ON turns.id = turn WHERE {condition}", *values)
+    return sorted((CallRecord(*row) for row in rows), key=lambda call: call.id)

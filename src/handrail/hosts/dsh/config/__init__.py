@@ -1,0 +1,1 @@
+"""DSH's own configuration: its layers, the check, snapshots and recovery."""

@@ -1,0 +1,164 @@
+"""Putting the bundle into a DSH home, with neither Node nor pnpm.
+
+One copy of it lies where every profile can find it. Each profile lists it, so that its rows come before the profile's
+own patch and can be overridden there. A row in the home's patch covers the profiles that are made later.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import sys
+from functools import partial
+from importlib import resources
+from pathlib import Path
+
+from handrail.hosts.dsh import listing, probe
+from handrail.hosts.dsh.config import shipped
+from handrail.hosts.dsh.config.composition import compose
+from handrail.hosts.dsh.config.documents import read_manifest
+from handrail.hosts.dsh.config.files import MANIFEST, PATCH, profile_folder, profile_names
+from handrail.hosts.dsh.config.findings import Grade
+from handrail.hosts.dsh.config.profiles import Profile, listed_bundles, load_profile
+from handrail.hosts.dsh.config.rows import ROWS
+from handrail.hosts.dsh.listing import BUNDLE, HOME_ROW
+from handrail.hosts.installing import file_edits
+from handrail.hosts.installing.file_edits import FileEdit
+from handrail.serve import spawn
+from handrail.settings import Locations
+
+LAUNCH = "launch.json"
+_INSTALL = "Run `handrail install dsh`."
+_NEW_PATCH = """\
+# Your patch layer for this dsh profile: a YAML list of entries, which take the place of the line `[]`.
+[]
+"""
+_NEW_WORKSPACE = "packages:\n  - .\n\nnodeLinker: hoisted\nautoInstallPeers: false\n"
+
+
+def found(locations: Locations) -> bool:
+    return os.path.isdir(locations.dsh_home) or shutil.which("dsh", path=locations.env.get("PATH", "")) is not None
+
+
+def plan(locations: Locations) -> list[str]:
+    whole = [path for path, content in _whole_files(locations).items() if file_edits.read(path) != content]
+    return sorted(whole + file_edits.unfinished(_edits(locations.dsh_home)))
+
+
+def install(locations: Locations) -> list[str]:
+    home = locations.dsh_home
+    with file_edits.rewritten(_whole_files(locations), locations) as written:
+        changed = written + file_edits.add(_edits(home), locations)
+    manifests = _manifests(home)
+    lines = [f"{'Installed' if changed else 'Already installed'} in {home}, for {', '.join(manifests)}."]
+    for name, manifest in manifests.items():
+        if plugins := listing.replaced_plugins(file_edits.decoded(file_edits.read(manifest))):
+            lines.append(f"In {name} it takes the place of {' and '.join(plugins)}, whose settings still apply.")
+        if problem := _row_problem(load_profile(home, name)):
+            lines.append(f"Left to do in {name}: {problem}")
+    return lines + ["Restart DSH if it is running."] * bool(changed)
+
+
+def uninstall(locations: Locations) -> list[str]:
+    home = locations.dsh_home
+    changed = file_edits.take_out(_edits(home), locations)
+    unwanted = [*_bundle_files(home), os.path.join(_copy(home), LAUNCH)]
+    for name in shipped.TEMPLATES.keys() & _manifests(home).keys():
+        # A profile that we made goes too, unless it has been used or edited.
+        made, folder = _new_profile(home, name), Path(profile_folder(home, name))
+        if set(map(str, folder.iterdir())) == made.keys() and made == {path: file_edits.read(path) for path in made}:
+            unwanted += made
+    changed += file_edits.rewrite(dict.fromkeys(unwanted), locations)
+    lines = [f"Removed from {home}. Restart DSH if it is running." if changed else f"Not installed in {home}."]
+    for name in _manifests(home):
+        if BUNDLE in ((load_profile(home, name).manifest or {}).get("dependencies") or ()):
+            lines.append(f"Left to do: run `dsh plugin --profile {name} remove {BUNDLE}`.")
+    return lines
+
+
+def examine(locations: Locations) -> list[tuple[str, str | None]]:
+    home = locations.dsh_home
+    # DSH writes cordis.yml whenever it starts a profile.
+    names = [
+        name
+        for name in _manifests(home)
+        if name not in shipped.TEMPLATES or os.path.exists(os.path.join(profile_folder(home, name), "cordis.yml"))
+    ]
+    profiles = [load_profile(home, name) for name in names or _manifests(home)] or [load_profile(home, None)]
+    problems = [_boot_problem(profile) or _row_problem(profile) or _copy_problem(home) for profile in profiles]
+    launch = json.loads(file_edits.read(os.path.join(_copy(home), LAUNCH)) or _launch(locations))
+    answers = probe.problems(profiles, launch, locations) if None in problems else problems
+    return [(p.name or "", problem or answer) for p, problem, answer in zip(profiles, problems, answers, strict=True)]
+
+
+def _whole_files(locations: Locations) -> dict[str, bytes]:
+    """Return the files that are written as a whole: the bundle, and the profiles that DSH has not made yet."""
+    home = locations.dsh_home
+    for manifest in _manifests(home).values():
+        listed_bundles(read_manifest(manifest), manifest)  # what DSH cannot read, we do not edit
+    files = _bundle_files(home) | {os.path.join(_copy(home), LAUNCH): _launch(locations)}
+    for name in shipped.TEMPLATES.keys() - _manifests(home).keys():
+        files |= {path: content for path, content in _new_profile(home, name).items() if not os.path.lexists(path)}
+    return files
+
+
+def _copy(home: str) -> str:
+    return os.path.join(home, "profiles", "node_modules", BUNDLE)
+
+
+def _bundle_files(home: str) -> dict[str, bytes]:
+    sources = resources.files(__package__).joinpath("bundle").iterdir()
+    return {os.path.join(_copy(home), source.name): source.read_bytes() for source in sources if source.is_file()}
+
+
+def _launch(locations: Locations) -> bytes:
+    return _json({"python": sys.executable, "packages": spawn.PACKAGES, "state": locations.state})
+
+
+def _manifests(home: str) -> dict[str, str]:
+    paths = {name: os.path.join(profile_folder(home, name), MANIFEST) for name in profile_names(home)}
+    return {name: path for name, path in paths.items() if os.path.exists(path)}
+
+
+def _new_profile(home: str, name: str) -> dict[str, bytes]:
+    """Return the files that DSH would make on first using one of its own profiles."""
+    profile = {"bundles": list(shipped.TEMPLATES[name])}
+    manifest = {"name": f"dsh-profile-{name}", "private": True, "dependencies": {}, "dsh": {"profile": profile}}
+    files = {MANIFEST: _json(manifest), PATCH: _NEW_PATCH.encode(), "pnpm-workspace.yaml": _NEW_WORKSPACE.encode()}
+    return {os.path.join(profile_folder(home, name), file): content for file, content in files.items()}
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, indent=2).encode() + b"\n"
+
+
+def _edits(home: str) -> list[FileEdit]:
+    with_row = partial(listing.with_home_row, module=Path(_copy(home), "index.js").as_uri())
+    edits = [FileEdit(path, listing.with_bundle, listing.without_bundle) for path in _manifests(home).values()]
+    return [*edits, FileEdit(os.path.join(home, PATCH), with_row, listing.without_home_row)]
+
+
+def _boot_problem(profile: Profile) -> str | None:
+    fatal = any(finding.grade is Grade.FATAL for finding in profile.findings)
+    return "DSH cannot start it. Run `handrail check`." if fatal else None
+
+
+def _row_problem(profile: Profile) -> str | None:
+    rows = compose(profile.layers).by_id
+    ours = [row for row in rows.values() if row.id == HOME_ROW or row.module == BUNDLE]
+    if not ours:
+        return f"Handrail is not installed. {_INSTALL}"
+    for row in filter(None, map(rows.get, ROWS)):
+        if row.module != BUNDLE:
+            return f"{row.place} still mounts {row.module} as the row {row.id}. Remove that row."
+        if row.disabled:
+            return f"the row {row.id} is disabled at {row.source('disabled')}, which lifts its rules."
+    return f"the row {HOME_ROW} is disabled. {_INSTALL}" if all(row.disabled for row in ours) else None
+
+
+def _copy_problem(home: str) -> str | None:
+    is_needed = os.path.isdir(_copy(home)) or HOME_ROW in compose(load_profile(home, None).layers).by_id
+    if is_needed and any(file_edits.read(path) != content for path, content in _bundle_files(home).items()):
+        return f"the bundle in {_copy(home)} is missing, changed or from another version. {_INSTALL}"
+    return None

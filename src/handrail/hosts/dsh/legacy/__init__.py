@@ -1,0 +1,1 @@
+"""The data of the JavaScript dsh-safety, and importing it."""

@@ -1,0 +1,1 @@
+"""Editing a host's settings files, which the hosts' installers share."""

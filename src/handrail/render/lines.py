@@ -1,0 +1,67 @@
+"""The lines of a report on a turn. Their text is safe to show; a terminal may add colour by their style."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from handrail.history.changes import RefChange
+from handrail.history.timeline import Attribution, Turn
+from handrail.paths import within
+from handrail.wording import escaped, moment
+
+Style = Literal["plain", "heading", "quiet", "added", "removed", "changed", "hunk"]
+
+OBSERVED = "Observed while a program ran, not foreseen"
+DOUBTS = {
+    Attribution.LATE: "seen after the call ended, so perhaps not the agent's doing",
+    Attribution.CONTESTED: "another conversation was at work at the same time",
+    Attribution.GIT: "git's own doing, when HEAD moved",
+}
+
+
+class Line(NamedTuple):
+    text: str = ""
+    style: Style = "plain"
+    verbatim: bool = False  # it must not be folded
+
+
+class Names(NamedTuple):
+    """Spells paths for someone who stands in `folder`, so that they can pass them on to --path."""
+
+    workspace: str
+    folder: str
+
+    def __call__(self, path: str, is_folder: bool = False) -> str:
+        near = within(path, self.workspace) and within(self.folder, self.workspace)
+        return escaped(os.path.relpath(path, self.folder) if near else path) + os.sep * is_folder
+
+
+def as_text(lines: Iterable[Line]) -> str:
+    return "\n".join(line.text for line in lines)
+
+
+def heading(title: str, turn: Turn) -> Iterator[Line]:
+    yield Line(escaped(f"{title}: {turn.prompt}" if turn.prompt else title), "heading")
+    yield Line(escaped(f"{turn.host}, {moment(turn.started)}, in {turn.workspace}"), "quiet")
+
+
+def section(title: str, rows: Sequence[Line], limit: int | None = None) -> Iterator[Line]:
+    if rows:
+        yield from (Line(), Line(f"{title}:", "heading"))
+        yield from (Line(f"  {row.text}", row.style) for row in rows[:limit])
+        if limit is not None and len(rows) > limit:
+            yield Line(f"  and {len(rows) - limit} more; --dry-run lists them all", "quiet")
+
+
+def moves(moved: Sequence[RefChange], names: Names) -> Iterator[Line]:
+    """Tell where each ref began the turn and where it ended."""
+    first = {(ref.repository, ref.name): ref.old for ref in reversed(moved)}
+    last = {(ref.repository, ref.name): ref.new for ref in moved}
+    rows = []
+    for (top, name), new in last.items():
+        if (old := first[top, name]) != new:
+            what = escaped(name.removeprefix("refs/heads/")) + f" of {names(top)}" * (top != names.workspace)
+            rows.append(Line(f"{what} moved from {old[:10] or 'nothing'} to {new[:10] or 'nothing'}"))
+    return section("Commits are left to git (see `git reflog`)", rows)

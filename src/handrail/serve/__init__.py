@@ -1,0 +1,1 @@
+"""What answers a host: the daemon, its pool of guards, and the model's tools over MCP."""

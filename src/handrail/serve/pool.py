@@ -1,0 +1,64 @@
+"""The loop that DSH's sidecar and the hooks' resident process share: each request has a thread and a guard."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from handrail.guard import Guard
+from handrail.model import Environment
+from handrail.settings.sources import Layer
+
+Request = TypeVar("Request")
+
+PATIENCE = 60  # seconds; by then whoever asked has given up
+
+
+class Server:
+    """Serves one state folder. Guards are kept between requests, with their connections and settings."""
+
+    def __init__(self, state: str) -> None:
+        self.state = state
+        self._lock = threading.Lock()
+        self._idle: list[tuple[Sequence[Layer], Guard]] = []
+        self._running: dict[threading.Thread, float] = {}
+
+    def serve(self, requests: Iterable[Request], answer: Callable[[Request], None]) -> None:
+        """Answer each request as it comes, so that a slow one holds up no other. Return when all are done or hung."""
+        for request in requests:
+            # As a daemon, a thread that hangs cannot keep the process alive.
+            thread = threading.Thread(target=self._run, args=(answer, request), daemon=True)
+            self._running[thread] = time.monotonic()
+            thread.start()
+        for thread, since in self._running.copy().items():
+            thread.join(since + PATIENCE - time.monotonic())
+        for _, guard in self._idle:
+            guard.close()
+
+    @property
+    def hung(self) -> bool:
+        return any(time.monotonic() - since > PATIENCE for since in self._running.copy().values())
+
+    @contextmanager
+    def guard(self, env: Environment, layers: Sequence[Layer] = ()) -> Iterator[Guard]:
+        """Lend a guard that no other thread is using."""
+        with self._lock:
+            made_with, guard = self._idle.pop() if self._idle else (None, None)
+        # By repr, because True == 1 and only one of them is a valid setting.
+        if guard is None or repr(made_with) != repr(layers):
+            if guard:
+                guard.close()
+            guard = Guard(state=self.state, env=env, layers=layers)
+        try:
+            yield guard.with_env(env)
+        finally:
+            self._idle.append((layers, guard))
+
+    def _run(self, answer: Callable[[Request], None], request: Request) -> None:
+        try:
+            answer(request)
+        finally:
+            del self._running[threading.current_thread()]

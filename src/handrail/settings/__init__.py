@@ -1,0 +1,6 @@
+"""The settings, where they come from, and where things are on this machine."""
+
+from handrail.settings.locations import Locations, locate
+from handrail.settings.sources import Settings
+
+__all__ = ["Locations", "Settings", "locate"]

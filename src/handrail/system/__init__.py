@@ -1,0 +1,1 @@
+"""Files, locks, walking, stamps, processes and the watcher: all that differs by platform."""
