@@ -54,6 +54,7 @@ class Run:
     shell_id: str | None = None  # names a shell that keeps its directory from call to call
     background: bool = False  # it goes on writing after its result
     unseen_input: bool = False  # the agent can type into it later, past the guard
+    zsh: bool = False  # the host gives "bash" text to zsh
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ class Call:
     cwd: str
     action: Action
     host_asks: bool = False  # on "ask" the host prompts the person, and may run the call with no further event
+    added_folders: tuple[str, ...] = ()  # what the host was told to work in, beside the workspace
 
 
 class Op(StrEnum):
@@ -169,6 +171,7 @@ class Effects:
     named: tuple[str, ...] = ()  # existing files named in the arguments of what could not be followed
     cwd: str | None = None  # where a shell ends up, if that is known
     visited: tuple[str, ...] = ()  # the folders that what could not be followed names or runs in
+    only_reads: bool = False  # it runs nothing but listed readers with listed options, so nothing need be saved
 
     @property
     def complete(self) -> bool:
