@@ -175,5 +175,5 @@ def test_only_claude_code_is_ever_told_to_ask():
     assert asked["permissionDecision"] == "ask"
     assert "May it?" in asked["permissionDecisionReason"] and "wait." in asked["permissionDecisionReason"]
     denied = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": verdict.message}
-    assert claude_code.refusal(verdict) == {"hookSpecificOutput": denied}
-    assert claude_code.refusal(verdict) == {"decision": "deny", "reason": verdict.message}
+    assert codex.refusal(verdict) == {"hookSpecificOutput": denied}
+    assert gemini.refusal(verdict) == {"decision": "deny", "reason": verdict.message}
