@@ -126,7 +126,7 @@ def shrink(store: Store) -> None:
 def named(store: Store) -> set[str]:
     """Return the digests of all the content that a record names."""
     references = """
-        SELECT name, "from" FROM sqlite_schema, pragma_foreign_key_list(name) WHERE type = 'table' AND "table" = 'blobs'
+        SELECT name, "from" FROM sqlite_master, pragma_foreign_key_list(name) WHERE type = 'table' AND "table" = 'blobs'
     """
     digests = {digest for digest, _ in in_trees(store)}
     for table, column in store.rows(references):

@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+import json
 import os
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib import resources
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+import msgspec
 
 from handrail.errors import StateError
+from handrail.log import log
+from handrail.store import migrations
+from handrail.store.migrations import FORMAT
 
-FORMAT = 1
+NAME = "handrail.db"
 BUSY_SECONDS = 15
+OLDEST_SQLITE = (3, 31)
+
+T = TypeVar("T")
+
+
+class NewerStoreError(StateError):
+    """A newer Handrail has upgraded the store. A process that stays running should exit, to make way for it."""
 
 
 class Store:
@@ -22,7 +34,8 @@ class Store:
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = Path(root)
-        self.file = self.root / "handrail.db"
+        self.file = self.root / NAME
+        _check_sqlite()
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.db = sqlite3.connect(self.file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
@@ -31,9 +44,11 @@ class Store:
         try:
             self._inode = self.file.stat().st_ino
             self._prepare()
-        except (OSError, sqlite3.Error, StateError) as error:
+        except BaseException as error:
             self.db.close()
-            raise error if isinstance(error, StateError) else unusable(self.root, error) from None
+            if isinstance(error, OSError | sqlite3.Error):
+                raise unusable(self.root, error) from error
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -63,13 +78,27 @@ class Store:
         self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.db.execute("BEGIN IMMEDIATE")
         try:
+            self.check_format()
             yield
             self.db.commit()
         finally:
             self.db.rollback()
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self.db.execute(sql, [stored(value) for value in values])
+        if not self.db.in_transaction and not sql.lstrip().startswith(("SELECT", "PRAGMA")):
+            self.check_format()
+        try:
+            return self.db.execute(sql, [stored(value) for value in values])
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_ERROR:  # such as a table that is no longer there
+                self.check_format()
+            raise
+
+    def insert(self, table: str, /, **columns: object) -> int:
+        """Add a row, and return its rowid."""
+        names = ", ".join(f'"{name}"' for name in columns)
+        sql = f"INSERT INTO {table} ({names}) VALUES ({', '.join('?' * len(columns))})"
+        return self.run(sql, *columns.values()).lastrowid or 0
 
     def rows(self, sql: str, *values: object) -> list[sqlite3.Row]:
         return self.run(sql, *values).fetchall()
@@ -81,37 +110,77 @@ class Store:
         """Return the first column of the first row, or None."""
         return row[0] if (row := self.row(sql, *values)) else None
 
+    def check_format(self) -> int:
+        """Return the store's format, or raise NewerStoreError. Every write checks this by itself."""
+        found: int = self.db.execute("PRAGMA user_version").fetchall()[0][0]
+        if found > FORMAT:
+            raise NewerStoreError(f"{self.root} was written by a newer Handrail (format {found}); upgrade Handrail")
+        return found
+
     def _prepare(self) -> None:
         self.db.row_factory = _row
-        self.db.execute("PRAGMA foreign_keys = ON")
         self.db.execute("PRAGMA cache_size = -8192")  # KiB: a batch of saved content fits without spilling
-        found = self.value("PRAGMA user_version")
-        if found > FORMAT:
-            raise StateError(f"{self.root} was written by a newer Handrail (format {found}); upgrade Handrail")
+        found = self.check_format()
         if found == 0:
-            self._create()
+            self.root.chmod(0o700)
+            self._switch_to_wal()
+        if found < FORMAT:
+            self._upgrade()
+        self.db.execute("PRAGMA foreign_keys = ON")
 
-    def _create(self) -> None:
-        self.root.chmod(0o700)
-        # Switching to WAL ignores the busy timeout, so first starts that race must try again.
+    def _switch_to_wal(self) -> None:
+        # This ignores the busy timeout, so first starts that race must try again.
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
                 self.db.execute("PRAGMA journal_mode = WAL")
-                break
+                return
             except sqlite3.OperationalError as error:
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                     raise
                 time.sleep(0.01)
-        files = sorted(resources.files(__package__).joinpath("schema").iterdir(), key=str)
-        schema = "\n".join(file.read_text("utf-8") for file in files)
-        self.db.executescript(f"BEGIN IMMEDIATE;\n{schema}\nPRAGMA user_version = {FORMAT};\nCOMMIT;")
+
+    def _upgrade(self) -> None:
+        """Run the migrations that are due, all or none."""
+        # So that renaming a table, to put a new one in its place, leaves alone the references to that name.
+        self.db.execute("PRAGMA legacy_alter_table = ON")
+        with self.transaction():
+            found = self.check_format()  # another process may have come first
+            for number in range(found + 1, FORMAT + 1):
+                migrations.apply(self.db, number)
+        if 0 < found < FORMAT:
+            log.info("upgraded the store from format %d to %d", found, FORMAT)
+
+
+def to_json(value: object) -> str:
+    """Encode a record (a msgspec struct or a dataclass, or a container of them) with named fields."""
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a file name that is not UTF-8, which only the standard library can escape
+        return json.dumps(msgspec.to_builtins(value), separators=(",", ":"))
+
+
+def from_json(text: str | bytes, type: type[T]) -> T:
+    """Decode what `to_json` made, or raise ValueError."""
+    try:
+        return msgspec.json.decode(text, type=type)
+    except msgspec.DecodeError:
+        return msgspec.convert(json.loads(text), type, str_keys=True)
+
+
+def _check_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        raise StateError(
+            f"Handrail needs SQLite {needed} or later, and this Python has {sqlite3.sqlite_version}. "
+            "Install Handrail with a newer Python."
+        )
 
 
 def unusable(root: str | os.PathLike[str], cause: Exception) -> StateError:
     damaged = type(cause) is sqlite3.DatabaseError
-    mend = "Run `handrail verify --repair`." if damaged else "Check its permissions and the free space on its disk."
-    return StateError(f"the state in {os.fspath(root)} cannot be used: {cause}. {mend}")
+    fix = "Run `handrail verify --repair`." if damaged else "Check its permissions and the free space on its disk."
+    return StateError(f"the state in {os.fspath(root)} cannot be used: {cause}. {fix}")
 
 
 def stored(value: object) -> object:

@@ -52,7 +52,7 @@ def rebuild(root: Path) -> Path:
 
 
 def _carry_over(old: sqlite3.Connection, new: Store) -> None:
-    tables = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name != 'upkeep'"
+    tables = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND name != 'upkeep'"
     new.run("PRAGMA foreign_keys = OFF")
     with new.transaction():
         for (table,) in new.rows(tables):

@@ -1,0 +1,1 @@
+-- Format 2: the history of points. The files of this folder run in the order of their names.
