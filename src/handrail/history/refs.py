@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 
-from handrail.git import repository
+from handrail.git import process, repository
+from handrail.git.content import blob_id, blob_ids
 from handrail.history.changes import RefChange
 from handrail.model import DroppedRef
 from handrail.paths import lineage
@@ -32,10 +33,10 @@ def gone(call: int, foreseen: Iterable[DroppedRef]) -> Iterator[RefChange]:
     """Yield those of the foreseen drops that have happened."""
     for ref in foreseen:
         if ref.name == "refs/stash":
-            held = (repository.ask(ref.repository, "log", "--walk-reflogs", "--format=%H", ref.name) or "").split()
+            held = (process.ask(ref.repository, "log", "--walk-reflogs", "--format=%H", ref.name) or "").split()
             now = ref.commit if ref.commit in held else ""
         else:
-            now = (repository.ask(ref.repository, "rev-parse", "--quiet", "--verify", ref.name) or "").strip()
+            now = (process.ask(ref.repository, "rev-parse", "--quiet", "--verify", ref.name) or "").strip()
         if now != ref.commit:
             yield RefChange(call, ref.repository, ref.name, ref.commit, now, ref.subject)
 
@@ -43,7 +44,7 @@ def gone(call: int, foreseen: Iterable[DroppedRef]) -> Iterator[RefChange]:
 def explained(store: Store, move: RefChange, found: Mapping[str, Difference]) -> set[str]:
     """Return the paths that went from what the old commit holds to what the new one does, and their folders."""
     options = ("--raw", "-z", "--no-renames", "--no-abbrev")
-    answer = move.old and move.new and repository.ask(move.repository, "diff", *options, move.old, move.new, "--")
+    answer = move.old and move.new and process.ask(move.repository, "diff", *options, move.old, move.new, "--")
     fields = (answer or "").split("\0")
     paths: set[str] = set()
     for facts, name in zip(fields[::2], fields[1::2], strict=False):
@@ -58,8 +59,8 @@ def _is_blob(store: Store, version: Version | None, id: str) -> bool:
     if version is None or is_folder(version):
         return not id.strip("0")
     if version.target is not None:
-        return repository.blob_id(os.fsencode(version.target), len(id)) == id
+        return blob_id(os.fsencode(version.target), len(id)) == id
     if not version.digest or version.size > MAX_COMPARED_BYTES or not blobs.verify(store, version.digest):
         return False
     content = blobs.read(store, version.digest)
-    return any(repository.blob_id(form, len(id)) == id for form in (content, content.replace(b"\r\n", b"\n")))
+    return id in blob_ids(content, len(id))

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 
-from handrail.git import repository
+from handrail.git import content, process, repository
 from handrail.history.changes import RefChange
+from handrail.log import tolerating
 from handrail.model import DroppedRef
 
 STASH = "refs/stash"
@@ -16,25 +14,15 @@ STASH = "refs/stash"
 
 def held(contents: Iterable[tuple[str, bytes]]) -> set[str]:
     """Return the paths whose content is in their repository: committed at any time, staged or stashed."""
-    top_of, head = cache(repository.top_of), cache(repository.head)
-    asked: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for path, content in contents:
-        if top := top_of(os.path.dirname(path)):
-            digits = len(head(top) or "") or 40
-            asked[top] += [(path, repository.blob_id(form, digits)) for form in {content, _unix(content)}]
-    found: set[str] = set()
-    for top, blobs in asked.items():
-        names = "".join(f"{blob}\n" for _, blob in blobs)
-        there = set((repository.ask(top, "cat-file", "--batch-check=%(objectname)", stdin=names) or "").splitlines())
-        found.update(path for path, blob in blobs if blob in there)
-    return found
+    versions = list(contents)
+    return {path for (path, _), is_held in zip(versions, content.held(versions), strict=True) if is_held}
 
 
 def head_since(folder: str, moment: float) -> RefChange | None:
     """Return how HEAD has moved since a moment, by git's own log of it."""
     if not ((top := repository.top_of(folder)) and (now := repository.head(top))):
         return None
-    then = (repository.ask(top, "rev-parse", "--quiet", "--verify", f"HEAD@{{{int(moment)}}}") or now).strip()
+    then = (process.ask(top, "rev-parse", "--quiet", "--verify", f"HEAD@{{{int(moment)}}}") or now).strip()
     return RefChange(0, top, "HEAD", then, now, "") if then != now else None
 
 
@@ -45,13 +33,13 @@ def label(ref: DroppedRef) -> str:
 
 
 def committed_at(ref: DroppedRef) -> int:
-    return int(repository.ask(ref.repository, "log", "-1", "--format=%ct", ref.commit, "--") or 0)
+    return int(process.ask(ref.repository, "log", "-1", "--format=%ct", ref.commit, "--") or 0)
 
 
 def commits(ref: DroppedRef) -> list[str]:
     """Return what the ref's name stands for now: a branch's commit, or each stash entry's, the newest first."""
     question = ("rev-list", "--walk-reflogs") if ref.name == STASH else ("rev-list", "-1")
-    return (repository.ask(ref.repository, *question, ref.name, "--") or "").split()
+    return (process.ask(ref.repository, *question, ref.name, "--") or "").split()
 
 
 def is_there(ref: DroppedRef) -> bool:
@@ -64,7 +52,7 @@ def put_back(ref: DroppedRef) -> bool:
         change = ("update-ref", "--create-reflog", "-m", ref.subject or "put back by Handrail", STASH, ref.commit)
     else:
         change = ("update-ref", "-m", "put back by Handrail", ref.name, ref.commit, "")
-    return is_there(ref) or repository.tell(ref.repository, *change)
+    return is_there(ref) or _tell(ref.repository, *change)
 
 
 def drop(ref: DroppedRef) -> bool:
@@ -72,9 +60,12 @@ def drop(ref: DroppedRef) -> bool:
     if ref.commit not in (found := commits(ref)):
         return False
     if ref.name == STASH:
-        return repository.tell(ref.repository, "stash", "drop", f"stash@{{{found.index(ref.commit)}}}")
-    return repository.tell(ref.repository, "branch", "-D", "--", ref.name.removeprefix("refs/heads/"))
+        return _tell(ref.repository, "stash", "drop", f"stash@{{{found.index(ref.commit)}}}")
+    return _tell(ref.repository, "branch", "-D", "--", ref.name.removeprefix("refs/heads/"))
 
 
-def _unix(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
+def _tell(top: str, *args: str) -> bool:
+    with tolerating(process.GitError, doing=f"git {args[0]}"):
+        process.tell(top, *args)
+        return True
+    return False

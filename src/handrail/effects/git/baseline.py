@@ -6,7 +6,8 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from handrail.git import repository
+from handrail.git import process
+from handrail.git.content import blob_id
 from handrail.model import DroppedRef
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024  # for a whole call; content past it counts as found nowhere else
@@ -48,7 +49,7 @@ class Baseline:
     def ask(self, *args: str, stdin: str = "") -> str:
         if self.top is None:
             return ""
-        if (answer := repository.ask(self.top, *args, stdin=stdin, git_dir=self.git_dir)) is None:
+        if (answer := process.ask(self.top, *args, stdin=stdin, git_dir=self.git_dir)) is None:
             raise UnansweredError(f"`git {args[0]}` gives no answer in {self.top}")
         return answer
 
@@ -67,7 +68,9 @@ class Baseline:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        return dict(row.partition("\n")[::2] for row in self.ask("config", "--list", "-z").split("\0"))
+        if (found := process.settings(self.top, self.git_dir) if self.top else {}) is None:
+            raise UnansweredError(f"git cannot read its settings in {self.top}")
+        return found
 
     @cached_property
     def tip(self) -> str | None:
@@ -75,7 +78,7 @@ class Baseline:
 
     @cached_property
     def branch(self) -> str | None:
-        answer = self.top and repository.ask(self.top, "symbolic-ref", "--quiet", "HEAD", git_dir=self.git_dir)
+        answer = self.top and process.ask(self.top, "symbolic-ref", "--quiet", "HEAD", git_dir=self.git_dir)
         return answer.strip() if answer else None
 
     @cached_property
@@ -92,7 +95,7 @@ class Baseline:
         for _, mode, blob, stage, name in self._listing:
             path = os.path.join(self.top or "", *name.split("/")) if blob not in committed else None
             # The empty blob is what `git add -N` stages.
-            staged = path and stage == "0" and mode != SUBMODULE and blob != repository.blob_id(b"", len(blob))
+            staged = path and stage == "0" and mode != SUBMODULE and blob != blob_id(b"", len(blob))
             origin = path if path and staged and self.original and not self._left_by_git(path) else None
             index[name] = Content(blob if stage == "0" else f"conflict:{name}", blob, origin, mode)
         return index
@@ -155,4 +158,4 @@ class Baseline:
         self._hashed += max(len(data), 4096)
         if b"\r\n" in data and b"\0" not in data and self.settings.get("core.autocrlf") in ("true", "input"):
             data = data.replace(b"\r\n", b"\n")
-        return repository.blob_id(data, len(self.tip or "") or 40)
+        return blob_id(data, len(self.tip or "") or 40)

@@ -16,7 +16,7 @@ from handrail.effects.git.pathspecs import Pathspecs
 from handrail.effects.git.work_tree import WorkTree
 from handrail.effects.options import Options
 from handrail.effects.simulation import Simulation
-from handrail.git import repository
+from handrail.git import process, repository
 from handrail.model import Effect, Op, Rule
 from handrail.paths import lineage, within
 
@@ -129,7 +129,7 @@ class Invocation:
         try:
             return self.history.settings.get(key, self.history.baseline.settings.get(key))
         except NoRepositoryError:
-            return (repository.ask(self.sim.locations.home, "config", "--get", key) or "").strip() or None
+            return (process.settings(self.sim.locations.home) or {}).get(key)
 
     def in_git_dir(self, name: str) -> str:
         """Return the path of something that all of the repository's work trees share, such as `hooks`."""

@@ -8,7 +8,7 @@ import re
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.git.baseline import UnansweredError
 from handrail.effects.git.invocation import Invocation, NoRepositoryError
-from handrail.git import repository
+from handrail.git import process
 
 _NAMES = r"-z|--name-only|--name-status|--diff-filter=\w+|--no-renames|--relative|--cached|--staged|--no-color"
 # A format may not ask for signatures, since checking one runs a program.
@@ -64,13 +64,13 @@ def _answer(call: Invocation, name: str, args: tuple[str, ...]) -> str | None:
         args = ("--pretty=medium", *args)  # the repository's own default may ask for signatures
     if name == "diff" and "--name-only" in args:
         return _changed_names(call.cwd, args)
-    return repository.ask(call.cwd, name, *args)
+    return process.ask(call.cwd, name, *args)
 
 
 def _changed_names(cwd: str, args: tuple[str, ...]) -> str | None:
     """Leave out files that were only touched, which git lists by name when it may not refresh its index."""
-    names = repository.ask(cwd, "diff", *args)
-    counted = repository.ask(cwd, "diff", "--numstat", "--no-renames", *(arg for arg in args if arg != "--name-only"))
+    names = process.ask(cwd, "diff", *args)
+    counted = process.ask(cwd, "diff", "--numstat", "--no-renames", *(arg for arg in args if arg != "--name-only"))
     if names is None or counted is None:
         return None
     end = "\0" if "-z" in args else "\n"

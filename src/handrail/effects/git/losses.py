@@ -14,7 +14,7 @@ from handrail.effects.git.pathspecs import lineage
 from handrail.effects.git.untracked import descend
 from handrail.effects.git.work_tree import Blob
 from handrail.effects.globs import walk
-from handrail.git.repository import blob_id
+from handrail.git.content import blob_id
 from handrail.model import DroppedRef, Effect, Op
 
 MAX_LISTED = 2000  # past this, changes that lose nothing are left for the checkpoint to observe

@@ -11,7 +11,7 @@ from handrail.effects.disk import MAX_READ_BYTES, Kind, Node
 from handrail.effects.git.baseline import LINK, SUBMODULE, Baseline, Content, Tree, UnansweredError, same
 from handrail.effects.git.history import History
 from handrail.effects.git.untracked import descend
-from handrail.git.repository import blob_id
+from handrail.git.content import blob_id
 from handrail.paths import fold
 
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from handrail.git import repository
+from handrail.git import content, ignores, repository
 from tests.support.foresight import effects_of
 
 HOOKS = "pre-commit post-checkout post-index-change reference-transaction fsmonitor-watchman pre-auto-gc"
@@ -62,9 +62,9 @@ def test_foreseeing_runs_no_helper_and_writes_nothing(world, trapped, command):
 
 def test_the_questions_of_the_guard_run_no_helper(world, trapped):
     paths = [str(world.path(name)) for name in (".env", "README.md", "build/new.o")]
-    assert repository.ignored(paths) == {paths[0], paths[2]}
-    assert repository.holds(paths[1], b"# README.md\n")
-    assert not repository.holds(paths[1], b"edited\n")
+    assert ignores.ignored(paths) == {paths[0], paths[2]}
+    assert content.held([(paths[1], b"# README.md\n"), (paths[1], b"edited\n")]) == [True, False]
+    assert content.uncommitted_lines([paths[1]]) == {paths[1]: 0}
     assert not trapped.exists()
 
 
