@@ -75,7 +75,7 @@ def object_ids(top: str, names: Sequence[str], git_dir: str | None = None) -> li
 
 def blobs(top: str, names: Sequence[str]) -> list[bytes]:
     """Return the content of each name; nothing for one that names nothing."""
-    answer = os.fsencode((names and process.ask(top, "cat-file", "--batch=%(objectsize)", stdin=_batch(names))) or "")
+    answer = os.fsencode(process.ask(top, "cat-file", "--batch=%(objectsize)", stdin=_batch(names)) or "")
     found, start = [], 0
     while (end := answer.find(b"\n", start)) >= 0:
         header = answer[start:end]
