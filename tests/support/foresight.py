@@ -1,15 +1,20 @@
 """Short forms for tables of calls and their effects."""
 
 import os
+from dataclasses import replace
 
 from handrail.effects.foresee import foresee
 from handrail.model import Run
 from tests.support.programs import require_git_for
 
+SYSTEM_PATH = "" if os.name == "nt" else "/usr/bin:/bin"
 
-def effects_of(box, text, language="bash"):
+
+def effects_of(box, text, language="bash", *, env=None, **how):
+    """Foresee a command with the system's own PATH, so that a row reads the same wherever Python is installed."""
     require_git_for(text)
-    return foresee(Run(text, language), str(box.project), box.locations)
+    locations = replace(box.locations, env=box.env | {"PATH": SYSTEM_PATH} | (env or {}))
+    return foresee(Run(text, language, **how), str(box.project), locations)
 
 
 def short(box, path):

@@ -158,6 +158,11 @@ def _split(path: str) -> tuple[str, list[str]]:
 
 
 def _load(path: str, name: str, original: bool) -> Node | None:
+    # On the real disk these are the guard's own open files, and not those of the call.
+    if path in ("/dev/fd", "/proc/self"):
+        return Node(Kind.FOLDER, name, path, original)
+    if path.startswith(("/dev/fd/", "/proc/self/fd/")):
+        return Node(Kind.SPECIAL, name, path, original)
     try:
         info = os.lstat(path)
         # A junction is a folder to lstat, and a link in all that matters here.

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from importlib import import_module
 from typing import assert_never
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import run_program
+from handrail.effects.reading import only_reads
 from handrail.effects.simulation import Interpreter, Simulation
 from handrail.effects.unparsed import note_unparsed
 from handrail.errors import LimitError, ParseError
@@ -32,12 +34,23 @@ def new_simulation(locations: Locations, *, unseen_input: bool = False) -> Simul
 def foresee(action: Action, cwd: str, locations: Locations) -> Effects:
     sim = new_simulation(locations, unseen_input=isinstance(action, Run) and action.unseen_input)
     try:
-        return sim.result(_play(sim, action, cwd))
+        end = _play(sim, action, cwd)
+        reads = isinstance(action, Read) or _runs_only_readers(action, locations)
+        if isinstance(action, Run) and action.zsh and action.language == "bash" and not reads:
+            sim.doubt_shell(Command(("zsh",), cwd, locations.env))
+        effects = sim.result(end)
+        return replace(effects, only_reads=reads and effects.complete and not (effects.items or effects.risks))
     except (LimitError, RecursionError) as error:
         reason = str(error) if isinstance(error, LimitError) else "it is nested too deeply to follow"
         sim.gap(reason)
         sim.risk(Rule.LIMIT, reason)
         return sim.result()
+
+
+def _runs_only_readers(action: Action, locations: Locations) -> bool:
+    if not isinstance(action, Run) or action.language != "bash" or action.unseen_input:
+        return False
+    return only_reads(action.text, locations.env)
 
 
 def _play(sim: Simulation, action: Action, cwd: str) -> str | None:
@@ -47,7 +60,8 @@ def _play(sim: Simulation, action: Action, cwd: str) -> str | None:
             if len(action.text) > MAX_TEXT:
                 raise LimitError(f"it is longer than {MAX_TEXT} characters")
             command = Command((action.language,), cwd, sim.locations.env)
-            end = sim.interpret(action.language, action.text, command).cwd
+            with sim.in_shell(zsh=action.zsh):
+                end = sim.interpret(action.language, action.text, command).cwd
             return end if end and known(end) else None
         case Edit():
             for path in (action.path, *action.other_readings):

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
 
+ANY = "*"  # in place of a list of flags: no option changes what the program does to files
+
 
 @dataclass(frozen=True, slots=True)
 class Options:
@@ -13,6 +15,8 @@ class Options:
     operands: tuple[str, ...]
     dashes: int | None = None  # how many operands stood before a `--`
     valued: frozenset[str] = frozenset()
+    unknown: tuple[str, ...] = ()  # the options that were not listed, as they were spelt
+    in_full: bool = False  # shortened names have been written out
 
     def has(self, *names: str) -> bool:
         return bool(self.flags and self.values(*names))
@@ -26,32 +30,52 @@ class Options:
 
     def _shortens(self, flag: str, names: tuple[str, ...]) -> bool:
         """A long option may be shortened, as `--recur`; one that stops at a hyphen is another option's full name."""
-        if len(flag) <= 3 or flag in self.valued:
+        if self.in_full or len(flag) <= 3 or flag in self.valued:
             return False
         return any(name.startswith(flag) and name[len(flag)] != "-" for name in names)
 
 
-def parse(args: Sequence[str], valued: str = "", *, attached: str = "", stop_at_operand: bool = False) -> Options:
+def parse(
+    args: Sequence[str], valued: str = "", *, flags: str = ANY, attached: str = "", stop_at_operand: bool = False
+) -> Options:
     """`valued` lists the options that take a value, such as "-t --target-directory".
 
+    `flags` lists those that take none, such as "-fv --force". Given that, any other option is `unknown`, and one that
+    is the start of a single listed name is read as that name.
     `attached` lists the short ones whose value is optional and joined on, like `sed -i.bak`.
     A wrapper sets `stop_at_operand`, because what follows belongs to the program that it starts.
     """
-    flags: list[tuple[str, str]] = []
+    found: list[tuple[str, str]] = []
     operands: list[str] = []
-    takes_value = _names(valued)
+    unknown: list[str] = []
+    takes_value, dashes = _names(valued), None
+    listed = None if flags == ANY else _listed(flags, f"{valued} {attached}")
     rest = iter(args)
     for arg in rest:
         if arg == "--":
-            return Options(tuple(flags), (*operands, *rest), len(operands), takes_value)
-        if arg.startswith("--"):
+            dashes = len(operands)
+            operands += rest
+        elif arg.startswith("--"):
             name, equals, value = arg.partition("=")
-            flags.append((name, next(rest, "") if not equals and name in takes_value else value))
+            if listed and name not in listed:
+                unknown.append(name)
+                longer = [option for option in listed if option.startswith(name)]
+                name = longer[0] if len(longer) == 1 else name
+            found.append((name, next(rest, "") if not equals and name in takes_value else value))
         elif arg.startswith("-") and arg != "-":
-            flags += _cluster(arg, rest, takes_value, _names(attached))
+            cluster = list(_cluster(arg, rest, takes_value, _names(attached)))
+            unknown += [name for name, _ in cluster if listed and name not in listed]
+            found += cluster
         else:
             operands += [arg, *rest] if stop_at_operand else [arg]
-    return Options(tuple(flags), tuple(operands), None, takes_value)
+    return Options(tuple(found), tuple(operands), dashes, takes_value, tuple(unknown), in_full=bool(listed))
+
+
+@cache
+def _listed(flags: str, others: str) -> frozenset[str]:
+    long = [word for word in flags.split() if word.startswith("--")]
+    short = ["-" + letter for word in flags.split() if word not in long for letter in word[1:]]
+    return frozenset((*long, *short, *others.split(), "--help", "--version"))
 
 
 @cache

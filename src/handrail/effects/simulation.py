@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from typing import Any
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, shown
 from handrail.effects.disk import Disk
+from handrail.effects.effect_log import EffectLog
 from handrail.effects.file_ops import FileOps
+from handrail.effects.options import Options, parse
 from handrail.errors import LimitError
 from handrail.model import Effects, Language, Rule
 from handrail.settings import Locations
@@ -37,6 +39,9 @@ class Simulation(FileOps):
         self.memory: dict[object, Any] = {}  # what a program remembers from one run to the next within the call
         self._program, self._interpreter, self._unseen_input = program, interpreter, unseen_input
         self._commands: list[Command] = []
+        self._doubts: dict[tuple[str, str, tuple[str, ...]], None] = {}  # a reason, a folder, and what is named there
+        self.options_checked = False  # the program being followed has said which options it knows
+        self.zsh = False  # the shell being followed is zsh
         self._depth = 0
         self._scripts_given_up = False
 
@@ -48,8 +53,38 @@ class Simulation(FileOps):
     def run(self, command: Command) -> Outcome:
         """Follow one program."""
         self._commands.append(command)
-        with self._nested():
+        with self._nested(), self._setting("options_checked", False):
             return self._program(self, command)
+
+    def options(
+        self,
+        command: Command,
+        flags: str,
+        valued: str = "",
+        *,
+        args: Sequence[str] | None = None,
+        attached: str = "",
+        stop_at_operand: bool = False,
+    ) -> Options:
+        """Parse a program's arguments, or `args` in their place. An option that is not listed is a doubt."""
+        given = command.args if args is None else args
+        options = parse(given, valued, flags=flags, attached=attached, stop_at_operand=stop_at_operand)
+        self.options_checked = True
+        if options.unknown:
+            self.doubt(command, f"the option {options.unknown[0]} of {command.argv[0]} is not known")
+        return options
+
+    def doubt(self, command: Command, reason: str, *names: str) -> None:
+        """Make the result incomplete and have what a command names saved, but go on following it as well as can be."""
+        self._doubts[reason, command.cwd, (".", *command.args, *names)] = None
+
+    def doubt_shell(self, command: Command) -> None:
+        """Note a shell that is read as bash, and may make something else of any command in the text."""
+        self.doubt(command, f"{command.argv[0]} is followed only as far as it agrees with bash")
+        self.has_unknown_targets = True
+
+    def in_shell(self, *, zsh: bool) -> AbstractContextManager[None]:
+        return self._setting("zsh", zsh)
 
     def interpret(self, language: Language, source: str, command: Command) -> Outcome:
         """Follow source text in a new interpreter. `command.argv` is its `$0` and its arguments."""
@@ -58,16 +93,16 @@ class Simulation(FileOps):
         with self._nested():
             return self._interpreter(language)(self, source, command)
 
-    def only_reads(self, command: Command) -> bool:
+    def changes_nothing(self, command: Command) -> bool:
         """Tell whether a command surely changes nothing, by trying it on a simulation of its own."""
         trial = Simulation(self.locations, self._program, self._interpreter)
         trial._depth, trial.steps = self._depth, self.steps
-        trial.exact = False
+        trial.exact, trial._doubts = False, self._doubts
         if any(node and node.content for node in (self.disk.find(command.cwd, arg) for arg in command.argv)):
             return False
         trial.run(command)
         self.steps = trial.steps
-        return trial.result() == Effects()
+        return EffectLog.result(trial) == Effects()
 
     def run_script(self, language: Language, command: Command) -> Outcome:
         """Follow the script file that `command.argv[0]` names."""
@@ -98,7 +133,7 @@ class Simulation(FileOps):
         """Note a program that cannot be followed, and the files that it is given."""
         self.gap(f"{shown(command.argv[0])} may change files that cannot be foreseen")
         self.mention(command.cwd, ".")
-        self._mention_arguments(command)
+        self._mention_all(command.cwd, command.args)
         self.has_unknown_targets |= command.stdin is not None
         return Outcome()
 
@@ -112,14 +147,17 @@ class Simulation(FileOps):
     def result(self, cwd: str | None = None) -> Effects:
         # A list that cannot be worked out comes from somewhere: most likely from what another program was given.
         for command in islice(self._commands, MAX_RECALLED) if self.has_unknown_targets else ():
-            self._mention_arguments(command)
+            self._mention_all(command.cwd, command.args)
+        for reason, cwd, names in self._doubts:
+            self.gap(reason)
+            self._mention_all(cwd, names)
         return super().result(cwd)
 
-    def _mention_arguments(self, command: Command) -> None:
-        for arg in command.args:
+    def _mention_all(self, cwd: str, args: Iterable[str]) -> None:
+        for arg in args:
             # A path may be joined to an option, or be one part of `source:target` or of a short text.
             for name in dict.fromkeys((arg, arg[2:] if arg[:1] == "-" else "", *_JOINT.split(arg, maxsplit=8))):
-                self.mention(command.cwd, self.locations.expand(name) if name[:2] == "~/" else name)
+                self.mention(cwd, self.locations.expand(name) if name[:2] == "~/" else name)
 
     @contextmanager
     def _nested(self) -> Iterator[None]:

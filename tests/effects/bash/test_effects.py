@@ -248,9 +248,8 @@ def test_the_temporary_folder_is_known_without_its_variable(box):
     ("text", "expected"),
     [("rm **/*.log", LOGS), ("f='my file'; rm $f", "delete my file"), ("bash -c 'rm **/*.log'", "")],
 )
-def test_where_the_person_uses_zsh_its_reading_counts_too(box, text, expected):
-    locations = replace(box.locations, env={**box.env, "SHELL": "/bin/zsh"})
-    assert summary(box, foresee(Run(text), str(box.project), locations)) == listed(expected)
+def test_where_the_host_uses_zsh_its_reading_counts_too(box, text, expected):
+    assert summary(box, effects_of(box, text, zsh=True)) == listed(expected)
 
 
 def test_what_a_sourced_script_does_is_credited_to_it(box):

@@ -17,7 +17,7 @@ SCRIPTS = {
     "bash tidy.sh drafts": GONE,
     "./tidy.sh drafts": GONE,
     "bash < tidy.sh": "",
-    "PATH=$PWD:$PATH; tidy.sh drafts": GONE,
+    "PATH=$PWD:$PATH; tidy.sh drafts": f"{GONE}, incomplete",
     "echo 'rm -r drafts' > s && chmod +x s && ./s": f"create s, {GONE}",
     "sed -i 's/rm -rf/ls/' tidy.sh; ./tidy.sh drafts": "modify tidy.sh",
     "cp tidy.sh ls; ./ls drafts": f"create ls, {GONE}",

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -47,7 +48,7 @@ PRINTING = [
 def test_reading_costs_nothing(box, command, monkeypatch):
     monkeypatch.setattr(disk, "_read", lambda path: pytest.fail(f"{path} was read"))
     monkeypatch.setattr(disk.Node, "entries", lambda node: pytest.fail(f"{node.name} was listed"))
-    assert effects_of(box, command) == Effects(cwd=str(box.project))
+    assert replace(effects_of(box, command), only_reads=False) == Effects(cwd=str(box.project))
 
 
 @rows(WRITING_AFTER_ALL)

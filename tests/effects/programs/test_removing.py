@@ -9,7 +9,7 @@ DELETES = {
     "rm -d drafts empty": "delete empty",
     "rm -rf drafts": "delete drafts/",
     "rm drafts -R --force": "delete drafts/",
-    "rm --recur drafts/": "delete drafts/",
+    "rm --recur drafts/": "delete drafts/, incomplete",
     "/bin/rm -fvr -- drafts": "delete drafts/",
     "rm -r empty": "delete empty",
     "rm -rf . ..": "",

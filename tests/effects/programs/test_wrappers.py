@@ -31,7 +31,7 @@ NOT_RUN = {
     "tmux send-keys -t job 'rm -r ~/Documents' Enter": "delete ~/Documents/, incomplete",
     "tmux capture-pane -p": "",
     "hyperfine --prepare 'rm -r drafts' ls": f"{GONE}, incomplete",
-    "ssh server rm -r drafts": "",
+    "ssh server rm drafts": "",
     "docker run --rm image rm -r drafts": "incomplete",
 }
 

@@ -14,6 +14,8 @@ from handrail.effects.simulation import Simulation
 
 
 def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
+    if sim.zsh:  # its ways to say `>>` and `>|`
+        source = source.replace(">>!", ">>").replace(">!", ">|")
     output = Sink(0)
     shell = start(Process(sim, follow, alone=sim.outermost), command, output)
     ended = finish(follow_text(shell, source))

@@ -114,7 +114,7 @@ def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Branches:
     shell.sim.step(DISK_STEPS)
     command = shell.command(tuple(argv))
     for names, error in shell.process.unlisted.items():
-        if names in argv and not shell.sim.only_reads(command):
+        if names in argv and not shell.sim.changes_nothing(command):
             raise error
     with shell.sim.unsure() if unsure else nullcontext():
         outcome = shell.sim.run(command)

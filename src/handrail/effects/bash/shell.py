@@ -18,7 +18,7 @@ from handrail.syntax.bash.tree import Node
 Array = Mapping[int | str, str]
 Status = int | None  # None when the command may have either succeeded or failed
 FAILURE = -1  # some status other than 0
-MAY_BE_ZSH = "zsh"  # an option of our own
+ZSH = "zsh"  # an option of our own
 
 
 class Variable(NamedTuple):
@@ -29,7 +29,8 @@ class Variable(NamedTuple):
 UNSEEN = Variable(UNKNOWN, "?")  # never met, so it may be unset too
 _NUMBERS = "RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID PPID UID EUID"
 _PRESET = {
-    **dict.fromkeys(f"{_NUMBERS} BASH BASH_VERSION HOSTNAME HOSTTYPE OSTYPE".split(), Variable(SOMETHING)),
+    **dict.fromkeys(f"{_NUMBERS} BASH_VERSION HOSTNAME HOSTTYPE OSTYPE".split(), Variable(SOMETHING)),
+    "BASH": Variable("/bin/bash"),
     "IFS": Variable(" \t\n"),
     "OPTIND": Variable("1"),
 }
@@ -180,7 +181,9 @@ def start(process: Process, command: Command, output: Sink) -> Shell:
         "OLDPWD": Variable(UNKNOWN),
         "BASH_SOURCE": Variable(command.argv[0]),
     }
+    if "SHELL" not in env:  # bash sets it itself
+        variables["SHELL"] = Variable("/bin/bash")
     shell = Shell(process, cwd, command.argv, env, variables, {0: command.stdin and Source(command.stdin), 1: output})
-    if process.alone and env.get("SHELL", "").endswith("zsh"):  # some hosts give the text to the person's own shell
-        shell.options = frozenset({MAY_BE_ZSH, "globstar"})
+    if sim.zsh:
+        shell.options = frozenset({ZSH, "globstar"})
     return shell

@@ -12,7 +12,7 @@ from handrail.effects.bash.arithmetic import evaluate
 from handrail.effects.bash.braces import Parts, expand_braces
 from handrail.effects.bash.fields import BREAK, Mode, Piece, arguments, as_pattern, emptied, joined, separators, unsplit
 from handrail.effects.bash.limits import ITEMS_PER_STEP
-from handrail.effects.bash.shell import MAY_BE_ZSH, UNSEEN, Failed, Shell, Status, Undecided
+from handrail.effects.bash.shell import UNSEEN, ZSH, Failed, Shell, Status, Undecided
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import subshell
 from handrail.effects.bash.text import SOMETHING, certain, is_filled, numeral, slashed
@@ -45,7 +45,7 @@ class Expander:
             self.shell.sim.step(len(words) // 4)
             return [literals]
         pieces = self._fields(words)
-        ways = (pieces, emptied(pieces), unsplit(pieces) if MAY_BE_ZSH in self.shell.options else None)
+        ways = (pieces, emptied(pieces), unsplit(pieces) if ZSH in self.shell.options else None)
         return [arguments(self.shell, way) for way in ways if way is not None]
 
     def arguments(self, word: Word) -> list[str]:
@@ -153,6 +153,8 @@ class Expander:
             if not target or (part.operator in ("@", "*") and not part.argument):
                 return [(UNKNOWN, mode)]
             name, subscript = target[1], target[2]
+        if ZSH in shell.options and not isinstance(shell.variable(name).value, str | None):
+            subscript = _zsh_subscript(subscript)
         spread = name if name in "@*" else subscript if subscript in ("@", "*") else ""
         values = self._several(part, name) if spread else self._single(part, name, subscript)
         if part.prefix == "#":
@@ -249,6 +251,13 @@ class Expander:
 
     def _bounds(self, part: Parameter) -> tuple[int | None, int | None]:
         return self.number(part.argument), _TO_THE_END if part.replacement is None else self.number(part.replacement)
+
+
+def _zsh_subscript(subscript: str | None) -> str:
+    """To zsh an array's bare name is all of its elements, and the first of them is number 1."""
+    if subscript is None:
+        return "@"
+    return f"{subscript}-1" if subscript.isdecimal() else subscript
 
 
 def _mode(quoted: bool) -> Mode:

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-import re
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.programs import scripts
+from handrail.effects.programs.environment import doubt_variables
+from handrail.effects.programs.lookup import find_program, is_system_program, program_name
+from handrail.effects.reading import ALWAYS_READ
 from handrail.effects.simulation import Program, Simulation
 
 # Searched in order and imported on the way, so the everyday ones come first.
@@ -41,39 +44,59 @@ FAMILIES = (
     "windows",
 )
 
-_SUFFIX = re.compile(r"\.(exe|com|cmd|bat|ps1)$", re.IGNORECASE)
-_GNU = re.compile(r"^g(?=..)")
-_VERSION = re.compile(r"(?<=[a-z])-?\d+(\.\d+)*t?$")
+# These do not take their options as `getopt` does, and say for themselves what they cannot follow.
+_OWN_SYNTAX = ("git", "find", "test", "[", "printf", "apply_patch")
+_OWN_SYNTAX_FAMILIES = ("agents", "windows")
 
 
 def run_program(sim: Simulation, command: Command) -> Outcome:
-    """Follow one program, named by a path or by a bare name."""
+    """Follow one program. The result stays complete only if the file, its variables and its options are all known."""
     if not command.argv:
         return Outcome(ok=True)
-    name = re.split(r"[\\/]", command.argv[0])[-1]
+    name = program_name(command.argv[0])
     if not known(name):
         return sim.opaque(command)
-    program = _program(name)
-    if script := scripts.locate(sim, command, familiar=program is not None):
-        return scripts.run_file(sim, script)
-    if program is None:
+    program, path = _listed(name), find_program(sim, command)
+    if not path or is_system_program(sim, command.cwd, path):
+        return _follow(sim, command, name, program) if program else sim.opaque(command)
+    if scripts.is_script(sim, command, path, familiar=program is not None):
+        return scripts.run_file(sim, replace(command, argv=(path, *command.args)))
+    if program is None or not scripts.is_installed(sim, command, path):
         return sim.opaque(command)
+    sim.doubt(command, f"{path} is not one of the system's programs")
+    outcome = _follow(sim, command, name, program)
+    return replace(outcome, ok=outcome.ok or None)
+
+
+def _follow(sim: Simulation, command: Command, name: str, program: Program) -> Outcome:
+    doubt_variables(sim, command)
     if command.args in (("--help",), ("--version",)):
         return Outcome()
-    return program(sim, command)
+    outcome = program(sim, command)
+    if not sim.options_checked and any(arg.startswith("-") for arg in command.args) and _must_list_options(name):
+        sim.options(command, flags="")
+    return outcome
+
+
+def _must_list_options(name: str) -> bool:
+    if name in ALWAYS_READ or name in _OWN_SYNTAX:
+        return False
+    return not any(name in _programs_of(family) for family in _OWN_SYNTAX_FAMILIES)
+
+
+def is_known(spelt: str) -> bool:
+    return _listed(program_name(spelt)) is not None
 
 
 @lru_cache(maxsize=1024)
-def _program(name: str) -> Program | None:
-    """Look a name up as it is, then without a version (`python3.12`) or the `g` of GNU tools on a Mac."""
-    name = _SUFFIX.sub("", name).lower()
-    return _listed(name) or _listed(_VERSION.sub("", name)) or _listed(_GNU.sub("", name))
-
-
 def _listed(name: str) -> Program | None:
     if name == "git":
         from handrail.effects.git import git
 
         return git
-    tables = (import_module(f"{__name__}.{family}").PROGRAMS for family in FAMILIES)
-    return next((table[name] for table in tables if name in table), None)
+    return next((table[name] for table in map(_programs_of, FAMILIES) if name in table), None)
+
+
+def _programs_of(family: str) -> dict[str, Program]:
+    programs: dict[str, Program] = import_module(f"{__name__}.{family}").PROGRAMS
+    return programs

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known
 from handrail.effects.disk import Kind
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.members import Member, gather, members_of, packed, source, unpack
 from handrail.effects.programs.patterns import wildcard
 from handrail.effects.programs.searching import excludes
@@ -21,12 +21,23 @@ _TAR_VALUED = (
     " --transform --xform --owner --group --mode --mtime --use-compress-program --to-command --listed-incremental"
 )
 _TAR_UNFOLLOWED = ("--to-command", "--checkpoint-action", "-g", "--listed-incremental", "--recursive-unlink", "-P")
+_TAR_FLAGS = (
+    "-aAcjJkmOprtuvxz --append --bzip2 --concatenate --create --delete --extract --get --gzip --keep-old-files --list"
+    " --no-same-owner --null --one-top-level --overwrite --remove-files --skip-old-files --to-stdout --update"
+    " --verbose --xz --zstd"
+)
+_COMPRESSOR_FLAGS = (
+    "-0123456789cdfklnqrtv --best --decompress --fast --force --keep --list --quiet --recursive --rm --stdout --test"
+    " --to-stdout --uncompress --verbose"
+)
 _TARBALLS = (".tar", ".tar.gz", ".tar.bz2", ".tar.xz", ".tgz", ".txz", ".tbz")
 _TAR_RENAMING = ("--transform", "--xform", "-s", "--one-top-level")
 
 
 def tar(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(_dashed(command.args), _TAR_VALUED), command.cwd
+    options, cwd = sim.options(command, _TAR_FLAGS, _TAR_VALUED, args=_dashed(command.args)), command.cwd
+    if options.has("-I", "--use-compress-program"):
+        sim.doubt(command, "the program that tar starts is not followed")
     file = options.value("-f", "--file") or "-"
     if options.has("-t", "--list"):
         plain = not options.operands and not options.has("-v", "--verbose")
@@ -103,7 +114,7 @@ def _untar(sim: Simulation, options: Options, folder: str, archive: Stream | Non
 
 
 def unzip(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(_before_exclusions(command.args), "-d -P"), command.cwd
+    options, cwd = sim.options(command, "-cDjlnopqtvxzZ", "-d -P", args=_before_exclusions(command.args)), command.cwd
     if options.has("-l", "-t", "-p", "-c", "-v", "-z", "-Z") or not options.operands:
         return Outcome()
     file, *asked = options.operands
@@ -126,7 +137,8 @@ def unzip(sim: Simulation, command: Command) -> Outcome:
 
 
 def zip_files(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(_before_exclusions(command.args), "-b -n -t -P -Z -s -O --out"), command.cwd
+    flags, valued = "-0123456789@dfjmqruvxXy --exclude --move --recurse-paths", "-b -n -t -P -Z -s -O --out"
+    options, cwd = sim.options(command, flags, valued, args=_before_exclusions(command.args)), command.cwd
     if not options.operands or "-sf" in command.args:
         return Outcome()
     file, *names = options.operands
@@ -167,6 +179,8 @@ def seven_zip(sim: Simulation, command: Command) -> Outcome:
     switches, cwd = [arg for arg in command.args if arg.startswith("-")], command.cwd
     action, file, *names = [*(arg for arg in command.args if not arg.startswith("-")), "", ""]
     names = list(filter(None, names))
+    others = [switch for switch in switches if not switch.startswith(("-o", "-ao", "-mx", "-t", "-sdel", "-so"))]
+    sim.options(command, "-ry", args=others)
     if action in ("x", "e") and "-so" not in switches:
         folder = next((switch[2:] for switch in switches if switch.startswith("-o")), ".")
         sim.make_folder(cwd, folder, parents=True)
@@ -188,7 +202,7 @@ class Compressor:
     keeps: bool = False  # it leaves the original, unless given `--rm`
 
     def __call__(self, sim: Simulation, command: Command) -> Outcome:
-        options, cwd = parse(command.args, "-S -o -T -p --suffix --threads"), command.cwd
+        options, cwd = sim.options(command, _COMPRESSOR_FLAGS, "-S -o -T -p --suffix --threads"), command.cwd
         if options.has("-l", "-t", "--list", "--test"):
             return Outcome()
         if options.has("-c", "--stdout", "--to-stdout") or not options.operands:

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import negated, regex
 from handrail.effects.programs.streams import Some, content, contents, lazy, like, lines, selected
@@ -19,7 +19,10 @@ _SIMPLE = re.compile(rf"([^{{}}]*?)\s*(?:\{{\s*print((?:{_PIECE.pattern})*)[\s;]
 
 
 def awk(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-F -v -f -i -e --field-separator --assign --file --include", stop_at_operand=True)
+    valued = "-F -v -f -i -e --field-separator --assign --file --include"
+    options = sim.options(command, "", valued, stop_at_operand=True)
+    if any(not name.startswith("inplace") for name in options.values("-i", "--include")):
+        sim.doubt(command, "what awk includes is not followed")
     sources = options.values("-e") + [content(sim, command, name)() for name in options.values("-f", "--file")]
     operands = options.operands if sources else options.operands[1:]
     program = "\n".join(sources or options.operands[:1]).strip()

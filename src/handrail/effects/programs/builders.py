@@ -57,6 +57,7 @@ def _follow(sim: Simulation, command: Command, makefile: Makefile, targets: list
 
 def cmake(sim: Simulation, command: Command) -> Outcome:
     if command.args[:1] == ("-E",) and (program := _CMAKE_COMMANDS.get("".join(command.args[1:2]))):
+        sim.options(command, "-Efr")
         return Outcome(output=sim.run(replace(command, argv=(*program, *command.args[2:]))).output)
     return sim.opaque(command)
 

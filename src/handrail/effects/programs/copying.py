@@ -3,22 +3,31 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
+from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.streams import FAILED, quiet
 from handrail.effects.simulation import Program, Simulation
 
 _VALUED = "-t -S --target-directory --suffix"
+_FLAGS = "-bfinTuv --backup --force --interactive --no-clobber --no-target-directory --update --verbose"
+_CP_FLAGS = (
+    f"{_FLAGS} -adHLpPrRs --archive --dereference --no-dereference --parents --preserve --no-preserve --recursive"
+    " --reflink --remove-destination --symbolic-link"
+)
+_LN_FLAGS = "-bfhinrsTv --backup --force --no-dereference --no-target-directory --relative --symbolic --verbose"
+_INSTALL_FLAGS = "-bcdDpTv --backup --directory --no-target-directory --preserve-timestamps --verbose"
 
 Put = Callable[[str, str], bool | None]
 
 
 def mv(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, _VALUED), command.cwd
+    options, cwd = sim.options(command, _FLAGS, _VALUED), command.cwd
 
     def move(source: str, destination: str) -> bool | None:
         if os.path.basename(source.rstrip("/")) in (".", ".."):
@@ -29,7 +38,9 @@ def mv(sim: Simulation, command: Command) -> Outcome:
 
 
 def cp(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, _VALUED), command.cwd
+    options, cwd = sim.options(command, _CP_FLAGS, _VALUED), command.cwd
+    if sys.platform == "darwin" and os.path.basename(command.argv[0]) == "cp":
+        options = _as_on_macos(sim, command, options)
     recursive = options.has("-r", "-R", "-a", "--recursive", "--archive")
     follow = options.has("-L", "-H", "--dereference") or not (recursive or options.has("-P", "-d", "--no-dereference"))
     careful = _keeps(options) or options.has("-b", "--backup", "--remove-destination")
@@ -55,8 +66,16 @@ def cp(sim: Simulation, command: Command) -> Outcome:
     return _place_all(sim, cwd, options, copy)
 
 
+def _as_on_macos(sim: Simulation, command: Command, options: Options) -> Options:
+    """There `cp -R src/ dst` copies what `src` holds, as `src/.` does everywhere."""
+    sources = [name + "." if name.endswith("/") else name for name in options.operands[:-1]]
+    if sources != list(options.operands[:-1]):
+        sim.doubt(command, "GNU's cp and that of macOS differ over a source that ends in a slash")
+    return replace(options, operands=(*sources, *options.operands[-1:]))
+
+
 def ln(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, _VALUED), command.cwd
+    options, cwd = sim.options(command, _LN_FLAGS, _VALUED), command.cwd
     follow = not options.has("-n", "-h", "--no-dereference")
     here = (".",) if len(options.operands) == 1 and not options.has("-t", "--target-directory") else ()
     # To the others `-n` means that nothing is replaced.
@@ -77,7 +96,7 @@ def ln(sim: Simulation, command: Command) -> Outcome:
 
 
 def install(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, f"{_VALUED} -m -o -g --mode --owner --group"), command.cwd
+    options, cwd = sim.options(command, _INSTALL_FLAGS, f"{_VALUED} -m -o -g --mode --owner --group"), command.cwd
     if options.has("-d", "--directory"):
         return quiet([sim.make_folder(cwd, name, parents=True) for name in options.operands])
     if options.has("-D") and options.operands:

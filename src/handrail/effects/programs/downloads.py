@@ -6,7 +6,6 @@ import os
 import re
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
-from handrail.effects.options import parse
 from handrail.effects.simulation import Program, Simulation
 
 _CURL_SIDE_FILES = "-D -c --dump-header --cookie-jar --trace --trace-ascii --stderr --etag-save"
@@ -15,6 +14,12 @@ _CURL_VALUED = (
     " --data --data-raw --data-binary --data-urlencode --json --form --request --user --user-agent --cookie --config"
     " --max-time --connect-timeout --retry --retry-delay --proxy --write-out --upload-file --cacert --proto"
 )
+_CURL_FLAGS = (
+    "-#46fgGiIJkLNOsSv --compressed --create-dirs --fail --fail-with-body --get --head --include --insecure --location"
+    " --no-clobber --no-progress-meter --progress-bar --remote-header-name --remote-name --remote-name-all"
+    " --show-error --silent --verbose"
+)
+_WGET_FLAGS = "-cNqSv --continue --no-check-certificate --no-clobber --no-verbose --quiet --spider --timestamping"
 _WGET_VALUED = (
     "-O -o -a -P -i -t -T -U -e -l -A -R -w --output-document --output-file --append-output --directory-prefix"
     " --input-file --header --user-agent --tries --timeout --post-data --user --password"
@@ -22,7 +27,7 @@ _WGET_VALUED = (
 
 
 def curl(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, _CURL_VALUED)
+    options = sim.options(command, _CURL_FLAGS, _CURL_VALUED)
     if options.has("-K", "--config", "-J", "--remote-header-name", "--no-clobber"):
         sim.gap("the names that curl saves under are not known")
     names = [re.sub(r"#\d", UNKNOWN, value) for flag, value in options.flags if flag in ("-o", "--output")]
@@ -41,7 +46,8 @@ def curl(sim: Simulation, command: Command) -> Outcome:
 
 def wget(sim: Simulation, command: Command) -> Outcome:
     keeps = "-nc" in command.args or "--no-clobber" in command.args
-    options, cwd = parse([arg for arg in command.args if not re.fullmatch(r"-n\w", arg)], _WGET_VALUED), command.cwd
+    args = [arg for arg in command.args if not re.fullmatch(r"-n\w", arg)]
+    options, cwd = sim.options(command, _WGET_FLAGS, _WGET_VALUED, args=args), command.cwd
     for name in options.values("-o", "--output-file"):
         sim.write(cwd, name)
     for name in options.values("-a", "--append-output"):

@@ -57,9 +57,10 @@ class Rewriter:
     unless: str = ""
     valued: str = ""
     skipped: int = 0
+    flags: str = ""  # its other options
 
     def __call__(self, sim: Simulation, command: Command) -> Outcome:
-        options = parse(command.args, self.valued)
+        options = sim.options(command, f"{self.flags} {self.when} {self.unless}", self.valued)
         if (not self.when or options.has(*self.when.split())) and not options.has(*self.unless.split()):
             for name in options.operands[self.skipped :]:
                 edit_in_place(sim, command.cwd, name, follow=True)
@@ -67,9 +68,9 @@ class Rewriter:
 
 
 def dos2unix(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-c --convmode", attached="-i")
+    options = sim.options(command, "-knOq --newfile --info --to-stdout", "-c --convmode", attached="-i")
     if not options.has("-n", "--newfile"):
-        return Rewriter(unless="-i --info -O --to-stdout", valued="-c --convmode")(sim, command)
+        return Rewriter(unless="-i --info -O --to-stdout", valued="-c --convmode", flags="-kq")(sim, command)
     for name in options.operands[1::2]:
         sim.write(command.cwd, name)
     return Outcome()
@@ -78,7 +79,7 @@ def dos2unix(sim: Simulation, command: Command) -> Outcome:
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("ed", "ex", "vi", "vim", "nvim"), ex),
     **dict.fromkeys(("dos2unix", "unix2dos", "mac2unix"), dos2unix),
-    "yq": Rewriter(when="-i --inplace --in-place", valued="-o -p -I --from-file"),
-    "sd": Rewriter(unless="-p --preview", valued="-f -n --flags --max-replacements", skipped=2),
+    "yq": Rewriter(when="-i --inplace --in-place", valued="-o -p -I --from-file", flags="-eNPry"),
+    "sd": Rewriter(unless="-p --preview", valued="-f -n --flags --max-replacements", skipped=2, flags="-Fs"),
     "recode": Rewriter(skipped=1),
 }

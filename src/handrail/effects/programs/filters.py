@@ -8,12 +8,16 @@ import string
 from collections.abc import Callable
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.options import Options, parse
+from handrail.effects.options import ANY, Options, parse
 from handrail.effects.programs.streams import NOTHING, Some, collated, contents, joined, lazy, like, lines, number, some
 from handrail.effects.simulation import Program, Simulation
 
 Filter = Callable[[Simulation, Command, Options, str], str]
 
+_SORT_FLAGS = (
+    "-bcCdfghimMnrRsuVz --check --human-numeric-sort --ignore-case --numeric-sort --reverse --stable --unique"
+    " --version-sort --zero-terminated"
+)
 _SETS = {
     "[:upper:]": string.ascii_uppercase,
     "[:lower:]": string.ascii_lowercase,
@@ -25,11 +29,11 @@ _SETS = {
 }
 
 
-def _filter(transform: Filter, valued: str = "") -> Program:
+def _filter(transform: Filter, valued: str = "", flags: str = ANY) -> Program:
     """Make a program that reads its operands, or else its standard input."""
 
     def program(sim: Simulation, command: Command) -> Outcome:
-        options = parse(command.args, valued)
+        options = sim.options(command, flags, valued)
         text = contents(sim, command, options.operands)
         return Outcome(output=lazy(lambda: transform(sim, command, options, text())))
 
@@ -77,9 +81,7 @@ def _some_lines(sim: Simulation, options: Options, text: str, part: Callable[[st
 
 
 def sort(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-o -k -t -S -T --output --key --field-separator --buffer-size --compress-program")
-    if options.has("--compress-program"):
-        return sim.opaque(command)
+    options = sim.options(command, _SORT_FLAGS, "-o -k -t -S -T --output --key --field-separator --buffer-size")
     text = contents(sim, command, options.operands)
     return _send(sim, command, options.value("-o", "--output"), lambda: _sorted(command, options, text()))
 
@@ -104,7 +106,7 @@ def _leading_number(row: str) -> tuple[float, str]:
 
 
 def uniq(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-f -s -w --skip-fields --skip-chars --check-chars")
+    options = sim.options(command, "-cdDiuz --count", "-f -s -w --skip-fields --skip-chars --check-chars")
     text = contents(sim, command, options.operands[:1])
 
     def output() -> str:
@@ -182,8 +184,8 @@ def _wc(sim: Simulation, command: Command, options: Options, text: str) -> str:
 
 def shuf(sim: Simulation, command: Command) -> Outcome:
     valued = "-n -i -o --head-count --output"
-    outcome = _filter(_shuf, valued)(sim, command)
-    return _send(sim, command, parse(command.args, valued).value("-o", "--output"), outcome.output)
+    outcome = _filter(_shuf, valued, "-erz")(sim, command)
+    return _send(sim, command, parse(command.args, valued, flags="-erz").value("-o", "--output"), outcome.output)
 
 
 PROGRAMS: dict[str, Program] = {

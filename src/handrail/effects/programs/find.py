@@ -35,7 +35,7 @@ def find(sim: Simulation, command: Command) -> Outcome:
 def _only_reads(sim: Simulation, command: Command, action: Action) -> bool:
     if action.name in RUNNERS:
         argv = tuple(arg.replace("{}", UNKNOWN) for arg in action.args)
-        return sim.only_reads(replace(command, argv=argv, cwd=UNKNOWN if "dir" in action.name else command.cwd))
+        return sim.changes_nothing(replace(command, argv=argv, cwd=UNKNOWN if "dir" in action.name else command.cwd))
     return action.name != "-delete" and not action.name.startswith("-f")
 
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import re
 from dataclasses import replace
+from itertools import takewhile
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
+from handrail.effects.programs.lookup import program_name
 from handrail.effects.simulation import Program, Simulation
 from handrail.model import Language
 
+_NODE_FLAGS = "-chv --check --test --run --no-warnings --enable-source-maps --experimental-strip-types"
 _NODE_VALUED = (
     "-e -p -r -C -P -O --eval --print --require --import --loader --experimental-loader --input-type --conditions"
     " --env-file --tsconfig --project --compiler-options --title --preload"
@@ -19,6 +22,14 @@ _NODE_VALUED = (
 
 
 def shell(sim: Simulation, command: Command) -> Outcome:
+    name = program_name(command.argv[0])
+    if name not in ("sh", "bash", "dash", "ash"):
+        sim.doubt_shell(command)
+    with sim.in_shell(zsh=name == "zsh"):
+        return _shell(sim, command)
+
+
+def _shell(sim: Simulation, command: Command) -> Outcome:
     letters, settings, rest = "", [], list(command.args)
     while rest and re.match(r"[-+].|-$", rest[0]):
         flag = rest.pop(0)
@@ -29,9 +40,13 @@ def shell(sim: Simulation, command: Command) -> Outcome:
         if flag[0] == "-" and flag[1] != "-":
             letters += flag[1:]
             settings += {"o": [f"set -o {value}; "], "O": [f"shopt -s {value}; "]}.get(flag[-1], [])
+    own = [arg for arg in command.args[: len(command.args) - len(rest)] if arg.startswith("-")]
+    sim.options(command, "-ceflnoOsuvx --login --noprofile --norc --posix", args=own)
     if "n" in letters:
         return Outcome()
     prelude = "".join([*(f"set -{letter}; " for letter in "euf" if letter in letters), *settings])
+    if (start_up := command.env.get("BASH_ENV")) and start_up != sim.locations.env.get("BASH_ENV"):
+        sim.run_script("bash", replace(command, argv=(start_up,), env={**command.env, "BASH_ENV": ""}))
     if "c" in letters:
         argv = tuple(rest[1:]) or command.argv[:1]
         return _source(sim, "bash", prelude + "".join(rest[:1]), replace(command, argv=argv))
@@ -42,6 +57,8 @@ def shell(sim: Simulation, command: Command) -> Outcome:
 
 def python(sim: Simulation, command: Command) -> Outcome:
     rest = list(command.args)
+    own = list(takewhile(lambda arg: arg not in ("-c", "-m"), rest))
+    sim.options(command, "-3bBEhiIOPqsSuV", "-c -m -W", args=own, stop_at_operand=True)
     while rest and rest[0].startswith("-") and rest[0] != "-":
         flag = re.fullmatch(r"-([A-Za-z]*?)(?:([cmWX])(.*))?", rest.pop(0), re.DOTALL)
         letters, valued, value = flag.groups("") if flag else ("", "", "")
@@ -75,7 +92,9 @@ def _module(sim: Simulation, command: Command) -> Outcome:
 def node(sim: Simulation, command: Command) -> Outcome:
     args = ["-p" if arg == "-pe" else arg for arg in command.args]
     args = [arg for arg, after in zip(args, [*args[1:], ""], strict=False) if (arg, after) != ("-p", "-e")]
-    options = parse(args, _NODE_VALUED, stop_at_operand=True)
+    options = sim.options(command, _NODE_FLAGS, _NODE_VALUED, args=args, stop_at_operand=True)
+    if options.has("-r", "--require", "--import", "--loader", "--experimental-loader", "--preload", "--env-file"):
+        sim.doubt(command, f"what {command.argv[0]} loads first is not followed")
     if options.has("-v", "-h", "-c", "--check"):
         return Outcome()
     if (source := options.value("-e", "-p", "--eval", "--print")) is not None:

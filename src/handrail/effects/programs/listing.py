@@ -17,6 +17,10 @@ from handrail.effects.programs.xargs import filled
 from handrail.effects.simulation import Program, Simulation
 
 _PLAIN_LS = ("-1", "-a", "-A", "-d", "-t", "-r", "-S", "-p", "-U", "-v", "-I", "--color", "--all", "--almost-all")
+_FD_FLAGS = (
+    "-01aFgHiILpsu --absolute-path --fixed-strings --follow --full-path --glob --hidden --ignore-case --no-ignore"
+    " --no-ignore-vcs --print0 --prune --unrestricted"
+)
 _FD_VALUED = (
     "-e -t -E -d -S -j -c -o --extension --type --exclude --max-depth --min-depth --size --changed-within --color"
     " --changed-before --older --newer --owner --threads --search-path --max-results"
@@ -77,7 +81,8 @@ def fd(sim: Simulation, command: Command) -> Outcome:
     args = command.args
     cut = next((index for index, arg in enumerate(args) if arg in _FD_RUNNERS), len(args))
     end = args.index(";", cut) if ";" in args[cut:] else len(args)
-    options, template = parse((*args[:cut], *args[end + 1 :]), _FD_VALUED), args[cut + 1 : end]
+    options = sim.options(command, _FD_FLAGS, _FD_VALUED, args=(*args[:cut], *args[end + 1 :]))
+    template = args[cut + 1 : end]
     if not template:
         separator = "\0" if options.has("-0", "--print0") else "\n"
         return Outcome(output=lazy(lambda: Some(selected(sim, _found(sim, command, options), separator))))
@@ -91,7 +96,7 @@ def fd(sim: Simulation, command: Command) -> Outcome:
             runs = [sim.run(replace(command, argv=filled(template, group))) for group in groups if group]
         return concatenated([outcome.output for outcome in runs])
 
-    if sim.only_reads(replace(command, argv=filled(template, [UNKNOWN]))):
+    if sim.changes_nothing(replace(command, argv=filled(template, [UNKNOWN]))):
         return Outcome(output=lazy(lambda: run()()))
     return Outcome(output=run())
 

@@ -14,13 +14,13 @@ from handrail.model import Op
 
 
 def mkdir(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-m --mode")
+    options = sim.options(command, "-pv --parents --verbose", "-m --mode")
     parents = options.has("-p", "--parents") or command.argv[0].endswith("mkdirp")
     return quiet([sim.make_folder(command.cwd, name, parents=parents) for name in options.operands])
 
 
 def touch(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, "-d -r -t --date --reference"), command.cwd
+    options, cwd = sim.options(command, "-acm --no-create", "-d -r -t --date --reference"), command.cwd
     results = []
     for name in options.operands:
         if sim.may_exist(cwd, name):
@@ -31,7 +31,7 @@ def touch(sim: Simulation, command: Command) -> Outcome:
 
 
 def mktemp(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-p --suffix")
+    options = sim.options(command, "-dqtu --directory --dry-run --quiet --tmpdir", "-p --suffix")
     template = options.operands[0] if options.operands else ""
     folder = os.path.dirname(template)
     if not template or options.has("-t", "-p", "--tmpdir"):
@@ -55,7 +55,8 @@ def _takes_files(sim: Simulation, cwd: str, folder: str) -> bool:
 
 
 def truncate(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, "-s -r -l -o --size --reference --length --offset"), command.cwd
+    options = sim.options(command, "-c --no-create", "-s -r -l -o --size --reference --length --offset")
+    cwd = command.cwd
     names = [name for name in options.operands if sim.may_exist(cwd, name) or not options.has("-c", "--no-create")]
     if options.value("-s", "--size") == "0":
         return quiet([sim.write(cwd, name, NOTHING) for name in names])
@@ -63,7 +64,7 @@ def truncate(sim: Simulation, command: Command) -> Outcome:
 
 
 def tee(sim: Simulation, command: Command) -> Outcome:
-    options, text = parse(command.args), command.stdin or NOTHING
+    options, text = sim.options(command, "-aip --append"), command.stdin or NOTHING
     write = sim.append if options.has("-a", "--append") else sim.write
     return Outcome(all_ok([write(command.cwd, name, text) for name in options.operands]), text)
 
@@ -104,14 +105,14 @@ def chmod(sim: Simulation, command: Command) -> Outcome:
     """chmod, chown and the like: a mode or an owner, then the files."""
     # A mode such as `-x` looks like an option.
     args = [arg.replace("-", "a-", 1) if arg[:1] == "-" and arg[1:2] in set("rwxXsti") else arg for arg in command.args]
-    options = parse(args, "--reference --from")
+    options = sim.options(command, "-cfRv --changes --quiet --recursive --verbose", "--reference --from", args=args)
     names = options.operands[0 if options.has("--reference") else 1 :]
     recursive = options.has("-R", "--recursive")
     return quiet([sim.chmod(command.cwd, name, recursive=recursive) and None for name in names])
 
 
 def ssh_keygen(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-a -b -C -E -f -F -I -m -n -N -O -P -R -s -t -V -Y")
+    options = sim.options(command, "-ABeHilLoqvy", "-a -b -C -E -f -F -I -m -n -N -O -P -R -s -t -V -Y")
     if options.has("-l", "-y", "-F", "-B", "-e", "-i", "-L"):
         return Outcome()
     if options.has("-s", "-Y", "-A"):
@@ -125,7 +126,7 @@ def ssh_keygen(sim: Simulation, command: Command) -> Outcome:
 
 
 def mkfifo(sim: Simulation, command: Command) -> Outcome:
-    names = parse(command.args, "-m --mode").operands
+    names = sim.options(command, "", "-m --mode").operands
     return quiet([not sim.disk.find(command.cwd, name) and sim.write(command.cwd, name) for name in names])
 
 

@@ -32,7 +32,10 @@ _INSTALLING = (
     *("pkg", "init", "version", "audit", "install-test", "clean-install", *_REMOVING),
 )
 _GUARDS = re.compile(r"(handrail|dsh-safety|dsh-change-budget|@deepseek-ai/dsh|deepseek[-_]harness[\w-]*)([@=<>[].*)?")
-_PIP_READING = Subcommands("list, show, freeze, check, help, debug, inspect, index, tree, config list, cache dir")
+_PIP_READING = Subcommands(
+    "list, show, freeze, check, help, debug, inspect, index, tree, config list, cache dir",
+    flags="-fov --format --outdated",
+)
 _UV_RUN = Wrapper(
     "-p -w --python --with --with-editable --with-requirements --from --extra --group --package --project --env-file"
     " --index --index-url --spec",
@@ -44,6 +47,7 @@ _UV_RUN = Wrapper(
 def npm(sim: Simulation, command: Command) -> Outcome:
     """npm, pnpm, yarn and bun."""
     if command.args in (("-v",), ("-h",)) or _READING.reads(command):
+        sim.options(command, "-ghv --all --depth --global --json --long", _VALUED)
         return Outcome()
     sim.opaque(command)
     name = os.path.basename(command.argv[0]).lower()

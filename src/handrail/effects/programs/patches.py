@@ -42,6 +42,7 @@ def patch_files(sim: Simulation, command: Command) -> Outcome:
     """The classic `patch`. Hunks that fail leave `.rej` and `.orig` files, so the result is never complete."""
     options = parse(command.args, "-p -i -d -o -r -B -F -z --strip --input --directory --output --reject-file")
     if options.has("--dry-run", "-C", "--check"):
+        sim.options(command, "-CRs --check --dry-run --reverse", "-p -i -d --strip --input --directory")
         return Outcome()
     sim.gap("patch may leave rejected hunks and backups")
     inner = replace(command, cwd=os.path.join(command.cwd, options.value("-d", "--directory") or ""))

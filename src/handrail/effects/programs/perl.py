@@ -29,6 +29,7 @@ def perl(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, "-e -E -I -r", attached="-i -M -m -F -x -C", stop_at_operand=True)
     code = options.values("-e", "-E")
     if options.has("-v", "-V", "-h") and not code:
+        sim.options(command, "-hvV")
         return Outcome()
     if not code and not options.operands and command.stdin is None:
         return sim.prompt(command)

@@ -10,7 +10,8 @@ from itertools import pairwise
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
-from handrail.effects.options import parse
+from handrail.effects.options import ANY, parse
+from handrail.effects.programs.lookup import find_program, program_name
 from handrail.effects.programs.streams import FAILED, NOTHING, joined, lazy, number
 from handrail.effects.simulation import Program, Simulation
 
@@ -19,7 +20,7 @@ MAX_SEQUENCE = 10_000
 
 def builtin(sim: Simulation, command: Command) -> Outcome:
     """The programs that behave like the bash builtin of the same name, as `xargs echo` reaches them."""
-    name = os.path.basename(command.argv[0]).lower().removesuffix(".exe").removeprefix("g")
+    name = program_name(command.argv[0])
     return replace(sim.interpret("bash", f'{shlex.quote(name)} "$@"', command), cwd=None)
 
 
@@ -68,6 +69,7 @@ def readlink(sim: Simulation, command: Command) -> Outcome:
 
 
 def seq(sim: Simulation, command: Command) -> Outcome:
+    sim.options(command, ANY)
     padded = "-w" in command.args
     given = [number(arg) for arg in command.args if arg != "-w"]
     numbers = [value for value in given if value is not None]
@@ -83,6 +85,7 @@ def seq(sim: Simulation, command: Command) -> Outcome:
 
 def date(sim: Simulation, command: Command) -> Outcome:
     """The time is not known, but how a year or a timestamp starts is, and so a name made from one is never empty."""
+    sim.options(command, ANY)
     layout = next((arg[1:] for arg in command.args if arg.startswith("+")), UNKNOWN)
     starts = {"%Y": "2", "%F": "2", "%s": "1"}
     return Outcome(
@@ -102,6 +105,7 @@ def random_name(sim: Simulation, command: Command) -> Outcome:
 
 
 def openssl(sim: Simulation, command: Command) -> Outcome:
+    sim.options(command, ANY)
     written = [value for flag, value in pairwise(command.args) if flag in ("-out", "-keyout") and value != "-"]
     for name in written:
         sim.write(command.cwd, name)
@@ -109,12 +113,10 @@ def openssl(sim: Simulation, command: Command) -> Outcome:
 
 
 def which(sim: Simulation, command: Command) -> Outcome:
-    def output() -> str:
-        folders = command.env.get("PATH", "").split(os.pathsep)
-        places = ([os.path.join(folder, name) for folder in folders] for name in command.args)
-        return joined(next((path for path in paths if sim.disk.find(command.cwd, path)), UNKNOWN) for paths in places)
+    def found(name: str) -> str:
+        return find_program(sim, replace(command, argv=(name,))) or f"{UNKNOWN}/{name}"
 
-    return Outcome(output=lazy(output))
+    return Outcome(output=lazy(lambda: joined(map(found, parse(command.args).operands))))
 
 
 def printenv(sim: Simulation, command: Command) -> Outcome:

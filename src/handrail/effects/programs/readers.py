@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from handrail.effects.command import Command, Outcome
-from handrail.effects.options import parse
+from handrail.effects.options import ANY, parse
 from handrail.effects.simulation import Program, Simulation
 
 
@@ -17,9 +17,11 @@ class Reader:
     unless: str = ""  # that make it do what cannot be followed
     valued: str = ""
     output_operand: int | None = None
+    flags: str = ""  # its other options
 
     def __call__(self, sim: Simulation, command: Command) -> Outcome:
-        options = parse(command.args, f"{self.valued} {self.outputs}")
+        flags = ANY if self.flags == ANY else f"{self.flags} {self.unless}"
+        options = sim.options(command, flags, f"{self.valued} {self.outputs}")
         if options.has(*self.unless.split()):
             return sim.opaque(command)
         names = options.values(*self.outputs.split())
@@ -38,9 +40,13 @@ class Subcommands:
     reading: str
     unless: str = ""  # arguments that make even those write
     valued: str = ""
+    flags: str = ""  # the options of those subcommands
 
     def __call__(self, sim: Simulation, command: Command) -> Outcome:
-        return Outcome() if self.reads(command) else sim.opaque(command)
+        if not self.reads(command):
+            return sim.opaque(command)
+        sim.options(command, self.flags, self.valued)
+        return Outcome()
 
     def reads(self, command: Command) -> bool:
         words = list(parse(command.args, self.valued).operands)
@@ -49,32 +55,39 @@ class Subcommands:
         return any(words[: len(wanted)] == wanted for wanted in map(str.split, self.reading.split(",")))
 
 
+# No option makes one of these write a file or start a program.
 _PLAIN = """
-    nl od hexdump strings file stat du df diff diff3 cmp comm join paste column fold fmt expand unexpand rev pr look
-    colrm tsort numfmt expr bc dc factor jq gojq more bat batcat eza exa lsd vdir locate whereis whatis apropos man
-    md5 md5sum sha1sum sha224sum sha256sum sha384sum sha512sum b2sum shasum cksum sum base32 basenc envsubst
-    zcat bzcat xzcat zstdcat zgrep zipinfo ag ack cloc tokei readelf objdump nm otool size c++filt getfacl lsattr namei
-    cal uptime uname arch hostname id groups who w users logname tty stty tput clear locale getconf getent nproc
-    ps pgrep pidof pstree top free vmstat iostat lsof lsblk lscpu lsusb lspci findmnt blkid sw_vers lsb_release
-    kill pkill killall yes ping dig host nslookup whois traceroute netstat ss ifconfig ssh pbcopy pbpaste
-    cygpath wslpath mdfind nvidia-smi shellcheck yamllint hadolint actionlint pyflakes pycodestyle commitlint
+    nl od hexdump strings stat du df diff cmp comm join paste column fold fmt expand unexpand rev pr look colrm tsort
+    numfmt expr bc factor jq gojq eza exa lsd vdir locate whereis whatis apropos md5 md5sum sha1sum sha224sum sha256sum
+    sha384sum sha512sum b2sum shasum cksum sum basenc envsubst zcat bzcat xzcat zgrep zipinfo tokei readelf otool size
+    c++filt getfacl lsattr namei cal uptime uname hostname id groups who w users logname tty stty tput clear locale
+    getconf getent nproc ps pgrep pidof pstree top free vmstat iostat lsof lsblk lscpu lsusb lspci findmnt sw_vers
+    lsb_release kill pkill killall yes ping dig host nslookup whois traceroute netstat ifconfig pbcopy pbpaste cygpath
+    wslpath mdfind shellcheck yamllint hadolint pyflakes pycodestyle
 """
 
 PROGRAMS: dict[str, Program] = {
-    **dict.fromkeys(_PLAIN.split(), Reader()),
-    "base64": Reader(outputs="-o --output", valued="-w -i"),
-    "iconv": Reader(outputs="-o --output", valued="-f -t"),
-    "less": Reader(outputs="-o -O"),
-    "tree": Reader(outputs="-o", valued="-I -L -P"),
-    "xxd": Reader(valued="-c -g -l -s -o -n", output_operand=1),
-    "xmllint": Reader(outputs="-o --output"),
-    **dict.fromkeys(("age", "age-keygen"), Reader(outputs="-o --output", valued="-i -r -R")),
-    "pandoc": Reader(outputs="-o --output", unless="-F -L --filter --lua-filter --extract-media"),
+    **dict.fromkeys(_PLAIN.split(), Reader(flags=ANY)),
+    **dict.fromkeys(("more", "man", "diff3", "base32", "zstdcat", "cloc", "blkid", "nvidia-smi"), Reader()),
+    **dict.fromkeys(("bat", "batcat"), Reader(flags="-Anp --plain", valued="-l -r --line-range --style")),
+    **dict.fromkeys(("ag", "ack"), Reader(flags="-cilnQrsvw", valued="-A -B -C -G")),
+    **dict.fromkeys(("nm", "objdump"), Reader(flags="-aCdDghprsStTux")),
+    "file": Reader(flags="-bhikLsz --brief --mime --mime-encoding --mime-type"),
+    "ss": Reader(flags="-46aelnpstux"),
+    "ssh": Reader(flags="-46ACnNqtTv", valued="-i -J -l -L -p"),
+    "base64": Reader(outputs="-o --output", valued="-w -i", flags="-dD --decode"),
+    "iconv": Reader(outputs="-o --output", valued="-f -t", flags="-cls"),
+    "less": Reader(outputs="-o -O", flags="-FNRSX"),
+    "tree": Reader(outputs="-o", valued="-I -L -P", flags="-aCdfFhips --dirsfirst --gitignore --noreport"),
+    "xxd": Reader(valued="-c -g -l -s -o -n", output_operand=1, flags="-bipru"),
+    "xmllint": Reader(outputs="-o --output", valued="--xpath", flags="--format --noout"),
+    **dict.fromkeys(("age", "age-keygen"), Reader(outputs="-o --output", valued="-i -r -R", flags="-adepy")),
+    "pandoc": Reader(outputs="-o --output", valued="-f -t --from --to", flags="-s --standalone --toc"),
     "codespell": Reader(unless="-w --write-changes"),
     **dict.fromkeys(("markdownlint", "markdownlint-cli2"), Reader(outputs="-o --output", unless="-f --fix")),
     "golangci-lint": Subcommands("run, version, linters, help", unless="--fix"),
-    "gofmt": Reader(unless="-w"),
-    "shfmt": Reader(unless="-w --write"),
+    "gofmt": Reader(unless="-w", flags="-dls"),
+    "shfmt": Reader(unless="-w --write", flags="-dl"),
     "go": Subcommands("version, list, doc, env, help, mod graph, mod why", unless="-w -u -mod"),
     "cargo": Subcommands("version, search, help, locate-project"),
     "rustup": Subcommands("show, which, toolchain list, target list"),
@@ -86,6 +99,7 @@ PROGRAMS: dict[str, Program] = {
         "issue create, issue comment, issue edit, issue close, issue reopen, pr view, pr list, pr diff, pr checks,"
         "pr status, pr create, pr comment, pr edit, pr ready, pr review, pr reopen",
         valued="-R --repo",
+        flags="-bBfFHLqstX --base --body --comments --head --jq --json --label --limit --log --state --title",
     ),
     **dict.fromkeys(
         ("docker", "podman"),
@@ -93,10 +107,12 @@ PROGRAMS: dict[str, Program] = {
             "ps, images, logs, inspect, info, version, stats, top, port, history, pull, push, tag, stop, kill, rm, rmi,"
             "image ls, image inspect, container ls, volume ls, network ls, compose ps, compose logs",
             valued="-f -H --context",
+            flags="-anq --all --filter --format --no-stream --since --tail",
         ),
     ),
     "kubectl": Subcommands(
         "get, describe, logs, top, version, explain, apply, delete, exec, rollout, scale, config view",
         valued="-n --namespace --context",
+        flags="-AcfiloTtw --all-namespaces --output --selector --tail",
     ),
 }

@@ -15,7 +15,7 @@ from handrail.model import Op
 
 
 def scp(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(command.args, "-c -F -i -J -l -o -P -S"), command.cwd
+    options, cwd = sim.options(command, "-46BCpqrv", "-c -F -i -J -l -o -P -S"), command.cwd
     *sources, destination = options.operands or ("",)
     if REMOTE.match(destination):
         return Outcome()

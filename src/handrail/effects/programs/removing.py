@@ -16,7 +16,7 @@ from handrail.model import Rule
 
 
 def rm(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args)
+    options = sim.options(command, "-dfiIrRv --dir --force --interactive --one-file-system --recursive --verbose")
     # The rm of a Mac takes whatever follows an operand for a file.
     if options.has("--help", "--version") and sys.platform != "darwin":
         return Outcome()
@@ -38,7 +38,7 @@ def _remove(sim: Simulation, cwd: str, name: str, options: Options) -> bool | No
 
 
 def rmdir(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args)
+    options = sim.options(command, "-pv --ignore-fail-on-non-empty --parents --verbose")
     results = []
     for operand in options.operands:
         name = operand.rstrip("/")
@@ -53,7 +53,9 @@ def unlink(sim: Simulation, command: Command) -> Outcome:
 
 
 def shred(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-n -s --iterations --size --random-source")
+    options = sim.options(
+        command, "-fuvxz --force --remove --verbose --zero", "-n -s --iterations --size --random-source"
+    )
     for name in options.operands:
         if sim.may_exist(command.cwd, name):
             sim.write(command.cwd, name)
@@ -64,7 +66,7 @@ def shred(sim: Simulation, command: Command) -> Outcome:
 
 def trash(sim: Simulation, command: Command) -> Outcome:
     """Put things in the desktop's trash, which is a move: the person can take them out again."""
-    for name in parse(command.args, "--trash-dir").operands:
+    for name in sim.options(command, "-dfrRv", "--trash-dir").operands:
         if sim.may_exist(command.cwd, name):
             can = sim.make_temporary(kind=Kind.FOLDER)
             sim.move(command.cwd, name, os.path.join(can, "item"))
@@ -72,7 +74,7 @@ def trash(sim: Simulation, command: Command) -> Outcome:
 
 
 def empty_trash(sim: Simulation, command: Command) -> Outcome:
-    if not parse(command.args).has("--dry-run"):
+    if not sim.options(command, "-fv --dry-run").has("--dry-run"):
         data = command.env.get("XDG_DATA_HOME") or os.path.join(sim.locations.home, ".local", "share")
         sim.delete(command.cwd, os.path.join(data, "Trash", "files"), recursive=True)
     return Outcome()
@@ -91,7 +93,9 @@ def gio(sim: Simulation, command: Command) -> Outcome:
 
 def rimraf(sim: Simulation, command: Command) -> Outcome:
     """The Node deleters, which expand patterns themselves; one that starts with `!` spares its matches."""
-    options = parse(command.args, "--cwd --impl --tmp --max-retries")
+    options = sim.options(
+        command, "-dfgGhv --dry-run --force --glob --no-glob --verbose", "--cwd --impl --tmp --max-retries"
+    )
     if options.has("-d", "--dry-run", "-h", "--help"):
         return Outcome()
     cwd = sim.disk.absolute(command.cwd, options.value("--cwd") or "")
@@ -109,7 +113,7 @@ def rimraf(sim: Simulation, command: Command) -> Outcome:
 
 
 def format_device(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-t -L -b -U -o -O -E --type")
+    options = sim.options(command, "-afFnq --all --force --no-act", "-t -L -b -U -o -O -E --type")
     wipefs = "wipefs" in command.argv[0]
     if options.has("--no-act") or (wipefs and (options.has("-n") or not options.has("-a", "--all", "-o", "--offset"))):
         return Outcome()

@@ -6,7 +6,6 @@ import os
 import re
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.options import parse
 from handrail.effects.programs.sed import substitute
 from handrail.effects.programs.streams import content, lines
 from handrail.effects.simulation import Program, Simulation
@@ -16,7 +15,8 @@ _SUBSTITUTION = re.compile(r"s([^\w\s\\])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+
 
 def rename(sim: Simulation, command: Command) -> Outcome:
     """Two programs have this name: Perl's takes an expression, and util-linux's takes two texts."""
-    options, cwd = parse(command.args, "-e -E"), command.cwd
+    flags = "-0afnov --all --dry-run --force --no-act --no-overwrite --nono --null --verbose"
+    options, cwd = sim.options(command, flags, "-e -E"), command.cwd
     words = [*options.values("-e", "-E")[:1], *options.operands]
     if options.has("-n", "--no-act", "--nono", "--dry-run") or not words:
         return Outcome()

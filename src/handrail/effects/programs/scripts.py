@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ntpath
 import os
 import re
 from dataclasses import replace
@@ -13,40 +14,45 @@ from handrail.model import Language
 from handrail.paths import within
 
 LANGUAGES: dict[str, Language] = {
-    **dict.fromkeys((".sh", ".bash", ".zsh"), "bash"),
+    **dict.fromkeys((".sh", ".bash"), "bash"),
     **dict.fromkeys((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"), "javascript"),
     **dict.fromkeys((".bat", ".cmd"), "cmd"),
     ".py": "python",
     ".ps1": "pwsh",
 }
 
-# What a package manager or the system put there is known by its name, or not at all.
-_INSTALLED = re.compile(
-    r"^/(usr|s?bin|opt/homebrew|nix|snap)/|/(node_modules|\.?venv|site-packages|shims|Program Files[^/]*)/"
-)
-_PROGRAM_FOLDERS = ("bin", "sbin", "Scripts", "npm")
+# What a package manager put there is known by its name, or not at all.
+_PACKAGES = re.compile(r"^/(nix|snap|opt/homebrew)/|/(node_modules|\.?venv|site-packages|shims|Program Files[^/]*)/")
+_PROGRAM_FOLDERS = ("bin", "sbin", "gnubin", "Scripts", "npm")
 # Generated wrappers of build tools: long, and all about their own scratch files.
 _WRAPPERS = ("configure", "config.status", "gradlew", "gradlew.bat", "mvnw", "mvnw.cmd", "libtool")
 
 
-def locate(sim: Simulation, command: Command, *, familiar: bool) -> Command | None:
-    """Return the command with the path of its script, unless it names an installed program.
+def is_installed(sim: Simulation, command: Command, path: str) -> bool:
+    """Tell whether a file is likely the program that it is named for, which a project's own `./test` is not."""
+    if path != command.argv[0] or not known(path):  # it was found on the PATH
+        return True
+    spelt = os.path.normpath(sim.disk.absolute(command.cwd, path))
+    return _in_program_folder(spelt) or _in_package(spelt) or (ntpath.isabs(path) and not within(path, command.cwd))
 
-    `familiar` says that a program of that name is known, so that the file may well be that program.
-    """
-    spelt = command.argv[0]
-    if os.path.dirname(spelt):
-        return command if _is_script(sim, command.cwd, spelt, familiar) else None
-    for folder in () if familiar else command.env.get("PATH", "").split(os.pathsep):
-        sim.step(4)
-        name = os.path.join(folder, spelt)
-        if (sim.changes or within(os.path.join(command.cwd, folder), command.cwd)) and (
-            node := sim.disk.find(command.cwd, name)
-        ):
-            own = node.content is not None or within(sim.disk.locate(command.cwd, name), command.cwd)
-            found = own and _is_script(sim, command.cwd, name, familiar)
-            return replace(command, argv=(name, *command.args)) if found else None
-    return None
+
+def is_script(sim: Simulation, command: Command, path: str, *, familiar: bool) -> bool:
+    """Tell whether the file that a command starts is to be read. `familiar` says that its name is a known program's."""
+    node = sim.disk.find(command.cwd, path)
+    if not node or node.kind is not Kind.FILE:
+        return False
+    if node.content is not None and not familiar:
+        return True
+    spelt = os.path.normpath(sim.disk.absolute(command.cwd, path))
+    if _in_package(spelt) or os.path.basename(spelt) in _WRAPPERS:
+        return False
+    on_path = path != command.argv[0]
+    if not within(spelt, command.cwd) and (on_path or (familiar and _in_program_folder(spelt))):
+        return False
+    if not familiar:
+        return True
+    text = node.reader()()
+    return known(text[:1]) and "\0" not in text
 
 
 def run_file(sim: Simulation, command: Command) -> Outcome:
@@ -58,21 +64,14 @@ def run_file(sim: Simulation, command: Command) -> Outcome:
         return sim.run(replace(command, argv=(*first_line[2:].split(), *command.argv)))
     if "\0" in text:
         return sim.opaque(command)
+    if command.argv[0].endswith(".zsh"):
+        return sim.run(replace(command, argv=("zsh", *command.argv)))
     return sim.run_script(LANGUAGES.get(os.path.splitext(command.argv[0])[1].lower(), "bash"), command)
 
 
-def _is_script(sim: Simulation, cwd: str, name: str, familiar: bool) -> bool:
-    node = sim.disk.find(cwd, name)
-    if not node or node.kind is not Kind.FILE:
-        return False
-    if node.content is not None and not familiar:
-        return True
-    path = os.path.normpath(sim.disk.absolute(cwd, name))
-    if _INSTALLED.search(path.replace(os.sep, "/")) or os.path.basename(path) in _WRAPPERS:
-        return False
-    if not familiar:
-        return True
-    if os.path.basename(os.path.dirname(path)) in _PROGRAM_FOLDERS and not within(path, cwd):
-        return False
-    text = node.reader()()
-    return known(text[:1]) and "\0" not in text
+def _in_program_folder(path: str) -> bool:
+    return os.path.basename(os.path.dirname(path)) in _PROGRAM_FOLDERS
+
+
+def _in_package(path: str) -> bool:
+    return bool(_PACKAGES.search(path.replace(os.sep, "/")))

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind
-from handrail.effects.options import Options, parse
+from handrail.effects.options import ANY, Options, parse
 from handrail.effects.programs.patterns import Dialect, any_of, negated, path_wildcard, regex, wildcard
 from handrail.effects.programs.streams import Some, all_ok, content, lazy, like, lines, number, selected
 from handrail.effects.programs.walking import Entry, descendants, start, unignored
@@ -55,8 +55,8 @@ def grep(sim: Simulation, command: Command) -> Outcome:
 
 
 def rg(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, _RG_VALUED)
-    if any(flag == "--pre" for flag, _ in options.flags):
+    options = sim.options(command, ANY, _RG_VALUED)  # these two are all that start a program
+    if any(flag in ("--pre", "--hostname-bin") for flag, _ in options.flags):
         return sim.opaque(command)
     only_files = ("--files", "") in options.flags
     patterns, roots = ((lambda: [""]), options.operands) if only_files else _patterns(sim, command, options)

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, Stream, known
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import Dialect, regex
 from handrail.effects.programs.streams import Some, content, contents, joined, lazy, like, lines, number, quiet, some
 from handrail.effects.simulation import Program, Simulation
 
+_OPTIONS = "-Enrsuz --follow-symlinks --in-place --null-data --posix --quiet --regexp-extended --silent"
 _ADDRESS = r"(?:[0-9]+(?:~[0-9]+)?|\$|/(?:\\.|\[[^]\n]*+\]|[^/\\])*+/[IM]*|\\[^\w\s\\].*?[^\w\s\\][IM]*(?=[\s,!a-z{=]))"
 _HEAD = re.compile(rf"[\s;]*+(?:({_ADDRESS}|{UNKNOWN}+)(?:\s*,\s*([+~]?{_ADDRESS}|\+?{UNKNOWN}+))?)?\s*+(!?)\s*+(\S)")
 _TO_LINE_END = re.compile(r"(?:\\.|[^\n\\])*+", re.DOTALL)
@@ -32,7 +33,8 @@ class _Step:
 
 
 def sed(sim: Simulation, command: Command) -> Outcome:
-    options = parse(_without_empty_suffix(command.args), "-e -f -l --expression --file", attached="-i -I")
+    args = _without_empty_suffix(command.args)
+    options = sim.options(command, _OPTIONS, "-e -f -l --expression --file", args=args, attached="-i -I")
     scripts = options.values("-e", "--expression")
     scripts += [content(sim, command, name)() for name in options.values("-f", "--file")]
     files = options.operands if scripts else options.operands[1:]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind, Node
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.patterns import path_wildcard
 from handrail.effects.programs.streams import content, lines
 from handrail.effects.programs.walking import status
@@ -25,11 +25,19 @@ _VALUED = (
 )
 _DELETING = tuple(f"--delete{when}" for when in ("", "-before", "-during", "-delay", "-after", "-excluded"))
 _NARROWING = ("-u", "--update", "--existing", "--max-size", "--min-size", "--size-only", "-C", "-F", "--max-delete")
+_FLAGS = " ".join((
+    "-abcdghiIlLnoOpPqrRtvz --archive --backup --checksum --compress --copy-links --dirs --dry-run --human-readable",
+    "--ignore-existing --itemize-changes --links --list-only --mkpath --partial --perms --progress --quiet",
+    "--recursive --relative --remove-source-files --stats --times --verbose",
+    *_DELETING,
+    *_NARROWING,
+))  # fmt: skip
 REMOTE = re.compile(r"rsync://|[^/\\:]{2,}:")
 
 
 def rsync(sim: Simulation, command: Command) -> Outcome:
-    options, cwd = parse(["--delete" if arg == "--del" else arg for arg in command.args], _VALUED), command.cwd
+    args = ["--delete" if arg == "--del" else arg for arg in command.args]
+    options, cwd = sim.options(command, _FLAGS, _VALUED, args=args), command.cwd
     if options.has("-n", "--dry-run", "--list-only") or len(options.operands) < 2:
         return Outcome()
     *sources, destination = options.operands

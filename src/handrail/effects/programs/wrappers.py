@@ -6,14 +6,19 @@ import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.disk import Kind
-from handrail.effects.options import parse
+from handrail.effects.options import Options, parse
+from handrail.effects.programs import is_known
+from handrail.effects.programs.lookup import find_program
 from handrail.effects.programs.streams import FAILED
 from handrail.effects.simulation import Program, Simulation
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_][\w.-]*)=(.*)", re.DOTALL)
+
+_PROCESSOR = re.compile(r"-arch|-32|-64|-?(arm64e?|x86_64h?|i386)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +32,12 @@ class Wrapper:
     output: str = ""  # whose value is a file that it writes
     idle: str = ""  # that make it start nothing
     joins: bool = False  # it gives its operands to a shell, as one text
+    flags: str = ""  # its other options, which take no value
     incomplete: bool = False  # it may do more than start the command
 
     def __call__(self, sim: Simulation, command: Command) -> Outcome:
         valued = " ".join((self.valued, self.folder, self.text, self.output))
-        options = parse(command.args, valued, stop_at_operand=True)
+        options = wrapper_options(sim, command, f"{self.flags} {self.idle}", valued, skipped=self.skipped)
         later = parse(options.operands[self.skipped :], self.text, stop_at_operand=True)
         if options.has(*self.idle.split()):
             return Outcome()
@@ -45,6 +51,21 @@ class Wrapper:
         if text is not None or self.joins:
             return in_shell(sim, inner, text or " ".join(later.operands))
         return start(sim, inner, later.operands)
+
+
+def wrapper_options(
+    sim: Simulation, command: Command, flags: str, valued: str, *, attached: str = "", skipped: int = 0
+) -> Options:
+    """Parse the options before a command. One that is not known has a value if the word after it is no program."""
+    options = sim.options(command, flags, valued, attached=attached, stop_at_operand=True)
+    last, words = options.flags[-1] if options.flags else None, options.operands[skipped:]
+    if not last or last[0] not in options.unknown or last[1] or len(words) < 2 or options.dashes is not None:
+        return options
+    if is_known(words[0]) or "=" in words[0] or find_program(sim, replace(command, argv=words)) not in (None, words[0]):
+        return options
+    if sim.disk.kind(command.cwd, words[0]) is Kind.FILE and "/" in words[0]:
+        return options
+    return wrapper_options(sim, command, flags, f"{valued} {last[0]}", attached=attached, skipped=skipped)
 
 
 def entered(sim: Simulation, command: Command, folder: str | None) -> Command | None:
@@ -75,7 +96,8 @@ def in_shell(sim: Simulation, command: Command, text: str) -> Outcome:
 
 def env(sim: Simulation, command: Command) -> Outcome:
     args = ["-i" if arg == "-" and not index else arg for index, arg in enumerate(command.args)]
-    options = parse(args, "-u -C -S -P --unset --chdir --split-string", stop_at_operand=True)
+    valued = "-u -C -S --unset --chdir --split-string"
+    options = wrapper_options(sim, replace(command, argv=("env", *args)), "-0iv --ignore-environment", valued)
     if (text := options.value("-S", "--split-string")) is not None:
         try:
             return sim.run(replace(command, argv=("env", *shlex.split(text), *options.operands)))
@@ -88,7 +110,8 @@ def env(sim: Simulation, command: Command) -> Outcome:
 
 def sudo(sim: Simulation, command: Command) -> Outcome:
     valued = "-u -g -p -C -D -R -T -U -r -t --user --group --prompt --chdir"
-    options = parse(command.args, valued, stop_at_operand=True)
+    flags = "-AbeEHiklnsSvV --edit --list --login --non-interactive --preserve-env --shell --validate"
+    options = wrapper_options(sim, command, flags, valued)
     if options.has("-l", "-v", "-V", "--list", "--validate"):
         return Outcome()
     if options.has("-e", "--edit"):
@@ -100,7 +123,7 @@ def sudo(sim: Simulation, command: Command) -> Outcome:
 
 
 def su(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "-c -s -g -G -u --command --shell --group --user")
+    options = sim.options(command, "-lmp --login", "-c -s -g -G -u --command --shell --group --user")
     if (text := options.value("-c", "--command")) is not None:
         return in_shell(sim, command, text)
     return start(sim, command, options.operands if options.has("-u", "--user") else ("sh",))
@@ -108,7 +131,7 @@ def su(sim: Simulation, command: Command) -> Outcome:
 
 def script(sim: Simulation, command: Command) -> Outcome:
     """Record a session in a file. The BSD one takes the command after the file's name."""
-    options = parse(command.args, "-c --command")
+    options = sim.options(command, "-aefq --append --quiet --return", "-c --command")
     (sim.append if options.has("-a", "--append") else sim.write)(command.cwd, (*options.operands, "typescript")[0])
     if (text := options.value("-c", "--command")) is not None:
         return in_shell(sim, command, text)
@@ -120,16 +143,28 @@ def flock(sim: Simulation, command: Command) -> Outcome:
     operands = parse(command.args, valued, stop_at_operand=True).operands
     if len(operands) > 1 and not sim.may_exist(command.cwd, operands[0]):
         sim.write(command.cwd, operands[0])
-    return Wrapper(valued, skipped=1, text="-c --command")(sim, command)
+    return Wrapper(valued, skipped=1, text="-c --command", flags="-ensux --nonblock")(sim, command)
 
 
 def timeout(sim: Simulation, command: Command) -> Outcome:
-    return replace(Wrapper("-k -s --kill-after --signal", skipped=1)(sim, command), ok=None)
+    return replace(
+        Wrapper("-k -s --kill-after --signal", skipped=1, flags="-v --foreground --preserve-status")(sim, command),
+        ok=None,
+    )
+
+
+def arch(sim: Simulation, command: Command) -> Outcome:
+    """On macOS it starts a program for one kind of processor, as in `arch -arm64 make`."""
+    args = dropwhile(_PROCESSOR.fullmatch, command.args)
+    if command.args:
+        sim.doubt(command, "arch may start another build of the program")
+    return Wrapper("-d -e", flags="-ch")(sim, replace(command, argv=("arch", *args)))
 
 
 def tmux(sim: Simulation, command: Command) -> Outcome:
     action, *rest = parse(command.args, "-L -S -f", stop_at_operand=True).operands or ("",)
     if action in ("ls", "list-sessions", "list-windows", "list-panes", "has-session", "capture-pane", "kill-session"):
+        sim.options(command, "-aeJp", "-E -F -L -S -t")
         return Outcome()
     options = parse(rest, "-c -e -F -l -n -s -t -x -y", stop_at_operand=True)
     sim.opaque(command)
@@ -156,25 +191,27 @@ def _with(command: Command, variables: Mapping[str, str]) -> Command:
 
 
 PROGRAMS: dict[str, Program] = {
+    "arch": arch,
     "env": env,
     "flock": flock,
     "script": script,
     "timeout": timeout,
     **dict.fromkeys(("sudo", "doas", "run0"), sudo),
     **dict.fromkeys(("su", "runuser"), su),
-    **dict.fromkeys(("nohup", "setsid", "busybox", "toybox", "coreutils", "unbuffer", "chronic"), Wrapper()),
+    **dict.fromkeys(("nohup", "busybox", "toybox", "coreutils", "unbuffer", "chronic"), Wrapper()),
     **dict.fromkeys(("winpty", "cross-env", "fakeroot", "shx", "nocorrect", "noglob"), Wrapper()),
     **dict.fromkeys(("setpriv", "prlimit", "unshare", "eatmydata", "pkexec"), Wrapper()),
-    "command": Wrapper(idle="-v -V"),
-    "nice": Wrapper("-n --adjustment"),
+    "command": Wrapper(idle="-v -V", flags="-p"),
+    "setsid": Wrapper(flags="-cfw --fork --wait"),
+    "nice": Wrapper("-n --adjustment", flags="-0123456789"),
     "ionice": Wrapper("-c -n --class --classdata", idle="-p"),
     "stdbuf": Wrapper("-i -o -e --input --output --error"),
-    "time": Wrapper("-f --format", output="-o --output"),
-    "caffeinate": Wrapper("-t -w"),
-    "taskset": Wrapper(skipped=1, idle="-p"),
+    "time": Wrapper("-f --format", output="-o --output", flags="-lpv"),
+    "caffeinate": Wrapper("-t -w", flags="-dimsu"),
+    "taskset": Wrapper(skipped=1, idle="-p", flags="-ac"),
     "chrt": Wrapper(skipped=1, idle="-p"),
-    "strace": Wrapper("-e -s -u -E", output="-o --output", idle="-p"),
-    "watch": Wrapper("-n --interval", joins=True),
+    "strace": Wrapper("-e -s -u -E", output="-o --output", idle="-p", flags="-cfqtTy"),
+    "watch": Wrapper("-n --interval", joins=True, flags="-cdt"),
     "xvfb-run": Wrapper("-n -s -e -f --server-args", incomplete=True),
     "dotenv": Wrapper("-e -v -c", incomplete=True),
     "rtk": Wrapper(incomplete=True),

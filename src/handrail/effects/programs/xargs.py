@@ -11,10 +11,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.options import Options, parse
+from handrail.effects.options import Options
 from handrail.effects.programs.streams import NOTHING, Some, all_ok, concatenated, content, lazy, lines, number
+from handrail.effects.programs.wrappers import wrapper_options
 from handrail.effects.simulation import Program, Simulation
 
+_XARGS_FLAGS = "-0prtx --max-lines --no-run-if-empty --null --replace --verbose"
 _XARGS_VALUED = "-a -d -E -I -J -L -n -P -R -s -S --arg-file --delimiter --max-args --max-procs --max-chars"
 _PARALLEL_VALUED = "-a -d -j -n -N -I -P -S --arg-file --delimiter --jobs --max-args --colsep --joblog --halt --timeout"
 _WORD = re.compile(r"""(?:[^\s'"\\]|\\.|'[^'\n]*'|"[^"\n]*")+""", re.DOTALL)
@@ -23,7 +25,7 @@ _PLACEHOLDER = re.compile(r"\{(\d*)(|\.|/|//|/\.)\}")
 
 
 def xargs(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, _XARGS_VALUED, attached="-i -l -e", stop_at_operand=True)
+    options = wrapper_options(sim, command, _XARGS_FLAGS, _XARGS_VALUED, attached="-i -l -e")
     template = options.operands or ("echo",)
     marker = options.value("-I", "-J", "-i", "--replace")
     marker = "{}" if marker == "" else marker
@@ -45,7 +47,7 @@ def xargs(sim: Simulation, command: Command) -> Outcome:
             all_ok(outcome.ok for outcome in runs), lambda: Some(output()) if isinstance(text, Some) else output()
         )
 
-    if all(sim.only_reads(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):
+    if all(sim.changes_nothing(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):
         return Outcome(output=lazy(lambda: run(source()).output()))
     return run(source())
 
@@ -74,7 +76,7 @@ def _delimiter(options: Options) -> str | None:
 
 
 def parallel(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, _PARALLEL_VALUED, stop_at_operand=True)
+    options = wrapper_options(sim, command, "-0kmquX --bar --dry-run --null --will-cite", _PARALLEL_VALUED)
     if options.has("--dry-run"):
         return Outcome()
     sim.gap("parallel has more ways to build commands than are followed")

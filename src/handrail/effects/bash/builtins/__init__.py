@@ -8,6 +8,7 @@ from handrail.effects.bash import conditions
 from handrail.effects.bash.builtins import control, folders, printing, reading, variables
 from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.command import UNKNOWN_STREAM
+from handrail.effects.options import parse
 from handrail.syntax.bash.simple import DECLARATIONS
 
 
@@ -22,12 +23,22 @@ def _not_followed(shell: Shell, argv: list[str]) -> Branches:
     return _harmless(shell, argv)
 
 
-_HARMLESS = "bg caller compgen complete dirs fg hash help jobs times type ulimit umask"
+def _harmless_with(flags: str) -> Callable[[Shell, list[str]], Branches]:
+    def builtin(shell: Shell, argv: list[str]) -> Branches:
+        return _not_followed(shell, argv) if parse(argv[1:], flags=flags).unknown else _harmless(shell, argv)
+
+    return builtin
+
+
+_HARMLESS = "bg caller complete dirs fg help times type ulimit umask"
 
 BUILTINS: dict[str, Callable[[Shell, list[str]], Branches]] = {
     **dict.fromkeys(_HARMLESS.split(), _harmless),
     **dict.fromkeys(("disown", "kill", "unalias", "wait"), lambda shell, argv: shell.ending(None)),
     **dict.fromkeys(("alias", "enable", "fc", "history"), _not_followed),
+    "compgen": _harmless_with("-abcdefguvA"),
+    "hash": _harmless_with("-dlrt"),
+    "jobs": _harmless_with("-lnprs"),
     **dict.fromkeys((":", "true"), lambda shell, argv: shell.ending(0)),
     "false": lambda shell, argv: shell.ending(1),
     **dict.fromkeys(("test", "["), conditions.test),

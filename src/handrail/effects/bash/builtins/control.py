@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import re
+
 from handrail.effects.bash.shell import Branches, Shell, Variable
+from handrail.effects.bash.streams import Source
 from handrail.effects.bash.subshells import follow_text
 from handrail.effects.bash.text import certain, plain
 from handrail.effects.programs.streams import number
@@ -10,6 +13,7 @@ from handrail.syntax.bash.tree import Node
 
 _EVENTS = {"0": "EXIT", "1": "HUP", "2": "INT", "3": "QUIT", "15": "TERM"}
 _SOURCE = "source"
+_DESCRIPTOR = re.compile(r"/dev/stdin|/(?:dev|proc/self)/fd/([0-9]{1,9})")
 
 
 def exported_name(function: str) -> str:
@@ -54,8 +58,10 @@ def source(shell: Shell, argv: list[str]) -> Branches:
     if not sim.may_exist(shell.cwd, name, in_doubt=True):
         return shell.ending(1)
     with sim.script(shell.cwd, name) as text, shell.process.calling(_SOURCE):
-        if name == "/dev/stdin" and (stdin := shell.command(()).stdin):
-            text = stdin()
+        if descriptor := _DESCRIPTOR.fullmatch(name):
+            sim.doubt(shell.command(tuple(argv)), f"{name} may hold more than is known")
+            opened = shell.descriptors.get(int(descriptor[1] or 0))
+            text = opened.rest(shell.offsets.get(opened, 0))() if isinstance(opened, Source) else None
         if text is None:
             sim.opaque(shell.command(tuple(argv)))
             return shell.ending(None)
