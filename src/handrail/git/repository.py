@@ -12,6 +12,8 @@ from handrail.git import process
 from handrail.git.process import ask as ask
 from handrail.paths import lineage
 
+MAX_SYMBOLIC_REFS = 5  # one leading to another, as in git
+
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
@@ -46,20 +48,35 @@ def common_dir_of(git_dir: str) -> str:
 
 def head(folder: str) -> str | None:
     """Return the commit that HEAD is at; None outside a repository and before its first commit."""
-    if not (top := top_of(folder)):
-        return None
-    git_dir = git_dir_of(top)
-    commit = _line(git_dir, "HEAD")
-    if commit.startswith("ref: "):
-        commit = _line(common_dir_of(git_dir), commit.removeprefix("ref: "))
-    if OBJECT_ID.fullmatch(commit):
-        return commit
-    return (process.ask(top, "rev-parse", "--quiet", "--verify", "HEAD") or "").strip() or None
+    top = top_of(folder)
+    return head_of(git_dir_of(top)) if top else None
+
+
+def head_of(git_dir: str) -> str | None:
+    """Do the same for a work tree's own git folder. Only refs that are kept in a reftable need git."""
+    common = common_dir_of(git_dir)
+    if os.path.isdir(os.path.join(common, "reftable")):
+        return (process.ask(git_dir, "rev-parse", "--quiet", "--verify", "HEAD", git_dir=git_dir) or "").strip() or None
+    value = _line(git_dir, "HEAD")
+    for _ in range(MAX_SYMBOLIC_REFS):
+        if value.startswith("ref: "):
+            name = value.removeprefix("ref: ")
+            value = _line(common, name) or _packed(common, name)
+    return value if OBJECT_ID.fullmatch(value) else None
 
 
 def id_digits(top: str) -> int:
     """Return the length of the repository's object names."""
     return len(head(top) or "") or 40
+
+
+def _packed(folder: str, name: str) -> str:
+    try:
+        with open(os.path.join(folder, "packed-refs"), "rb") as file:
+            before, found, _ = file.read().partition(b" %b\n" % os.fsencode(name))
+    except OSError:
+        return ""
+    return os.fsdecode(before.rpartition(b"\n")[2]) if found else ""
 
 
 def _line(folder: str, name: str) -> str:
