@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import sys
+import unicodedata
 from collections.abc import Iterator
 
 IGNORES_CASE = sys.platform in ("win32", "darwin")
+IGNORES_NORMALIZATION = sys.platform == "darwin"  # there an accent may be composed or not
 
 # Folders that a build or a package manager makes again.
 GENERATED = frozenset({
@@ -18,7 +20,9 @@ GENERATED = frozenset({
 
 def fold(path: str) -> str:
     """Return a key that is equal for two spellings of one path."""
-    return os.path.normcase(path).lower() if IGNORES_CASE else path
+    if IGNORES_CASE:
+        path = os.path.normcase(path).lower()
+    return unicodedata.normalize("NFC", path) if IGNORES_NORMALIZATION else path
 
 
 def within(path: str, root: str) -> bool:

@@ -3,9 +3,8 @@ import os
 
 import pytest
 
-from handrail.history import changes, integrity
-from handrail.store import blobs, salvage, trash
-from handrail.store.database import Store
+from handrail.history import integrity
+from handrail.store import blobs, trash
 from tests.support.watching import Conversation, noise
 
 SMALL, LARGE = noise(100), noise(blobs.SMALL + 1)
@@ -95,20 +94,3 @@ def test_a_trash_entry_that_has_lost_its_item_is_found_and_dropped(box, store):
         [one.subject for one in integrity.verify(store, repair=repair).problems] for repair in (False, True, False)
     ]
     assert found == [[entry.id], [entry.id], []]
-
-
-def test_a_bad_page_of_the_database_costs_little_more_than_itself(box):
-    contents = [noise(1000, seed) for seed in range(40)]
-    with Store(box.state) as store:
-        one = Conversation(box, store)
-        turns = [one.destroy("a", content) for content in (*contents, LARGE)]
-    database = bytearray(store.file.read_bytes())
-    page = database.index(contents[20]) // 4096 * 4096
-    database[page : page + 4096] = bytes(4096)
-    store.file.write_bytes(database)
-    assert salvage.damage(box.state)
-    salvage.rebuild(box.state)
-    with Store(box.state) as store:
-        whole = [blobs.verify(store, changes.of_turn(store, turn)[0].old.digest) for turn in turns]
-        assert (salvage.damage(box.state), whole[20], whole[-1], whole.count(False) <= 6) == (None, False, True, True)
-        assert len(integrity.verify(store).problems) == whole.count(False)

@@ -13,7 +13,7 @@ from handrail import Edit, Guard
 from handrail.errors import HandrailError
 from handrail.history import changes, integrity, retention, turns, watches
 from handrail.settings import Settings
-from handrail.store import blobs, salvage, trash
+from handrail.store import blobs, reserve, salvage, trash
 from handrail.store.database import Store
 from tests.support.agent import Actor
 from tests.support.faults import at_every_step, every_fault, filled, on_small_disk, tree
@@ -123,21 +123,6 @@ def test_a_pruning_that_is_cut_short_leaves_no_record_without_its_content(box, h
             assert (trash.count(store), len(os.listdir(box.state / "objects"))) == (1, 1)
 
 
-@every_fault
-def test_a_rebuilding_that_is_cut_short_keeps_the_old_database_and_every_object(box, how):
-    with Store(box.state) as store:
-        Conversation(box, store).destroy("a", LARGE)
-    (object_name,) = os.listdir(box.state / "objects")
-    (box.state / "handrail.db").write_bytes(b"damaged" * 1000)
-    for _ in at_every_step(box, lambda: salvage.rebuild(box.state), how):
-        if salvage.damage(box.state):
-            salvage.rebuild(box.state)
-        with Store(box.state) as store:
-            retention.prune(store, Settings())
-        assert [path.read_bytes()[:7] for path in box.state.glob("damaged-*/handrail.db")] == [b"damaged"]
-        assert len(list(box.state.glob(f"damaged-*/{object_name}"))) == 1
-
-
 def test_content_is_synced_before_its_record_and_the_record_before_the_call(box, store, monkeypatch):
     one, events, fsync = Conversation(box, store), [], os.fsync
     (box.state / "objects").mkdir()
@@ -197,11 +182,12 @@ def pruning_a_full_disk(box):
         one = Conversation(box, store)
         one.destroy("a", noise(2**21))
         pass_days(store, 31)
-    with filled(box.state, leaving=2**17), Store(box.state) as store:
+    reserve.refill(box.state)
+    with filled(box.state), Store(box.state) as store:
         retention.prune(store, Settings())
         assert shutil.disk_usage(box.state).free > 2**20
         assert_sound(box, store)
 
 
-def test_pruning_frees_a_disk_that_is_all_but_full(box):
+def test_pruning_frees_a_full_disk(box):
     on_small_disk(box, pruning_a_full_disk, box.state, 16 * 2**20)

@@ -313,3 +313,11 @@ def test_a_delete_that_does_not_fit_in_the_trash_changes_nothing(box):
 
 def test_an_undo_that_does_not_fit_leaves_no_fragment_and_keeps_its_entry(box):
     on_small_disk(box, undo_onto_a_full_disk, box.project, 4 * 2**20)
+
+
+def test_an_entry_goes_back_to_where_its_folder_has_moved(box, store):
+    inside, beside = (trash.put(store, box.write(name), by="user") for name in ("old/deep/a", "older/b"))
+    box.path("old").rename(box.path("new"))
+    trash.follow(store, str(box.path("old")), str(box.path("new")))
+    places = [trash.take_back(store, entry.id) for entry in (inside, beside)]
+    assert places == [str(box.path("new/deep/a")), str(box.path("older/b"))]

@@ -28,6 +28,7 @@ import pytest
 
 import handrail
 from handrail.errors import HandrailError
+from handrail.store import reserve
 from handrail.store.database import Store
 from handrail.system import files
 from tests.support.programs import require
@@ -172,7 +173,7 @@ def _stepping(before_step):
     _listeners.append(step)
     try:
         # Only a power cut could tell whether a sync really took place.
-        with mock.patch.object(os, "fsync", lambda _: step()), mock.patch.object(Store, "transaction", committing):
+        with mock.patch.object(files, "sync", lambda _: step()), mock.patch.object(Store, "transaction", committing):
             yield
     finally:
         _listeners.remove(step)
@@ -196,7 +197,7 @@ def _in_child(function):
 
 
 def _copy(source, destination):
-    shutil.copytree(source, destination, symlinks=True)
+    shutil.copytree(source, destination, symlinks=True, ignore=shutil.ignore_patterns(reserve.NAME))
 
 
 sys.addaudithook(_audit)

@@ -1,4 +1,6 @@
+import errno
 import os
+import stat
 import sys
 
 import pytest
@@ -48,3 +50,37 @@ def test_only_shared_locks_go_together(box, held, wanted):
         pass
     with lock(box.tmp, "a", shared=True, wait=0), lock(box.tmp, "a", shared=True, wait=0):
         pass
+
+
+def test_new_content_is_synced_whole_before_it_takes_the_name_and_the_folder_after(box, monkeypatch):
+    path, synced = box.write("a", "old"), []
+
+    def sync(descriptor):
+        found = os.fstat(descriptor)
+        synced.append(("folder" if stat.S_ISDIR(found.st_mode) else found.st_size, path.read_text()))
+
+    monkeypatch.setattr(files, "sync", sync)
+    files.replace_file(path, b"newer")
+    assert synced == [(5, "old")] + ([] if files.WINDOWS else [("folder", "newer")])
+
+
+@posix
+@pytest.mark.parametrize(
+    ("platform", "refusal", "expected"),
+    [("linux", None, ["fsync"]), ("darwin", None, [51]), ("darwin", errno.ENOTSUP, [51, "fsync"])],
+)
+def test_a_sync_reaches_the_drive(monkeypatch, platform, refusal, expected):
+    calls = []
+
+    def control(_, command):
+        calls.append(command)
+        if refusal:
+            raise OSError(refusal, "refused")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", platform)
+        patch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)
+        patch.setattr("fcntl.fcntl", control)
+        patch.setattr(os, "fsync", lambda _: calls.append("fsync"))
+        files.sync(0)
+    assert calls == expected

@@ -70,7 +70,7 @@ def _checked(root: Path, repair: bool) -> Report:
         problem = Problem("database", str(root), damage)
         if not repair:
             return Report(problems=[problem])
-        problems.append(replace(problem, repair=f"rebuilt; the old one is in {salvage.rebuild(root)}"))
+        problems.append(replace(problem, repair=f"rebuilt; the old one is in {salvage.rebuild(root).aside}"))
     with Store(root) as store:
         report = integrity.verify(store, repair=repair, track=track)
     return replace(report, problems=problems + report.problems)

@@ -6,15 +6,21 @@ from contextlib import suppress
 
 from handrail.errors import HandrailError
 from handrail.history import rewinds
+from handrail.log import tolerating
 from handrail.store import restores, trash
 from handrail.store.database import Store
+from handrail.system.locks import BusyError
 
 
 def recover(store: Store) -> None:
-    """Leave alone what a live process is doing. What cannot be mended now is tried again, and `verify` reports it."""
+    """Leave alone what a live process is doing. What cannot be fixed now is tried again, and `verify` reports it."""
     if trash.interrupted(store):
-        with suppress(HandrailError, OSError):
+        with tolerating(HandrailError, OSError, doing="putting the trash in order"), suppress(BusyError):
             trash.finish_interrupted(store)
     if restores.interrupted(store) or rewinds.interrupted(store):
-        with suppress(HandrailError, OSError), restores.restore_lock(store, wait=0):
+        with (
+            tolerating(HandrailError, OSError, doing="finishing a restore"),
+            suppress(BusyError),
+            restores.restore_lock(store, wait=0),
+        ):
             rewinds.finish_interrupted(store)

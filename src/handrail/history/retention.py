@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from handrail.errors import HandrailError
 from handrail.settings import Settings
-from handrail.store import blobs, journal, snapshots, trash, trees
+from handrail.store import blobs, journal, reserve, snapshots, trash, trees
 from handrail.store.database import Store
 from handrail.system import files
 from handrail.system.locks import WAIT_SECONDS, BusyError, lock
@@ -68,6 +68,7 @@ def usage(store: Store) -> int:
 def prune_if_due(store: Store, settings: Settings) -> None:
     """Prune once a day, and sooner when the store fills. It waits for nobody, and a failure stops no turn."""
     pruned, stored, then = store.rows("SELECT pruned, stored, stored_when_pruned FROM upkeep")[0]
+    reserve.refill(store.root)
     cap = blobs.cap(settings)
     has_grown = stored > then + cap / 20 or (stored != then and stored > cap * ROOMY)
     if abs(time.time() - pruned) > DAY or has_grown or (settings.max_store_bytes and usage(store) > cap):

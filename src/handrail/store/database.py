@@ -15,18 +15,28 @@ import msgspec
 
 from handrail.errors import StateError
 from handrail.log import log
-from handrail.store import migrations
+from handrail.store import migrations, reserve
 from handrail.store.migrations import FORMAT
 
 NAME = "handrail.db"
 BUSY_SECONDS = 15
 OLDEST_SQLITE = (3, 31)
+LAST_FORMAT = 0xFFFF  # a number past this is damage to the header
+BAD_HEADER = "the database's header is damaged"
+EMPTIED = "the database has been emptied"
 
 T = TypeVar("T")
 
 
 class NewerStoreError(StateError):
     """A newer Handrail has upgraded the store. A process that stays running should exit, to make way for it."""
+
+
+class DamagedStoreError(StateError):
+    """The database is damaged, or has been emptied or removed."""
+
+    def __init__(self, root: str | os.PathLike[str], cause: object) -> None:
+        super().__init__(f"the state in {os.fspath(root)} cannot be used: {cause}. Run `handrail verify --repair`.")
 
 
 class Store:
@@ -38,12 +48,17 @@ class Store:
         _check_sqlite()
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            was_used = has_content(self.root)
+            # Checked before SQLite sees it, which would delete the write-ahead log of an empty database.
+            if was_used and (cause := absence(self.root)):
+                raise DamagedStoreError(self.root, cause)
+            reserve.draw_on(self.root)
             self.db = sqlite3.connect(self.file, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
         except (OSError, sqlite3.Error) as error:
             raise unusable(self.root, error) from error
         try:
             self._inode = self.file.stat().st_ino
-            self._prepare()
+            self._prepare(was_used)
         except BaseException as error:
             self.db.close()
             if isinstance(error, OSError | sqlite3.Error):
@@ -60,11 +75,12 @@ class Store:
         self.db.close()
 
     def is_replaced(self) -> bool:
-        """Tell whether the database has been removed or set aside since it was opened."""
+        """Tell whether the database has been removed, emptied or set aside since it was opened."""
         try:
-            return os.stat(self.file).st_ino != self._inode
+            found = os.stat(self.file)
         except OSError:
             return True
+        return found.st_ino != self._inode or not found.st_size
 
     @contextmanager
     def transaction(self, *, durable: bool = True) -> Iterator[None]:
@@ -75,6 +91,7 @@ class Store:
         if self.db.in_transaction:
             yield
             return
+        reserve.draw_on(self.root)
         self.db.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         self.db.execute("BEGIN IMMEDIATE")
         try:
@@ -86,6 +103,7 @@ class Store:
 
     def run(self, sql: str, *values: object) -> sqlite3.Cursor:
         if not self.db.in_transaction and not sql.lstrip().startswith(("SELECT", "PRAGMA")):
+            reserve.draw_on(self.root)
             self.check_format()
         try:
             return self.db.execute(sql, [stored(value) for value in values])
@@ -113,15 +131,38 @@ class Store:
     def check_format(self) -> int:
         """Return the store's format, or raise NewerStoreError. Every write checks this by itself."""
         found: int = self.db.execute("PRAGMA user_version").fetchall()[0][0]
+        if not 0 <= found <= LAST_FORMAT:
+            raise DamagedStoreError(self.root, BAD_HEADER)
         if found > FORMAT:
             raise NewerStoreError(f"{self.root} was written by a newer Handrail (format {found}); upgrade Handrail")
         return found
 
-    def _prepare(self) -> None:
+    def scrub(self, wait: float) -> bool:
+        """Give unused pages back to the disk and empty the write-ahead log, in which erased content lives on.
+
+        Return False if a reader kept the log from being emptied for `wait` seconds.
+        """
+        while unused := self.value("PRAGMA freelist_count"):
+            reserve.draw_on(self.root)
+            self.db.executescript("PRAGMA incremental_vacuum(64)")  # in steps, since each needs room in the log
+            if self.value("PRAGMA freelist_count") >= unused:
+                break  # format 1 had no incremental vacuum
+        self.db.execute(f"PRAGMA busy_timeout = {wait * 1000:.0f}")
+        try:
+            return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+        finally:
+            self.db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def _prepare(self, was_used: bool) -> None:
         self.db.row_factory = _row
         self.db.execute("PRAGMA cache_size = -8192")  # KiB: a batch of saved content fits without spilling
+        self.db.execute("PRAGMA secure_delete = ON")  # what is erased is overwritten
+        self.db.execute("PRAGMA fullfsync = ON")  # for macOS
         found = self.check_format()
         if found == 0:
+            if was_used:
+                has_tables = self.value("SELECT count(*) FROM sqlite_master")
+                raise DamagedStoreError(self.root, BAD_HEADER if has_tables else EMPTIED)
             self.root.chmod(0o700)
             self._switch_to_wal()
         if found < FORMAT:
@@ -133,6 +174,7 @@ class Store:
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:
+                lay_out(self.db)
                 self.db.execute("PRAGMA journal_mode = WAL")
                 return
             except sqlite3.OperationalError as error:
@@ -142,14 +184,31 @@ class Store:
 
     def _upgrade(self) -> None:
         """Run the migrations that are due, all or none."""
-        # So that renaming a table, to put a new one in its place, leaves alone the references to that name.
-        self.db.execute("PRAGMA legacy_alter_table = ON")
         with self.transaction():
             found = self.check_format()  # another process may have come first
             for number in range(found + 1, FORMAT + 1):
                 migrations.apply(self.db, number)
         if 0 < found < FORMAT:
             log.info("upgraded the store from format %d to %d", found, FORMAT)
+
+
+def lay_out(db: sqlite3.Connection) -> None:
+    """Choose what can be chosen only while a database is empty."""
+    db.execute("PRAGMA page_size = 16384")
+    db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+
+
+def has_content(root: Path) -> bool:
+    """Tell, without the database, whether anything has been saved here. Whoever saves takes the content lock."""
+    return (root / "content.lock").exists() or any(root.glob("objects/*"))
+
+
+def absence(root: Path) -> str | None:
+    """Say so if the database's file is missing or empty."""
+    try:
+        return None if (root / NAME).stat().st_size else EMPTIED
+    except FileNotFoundError:
+        return "the database is missing"
 
 
 def to_json(value: object) -> str:
@@ -177,9 +236,15 @@ def _check_sqlite() -> None:
         )
 
 
+def is_damage(error: Exception) -> bool:
+    """Tell damage from other trouble, such as a full disk. SQLite reports one kind of bad header as a plain error."""
+    return type(error) is sqlite3.DatabaseError or str(error) == "unsupported file format"
+
+
 def unusable(root: str | os.PathLike[str], cause: Exception) -> StateError:
-    damaged = type(cause) is sqlite3.DatabaseError
-    fix = "Run `handrail verify --repair`." if damaged else "Check its permissions and the free space on its disk."
+    if is_damage(cause):
+        return DamagedStoreError(root, cause)
+    fix = "Check its permissions and the free space on its disk."
     return StateError(f"the state in {os.fspath(root)} cannot be used: {cause}. {fix}")
 
 

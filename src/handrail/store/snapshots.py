@@ -1,4 +1,4 @@
-"""Snapshots of a DSH home's configuration: the records, their pruning, and replacing files behind a backup."""
+"""Snapshots of the configuration in a host's home: the records, their pruning, and replacing files behind a backup."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from handrail.paths import fold, real_parent, within
 from handrail.settings import Settings
 from handrail.store import journal, restores, versions
 from handrail.store.blobs import DamagedError
-from handrail.store.database import Store
+from handrail.store.database import Store, from_json, to_json
 from handrail.store.restores import Step
 from handrail.store.versions import Version
 
@@ -56,60 +56,67 @@ def is_id(id: str) -> bool:
     return bool(_ID.fullmatch(id)) and ".." not in id and id != "."
 
 
-def name_of(dsh_home: str, path: str) -> str:
+def name_of(home: str, path: str) -> str:
     """Return the name under which a snapshot holds a real path."""
-    home = os.path.realpath(dsh_home)
+    home = os.path.realpath(home)
     return os.path.relpath(path, home).replace(os.sep, "/") if within(path, home) else path
 
 
-def path_of(dsh_home: str, name: str) -> str:
-    return real_parent(os.path.join(dsh_home, name))
+def path_of(home: str, name: str) -> str:
+    return real_parent(os.path.join(home, name))
 
 
-def add(store: Store, dsh_home: str, snapshot: Snapshot) -> None:
+def add(store: Store, home: str, snapshot: Snapshot) -> None:
     """Record a snapshot whose content has been saved."""
-    facts = (snapshot.id, snapshot.at, snapshot.label, json.dumps(snapshot.excluded), len(snapshot.held))
     with store.transaction():
-        insert = "INSERT INTO snapshots VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0)"
-        number = store.run(insert, _key(dsh_home), *facts, snapshot.backup).lastrowid
+        number = store.insert(
+            "snapshots",
+            home=_key(home),
+            id=snapshot.id,
+            at=snapshot.at,
+            label=snapshot.label,
+            excluded=to_json(snapshot.excluded),
+            size=len(snapshot.held),
+            backup=snapshot.backup,
+        )
         for name, version in snapshot.held.items():
-            values = (number, name, json.dumps(version), versions.digest_of(version), snapshot.behind.get(name))
-            store.run("INSERT INTO snapshot_files VALUES (?, ?, ?, ?, ?)", *values)
+            saved = {"version": json.dumps(version), "digest": versions.digest_of(version)}
+            store.insert("snapshot_files", snapshot=number, name=name, link=snapshot.behind.get(name), **saved)
 
 
-def listed(store: Store, dsh_home: str, *, backups: bool = False) -> list[Snapshot]:
+def listed(store: Store, home: str, *, backups: bool = False) -> list[Snapshot]:
     """Return the home's snapshots, or its backups, newest first."""
-    return [_revived(store, row) for row in _rows(store, dsh_home, backups)]
+    return [_revived(store, row) for row in _rows(store, home, backups)]
 
 
-def last_known_good(store: Store, dsh_home: str) -> Snapshot | None:
-    row = store.row("SELECT * FROM snapshots WHERE home = ? AND good", _key(dsh_home))
+def last_known_good(store: Store, home: str) -> Snapshot | None:
+    row = store.row("SELECT * FROM snapshots WHERE home = ? AND good", _key(home))
     return _revived(store, row) if row else None
 
 
-def get(store: Store, dsh_home: str, id: str) -> Snapshot:
+def get(store: Store, home: str, id: str) -> Snapshot:
     if not is_id(id):
         raise HandrailError(f"invalid-id: {id!r} is not an id; `handrail snapshots` lists them")
     chosen = "SELECT * FROM snapshots WHERE home = ? AND (id = ? OR good AND ?)"
-    if not (row := store.row(chosen, _key(dsh_home), id, id == LAST_KNOWN_GOOD)):
-        raise HandrailError(f"not-found: there is no snapshot {id} of {dsh_home}")
+    if not (row := store.row(chosen, _key(home), id, id == LAST_KNOWN_GOOD)):
+        raise HandrailError(f"not-found: there is no snapshot {id} of {home}")
     snapshot = _revived(store, row)
     if len(snapshot.held) != row["size"]:
         raise DamagedError(f"the snapshot {id} is incomplete; nothing was changed")
     return snapshot
 
 
-def mark_good(store: Store, dsh_home: str, id: str) -> None:
+def mark_good(store: Store, home: str, id: str) -> None:
     with store.transaction():
-        store.run("UPDATE snapshots SET good = (id = ?) WHERE home = ?", id, _key(dsh_home))
-        journal.add(store, "known-good", target=dsh_home, ref=id)
+        store.run("UPDATE snapshots SET good = (id = ?) WHERE home = ?", id, _key(home))
+        journal.add(store, "known-good", target=home, ref=id)
 
 
-def prune(store: Store, dsh_home: str, settings: Settings, newest: Snapshot) -> None:
+def prune(store: Store, home: str, settings: Settings, newest: Snapshot) -> None:
     """Erase the oldest of `newest`'s sort beyond the limit, but neither it nor the last-known-good."""
     spared_since = time.time() - SPARED_SECONDS if settings.keep_snapshots is None else float("inf")
     with store.transaction():
-        rows = _rows(store, dsh_home, newest.backup)
+        rows = _rows(store, home, newest.backup)
         erasable = [row for row in rows if not row["good"] and row["id"] != newest.id]
         room = max((settings.keep_snapshots or DEFAULT_COUNT) - (len(rows) - len(erasable)), 0)
         doomed = [row for row in erasable[room:] if row["at"] < spared_since]
@@ -117,11 +124,11 @@ def prune(store: Store, dsh_home: str, settings: Settings, newest: Snapshot) -> 
             store.run("DELETE FROM snapshots WHERE number = ?", row["number"])
         if doomed:
             ids = [row["id"] for row in doomed]
-            journal.add(store, "prune", target=dsh_home, removedSnapshots=len(ids), snapshots=ids)
+            journal.add(store, "prune", target=home, removedSnapshots=len(ids), snapshots=ids)
 
 
 def replace_files(
-    store: Store, dsh_home: str, wanted: Mapping[str, Version | None], *, label: str, kind: str, ref: str | None
+    store: Store, home: str, wanted: Mapping[str, Version | None], *, label: str, kind: str, ref: str | None
 ) -> Snapshot | None:
     """Make real paths what is wanted, all or nothing. Return the backup that undoes it, or None if none differed.
 
@@ -130,11 +137,11 @@ def replace_files(
     made: list[Snapshot] = []
 
     def record(done: Sequence[Step]) -> None:
-        held = {name_of(dsh_home, step.path): step.old for step in done if step.path in wanted}
+        held = {name_of(home, step.path): step.old for step in done if step.path in wanted}
         if held:
             made.append(Snapshot(new_id(label), time.time(), label, held, backup=True))
-            add(store, dsh_home, made[0])
-        journal.add(store, kind, target=dsh_home, ref=ref, files=sorted(held), backup=made[0].id if made else None)
+            add(store, home, made[0])
+        journal.add(store, kind, target=home, ref=ref, files=sorted(held), backup=made[0].id if made else None)
 
     with restores.restore_lock(store):
         steps = [Step(path, versions.hash_version(path), version) for path, version in wanted.items()]
@@ -142,13 +149,13 @@ def replace_files(
     return made[0] if made else None
 
 
-def _key(dsh_home: str) -> str:
-    return fold(os.path.realpath(dsh_home))
+def _key(home: str) -> str:
+    return fold(os.path.realpath(home))
 
 
-def _rows(store: Store, dsh_home: str, backups: bool) -> list[sqlite3.Row]:
+def _rows(store: Store, home: str, backups: bool) -> list[sqlite3.Row]:
     chosen = "SELECT * FROM snapshots WHERE home = ? AND backup = ? ORDER BY at DESC, number DESC"
-    return store.rows(chosen, _key(dsh_home), backups)
+    return store.rows(chosen, _key(home), backups)
 
 
 def _revived(store: Store, row: sqlite3.Row) -> Snapshot:
@@ -159,7 +166,7 @@ def _revived(store: Store, row: sqlite3.Row) -> Snapshot:
         label=row["label"],
         held={file["name"]: versions.from_column(file["version"]) for file in files},
         behind={file["name"]: file["link"] for file in files if file["link"]},
-        excluded=tuple(json.loads(row["excluded"])),
+        excluded=tuple(from_json(row["excluded"], list[str])),
         backup=bool(row["backup"]),
         good=bool(row["good"]),
     )

@@ -7,18 +7,19 @@ from __future__ import annotations
 
 import errno
 import itertools
-import json
 import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import PurePath
 
 from handrail.errors import HandrailError
-from handrail.paths import real_parent, within
-from handrail.store import copies, versions
-from handrail.store.database import Store
+from handrail.log import log, tolerating
+from handrail.paths import lineage, real_parent, within
+from handrail.store import copies, reserve, versions
+from handrail.store.database import Store, from_json, to_json
 from handrail.system import files
 from handrail.system.locks import WAIT_SECONDS, lock
 
@@ -27,7 +28,7 @@ _NOTE = "entry.json"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class TrashEntry:
     id: str
     origin: str | None  # None if nothing says where it came from
     deleted: float
@@ -35,17 +36,25 @@ class Entry:
     size: int
     by: str
     turn: int | None = None
+    home: str | None = None  # the `--home` that it was deleted under, if one was given
 
 
-def put(store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None = None) -> Entry:
+Entry = TrashEntry  # until its last users have the new name
+
+
+def put(
+    store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None = None, home: str | None = None
+) -> TrashEntry:
     """Move a file, a link or a folder into the trash."""
     if not os.fspath(path):
         raise HandrailError("the path to delete is empty")
     id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}"
-    return put_as(store, real_parent(os.fspath(path)), id=id, deleted=time.time(), by=by, turn=turn)
+    return put_as(store, real_parent(os.fspath(path)), id=id, deleted=time.time(), by=by, turn=turn, home=home)
 
 
-def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn: int | None) -> Entry:
+def put_as(
+    store: Store, origin: str, *, id: str, deleted: float, by: str, turn: int | None, home: str | None = None
+) -> TrashEntry:
     """Do the same under a given id and time, as for an entry that was taken back and now returns."""
     root = _root(store)
     if within(origin, root) or within(root, origin):
@@ -55,7 +64,7 @@ def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn:
             raise HandrailError(f"not-found: {origin} does not exist")
         if versions.describe(origin, found).kind is versions.Kind.OMITTED:
             raise HandrailError(f"{origin} cannot go to the trash: it is a socket or a device")
-        entry = Entry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn)
+        entry = TrashEntry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn, home)
         work = _begin(store, entry)
         if copies.shares_files(origin) or not _renamed(os.rename, origin, os.path.join(work, "item")):
             if not os.access(os.path.dirname(origin), os.W_OK):
@@ -82,7 +91,7 @@ def adopt(
         is_new = not files.status(item(store, id))
         if is_new:
             is_folder, size = files.is_folder(os.lstat(source)), copies.total_size(source)
-            work = _begin(store, Entry(id, origin and real_parent(origin), deleted, is_folder, size, by))
+            work = _begin(store, TrashEntry(id, origin and real_parent(origin), deleted, is_folder, size, by))
             copies.copy_tree(source, os.path.join(work, "partial"))
             os.rename(os.path.join(work, "partial"), os.path.join(work, "item"))
             _finish_put(store, work)
@@ -102,7 +111,7 @@ def take_back(store: Store, id: str, *, beside: bool = True) -> str:
             if destination != wanted and not beside:
                 raise HandrailError(f"{wanted} is taken, so {id} stays in the trash")
             files.make_folders(_pending(store), 0o700)
-            files.replace_file(intent, json.dumps(destination).encode(), mode=0o600)
+            files.replace_file(intent, to_json(destination).encode(), mode=0o600)
             files.make_folders(os.path.dirname(destination))
             with suppress(FileExistsError):
                 _move_out(source, destination, id)
@@ -118,7 +127,26 @@ def erase(store: Store, id: str) -> None:
         _erase(store, _checked(id))
 
 
-def entries(store: Store, limit: int | None = None) -> list[Entry]:
+def erase_part(store: Store, entry: TrashEntry, path: str) -> None:
+    """Erase for good what lies at `path` inside an entry's folder."""
+    with _working(store, f"{path} cannot be erased"), ExitStack() as relock:
+        folder = item(store, entry.id)
+        for above in reversed([one for one in lineage(os.path.dirname(path)) if within(one, folder)]):
+            files.unlock(above, relock, os.R_OK | os.W_OK | os.X_OK)
+        files.remove_tree(path)
+        _write_note(os.path.dirname(folder), replace(entry, size=copies.total_size(folder)))
+
+
+def follow(store: Store, old: str, new: str) -> None:
+    """Make what was deleted from a folder go back to where that folder has moved."""
+    with _working(store, f"the trash cannot follow {old} to {new}"):
+        for entry in entries(store):
+            if entry.origin and entry.origin != old and within(entry.origin, old):
+                origin = os.path.join(new, *PurePath(entry.origin).parts[len(PurePath(old).parts) :])
+                _write_note(os.path.dirname(item(store, entry.id)), replace(entry, origin=origin))
+
+
+def entries(store: Store, limit: int | None = None) -> list[TrashEntry]:
     """Return the entries, the last deleted first."""
     found = [entry for id in _names(os.path.join(_root(store), "trash")) if (entry := _entry(store, id))]
     return sorted(found, key=lambda entry: (entry.deleted, entry.id), reverse=True)[:limit]
@@ -128,7 +156,7 @@ def count(store: Store) -> int:
     return len(entries(store))
 
 
-def get(store: Store, id: str) -> Entry:
+def get(store: Store, id: str) -> TrashEntry:
     if not (entry := _entry(store, _checked(id))):
         raise HandrailError(f"not-found: there is no {id} in the trash")
     return entry
@@ -158,6 +186,7 @@ def finish_interrupted(store: Store) -> None:
 @contextmanager
 def _working(store: Store, failure: str, wait: float = WAIT_SECONDS) -> Iterator[None]:
     with lock(store.root, "trash", wait=wait):
+        reserve.draw_on(store.root)
         _tidy(store)
         try:
             yield
@@ -171,7 +200,7 @@ def _working(store: Store, failure: str, wait: float = WAIT_SECONDS) -> Iterator
 def _tidy(store: Store) -> None:
     for name in _names(_pending(store)):
         work = os.path.join(_pending(store), name)
-        with suppress(OSError):  # it stays for the next try, and `verify` reports it
+        with tolerating(OSError, doing=f"finishing {work}"):  # it stays for the next try, and `verify` reports it
             if name.startswith("put-"):
                 _finish_put(store, work)
             elif name.startswith("undo-"):
@@ -180,10 +209,10 @@ def _tidy(store: Store) -> None:
                 files.remove_tree(work)
 
 
-def _begin(store: Store, entry: Entry) -> str:
+def _begin(store: Store, entry: TrashEntry) -> str:
     work = os.path.join(_pending(store), f"put-{entry.id}")
     files.make_folders(work, 0o700)
-    files.replace_file(os.path.join(work, _NOTE), json.dumps(asdict(entry)).encode(), mode=0o600)
+    _write_note(work, entry)
     return work
 
 
@@ -212,8 +241,8 @@ def _finish_put(store: Store, work: str) -> str | None:
 
 def _finish_undo(store: Store, intent: str) -> None:
     id = os.path.basename(intent).removeprefix("undo-")
-    with open(intent, "rb") as file, suppress(ValueError):
-        destination, source = json.load(file), item(store, id)
+    with open(intent, "rb") as file, tolerating(ValueError, doing=f"reading {intent}"):
+        destination, source = from_json(file.read(), str), item(store, id)
         files.remove_tree(_draft(destination, id))
         if not files.status(source) or copies.is_copied(source, destination):
             _erase(store, id)
@@ -269,24 +298,28 @@ def _erase(store: Store, id: str) -> None:
     files.remove_tree(doomed)
 
 
-def _entry(store: Store, id: str) -> Entry | None:
+def _entry(store: Store, id: str) -> TrashEntry | None:
     folder = os.path.join(store.root, "trash", id)
     if not _is_id(id) or not (found := files.status(os.path.join(folder, "item"))):
         return None
     if (entry := _read_note(folder)) and entry.id == id:
         return entry
     size = copies.total_size(os.path.join(folder, "item"))
-    return Entry(id, None, os.stat(folder).st_mtime, files.is_folder(found), size, "unknown")
+    return TrashEntry(id, None, os.stat(folder).st_mtime, files.is_folder(found), size, "unknown")
 
 
-def _read_note(folder: str) -> Entry | None:
+def _write_note(folder: str, entry: TrashEntry) -> None:
+    files.replace_file(os.path.join(folder, _NOTE), to_json(entry).encode(), mode=0o600)
+
+
+def _read_note(folder: str) -> TrashEntry | None:
     try:
         with open(os.path.join(folder, _NOTE), "rb") as file:
-            entry = Entry(**json.load(file))
-        sound = entry.deleted + entry.size >= 0 and (entry.origin is None or os.path.isabs(entry.origin))
-    except (OSError, ValueError, TypeError):
+            entry = from_json(file.read(), TrashEntry)
+    except (OSError, ValueError) as error:
+        log.warning("the note in %s cannot be read: %r", folder, error)
         return None
-    return entry if sound else None
+    return entry if entry.deleted + entry.size >= 0 and (entry.origin is None or os.path.isabs(entry.origin)) else None
 
 
 def _is_id(id: str) -> bool:

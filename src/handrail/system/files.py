@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO
 
+from handrail.log import tolerating
 from handrail.paths import lineage
 
 WINDOWS = sys.platform == "win32"
@@ -33,7 +34,7 @@ def replace_file(path: str | os.PathLike[str], data: bytes, *, mode: int | None 
             os.chmod(draft, mode)
         replace(draft, real)
     except BaseException:
-        with suppress(OSError):
+        with tolerating(OSError, doing="removing a draft"):
             remove(draft)
         raise
     sync_folder(folder)
@@ -45,7 +46,29 @@ def new_file(path: str, mode: int = 0o600) -> Iterator[BinaryIO]:
     with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         yield file
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
+
+
+def sync(descriptor: int) -> None:
+    """Make what was written durable. On macOS `fsync` leaves it in the drive's cache."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        try:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOTTY):  # such as on a network share
+                raise
+    os.fsync(descriptor)
+
+
+def allocate(file: BinaryIO, size: int) -> None:
+    """Make an empty file take `size` bytes of its disk."""
+    if sys.platform == "linux":
+        os.posix_fallocate(file.fileno(), 0, size)
+    else:
+        file.write(os.urandom(size))  # a disk that compresses would give zeros no room
 
 
 def sync_folder(folder: str) -> None:
@@ -57,7 +80,7 @@ def sync_folder(folder: str) -> None:
     except PermissionError:
         return
     try:
-        os.fsync(descriptor)
+        sync(descriptor)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOTSUP):
             raise
@@ -175,7 +198,7 @@ def set_time(path: str, mtime_ns: int) -> None:
 def keep_owner(original: str, copy: str) -> None:
     """Give `copy` the owner and group of `original`, as far as this user may."""
     if sys.platform != "win32" and (old := status(original)):
-        with suppress(OSError):
+        with tolerating(OSError, doing=f"keeping the owner of {original}"), suppress(PermissionError):
             os.chown(copy, old.st_uid, old.st_gid, follow_symlinks=False)
 
 
@@ -183,7 +206,7 @@ def unlock(folder: str, relock: ExitStack, access: int = os.R_OK | os.X_OK) -> N
     """Let the owner into a folder whose mode forbids it, until `relock` closes."""
     if WINDOWS or os.access(folder, access):
         return
-    with suppress(OSError):
+    with tolerating(OSError, doing=f"unlocking {folder}"), suppress(FileNotFoundError, NotADirectoryError):
         found = os.lstat(folder)
         if is_folder(found):
             os.chmod(folder, found.st_mode | stat.S_IRWXU)

@@ -21,7 +21,9 @@ class BusyError(HandrailError):
 
 @contextmanager
 def lock(root: Path, name: str, *, shared: bool = False, wait: float = WAIT_SECONDS) -> Iterator[None]:
-    with closing(sqlite3.connect(root / f"{name}.lock", timeout=wait, isolation_level=None)) as holder:
+    """Hold the lock `name` in the folder `root`, or raise BusyError after `wait` seconds."""
+    file = root / f"{name}.lock"
+    with closing(sqlite3.connect(file, timeout=wait, isolation_level=None, check_same_thread=False)) as holder:
         try:
             if shared:
                 holder.execute("BEGIN")

@@ -13,7 +13,9 @@ FORMAT = 2
 
 
 def apply(db: sqlite3.Connection, number: int) -> None:
-    """Run one migration, within the caller's transaction."""
+    """Run one migration, within the caller's transaction and with foreign keys off."""
+    # So that renaming a table, to put a new one in its place, leaves alone the references to that name.
+    db.execute("PRAGMA legacy_alter_table = ON")
     for file in sorted(resources.files(__package__).joinpath(str(number)).iterdir(), key=str):
         for statement in _statements(file.read_text("utf-8")):
             db.execute(statement)
