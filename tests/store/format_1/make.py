@@ -19,8 +19,9 @@ import tarfile
 import time
 from pathlib import Path
 
-from handrail import Agent, Call, Edit, Guard, Run
 from handrail.tools import Context, run_tool
+
+from handrail import Agent, Call, Edit, Guard, Run
 
 HOME = Path("/home/dev")
 PROJECT = HOME / "project"
