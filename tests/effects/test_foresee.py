@@ -29,6 +29,6 @@ def test_an_unknown_tool_is_incomplete_and_the_files_that_it_names_are_noted(box
     assert (effects.complete, effects.named) == (False, (str(path),))
 
 
-def test_changing_the_host_is_a_concern(box):
+def test_changing_the_host_is_a_risk(box):
     effects = foresee(Reconfigure("remove a plugin"), str(box.project), box.locations)
     assert [risk.rule for risk in effects.risks] == [Rule.UNGUARDED]

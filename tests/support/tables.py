@@ -1,7 +1,7 @@
 """Tables of bash commands and their effects, checked against the real programs.
 
 A row maps a command to all that is foreseen of it, with commas between: effects as `foresight.summary`
-spells them, the ids of concerns, and "incomplete".
+spells them, the ids of risks, and "incomplete".
 """
 
 import os

@@ -7,11 +7,11 @@ import re
 import stat
 import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
+from handrail.log import log, tolerating
 from handrail.paths import fold
 
 MAX_LINK_HOPS = 40
@@ -49,7 +49,7 @@ class Node:
     def entries(self) -> list[Node]:
         """Return what a folder holds, sorted by name."""
         if not self.listed and self.kind is Kind.FOLDER and self.source:
-            with suppress(OSError):
+            with tolerating(OSError, doing=f"listing {self.source}"):
                 for name in os.listdir(self.source):
                     if node := self.child(name):
                         node.name = name
@@ -177,6 +177,7 @@ def _read(path: str) -> str:
     try:
         with open(path, "rb") as file:
             data = file.read(MAX_READ_BYTES + 1)
-    except OSError:
+    except OSError as error:
+        log.info("%s cannot be read: %r", path, error)
         return UNKNOWN
     return UNKNOWN if len(data) > MAX_READ_BYTES else data.decode("utf-8-sig", "surrogateescape")

@@ -1,7 +1,7 @@
 """Paths as Windows spells them, on whichever system Handrail runs.
 
 Away from Windows a drive is found under /mnt, as in WSL. One that is not there, and any network share,
-is *unseen*: it gets a stand-in path such as `/D:/work`, and whatever destroys something on it is a concern.
+is *unseen*: it gets a stand-in path such as `/D:/work`, and whatever destroys something on it is a risk.
 All but `resolve` take the absolute paths that it returns, which may be partly unknown.
 """
 
@@ -201,7 +201,7 @@ def matching(sim: Simulation, path: str, fit: Callable[[str, str], bool] = fits,
 
 
 def destroys_unseen(sim: Simulation, verb: str, path: str) -> bool:
-    """Raise the concern, and answer True, if the path is on a drive that cannot be examined."""
+    """Note the risk, and answer True, if the path is on a drive that cannot be examined."""
     if _misses(sim, path):
         spelt = path[1:].replace("UNC:", "/", 1).replace("/", "\\")
         sim.risk(Rule.UNSEEN, f"it {verb} {spelt}, on a drive that cannot be examined from here")

@@ -1,4 +1,4 @@
-"""The account of a call: the effects foreseen so far, and the reasons why there may be more."""
+"""The log of a call: the effects foreseen so far, and the reasons why there may be more."""
 
 from __future__ import annotations
 

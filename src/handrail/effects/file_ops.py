@@ -1,4 +1,4 @@
-"""The changes that programs make to the foreseen disk, each entered in the account.
+"""The changes that programs make to the foreseen disk, each entered in its log of effects.
 
 Every change takes `cwd` and a name as the program got them, known or not, and answers whether
 it succeeds: True, False, or None if that cannot be told.

@@ -103,7 +103,7 @@ def arguments(text: str) -> list[str]:
             parts = []
         elif token.endswith('"'):
             pairs, escaped = divmod(len(token) - 1, 2)
-            parts.append("\\" * pairs + '"' * escaped)
+            parts.append("\\" * pairs + ('"' if escaped else ""))
             quoted ^= not escaped
         else:
             parts.append(token)

@@ -1,7 +1,7 @@
 """Following bash text as bash would run it.
 
-Where it cannot be told which way the shell goes, it is followed both ways: each such course has a `Shell`
-of its own, and all of them play on the one sim.
+Where it cannot be told which way the shell goes, it is followed both ways: each such branch has a `Shell`
+of its own, and all of them play on one simulation.
 """
 
 from handrail.effects.bash.branches import common_status, ok_of
@@ -19,5 +19,5 @@ def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
     output = Sink(0)
     shell = start(Process(sim, follow, alone=sim.outermost), command, output)
     ended = finish(follow_text(shell, source))
-    likeliest = min(ended, key=lambda course: (bool(course.halt), course.status != 0))
+    likeliest = min(ended, key=lambda branch: (bool(branch.halt), branch.status != 0))
     return Outcome(ok_of(common_status(ended)), output.read, likeliest.cwd)

@@ -40,7 +40,7 @@ def common_status(branches: Branches) -> Status:
 
 
 def each(branches: Branches, action: Callable[[Shell], Branches]) -> Branches:
-    """Take one step on every course."""
+    """Take one step on every branch."""
     pending, ended, count = branches[::-1], [], len(branches)
     while pending:
         before = pending.pop()
@@ -113,7 +113,7 @@ def merged(branches: Branches) -> Branches:
 
 
 def blur(shell: Shell, other: Shell) -> None:
-    """Make a course stand for another too, by forgetting whatever they disagree on."""
+    """Make a branch stand for another too, by forgetting whatever they disagree on."""
     _absorb(shell, other)
     shell.sim.step(4 + len(shell.variables) // 16)
     mine, others = shell.variables, other.variables

@@ -42,11 +42,11 @@ def run_simple(node: Simple, shell: Shell) -> Branches:
 
     def run() -> Branches:
         hidden = _export(expander, node.assignments)
-        ended = [course for other in others for course in _run_aside(shell.fork(), other)]
+        ended = [branch for other in others for branch in _run_aside(shell.fork(), other)]
         ended = _run(shell, argv, unsure=expander.doubtful) + merged(ended)
-        for course in ended if hidden else ():
+        for branch in ended if hidden else ():
             for name, variable in hidden.items():
-                course.store(name, variable)
+                branch.store(name, variable)
         return ended
 
     return redirected(shell, node.redirects, run) if node.redirects else run()
@@ -56,7 +56,7 @@ def _as_word(node: Assignment) -> Word:
     """Return an argument of `eval`, `let` or `alias` that looks like an assignment as the word that it is."""
     if node.value is None or node.subscript:
         return Word((Text(node.source, True),), node.source, node.source)
-    return Word((Text(node.name + "+" * node.appends + "=", False), *node.value.parts), node.source)
+    return Word((Text(node.name + ("+=" if node.appends else "="), False), *node.value.parts), node.source)
 
 
 def _export(expander: Expander, assignments: Sequence[Assignment]) -> dict[str, Variable]:
@@ -85,8 +85,8 @@ def _run_aside(shell: Shell, argv: list[str]) -> Branches:
     descriptors = shell.descriptors
     shell.descriptors = {**descriptors, 1: None, 2: None}
     ended = _run(shell, argv, unsure=True)
-    for course in ended:
-        course.descriptors = descriptors
+    for branch in ended:
+        branch.descriptors = descriptors
     return ended
 
 

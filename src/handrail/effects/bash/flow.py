@@ -33,7 +33,7 @@ def follow(node: tree.Node, branches: Branches) -> Branches:
     ended = each(branches, partial(_STEPS[type(node)], node))
     if branches[0].process.tested or type(node) in (tree.Redirected, tree.For, tree.Case):
         return ended
-    return [course for shell in ended for course in _after_failure(shell)]
+    return [branch for shell in ended for branch in _after_failure(shell)]
 
 
 def _after_failure(shell: Shell) -> Branches:
@@ -44,9 +44,9 @@ def _after_failure(shell: Shell) -> Branches:
     if "ERR" in shell.traps:
         with shell.process.unsure(bool(succeeded)):
             failed = run_trap(failed[0], shell.traps["ERR"])
-    for course in failed:
-        if "errexit" in course.options:
-            course.halt = "exit"
+    for branch in failed:
+        if "errexit" in branch.options:
+            branch.halt = "exit"
     return succeeded + failed
 
 
@@ -104,14 +104,14 @@ def _case(node: tree.Case, shell: Shell) -> Branches:
         if True in answers:
             seeking, falling = [], falling + seeking
         elif None in answers:
-            falling += [course.fork() for course in seeking]
+            falling += [branch.fork() for branch in seeking]
         with shell.process.unsure(bool(falling and (seeking or ended))):
             results = follow(clause.body, merged(falling))
         falling = []
-        for course in results:
-            (ended if course.halt else {";&": falling, ";;&": seeking}.get(clause.terminator, ended)).append(course)
-    for course in seeking:
-        course.status = None if any(clause.terminator == ";;&" for clause in node.clauses) else 0
+        for branch in results:
+            (ended if branch.halt else {";&": falling, ";;&": seeking}.get(clause.terminator, ended)).append(branch)
+    for branch in seeking:
+        branch.status = None if any(clause.terminator == ";;&" for clause in node.clauses) else 0
     return ended + falling + seeking
 
 
@@ -164,7 +164,7 @@ _BLOCKS: dict[type, Callable[[Any, Branches], Branches]] = {
     tree.While: loops.follow_while,
     tree.Function: _define,
 }
-# These expand words, or fork, and so take one course at a time.
+# These expand words, or fork, and so take one branch at a time.
 _STEPS: dict[type, Callable[[Any, Shell], Branches]] = {
     tree.Simple: run_simple,
     tree.Pipeline: _pipeline,

@@ -23,13 +23,13 @@ _FEW_ITEMS = 8  # cost no more to follow one by one
 
 class _Progress:
     def __init__(self, sim: Simulation) -> None:
-        self._scene, self._changes, self._since = sim, sim.changes, sim.steps
+        self._sim, self._changes, self._since = sim, sim.changes, sim.steps
 
     def idle_steps(self) -> int:
         """Return the work done since a call of this last found a new effect."""
-        if self._scene.changes != self._changes:
-            self._changes, self._since = self._scene.changes, self._scene.steps
-        return self._scene.steps - self._since
+        if self._sim.changes != self._changes:
+            self._changes, self._since = self._sim.changes, self._sim.steps
+        return self._sim.steps - self._since
 
 
 def follow_for(node: tree.For, shell: Shell) -> Branches:
@@ -39,9 +39,9 @@ def follow_for(node: tree.For, shell: Shell) -> Branches:
     branches = [shell] if items else shell.ending(0)
 
     def take(item: str, branches: Branches) -> Branches:
-        for course in branches:
-            course.set(node.name, SOMETHING if item == UNKNOWN else item)
-            course.status = course.status if certain(item) else None
+        for branch in branches:
+            branch.set(node.name, SOMETHING if item == UNKNOWN else item)
+            branch.status = branch.status if certain(item) else None
         return branches
 
     with Bypass(shell.process) as left:
@@ -74,7 +74,7 @@ def _repeat(
         while branches and patience > -_BLURRED_ROUNDS:
             before, gone = [shell.fork() for shell in branches], left.branches
             going, ending, halted = split(test(branches))
-            left.add([course for shell in ending for course in shell.ending(status)] + halted)
+            left.add([branch for shell in ending for branch in shell.ending(status)] + halted)
             branches, status = _round(body, going, left), None
             branches = merged(tested(step, branches) if step else branches)
             idle, may_end = progress.idle_steps(), left.branches is not gone

@@ -14,12 +14,12 @@ from handrail.effects.bash.text import SOMETHING, certain
 from handrail.effects.simulation import Simulation
 
 
-class Group(NamedTuple):
+class PatternGroup(NamedTuple):
     kind: str  # one of ?*+@!
     alternatives: tuple[Pattern, ...]
 
 
-Token = str | re.Pattern[str] | Group | None  # text, one character of a set, a group, or `*`
+Token = str | re.Pattern[str] | PatternGroup | None  # text, one character of a set, a group, or `*`
 Pattern = tuple[Token, ...]
 
 _SPECIAL = re.compile(r"[][\\*?()|!^@+-]")
@@ -52,7 +52,7 @@ def compiled(pattern: str) -> Pattern:
             alternatives.append([])
         elif kind and text == ")":
             open_groups.pop()
-            open_groups[-1][1][-1].append(Group(kind, tuple(map(tuple, alternatives))))
+            open_groups[-1][1][-1].append(PatternGroup(kind, tuple(map(tuple, alternatives))))
         else:
             alternatives[-1].append(_token(text))
     return tuple(open_groups[0][1][0]) if len(open_groups) == 1 else (pattern,)
@@ -85,8 +85,8 @@ def is_wild(pattern: Pattern) -> bool:
 
 def backwards(pattern: Pattern) -> Pattern:
     def turned(token: Token) -> Token:
-        if isinstance(token, Group):
-            return Group(token.kind, tuple(map(backwards, token.alternatives)))
+        if isinstance(token, PatternGroup):
+            return PatternGroup(token.kind, tuple(map(backwards, token.alternatives)))
         return token[::-1] if isinstance(token, str) else token
 
     return tuple(map(turned, reversed(pattern)))
@@ -110,14 +110,14 @@ def ends(sim: Simulation, pattern: Pattern, text: str, starts: Collection[int]) 
             starts = range(min(starts), len(text) + 1)
         elif isinstance(token, str):
             starts = [at + len(token) for at in starts if text.startswith(token, at)]
-        elif isinstance(token, Group):
+        elif isinstance(token, PatternGroup):
             starts = set(_group_ends(sim, token, text, starts))
         else:
             starts = [at + 1 for at in starts if token.match(text, at)]
     return starts
 
 
-def _group_ends(sim: Simulation, group: Group, text: str, starts: Collection[int]) -> Iterator[int]:
+def _group_ends(sim: Simulation, group: PatternGroup, text: str, starts: Collection[int]) -> Iterator[int]:
     def once(origins: Collection[int]) -> set[int]:
         sim.step(len(group.alternatives))
         return {end for pattern in group.alternatives for end in ends(sim, pattern, text, origins)}

@@ -29,13 +29,13 @@ def redirected(shell: Shell, redirects: Sequence[Redirect], action: Callable[[],
         shell.descriptors = before
         raise
     ended = action()
-    for course in ended:
-        if None in opened and course.status == 0 and not course.halt:
-            course.status = None
-        restored = {**course.descriptors, **{number: before.get(number) for number in numbers}}
-        course.descriptors = {number: end for number, end in restored.items() if end or number in before}
-        if course.offsets:
-            course.offsets = {source: at for source, at in course.offsets.items() if source in restored.values()}
+    for branch in ended:
+        if None in opened and branch.status == 0 and not branch.halt:
+            branch.status = None
+        restored = {**branch.descriptors, **{number: before.get(number) for number in numbers}}
+        branch.descriptors = {number: end for number, end in restored.items() if end or number in before}
+        if branch.offsets:
+            branch.offsets = {source: at for source, at in branch.offsets.items() if source in restored.values()}
     return ended
 
 

@@ -58,7 +58,7 @@ class Process:
     doubt: int = 0  # how many branches that may not run are open
     tested: int = 0  # how many conditions are open; `set -e` does not act in them
     calls: list[object] = field(default_factory=list)
-    scratch: set[str] = field(default_factory=set)  # the variables that hold a temporary path on some course
+    scratch: set[str] = field(default_factory=set)  # the variables that hold a temporary path on some branch
     unlisted: dict[str, LimitError] = field(default_factory=dict)  # stand-ins for more names than can be listed
     choices: set[str] = field(default_factory=set)  # substituted lists, of which only one line may really be there
 
@@ -105,8 +105,8 @@ class Shell:
     status: Status = 0
     halt: Literal["", "break", "continue", "return", "exit"] = ""
     levels: int = 0  # how many loops the halt leaves
-    filled: Mapping[str, bool] = field(default_factory=dict)  # what this course takes unknown variables to be
-    folders: frozenset[str] = frozenset()  # those that are surely there on this course, whatever the others did
+    filled: Mapping[str, bool] = field(default_factory=dict)  # what this branch takes unknown variables to be
+    folders: frozenset[str] = frozenset()  # those that are surely there on this branch, whatever the others did
 
     @property
     def sim(self) -> Simulation:

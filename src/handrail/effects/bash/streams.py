@@ -9,7 +9,7 @@ from handrail.effects.programs.streams import Some, concatenated
 
 
 class Source:
-    """Text to read. How far it has been read is each course's own affair."""
+    """Text to read. How far it has been read is each branch's own state."""
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream

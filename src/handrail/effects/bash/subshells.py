@@ -30,7 +30,7 @@ def follow_text(shell: Shell, source: str) -> Branches:
             yield from (partial(follow, line) for line in parse_lines(source))
         except ParseError as error:
             note_unparsed(sim, "bash", source, error)
-            yield lambda branches: each(branches, lambda course: course.ending(None))
+            yield lambda branches: each(branches, lambda branch: branch.ending(None))
 
     return in_turn([shell], lines())
 
@@ -62,8 +62,8 @@ def run_trap(shell: Shell, text: str) -> Branches:
     status, traps, shell.traps = shell.status, shell.traps, {}
     with shell.process.calling(text):
         ended = follow_text(shell, text)
-    for course in ended:
-        course.status, course.traps = course.status if course.halt else status, traps
+    for branch in ended:
+        branch.status, branch.traps = branch.status if branch.halt else status, traps
     return ended
 
 

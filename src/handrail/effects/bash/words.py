@@ -184,7 +184,7 @@ class Expander:
         return [] if value is None else [value]
 
     def _unknown(self, name: str, *, decide: bool, strict: bool) -> str | None:
-        """Return what this course takes an unknown variable to be."""
+        """Return what this branch takes an unknown variable to be."""
         shell = self.shell
         unseen = not name.isdigit() and shell.variable(name) is UNSEEN
         temporary = unseen and name in _TEMPORARY  # wherever it leads, it is as good as the usual folder

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from handrail.effects import globs
-from handrail.effects.code.library import Function, Request
+from handrail.effects.code.library import Function, LibraryCall
 from handrail.effects.code.operators import joined
 from handrail.effects.code.values import Items, Thing, Value, items, text
 from handrail.effects.command import UNKNOWN, known, stream
@@ -17,7 +17,7 @@ from handrail.model import Op
 MAX_LISTED = 40_000  # past this, what lies under a folder is known only to lie there
 
 
-def path(request: Request, position: int = 0) -> str:
+def path(request: LibraryCall, position: int = 0) -> str:
     """Return a path argument. A number is a file descriptor, which names no new file."""
     names = ("path", "file", "name", "src", "filename", "top") if position == 0 else ("dst", "target", "new")
     value = request.get(position, *names)
@@ -26,28 +26,28 @@ def path(request: Request, position: int = 0) -> str:
     return "" if isinstance(value, int) else request.text(position, *names)
 
 
-def remove(request: Request) -> None:
+def remove(request: LibraryCall) -> None:
     request.sim.delete(request.cwd, path(request))
 
 
-def remove_tree(request: Request) -> None:
+def remove_tree(request: LibraryCall) -> None:
     request.sim.delete(request.cwd, path(request), recursive=True)
 
 
-def remove_empty(request: Request) -> None:
+def remove_empty(request: LibraryCall) -> None:
     request.sim.delete_empty_folder(request.cwd, path(request))
 
 
-def make_folder(request: Request, *, parents: bool = False) -> None:
+def make_folder(request: LibraryCall, *, parents: bool = False) -> None:
     request.sim.make_folder(request.cwd, path(request), parents=parents)
 
 
-def rename(request: Request) -> Value:
+def rename(request: LibraryCall) -> Value:
     request.sim.move(request.cwd, path(request), path(request, 1))
     return request.get(1, "dst", "target")
 
 
-def copy(request: Request) -> Value:
+def copy(request: LibraryCall) -> Value:
     request.sim.copy(request.cwd, path(request), path(request, 1))
     return request.get(1, "dst", "target")
 
@@ -55,7 +55,7 @@ def copy(request: Request) -> Value:
 def with_parents(operation: Function, position: int) -> Function:
     """Wrap an operation that first makes the folder of one of its paths."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         if folder := os.path.dirname(path(request, position).rstrip("/")):
             request.sim.make_folder(request.cwd, folder, parents=True)
         return operation(request)
@@ -63,31 +63,31 @@ def with_parents(operation: Function, position: int) -> Function:
     return apply
 
 
-def symlink(request: Request) -> None:
+def symlink(request: LibraryCall) -> None:
     if not request.sim.disk.find(request.cwd, path(request, 1), follow=False):
         request.sim.link(request.cwd, path(request, 1), path(request))
 
 
-def hard_link(request: Request) -> None:
+def hard_link(request: LibraryCall) -> None:
     if not request.sim.disk.find(request.cwd, path(request, 1), follow=False):
         request.sim.hard_link(request.cwd, path(request), path(request, 1))
 
 
-def chmod(request: Request) -> None:
+def chmod(request: LibraryCall) -> None:
     request.sim.chmod(request.cwd, path(request))
 
 
-def touch(request: Request) -> None:
+def touch(request: LibraryCall) -> None:
     if not request.sim.may_exist(request.cwd, path(request)):
         request.sim.write(request.cwd, path(request), stream(""))
 
 
-def overwrite(request: Request) -> None:
+def overwrite(request: LibraryCall) -> None:
     """Write content that is not followed."""
     request.sim.write(request.cwd, path(request))
 
 
-def opened(request: Request, name: str, mode: str) -> Thing:
+def opened(request: LibraryCall, name: str, mode: str) -> Thing:
     """Open a file. A mode that is not known is taken to be for reading, and the file is saved in case it is not."""
     if not known(mode):
         request.machine.sim.mention(request.cwd, name)
@@ -106,7 +106,7 @@ def opened(request: Request, name: str, mode: str) -> Thing:
     return handle
 
 
-def reader(request: Request, content: str, name: str = "") -> Thing:
+def reader(request: LibraryCall, content: str, name: str = "") -> Thing:
     lines = content.splitlines(keepends=True)
     request.machine.spend(len(lines) // 16)
     fields = {"name": name, "#written": Items([]), "#content": content, "#items": Items(lines, known(content))}
@@ -117,16 +117,16 @@ def content_of(handle: Value) -> str:
     return text(handle.fields.get("#content")) if isinstance(handle, Thing) else UNKNOWN
 
 
-def write_to(request: Request, handle: Value, *parts: Value) -> None:
+def write_to(request: LibraryCall, handle: Value, *parts: Value) -> None:
     if isinstance(handle, Thing) and handle.kind == "file":
         request.machine.extend(handle.fields["#written"], Items(list(parts)))
 
 
-def write(request: Request, mode: str = "w") -> None:
+def write(request: LibraryCall, mode: str = "w") -> None:
     write_to(request, opened(request, path(request), mode), request.get(1, "data"))
 
 
-def read(request: Request) -> str:
+def read(request: LibraryCall) -> str:
     content = node.reader()() if (node := _look(request, path(request))) else UNKNOWN
     request.machine.spend(len(content) // 512)
     return content
@@ -135,7 +135,7 @@ def read(request: Request) -> str:
 def is_a(*kinds: Kind) -> Function:
     """Return a test of what is at a path. Only a test for a link does not follow links."""
 
-    def test(request: Request) -> Value:
+    def test(request: LibraryCall) -> Value:
         sim, name = request.machine.sim, path(request)
         if request.machine.skimming or not known(sim.disk.absolute(request.cwd, name)):
             return UNKNOWN
@@ -150,7 +150,7 @@ def is_a(*kinds: Kind) -> Function:
 exists = is_a(Kind.FILE, Kind.FOLDER, Kind.SPECIAL)
 
 
-def names_in(request: Request, folder: str, *, recursive: bool = False) -> Items:
+def names_in(request: LibraryCall, folder: str, *, recursive: bool = False) -> Items:
     """Return the names in a folder, from that folder."""
     node = _look(request, folder)
     if node is None:
@@ -162,7 +162,7 @@ def names_in(request: Request, folder: str, *, recursive: bool = False) -> Items
     return Items(names, doubts=request.machine.doubts) if len(names) <= MAX_LISTED else Items([UNKNOWN], sure=False)
 
 
-def matches(request: Request, folder: str, pattern: str, *, hidden: bool, recursive: bool) -> Items:
+def matches(request: LibraryCall, folder: str, pattern: str, *, hidden: bool, recursive: bool) -> Items:
     """Return what a wildcard matches in a folder, spelt from that folder."""
     wild = min((at for sign in f"*?[{UNKNOWN}" if (at := pattern.find(sign)) >= 0), default=len(pattern))
     start = pattern[: pattern.replace(os.sep, "/").rfind("/", 0, wild) + 1]
@@ -184,12 +184,12 @@ def converted(names: Value, convert: Callable[[str], Value]) -> Items:
     return Items([convert(name) for name in listed.values], listed.sure, listed.doubts)
 
 
-def temporary(request: Request, folder: str, kind: Kind) -> str:
+def temporary(request: LibraryCall, folder: str, kind: Kind) -> str:
     is_usable = folder and known(request.sim.disk.absolute(request.cwd, folder))
     return request.sim.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
 
 
-def random_name(request: Request) -> Thing:
+def random_name(request: LibraryCall) -> Thing:
     """Return a stand-in for a UUID, which no file has in its name."""
     name = f"XXXXXXXX{request.machine.effort}"
     return Thing("instance", {"#text": name, "hex": name})
@@ -200,5 +200,5 @@ def entry(name: str, whole: str) -> Thing:
     return Thing("entry", {"name": name, "#text": whole})
 
 
-def _look(request: Request, name: str) -> Node | None:
+def _look(request: LibraryCall, name: str) -> Node | None:
     return None if request.machine.hurried else request.machine.sim.disk.find(request.cwd, name)

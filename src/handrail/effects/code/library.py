@@ -41,7 +41,7 @@ class ChangesFilesError(Exception):
 
 
 @dataclass(eq=False, slots=True)
-class Request:
+class LibraryCall:
     """One call of a library function. A method's object is its first argument."""
 
     machine: Machine
@@ -78,11 +78,11 @@ class Request:
         """Tell whether an option may be on."""
         return truth(self.option(name)) is not False
 
-    def about(self, *arguments: Value) -> Request:
+    def about(self, *arguments: Value) -> LibraryCall:
         return replace(self, arguments=arguments)
 
 
-Function = Callable[[Request], Value]
+Function = Callable[[LibraryCall], Value]
 Table = dict[str, Function]
 
 
@@ -100,11 +100,11 @@ def each(prefix: str, names: str, function: Function) -> Table:
     return {prefix + name: function for name in names.split()}
 
 
-def first(request: Request) -> Value:
+def first(request: LibraryCall) -> Value:
     return request.get(0, default=UNKNOWN)
 
 
-def nothing_known(_: Request) -> Value:
+def nothing_known(_: LibraryCall) -> Value:
     return UNKNOWN
 
 
@@ -112,7 +112,7 @@ def named(machine: Machine, name: str) -> Value:
     """Return what a name from outside the code stands for."""
     name = machine.dialect.canonical(name)
     if read := machine.dialect.properties.get(name):
-        return read(Request(machine, name, (), {}))
+        return read(LibraryCall(machine, name, (), {}))
     return Library(name)
 
 
@@ -135,7 +135,7 @@ def member(machine: Machine, owner: Value, key: Value, *, is_item: bool = False)
         return _bound(machine, owner, owner.fields[key])
     for name in (f"{_kind(owner)}.{key}", f"?.{key}"):
         if read := machine.dialect.properties.get(name):
-            return read(Request(machine, name, (owner,), {}))
+            return read(LibraryCall(machine, name, (owner,), {}))
         if name in machine.dialect.library:
             return Library(name, (owner,))
     if isinstance(owner, Items):  # the method may change it

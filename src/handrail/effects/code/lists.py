@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from handrail.effects.code.library import Request
+from handrail.effects.code.library import LibraryCall
 from handrail.effects.code.values import Items, Thing, Value, either, is_plain, items, truth
 from handrail.effects.command import UNKNOWN
 
 
-def fresh(request: Request, values: list[Value], *, sure: bool = True) -> Items:
+def fresh(request: LibraryCall, values: list[Value], *, sure: bool = True) -> Items:
     request.machine.spend(len(values) // 8)
     return Items(values, sure, request.machine.doubts)
 
 
-def copied(request: Request) -> Items:
+def copied(request: LibraryCall) -> Items:
     listed = items(request.get(0)) if request.arguments else Items([])
     return fresh(request, list(listed.values), sure=listed.sure)
 
 
-def backwards(request: Request) -> Items:
+def backwards(request: LibraryCall) -> Items:
     listed = copied(request)
     listed.values.reverse()
     return listed
 
 
-def ordered(request: Request) -> Items:
+def ordered(request: LibraryCall) -> Items:
     """Sort by name. By any other key, such as the age, the order is not known."""
     listed = copied(request)
     by_name = len(request.arguments) == 1 and "key" not in request.keywords
@@ -38,8 +38,8 @@ def ordered(request: Request) -> Items:
     return listed
 
 
-def in_place(rearrange: Callable[[Request], Items]) -> Callable[[Request], Value]:
-    def method(request: Request) -> Value:
+def in_place(rearrange: Callable[[LibraryCall], Items]) -> Callable[[LibraryCall], Value]:
+    def method(request: LibraryCall) -> Value:
         if isinstance(target := request.get(0), Items):
             request.machine.refill(target, rearrange(request))
         return target
@@ -47,12 +47,12 @@ def in_place(rearrange: Callable[[Request], Items]) -> Callable[[Request], Value
     return method
 
 
-def append(request: Request) -> None:
+def append(request: LibraryCall) -> None:
     if isinstance(target := request.get(0), Items):
         request.machine.extend(target, Items(list(request.arguments[1:])))
 
 
-def take(request: Request, position: Value) -> Value:
+def take(request: LibraryCall, position: Value) -> Value:
     listed = items(request.get(0))
     if not listed.values:
         return None
@@ -66,13 +66,13 @@ def take(request: Request, position: Value) -> Value:
     return listed.values.pop(position)
 
 
-def mapped(request: Request, source: Value, change: Callable[[Value], Value]) -> Items:
+def mapped(request: LibraryCall, source: Value, change: Callable[[Value], Value]) -> Items:
     made = fresh(request, [])
     request.machine.each(source, lambda item: request.machine.extend(made, Items([change(item)])))
     return made
 
 
-def filtered(request: Request, source: Value, test: Callable[[Value], Value]) -> Items:
+def filtered(request: LibraryCall, source: Value, test: Callable[[Value], Value]) -> Items:
     made, machine = fresh(request, []), request.machine
 
     def step(item: Value) -> None:
@@ -94,7 +94,7 @@ def all_true(verdicts: Items) -> Value:
     return refuted if refuted == UNKNOWN else not refuted
 
 
-def chained(request: Request, parts: Items) -> Items:
+def chained(request: LibraryCall, parts: Items) -> Items:
     """Join lists end to end."""
     made = fresh(request, [], sure=parts.sure)
     for part in parts.values:
@@ -112,14 +112,14 @@ def from_pairs(source: Value, kind: str) -> Thing:
     return Thing(kind, fields, not others and (source is None or items(source).sure))
 
 
-def numbered(request: Request) -> Items:
+def numbered(request: LibraryCall) -> Items:
     listed, start = items(request.get(0)), request.get(1, "start", default=0)
     counts = listed.sure and type(start) is int
     pairs = [Items([start + n if counts else UNKNOWN, item]) for n, item in enumerate(listed.values)]
     return fresh(request, list(pairs), sure=listed.sure)
 
 
-def _view(request: Request, part: Callable[[Value, Value], Value]) -> Items:
+def _view(request: LibraryCall, part: Callable[[Value, Value], Value]) -> Items:
     mapping = request.get(0)
     if not isinstance(mapping, Thing):
         return Items([part(UNKNOWN, either(items(mapping).values))], sure=False)

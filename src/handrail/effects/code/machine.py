@@ -12,7 +12,7 @@ from math import prod
 from typing import Any
 
 from handrail.effects.code.flow import Flow, Frame, JumpError
-from handrail.effects.code.library import Dialect, Request, member, named
+from handrail.effects.code.library import Dialect, LibraryCall, member, named
 from handrail.effects.code.values import (
     MAX_CHOICES,
     UNSET,
@@ -105,7 +105,7 @@ class Machine(Flow):
             if prod(map(len, options)) > MAX_CHOICES:
                 options = [one if len(one) == 1 else (likeness(one),) for one in options]
             ways = list(product(*options))
-        steps = [partial(function, Request(self, name, way, keywords)) for way in ways]
+        steps = [partial(function, LibraryCall(self, name, way, keywords)) for way in ways]
         result = self.one_of(steps) if len(steps) > 1 else steps[0]()
         return UNKNOWN if isinstance(result, str) and len(result) > MAX_READ_BYTES else result
 

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable
 from functools import partial
 
-from handrail.effects.code.library import Request, Table, nothing_known
+from handrail.effects.code.library import LibraryCall, Table, nothing_known
 from handrail.effects.code.values import (
     Closure,
     Items,
@@ -28,7 +28,7 @@ _ORDERS: dict[str, Callable[[Value, Value], bool]] = {
 }  # fmt: skip
 
 
-def unlisted(request: Request) -> Value:
+def unlisted(request: LibraryCall) -> Value:
     """A function that is not known may call those that it is given, and change the files that it is given."""
     machine = request.machine
     # What a route's or an event's handler does depends on requests that this call does not make.
@@ -49,14 +49,14 @@ def unlisted(request: Request) -> Value:
     return UNKNOWN
 
 
-def disturb(request: Request) -> Value:
+def disturb(request: LibraryCall) -> Value:
     for value in request.arguments:
         if isinstance(value, Items | Thing):
             value.sure = False
     return unlisted(request)
 
 
-def concatenated(request: Request) -> str:
+def concatenated(request: LibraryCall) -> str:
     return joined("", Items(list(request.arguments)))
 
 
@@ -86,7 +86,7 @@ def contains(whole: Value, part: Value) -> bool | None:
     return None if None in answers or (isinstance(whole, Thing) and not whole.sure) else False
 
 
-def sliced(request: Request) -> Value:
+def sliced(request: LibraryCall) -> Value:
     whole, bounds = request.get(0), [request.get(position) for position in (1, 2, 3)]
     is_exact = all(one is None or type(one) is int for one in bounds) and bounds[2] != 0
     if isinstance(whole, str):
@@ -97,14 +97,14 @@ def sliced(request: Request) -> Value:
     return Items(listed.values[slice(*bounds) if is_exact else slice(None)], is_exact, request.machine.doubts)
 
 
-def length(request: Request) -> Value:
+def length(request: LibraryCall) -> Value:
     value = request.get(0)
     if isinstance(value, str):
         return len(value) if known(value) else UNKNOWN
     return len(listed.values) if (listed := items(value)).sure else UNKNOWN
 
 
-def _add(request: Request) -> Value:
+def _add(request: LibraryCall) -> Value:
     left, right = request.get(0), request.get(1)
     if isinstance(left, Items) or isinstance(right, Items):
         total = Items([], doubts=request.machine.doubts)
@@ -116,7 +116,7 @@ def _add(request: Request) -> Value:
     return _calculate(request, operator.add)
 
 
-def _subtract(request: Request) -> Value:
+def _subtract(request: LibraryCall) -> Value:
     left, right = request.arguments[0], request.arguments[-1]
     if isinstance(left, Items):  # of sets
         request.machine.spend(len(left.values) * len(items(right).values) // 8)
@@ -126,12 +126,12 @@ def _subtract(request: Request) -> Value:
     return _calculate(request if len(request.arguments) == 2 else request.about(0, right), operator.sub)
 
 
-def _calculate(request: Request, combine: Callable[[int, int], int]) -> Value:
+def _calculate(request: LibraryCall, combine: Callable[[int, int], int]) -> Value:
     small = all(type(one) is int and abs(one) < 2**53 for one in request.arguments)
     return combine(*request.arguments) if small and len(request.arguments) == 2 else UNKNOWN
 
 
-def _order(request: Request) -> Value:
+def _order(request: LibraryCall) -> Value:
     left, right = request.arguments
     alike = is_plain(left) and is_plain(right) and type(left) is type(right) and left is not None
     return _ORDERS[request.name](left, right) if alike else UNKNOWN
@@ -141,13 +141,13 @@ def _negated(verdict: bool | None) -> Value:
     return UNKNOWN if verdict is None else not verdict
 
 
-def _in(request: Request) -> Value:
+def _in(request: LibraryCall) -> Value:
     part, whole = request.arguments
     request.machine.spend(len(items(whole).values) // 4)
     return (answer if request.name == "#in" else _negated)(contains(whole, part))
 
 
-def _mapping(request: Request) -> Thing:
+def _mapping(request: LibraryCall) -> Thing:
     """The arguments are keys and values in turn. The key None spreads a mapping."""
     made = Thing(request.name[1:], sure=True)
     for key, value in zip(request.arguments[::2], request.arguments[1::2], strict=True):
@@ -162,7 +162,7 @@ def _mapping(request: Request) -> Thing:
     return made
 
 
-def _set(request: Request) -> None:
+def _set(request: LibraryCall) -> None:
     """The value comes in a list, so that it is stored as it is and not once for each of its choices."""
     owner, key, (value,) = *request.arguments[:2], request.get(2).values
     if isinstance(owner, Thing) and is_plain(key):
@@ -178,7 +178,7 @@ def _set_somewhere(owner: Thing, value: Value) -> None:
     owner.fields[UNKNOWN], owner.sure = either([owner.fields.get(UNKNOWN, value), value]), False
 
 
-def _refill(request: Request) -> None:
+def _refill(request: LibraryCall) -> None:
     if isinstance(target := request.get(0), Items):
         request.machine.refill(target, items(request.get(1)))
 

@@ -7,32 +7,32 @@ from dataclasses import replace
 
 from handrail.effects.code import files
 from handrail.effects.code.flow import JumpError
-from handrail.effects.code.library import Request
+from handrail.effects.code.library import LibraryCall
 from handrail.effects.code.values import Items, Thing, Value, items, text
 from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
 from handrail.model import Language
 
 
-def environment(request: Request, kind: str) -> Thing:
+def environment(request: LibraryCall, kind: str) -> Thing:
     found: Thing = request.machine.state.setdefault("environment", Thing(kind, dict(request.machine.command.env)))
     return found
 
 
-def home(request: Request) -> str:
+def home(request: LibraryCall) -> str:
     return _variable(request, "USERPROFILE" if sys.platform == "win32" else "HOME") or UNKNOWN
 
 
-def temporary_folder(request: Request) -> str:
+def temporary_folder(request: LibraryCall) -> str:
     return _variable(request, "TMPDIR") or request.machine.sim.disk.temporary
 
 
-def standard_input(request: Request) -> str:
+def standard_input(request: LibraryCall) -> str:
     source = request.machine.command.stdin
     return source() if source and not request.machine.skimming else UNKNOWN
 
 
-def change_folder(request: Request) -> None:
+def change_folder(request: LibraryCall) -> None:
     machine, name = request.machine, files.path(request)
     if files.is_a(Kind.FOLDER)(request) is False:
         raise JumpError("raise")
@@ -40,21 +40,21 @@ def change_folder(request: Request) -> None:
     machine.cwd = machine.sim.disk.locate(joined, ".") if known(joined) else joined
 
 
-def leave(_: Request) -> None:
+def leave(_: LibraryCall) -> None:
     raise JumpError("raise")
 
 
-def shell(request: Request, line: str) -> Outcome:
+def shell(request: LibraryCall, line: str) -> Outcome:
     if sys.platform == "win32":
         return request.sim.interpret("cmd", line, _command(request, ("cmd",)))
     return spawn(request, Items(["sh", "-c", line]))
 
 
-def spawn(request: Request, argv: Value) -> Outcome:
+def spawn(request: LibraryCall, argv: Value) -> Outcome:
     return request.sim.run(_command(request, tuple(map(text, items(argv).values))))
 
 
-def evaluate(request: Request, language: Language) -> Value:
+def evaluate(request: LibraryCall, language: Language) -> Value:
     """Follow text as code, without the variables of the code that runs it."""
     if (source := request.text(0)) != UNKNOWN or request.machine.skimming:
         command = replace(_command(request, ()), argv=request.machine.command.argv)
@@ -62,7 +62,7 @@ def evaluate(request: Request, language: Language) -> Value:
     return UNKNOWN
 
 
-def _command(request: Request, argv: tuple[str, ...]) -> Command:
+def _command(request: LibraryCall, argv: tuple[str, ...]) -> Command:
     """`cwd`, `env` and `input` are options of that name in both languages."""
     folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
     cwd = request.cwd if folder is None else text(folder)
@@ -72,10 +72,10 @@ def _command(request: Request, argv: tuple[str, ...]) -> Command:
     return Command(argv, cwd, env, None if fed is None else stream(text(fed)))
 
 
-def _variables(request: Request) -> dict[str, Value]:
+def _variables(request: LibraryCall) -> dict[str, Value]:
     changed = request.machine.state.get("environment")
     return dict(changed.fields if changed else request.machine.command.env)
 
 
-def _variable(request: Request, name: str) -> str:
+def _variable(request: LibraryCall, name: str) -> str:
     return text(_variables(request).get(name, ""))

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Callable
 
-from handrail.effects.code.library import Function, Request
+from handrail.effects.code.library import Function, LibraryCall
 from handrail.effects.code.operators import joined
 from handrail.effects.code.values import Items, Thing, Value, is_plain, items, text
 from handrail.effects.command import UNKNOWN, known
@@ -18,7 +18,7 @@ from handrail.effects.programs.patterns import regex
 def exactly(function: Callable[..., Value]) -> Function:
     """Wrap a pure function. It is applied only to arguments that are wholly known."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         given = [tuple(one.values) if isinstance(one, Items) and one.sure else one for one in request.arguments]
         parts = [part for one in given for part in (one if isinstance(one, tuple) else [one])]
         try:
@@ -36,7 +36,7 @@ def exactly(function: Callable[..., Value]) -> Function:
 def loosely(function: Callable[..., str]) -> Function:
     """Wrap a function that leaves the unknown parts of a text in place."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         return exactly(lambda *rest: function(request.text(0), *rest))(request.about(*request.arguments[1:]))
 
     return apply
@@ -45,7 +45,7 @@ def loosely(function: Callable[..., str]) -> Function:
 def pieces(function: Callable[..., list[str]]) -> Function:
     """Wrap a function that splits a text. An unknown part may hold any number of pieces."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         result = loosely(function)(request)  # type: ignore[arg-type]
         return result if known(request.text(0)) else Items(items(result).values, sure=False)
 
@@ -57,7 +57,7 @@ def replaced(whole: str, old: str, new: str, count: int = -1) -> str:
     return whole.replace(old, new, count) if fits else UNKNOWN
 
 
-def replace_text(request: Request) -> Value:
+def replace_text(request: LibraryCall) -> Value:
     """Where the old text is not there, the new one need not be known."""
     whole, old, count = request.text(0), request.text(1), request.get(3, "count", default=-1)
     return replaced(whole, old, request.text(2), count) if known(old) and type(count) is int else UNKNOWN
@@ -102,7 +102,7 @@ def substituted(matcher: re.Pattern[str], subject: str, new: Callable[[re.Match[
     return matcher.sub(fill, subject, count)
 
 
-def from_json(request: Request, source: str, kind: str) -> Value:
+def from_json(request: LibraryCall, source: str, kind: str) -> Value:
     """`kind` is what the language makes of a JSON object."""
 
     def value(data: object) -> Value:
@@ -117,12 +117,12 @@ def from_json(request: Request, source: str, kind: str) -> Value:
         return UNKNOWN
 
 
-def path_join(request: Request) -> str:
+def path_join(request: LibraryCall) -> str:
     """Join paths so that a later absolute one wins."""
     return os.path.join("", *map(text, request.arguments))
 
 
-def absolute(request: Request, name: str) -> str:
+def absolute(request: LibraryCall, name: str) -> str:
     return name if name.startswith(UNKNOWN) else normal(os.path.join(request.cwd, name))
 
 
@@ -131,7 +131,7 @@ def normal(name: str) -> str:
     return UNKNOWN if ".." in re.split(r"[\\/]", name.partition(UNKNOWN)[2]) else os.path.normpath(name)
 
 
-def real(request: Request) -> str:
+def real(request: LibraryCall) -> str:
     name = absolute(request, request.text(0, "path"))
     return request.machine.sim.disk.locate(request.cwd, request.text(0, "path")) if known(name) else name
 
@@ -142,8 +142,10 @@ def folder_of(name: str) -> str:
     return folder if folder or known(last) else UNKNOWN
 
 
-def relative(request: Request, name: str, start: str) -> Value:
-    return exactly(os.path.relpath)(Request(request.machine, "", [absolute(request, one) for one in (name, start)], {}))
+def relative(request: LibraryCall, name: str, start: str) -> Value:
+    return exactly(os.path.relpath)(
+        LibraryCall(request.machine, "", [absolute(request, one) for one in (name, start)], {})
+    )
 
 
 def extension(name: str) -> str:

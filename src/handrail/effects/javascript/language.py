@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from handrail.effects.code import files, lists, processes, texts
-from handrail.effects.code.library import Dialect, Request, Table, each, first, nothing_known
+from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, nothing_known
 from handrail.effects.code.operators import OPERATORS, contains, length, sliced
 from handrail.effects.code.texts import exactly, loosely
 from handrail.effects.code.values import Closure, Items, Library, Thing, Value, answer, either, items, text, truth
@@ -17,7 +17,7 @@ from handrail.effects.javascript import modules, system
 from handrail.syntax.code.javascript import parse
 
 
-def _callback(request: Request) -> Callable[[Value], Value]:
+def _callback(request: LibraryCall) -> Callable[[Value], Value]:
     """Return an array method's callback, which also gets the item's index."""
     indexes, counts = count(), items(request.get(0)).sure
     machine, function = request.machine, request.get(1)
@@ -29,25 +29,25 @@ def _callback(request: Request) -> Callable[[Value], Value]:
     return call
 
 
-def _map(request: Request) -> Items:
+def _map(request: LibraryCall) -> Items:
     return lists.mapped(request, request.get(0), _callback(request))
 
 
-def _filter(request: Request) -> Items:
+def _filter(request: LibraryCall) -> Items:
     return lists.filtered(request, request.get(0), _callback(request))
 
 
-def _find(request: Request) -> Value:
+def _find(request: LibraryCall) -> Value:
     found = _filter(request)
     return found.values[0] if found.sure and found.values else either([*found.values, None])
 
 
-def _flat(request: Request, parts: Items) -> Items:
+def _flat(request: LibraryCall, parts: Items) -> Items:
     lifted = [part if isinstance(part, Items) else Items([part]) for part in parts.values]
     return lists.chained(request, Items(list(lifted), parts.sure))
 
 
-def _reduce(request: Request) -> Value:
+def _reduce(request: LibraryCall) -> Value:
     machine, held = request.machine, {"total": request.get(2, default=UNKNOWN)}
 
     def step(item: Value) -> None:
@@ -57,14 +57,14 @@ def _reduce(request: Request) -> Value:
     return held["total"]
 
 
-def _split(request: Request) -> Value:
+def _split(request: LibraryCall) -> Value:
     whole = request.text(0)
     if matcher := texts.compiled(request.get(1), whole):
         return lists.fresh(request, matcher.split(whole))
     return texts.pieces(lambda whole, separator: whole.split(separator))(request)
 
 
-def _replace(request: Request) -> Value:
+def _replace(request: LibraryCall) -> Value:
     whole, old, new = request.text(0), request.get(1), request.text(2)
     if not isinstance(old, Thing):
         return texts.replace_text(request.about(whole, old, new, -1 if request.name.endswith("All") else 1))
@@ -78,27 +78,27 @@ def _replace(request: Request) -> Value:
     return texts.substituted(matcher, whole, fill, 0 if "g" in old.fields["#flags"] else 1)
 
 
-def _test(request: Request) -> Value:
+def _test(request: LibraryCall) -> Value:
     return answer(truth(texts.match(request.get(0), request.text(1))))
 
 
-def _then(request: Request) -> Value:
+def _then(request: LibraryCall) -> Value:
     """A promise is taken for its value."""
     return request.machine.call(request.get(1), [request.get(0)])
 
 
-def _catch(request: Request) -> Value:
+def _catch(request: LibraryCall) -> Value:
     request.machine.maybe(partial(request.machine.call, request.get(1), [UNKNOWN]))
     return request.get(0)
 
 
-def _promise(request: Request) -> Value:
-    settled = lists.fresh(request, [])
-    request.machine.call(request.get(0), [Library("list.push", (settled,)), UNKNOWN])
-    return either(settled.values)
+def _promise(request: LibraryCall) -> Value:
+    resolved = lists.fresh(request, [])
+    request.machine.call(request.get(0), [Library("list.push", (resolved,)), UNKNOWN])
+    return either(resolved.values)
 
 
-def _stringify(request: Request) -> str:
+def _stringify(request: LibraryCall) -> str:
     """Code quotes a path for a shell in this way."""
     is_simple = isinstance(value := request.get(0), str) and known(value) and value.isprintable()
     return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"' if is_simple else UNKNOWN

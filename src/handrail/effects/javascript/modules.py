@@ -7,7 +7,7 @@ import re
 from functools import lru_cache
 
 from handrail.effects.code.following import load
-from handrail.effects.code.library import Request, member
+from handrail.effects.code.library import LibraryCall, member
 from handrail.effects.code.values import Library, Thing, Value
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind
@@ -49,7 +49,7 @@ def variables(file: str, *, is_main: bool) -> dict[str, Value]:
     }
 
 
-def require(request: Request) -> Value:
+def require(request: LibraryCall) -> Value:
     machine, name = request.machine, request.text(0)
     if not known(name):
         return UNKNOWN

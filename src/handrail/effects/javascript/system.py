@@ -9,7 +9,7 @@ import sys
 from functools import partial
 
 from handrail.effects.code import files, processes, texts
-from handrail.effects.code.library import Function, Request, Table, each, first, member, nothing_known
+from handrail.effects.code.library import Function, LibraryCall, Table, each, first, member, nothing_known
 from handrail.effects.code.values import Closure, Items, Library, Output, Thing, Value, is_unknown, items, text, truth
 from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Kind
@@ -21,7 +21,7 @@ _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 def _with_callback(function: Function) -> Function:
     """Wrap a function whose last argument may be a callback, which gets an error and then the result."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         if not request.arguments or not isinstance(callback := request.arguments[-1], Closure):
             return function(request)
         return request.machine.call(callback, [None, function(request.about(*request.arguments[:-1]))])
@@ -29,7 +29,7 @@ def _with_callback(function: Function) -> Function:
     return apply
 
 
-def _remove(request: Request) -> None:
+def _remove(request: LibraryCall) -> None:
     """`rm`, `rmdir` and `Deno.remove`. Options that are not known may say `recursive`."""
     if request.allows("recursive") or is_unknown(request.get(1)):
         files.remove_tree(request)
@@ -40,34 +40,34 @@ def _remove(request: Request) -> None:
         files.remove(request)
 
 
-def _empty(request: Request) -> None:
+def _empty(request: LibraryCall) -> None:
     folder = files.path(request)
     for name in files.names_in(request, folder).values:
         files.remove_tree(request.about(os.path.join(folder, name)))
     files.make_folder(request, parents=True)
 
 
-def _write(request: Request) -> None:
+def _write(request: LibraryCall) -> None:
     files.write(request, "a" if truth(request.option("append")) else text(request.option("flag", "w")))
 
 
-def _read(request: Request) -> str:
+def _read(request: LibraryCall) -> str:
     return processes.standard_input(request) if request.get(0) in (0, "/dev/stdin") else files.read(request)
 
 
-def _stream(request: Request) -> Thing:
+def _stream(request: LibraryCall) -> Thing:
     handle = files.opened(request, files.path(request), text(request.option("flags", "w")))
     handle.fields["#written"].sure = False
     return handle
 
 
-def _copy(request: Request) -> None:
+def _copy(request: LibraryCall) -> None:
     spares = any(request.option(name) is False for name in ("force", "overwrite"))
     if not (spares and request.sim.disk.find(request.cwd, files.path(request, 1))):
         files.with_parents(files.copy, 1)(request)
 
 
-def _move(request: Request) -> None:
+def _move(request: LibraryCall) -> None:
     """fs-extra's, which replaces the destination only if it is told to."""
     if request.allows("overwrite"):
         files.remove_tree(request.about(request.get(1)))
@@ -75,7 +75,7 @@ def _move(request: Request) -> None:
         files.with_parents(files.rename, 1)(request)
 
 
-def _list(request: Request) -> Items:
+def _list(request: LibraryCall) -> Items:
     folder = files.path(request)
     names = files.names_in(request, folder, recursive=request.allows("recursive"))
     if request.name != "Deno.readDir" and not request.allows("withFileTypes"):
@@ -83,7 +83,7 @@ def _list(request: Request) -> Items:
     return files.converted(names, lambda name: _entry(request, os.path.join(folder, name)))
 
 
-def _entry(request: Request, name: str) -> Thing:
+def _entry(request: LibraryCall, name: str) -> Thing:
     """Only `stat` follows a link. Deno has properties where Node has methods."""
     found = files.entry(os.path.basename(name), name)
     found.fields |= dict.fromkeys(("path", "parentPath"), os.path.dirname(name))
@@ -109,7 +109,7 @@ def _patterns(given: Value) -> list[str]:
     return found
 
 
-def _glob(request: Request) -> Items:
+def _glob(request: LibraryCall) -> Items:
     """A pattern that starts with `!`, or is listed in `ignore`, spares what it matches."""
     folder, patterns = text(request.option("cwd", ".")), _patterns(request.get(0))
     spared = [pattern[1:] for pattern in patterns if pattern.startswith("!")] + _patterns(request.option("ignore"))
@@ -122,7 +122,7 @@ def _glob(request: Request) -> Items:
     return names
 
 
-def _remove_matches(request: Request) -> None:
+def _remove_matches(request: LibraryCall) -> None:
     if not request.allows("dryRun"):
         given = request.get(0)
         is_literal = isinstance(given, str) and not re.search(r"[*?{]", given) and request.option("cwd") is None
@@ -130,43 +130,43 @@ def _remove_matches(request: Request) -> None:
             files.remove_tree(request.about(name))
 
 
-def _join(request: Request) -> str:
+def _join(request: LibraryCall) -> str:
     """Unlike `resolve`, `join` keeps what stands before an absolute part."""
     return texts.normal("/".join(filter(None, map(text, request.arguments))))
 
 
-def _file_path(request: Request) -> str:
+def _file_path(request: LibraryCall) -> str:
     return request.text(0).removeprefix("file://")
 
 
-def _url(request: Request) -> Thing:
+def _url(request: LibraryCall) -> Thing:
     base = os.path.dirname(_file_path(request.about(request.get(1))))
     name = texts.normal(os.path.join(base, _file_path(request)))
     return Thing("url", {"#text": name, "pathname": name})
 
 
-def _base_name(request: Request) -> str:
+def _base_name(request: LibraryCall) -> str:
     return os.path.basename(request.text(0).rstrip("/")).removesuffix(request.text(1))
 
 
-def _parsed(request: Request) -> Thing:
+def _parsed(request: LibraryCall) -> Thing:
     folder, base = texts.folder_of(request.text(0)), os.path.basename(request.text(0))
     return Thing(
         "object", {"dir": folder, "base": base, "name": os.path.splitext(base)[0], "ext": texts.extension(base)}
     )
 
 
-def _finished(request: Request, outcome: Outcome) -> Output:
+def _finished(request: LibraryCall, outcome: Outcome) -> Output:
     if isinstance(callback := request.get(max(len(request.arguments) - 1, 0)), Closure):
         request.machine.call(callback, [UNKNOWN, outcome.output(), UNKNOWN])
     return Output(outcome.output)
 
 
-def _execute(request: Request) -> Value:
+def _execute(request: LibraryCall) -> Value:
     return _finished(request, processes.shell(request, request.text(0)))
 
 
-def _spawn(request: Request) -> Value:
+def _spawn(request: LibraryCall) -> Value:
     given = request.get(0)
     rest = request.get(1) if isinstance(request.get(1), Items) or is_unknown(request.get(1)) else request.option("args")
     argv = items(request.option("cmd") or given).values if isinstance(given, Items | Thing) else [given]
@@ -176,7 +176,7 @@ def _spawn(request: Request) -> Value:
     return _finished(request, processes.spawn(request, Items(argv)))
 
 
-def _tagged(request: Request) -> Value:
+def _tagged(request: LibraryCall) -> Value:
     """The `$` of Bun, zx and execa, which quotes each value in its template."""
 
     def quoted(value: Value) -> str:
@@ -186,14 +186,14 @@ def _tagged(request: Request) -> Value:
     return _finished(request, processes.spawn(request, Items(["sh", "-c", line])))
 
 
-def _program(request: Request) -> Value:
+def _program(request: LibraryCall) -> Value:
     """shelljs has a function for each of some programs, whose wildcards it expands."""
     words = [text(word) for one in request.arguments for word in (one.values if isinstance(one, Items) else [one])]
     line = " ".join("*".join(shlex.quote(part) if part else "" for part in word.split("*")) for word in words)
     return _finished(request, processes.spawn(request, Items(["sh", "-c", f"{request.name.split('.')[1]} {line}"])))
 
 
-def _argv(request: Request) -> Items:
+def _argv(request: LibraryCall) -> Items:
     script, *rest = request.machine.command.argv
     is_script = request.machine.sim.disk.find(request.machine.command.cwd, script) is not None
     return Items(["node", *([os.path.join(request.machine.command.cwd, script)] if is_script else []), *rest])

@@ -31,7 +31,7 @@ class Argument:
 
 
 @dataclass(frozen=True, slots=True)
-class Parameter:
+class CmdletParameter:
     names: tuple[str, ...]  # in lower case, its own first
     valued: bool
     position: int | None = None
@@ -81,13 +81,15 @@ def from_words(words: Sequence[Value]) -> list[Argument]:
 
 
 @cache
-def signature(spec: str) -> tuple[Parameter, ...]:
+def signature(spec: str) -> tuple[CmdletParameter, ...]:
     """Read "Path|PSPath=0 Filter= Force": aliases after `|`, `=` if it takes a value, and then its position."""
     parts = (word.lower().partition("=") for word in spec.split())
-    return tuple(Parameter(tuple(names.split("|")), bool(sign), int(at) if at else None) for names, sign, at in parts)
+    return tuple(
+        CmdletParameter(tuple(names.split("|")), bool(sign), int(at) if at else None) for names, sign, at in parts
+    )
 
 
-def bind(parameters: Sequence[Parameter], arguments: Sequence[Argument], *, common: bool = True) -> Bound:
+def bind(parameters: Sequence[CmdletParameter], arguments: Sequence[Argument], *, common: bool = True) -> Bound:
     values: dict[str, Value] = {}
     loose: list[Value] = []
     strange = False
@@ -108,7 +110,7 @@ def bind(parameters: Sequence[Parameter], arguments: Sequence[Argument], *, comm
     return Bound(values | dict(zip(names, loose, strict=False)), loose[len(names) :], strange)
 
 
-def _named(parameters: Sequence[Parameter], spelt: str) -> Parameter | None:
+def _named(parameters: Sequence[CmdletParameter], spelt: str) -> CmdletParameter | None:
     """A name may be cut short, so long as only one parameter starts that way."""
     spelt = spelt.lower()
     fitting = [one for one in parameters if spelt in one.names]

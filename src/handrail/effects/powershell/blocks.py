@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN
-from handrail.effects.powershell.arguments import Argument, Parameter, bind
+from handrail.effects.powershell.arguments import Argument, CmdletParameter, bind
 from handrail.effects.powershell.expressions import evaluate
 from handrail.effects.powershell.operators import cast
 from handrail.effects.powershell.session import Leaving, Session, Sink, emit
@@ -77,7 +77,9 @@ def call_file(session: Session, path: str, arguments: Sequence[Argument], out: S
 
 def _bind(session: Session, block: tree.Block, arguments: Sequence[Argument], piped: list[Value] | None) -> None:
     parameters = [
-        Parameter((one.name, *_aliases(one)), "switch" not in one.types, None if "switch" in one.types else position)
+        CmdletParameter(
+            (one.name, *_aliases(one)), "switch" not in one.types, None if "switch" in one.types else position
+        )
         for position, one in enumerate(block.parameters)
     ]
     advanced = bool(re.search(r"\[(cmdletbinding|parameter)\(", block.source, re.IGNORECASE))

@@ -32,6 +32,7 @@ from handrail.effects.powershell.values import (
     truth,
     vague,
 )
+from handrail.log import tolerating
 from handrail.syntax.powershell.tree import Block
 
 _STRING_METHODS: dict[tuple[str, int], Callable[..., Value]] = {
@@ -96,33 +97,51 @@ def _of_table(table: Table, name: str) -> Value:
 
 
 def _of_item(session: Session, item: Item, name: str) -> Value:
-    if item.place or name == "path":
-        return item.path if item.place and name in ("path", "providerpath") else UNKNOWN if name == "drive" else None
+    if item.place:
+        return _of_location(item.path, name)
     folder, last = os.path.split(item.path)
-    stem, dot, extension = last.rpartition(".")
-    if name in ("fullname", "pspath"):
-        return item.path
-    if name in ("name", "pschildname"):
-        return last
-    if name == "extension":
-        return dot + extension if dot else "" if known(last) else UNKNOWN
-    if name == "psparentpath":
-        return folder
-    node = drives.node(session.sim, item.path)
-    is_folder = drives.is_folder(session.sim, item.path)
-    if name == "basename":
-        return stem if dot and not is_folder else last
-    if name in ("directory", "directoryname", "parent"):
-        # A folder has only a parent, and a file only a directory.
-        wrong = node and is_folder != (name == "parent")
-        return None if wrong else folder if name == "directoryname" else Item(folder)
-    link = drives.node(session.sim, item.path, follow=False)
-    if name in ("target", "linktarget") and link:
-        return link.target or None
-    if name == "psiscontainer" and node:
-        return is_folder
-    if node and node.source and node.content is None and session.sim.exact:
-        with suppress(OSError, ValueError, OverflowError):
+    match name:
+        case "path":
+            return None  # only a location has one
+        case "fullname" | "pspath":
+            return item.path
+        case "name" | "pschildname":
+            return last
+        case "psparentpath":
+            return folder
+        case "extension" if "." in last:
+            return last[last.rindex(".") :]
+        case "extension":
+            return "" if known(last) else UNKNOWN
+    return _of_item_on_disk(session, item.path, name)
+
+
+def _of_location(path: str, name: str) -> Value:
+    if name in ("path", "providerpath"):
+        return path
+    return UNKNOWN if name == "drive" else None
+
+
+def _of_item_on_disk(session: Session, path: str, name: str) -> Value:
+    """Return a property that depends on what is at the path."""
+    sim = session.sim
+    folder, last = os.path.split(path)
+    node, is_folder = drives.node(sim, path), drives.is_folder(sim, path)
+    match name:
+        case "basename":
+            return last.rpartition(".")[0] if "." in last and not is_folder else last
+        case "parent":  # a folder has only a parent, and a file only a directory
+            return None if node and not is_folder else Item(folder)
+        case "directory":
+            return None if node and is_folder else Item(folder)
+        case "directoryname":
+            return None if node and is_folder else folder
+        case "target" | "linktarget" if link := drives.node(sim, path, follow=False):
+            return link.target or None
+        case "psiscontainer" if node:
+            return is_folder
+    if node and node.source and node.content is None and sim.exact:
+        with tolerating(OSError, ValueError, OverflowError, doing=f"looking at {path}"):
             if name == "lastwritetime" and node.original:
                 return datetime.fromtimestamp(os.path.getmtime(node.source))
             if name == "length" and node.kind is Kind.FILE:

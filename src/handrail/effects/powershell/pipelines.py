@@ -11,7 +11,7 @@ from handrail.effects.powershell import cmdlets, natives
 from handrail.effects.powershell.arguments import Argument, gather
 from handrail.effects.powershell.blocks import call_block, call_file
 from handrail.effects.powershell.expressions import evaluate
-from handrail.effects.powershell.reach import Reach, reach
+from handrail.effects.powershell.reach import Impact, reach
 from handrail.effects.powershell.session import STACK, Leaving, Session, Sink, emit
 from handrail.effects.powershell.values import Either, Value, text, written
 from handrail.syntax.powershell import tree
@@ -24,10 +24,10 @@ _GOES_TO = re.compile(r"cd(\.\.|\\|~)|([a-z]:)", re.IGNORECASE)  # functions tha
 _ACTIVATES = re.compile(r"[\\/](scripts|bin)[\\/]activate(\.ps1)?$", re.IGNORECASE)
 
 
-def reach_of(session: Session, node: object) -> Reach:
-    def of_command(name: str) -> Reach:
+def reach_of(session: Session, node: object) -> Impact:
+    def of_command(name: str) -> Impact:
         redefined = name.lower() in session.functions or name.lower() in session.aliases
-        return Reach.WORLD if redefined else cmdlets.reach_of(name)
+        return Impact.WORLD if redefined else cmdlets.reach_of(name)
 
     if id(node) not in session.reaches:
         session.reaches[id(node)] = (node, reach(node, of_command))  # it holds the node, so that the id stays its own
@@ -51,7 +51,7 @@ def run_pipeline(session: Session, node: tree.Pipeline, out: Sink, forks: int = 
 
 def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
     whole = len(stages)
-    while out is None and len(stages) > 1 and reach_of(session, stages[-1]) is Reach.OUTPUT:
+    while out is None and len(stages) > 1 and reach_of(session, stages[-1]) is Impact.OUTPUT:
         stages.pop()
     piped: list[Value] | None = None
     results: list[bool | None] = []

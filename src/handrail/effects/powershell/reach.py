@@ -8,7 +8,7 @@ from enum import IntEnum
 from handrail.syntax.powershell import tree
 
 
-class Reach(IntEnum):
+class Impact(IntEnum):
     OUTPUT = 0
     VARIABLES = 1  # and the order in which things run
     WORLD = 2  # files, programs or the current folder
@@ -48,53 +48,53 @@ _FOR_EACH = ("%", "foreach", "foreach-object")
 _PLAIN = (tree.Block, tree.Switch)
 
 
-def reach(node: object, of_command: Callable[[str], Reach]) -> Reach:
+def reach(node: object, of_command: Callable[[str], Impact]) -> Impact:
     """`of_command` gives the reach of a command by its name."""
-    furthest, pending = Reach.OUTPUT, [node]
-    while pending and furthest < Reach.WORLD:
+    furthest, pending = Impact.OUTPUT, [node]
+    while pending and furthest < Impact.WORLD:
         if isinstance(one := pending.pop(), tree.Node):
             furthest = max(furthest, _own(one, of_command))
         pending += tree.children(one)
     return furthest
 
 
-def _own(node: tree.Node, of_command: Callable[[str], Reach]) -> Reach:
+def _own(node: tree.Node, of_command: Callable[[str], Impact]) -> Impact:
     match node:
         case tree.Invocation(name=tree.Constant(value=name), arguments=arguments):
             # ForEach-Object may also be given the name of a method, or a block that is written elsewhere.
             hidden = str(name).lower() in _FOR_EACH and not all(isinstance(one, _PLAIN) for one in arguments)
-            return Reach.WORLD if hidden else of_command(str(name))
+            return Impact.WORLD if hidden else of_command(str(name))
         case tree.Invocation():
-            return Reach.WORLD
+            return Impact.WORLD
         case tree.Redirect(target=target):
-            return Reach.OUTPUT if isinstance(target, tree.Variable) and target.name == "null" else Reach.WORLD
+            return Impact.OUTPUT if isinstance(target, tree.Variable) and target.name == "null" else Impact.WORLD
         case tree.Access(target=target, steps=steps):
             owners = [target.name if isinstance(target, tree.TypeName) else "", *[""] * len(steps)]
             return max(_of_step(owner, step) for owner, step in zip(owners, steps, strict=False))
         case tree.Assignment(target=tree.Access(steps=(*_, tree.Member()))) | tree.Function() | tree.Declaration():
-            return Reach.WORLD
+            return Impact.WORLD
         case tree.Assignment(target=tree.Variable(name=name)) if "/" in name or "\\" in name:
-            return Reach.WORLD
+            return Impact.WORLD
         case tree.Assignment() | tree.Try(body=()) | tree.Jump() | tree.Foreach() | tree.Splat():
-            return Reach.VARIABLES
+            return Impact.VARIABLES
         case tree.Unary(operator=operator) if operator.endswith(("++", "--")):
-            return Reach.VARIABLES
+            return Impact.VARIABLES
         case tree.Operation(rest=rest) if any(operator.endswith("match") for operator, _ in rest):
-            return Reach.VARIABLES
+            return Impact.VARIABLES
         case tree.Switch(name=name) if name.lower() in ("ov", "pv", "ev") or "var" in name.lower():
-            return Reach.VARIABLES
-    return Reach.OUTPUT
+            return Impact.VARIABLES
+    return Impact.OUTPUT
 
 
-def _of_step(owner: str, step: tree.Member | tree.Index) -> Reach:
+def _of_step(owner: str, step: tree.Member | tree.Index) -> Impact:
     if isinstance(step, tree.Index) or step.arguments is None:
-        return Reach.OUTPUT
+        return Impact.OUTPUT
     name = str(step.name.value).lower() if isinstance(step.name, tree.Constant) else ""
     if step.static:
         reads = owner in READING_TYPES or owner.startswith("collections.") or name in READING_STATICS
-        return Reach.OUTPUT if reads and name != "gettempfilename" else Reach.WORLD
+        return Impact.OUTPUT if reads and name != "gettempfilename" else Impact.WORLD
     if name in ("foreach", "where") and not all(isinstance(one, tree.Block) for one in step.arguments[:1]):
-        return Reach.WORLD
+        return Impact.WORLD
     if name in READING_METHODS or name == "replace":
-        return Reach.OUTPUT
-    return Reach.VARIABLES if name in COLLECTING_METHODS else Reach.WORLD
+        return Impact.OUTPUT
+    return Impact.VARIABLES if name in COLLECTING_METHODS else Impact.WORLD

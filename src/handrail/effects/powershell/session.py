@@ -12,7 +12,7 @@ from functools import partial
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, Command, known
 from handrail.effects.effect_log import MAX_STEPS
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, possible, text
 from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
@@ -65,7 +65,7 @@ class Session:
         ]
         self.functions: dict[str, Block] = {}
         self.aliases: dict[str, str] = {}
-        self.reaches: dict[int, tuple[object, Reach]] = {}
+        self.reaches: dict[int, tuple[object, Impact]] = {}
         self.calls: list[Block] = []
         self.departed: list[tuple[Leaving, Scopes]] = []  # the ways that have left, until each lands
         self.may_have_moved: tuple[Value, Value, Value] | None = None  # `$PWD` in doubt, and its new and old values

@@ -10,7 +10,7 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.expressions import assign, evaluate, value_of
 from handrail.effects.powershell.operators import apply
 from handrail.effects.powershell.pipelines import reach_of, run_pipeline
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import Leaving, Session, Sink
 from handrail.effects.powershell.values import Value, either, same, truth, vague
 from handrail.syntax.powershell import tree
@@ -20,7 +20,7 @@ MAX_ROUNDS = 500  # of a `for` or a `while`; after that, what it changes is unkn
 
 def run_statement(session: Session, node: tree.Statement, out: Sink) -> None:
     session.sim.step(4)
-    if out is None and reach_of(session, node) is Reach.OUTPUT:
+    if out is None and reach_of(session, node) is Impact.OUTPUT:
         session.ok = None
         return
     match node:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known
 from handrail.effects.disk import Kind
 from handrail.effects.options import Options
-from handrail.effects.programs.members import Member, gather, members_of, packed, source, unpack
+from handrail.effects.programs.members import ArchiveMember, gather, members_of, packed, source, unpack
 from handrail.effects.programs.patterns import wildcard
 from handrail.effects.programs.searching import excludes
 from handrail.effects.programs.streams import FAILED, content, joined, lazy, lines, number
@@ -62,7 +62,7 @@ def tar(sim: Simulation, command: Command) -> Outcome:
 def _listing(archive: Stream) -> str:
     if (members := members_of(archive)) is None:
         return UNKNOWN
-    return joined(member.name.rstrip("/") + "/" * member.is_folder for member in members)
+    return joined(member.name.rstrip("/") + ("/" if member.is_folder else "") for member in members)
 
 
 def _dashed(args: tuple[str, ...]) -> list[str]:
@@ -145,7 +145,7 @@ def zip_files(sim: Simulation, command: Command) -> Outcome:
     names += lines(content(sim, command, "-")()) if options.has("-@") else []
     left_out = _exclusions(command.args)
 
-    def members() -> Iterator[Member]:
+    def members() -> Iterator[ArchiveMember]:
         found = gather(sim, cwd, names, recursive=options.has("-r", "--recurse-paths"))
         return (member for member in found if not any(wildcard(x, os.path.normpath(member.name)) for x in left_out))
 

@@ -42,7 +42,9 @@ def ex(sim: Simulation, command: Command) -> Outcome:
     if not script.strip() and not options.has("-S"):
         sim.prompt(command)
     sim.opaque(command)
-    targets = [found[1].strip() for found in _EX_WRITE.finditer(script)] + [""] * (UNKNOWN in script)
+    targets = [found[1].strip() for found in _EX_WRITE.finditer(script)]
+    if UNKNOWN in script:
+        targets.append("")
     for target in dict.fromkeys(targets):
         for name in [target] if target else files:
             sim.write(command.cwd, name, op=Op.OVERWRITE if target else Op.MODIFY)

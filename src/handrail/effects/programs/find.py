@@ -12,7 +12,7 @@ from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, 
 from handrail.effects.programs.find_expression import RUNNERS, Action, Expression, Operator, Search, read_search
 from handrail.effects.programs.patterns import negated
 from handrail.effects.programs.streams import FAILED, NOTHING, concatenated, lazy, some
-from handrail.effects.programs.walking import Entry, children, modified, start, status
+from handrail.effects.programs.walking import WalkedPath, children, modified, start, status
 from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError
 from handrail.model import Op
@@ -65,7 +65,7 @@ class _Walk:
         text = concatenated(self.printed[file])
         return (lambda: some(self.sim, text())) if self.doubtful else text
 
-    def _visit(self, entry: Entry, sure: bool) -> None:
+    def _visit(self, entry: WalkedPath, sure: bool) -> None:
         search = self.search
         if self.quit:
             return
@@ -85,17 +85,17 @@ class _Walk:
         if wanted and search.depth_first and not self.quit:
             self._evaluate(search.expression, entry, sure)
 
-    def _deletes_tree(self, entry: Entry) -> bool:
+    def _deletes_tree(self, entry: WalkedPath) -> bool:
         """With nothing to hold it back, `-delete` is `rm -r` by another name."""
         search = self.search
         names = {action.name for action in search.actions} - {"-print", "-print0", "-ls"}
         plain = names == {"-delete"} and not search.filtered and search.max_depth is None and search.links == "-P"
         return plain and entry.base not in (".", "..")
 
-    def _is_still_there(self, entry: Entry) -> bool:
+    def _is_still_there(self, entry: WalkedPath) -> bool:
         return entry.is_folder and self.sim.disk.find(self.cwd, entry.name) is not None
 
-    def _evaluate(self, expression: Expression, entry: Entry, sure: bool) -> bool | None:
+    def _evaluate(self, expression: Expression, entry: WalkedPath, sure: bool) -> bool | None:
         """`sure` says that find certainly gets this far."""
         if isinstance(expression, Action):
             return self._act(expression, entry, sure)
@@ -113,7 +113,7 @@ class _Walk:
             doubt |= answer is None
         return None if doubt else not decisive
 
-    def _act(self, action: Action, entry: Entry, sure: bool) -> bool | None:
+    def _act(self, action: Action, entry: WalkedPath, sure: bool) -> bool | None:
         if action.name == "-prune":
             self.pruned = sure or None
         elif action.name == "-quit":
@@ -128,7 +128,7 @@ class _Walk:
             self.printed[file].append(stream(_printed(action, entry)))
         return True
 
-    def _delete(self, entry: Entry, sure: bool) -> bool | None:
+    def _delete(self, entry: WalkedPath, sure: bool) -> bool | None:
         if entry.node is None and known(folder := entry.name.removesuffix(UNKNOWN)) and folder:
             self.sim.bound(Op.DELETE, self.cwd, folder)
             return None
@@ -137,7 +137,7 @@ class _Walk:
                 return entry.base == "." or self.sim.delete_empty_folder(self.cwd, entry.name)
             return self.sim.delete(self.cwd, entry.name)
 
-    def _exec(self, action: Action, entry: Entry, sure: bool) -> bool | None:
+    def _exec(self, action: Action, entry: WalkedPath, sure: bool) -> bool | None:
         cwd, name = self.cwd, entry.name
         if action.name.endswith("dir") and entry.node:
             cwd, name = self.sim.disk.locate(cwd, os.path.dirname(name.rstrip("/"))), "./" + entry.base
@@ -154,7 +154,7 @@ class _Walk:
         return outcome.ok
 
 
-def _printed(action: Action, entry: Entry) -> str:
+def _printed(action: Action, entry: WalkedPath) -> str:
     if not action.name.endswith("printf"):
         return (UNKNOWN if action.name.endswith("ls") else entry.name) + ("\0" if action.name.endswith("0") else "\n")
     info, moment = status(entry.node), modified(entry.node)

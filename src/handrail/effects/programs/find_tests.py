@@ -14,10 +14,10 @@ from handrail.effects.command import known
 from handrail.effects.disk import Kind
 from handrail.effects.programs.patterns import Dialect, regex, wildcard
 from handrail.effects.programs.streams import number
-from handrail.effects.programs.walking import Entry, modified, status
+from handrail.effects.programs.walking import WalkedPath, modified, status
 from handrail.effects.simulation import Simulation
 
-Test = Callable[[Entry], bool | None]
+Test = Callable[[WalkedPath], bool | None]
 
 _KINDS = {Kind.FILE: "f", Kind.FOLDER: "d", Kind.LINK: "l"}
 _UNITS = {"c": 1, "w": 2, "b": 512, "": 512, "k": 1024, "M": 1024**2, "G": 1024**3}
@@ -42,14 +42,14 @@ def make_test(sim: Simulation, cwd: str, word: str, take: Callable[[], str], dia
         return lambda entry: None if moment is None or (own := modified(entry.node)) is None else own > moment
     if word == "-xtype":
         kinds = take()
-        return lambda entry: _type(kinds, Entry(entry.name, sim.disk.find(cwd, entry.name) or entry.node))
+        return lambda entry: _type(kinds, WalkedPath(entry.name, sim.disk.find(cwd, entry.name) or entry.node))
     if _UNTOLD.fullmatch(word):
         take()
         return lambda _: None
     return (lambda _: None) if word in _UNTOLD_ALONE else _ALONE.get(word)
 
 
-def _type(kinds: str, entry: Entry) -> bool | None:
+def _type(kinds: str, entry: WalkedPath) -> bool | None:
     if not entry.node or not known(kinds):
         return None
     if entry.node.kind is Kind.SPECIAL:
@@ -57,7 +57,7 @@ def _type(kinds: str, entry: Entry) -> bool | None:
     return _KINDS[entry.node.kind] in kinds
 
 
-def is_empty(entry: Entry) -> bool | None:
+def is_empty(entry: WalkedPath) -> bool | None:
     if not entry.node:
         return None
     if entry.node.kind is Kind.FILE:
@@ -65,20 +65,20 @@ def is_empty(entry: Entry) -> bool | None:
     return entry.is_folder and not entry.node.entries()
 
 
-def _bytes(entry: Entry) -> int | None:
+def _bytes(entry: WalkedPath) -> int | None:
     if info := status(entry.node):
         return info.st_size
     text = entry.node.reader()() if entry.node else None
     return len(text.encode(errors="replace")) if text is not None and known(text) else None
 
 
-def _size(wanted: str, entry: Entry) -> bool | None:
+def _size(wanted: str, entry: WalkedPath) -> bool | None:
     amount = wanted.rstrip("".join(_UNITS))
     unit, size = _UNITS.get(wanted[len(amount) :]), _bytes(entry)
     return None if unit is None or size is None else _compare(amount, math.ceil(size / unit))
 
 
-def _age(field: str, seconds: int, wanted: str, entry: Entry) -> bool | None:
+def _age(field: str, seconds: int, wanted: str, entry: WalkedPath) -> bool | None:
     info = status(entry.node)
     moment = getattr(info, field) if info else modified(entry.node)
     if moment is None:
@@ -96,7 +96,7 @@ def _compare(wanted: str, actual: float) -> bool | None:
     return actual > limit if wanted[0] == "+" else actual < -limit if wanted[0] == "-" else actual == limit
 
 
-def _permissions(wanted: str, entry: Entry) -> bool | None:
+def _permissions(wanted: str, entry: WalkedPath) -> bool | None:
     found, info = re.fullmatch(r"([-/]?)([0-7]{1,4})", wanted), status(entry.node)
     if not found or not info:
         return None
@@ -104,7 +104,7 @@ def _permissions(wanted: str, entry: Entry) -> bool | None:
     return {"": mode == bits, "-": mode & bits == bits, "/": bool(mode & bits) or not bits}[found[1]]
 
 
-def _link_name(pattern: str, entry: Entry) -> bool | None:
+def _link_name(pattern: str, entry: WalkedPath) -> bool | None:
     return (entry.node.kind is Kind.LINK and wildcard(pattern, entry.node.target)) if entry.node else None
 
 
@@ -115,7 +115,7 @@ def _date(text: str) -> float | None:
         return None
 
 
-_WITH_ARGUMENT: dict[str, Callable[[str, Entry], bool | None]] = {
+_WITH_ARGUMENT: dict[str, Callable[[str, WalkedPath], bool | None]] = {
     "-name": lambda pattern, entry: wildcard(pattern, entry.base),
     "-iname": lambda pattern, entry: wildcard(pattern, entry.base, ignore_case=True),
     **dict.fromkeys(("-path", "-wholename"), lambda pattern, entry: wildcard(pattern, entry.name)),

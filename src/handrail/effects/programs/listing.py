@@ -12,7 +12,7 @@ from handrail.effects.programs.find_tests import is_empty
 from handrail.effects.programs.patterns import any_of, negated, regex, wildcard
 from handrail.effects.programs.searching import excludes
 from handrail.effects.programs.streams import Some, all_ok, collated, concatenated, joined, lazy, number, selected
-from handrail.effects.programs.walking import Entry, modified, start, status, unignored
+from handrail.effects.programs.walking import WalkedPath, modified, start, status, unignored
 from handrail.effects.programs.xargs import filled
 from handrail.effects.simulation import Program, Simulation
 
@@ -41,7 +41,7 @@ def ls(sim: Simulation, command: Command) -> Outcome:
     def listing() -> str:
         if any(flag not in _PLAIN_LS for flag, _ in options.flags):
             return UNKNOWN
-        given = [Entry(name, node) for name, node in zip(names, nodes, strict=True)]
+        given = [WalkedPath(name, node) for name, node in zip(names, nodes, strict=True)]
         given = [entry for entry in given if entry.node or sim.may_exist(cwd, entry.name, in_doubt=True)]
         folders = [entry for entry in given if entry.is_folder and follow]
         if len(names) == 1 and (folders or (given and not known(cwd + names[0]) and not options.operands)):
@@ -53,19 +53,19 @@ def ls(sim: Simulation, command: Command) -> Outcome:
     return Outcome(ok if sim.exact else None, lazy(listing))
 
 
-def _held(options: Options, folder: Entry) -> list[Entry]:
+def _held(options: Options, folder: WalkedPath) -> list[WalkedPath]:
     if not folder.node:
-        return [Entry(UNKNOWN, None)]
+        return [WalkedPath(UNKNOWN, None)]
     hidden = options.has("-a", "-A", "--all", "--almost-all")
     nodes = [node for node in folder.node.entries() if hidden or not node.name.startswith(".")]
-    dots = [Entry(name, folder.node) for name in (".", "..") if options.has("-a", "--all")]
-    entries = dots + [Entry(node.name, node) for node in nodes]
+    dots = [WalkedPath(name, folder.node) for name in (".", "..") if options.has("-a", "--all")]
+    entries = dots + [WalkedPath(node.name, node) for node in nodes]
     return [entry for entry in entries if not any(wildcard(pattern, entry.name) for pattern in options.values("-I"))]
 
 
-def _ordered(command: Command, options: Options, entries: list[Entry]) -> str:
-    def spelt(entry: Entry) -> str:
-        return entry.name + "/" * (entry.is_folder and options.has("-p"))
+def _ordered(command: Command, options: Options, entries: list[WalkedPath]) -> str:
+    def spelt(entry: WalkedPath) -> str:
+        return entry.slashed if options.has("-p") else entry.name
 
     reverse = options.has("-r")
     if not options.has("-t", "-S"):
@@ -117,13 +117,11 @@ def _found(sim: Simulation, command: Command, options: Options) -> list[tuple[st
                 depth=number(options.value("-d", "--max-depth")),
             )
             entries = entries if top.node else [top]
-            found += [
-                (entry.name + "/" * entry.is_folder, _fd_wants(sim, command, options, entry)) for entry in entries
-            ]
+            found += [(entry.slashed, _fd_wants(sim, command, options, entry)) for entry in entries]
     return found
 
 
-def _fd_wants(sim: Simulation, command: Command, options: Options, entry: Entry) -> bool | None:
+def _fd_wants(sim: Simulation, command: Command, options: Options, entry: WalkedPath) -> bool | None:
     if not entry.node:
         return None
     pattern = "".join(options.operands[:1])

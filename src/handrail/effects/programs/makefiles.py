@@ -16,14 +16,14 @@ _REFERENCE = re.compile(r"\$(?:\(([\w.-]+)\)|\{([\w.-]+)\}|(.))")
 
 
 @dataclass(slots=True)
-class Rule:
+class MakeRule:
     needs: list[str] = field(default_factory=list)
     recipe: list[str] = field(default_factory=list)
 
 
 class Makefile:
     def __init__(self, text: str, env: Mapping[str, str], overrides: Mapping[str, str]) -> None:
-        self.rules: dict[str, Rule] = {}
+        self.rules: dict[str, MakeRule] = {}
         self._variables, self._overrides = {"RM": "rm -f", "MAKE": "make", **env}, overrides
         # Another file, or code that writes more of this one, may set what this one does not.
         self._unset = UNKNOWN if re.search(r"^[-s]?include\s|\$\(eval\s|^[^\t#:\n]+:[^=\n]+=", text, re.M) else ""
@@ -43,7 +43,7 @@ class Makefile:
         return _REFERENCE.sub(value, text)
 
     def _read(self, lines: list[str]) -> None:
-        current: list[Rule] = []
+        current: list[MakeRule] = []
         depth = 0
         for line in lines:
             if line.startswith("\t"):
@@ -59,7 +59,9 @@ class Makefile:
             elif assignment := _ASSIGNMENT.fullmatch(line):
                 self._assign(assignment[1], "!" if depth else assignment[2], assignment[3])
             elif header := _RULE.fullmatch(line):
-                current = [] if depth else [self.rules.setdefault(n, Rule()) for n in self.expand(header[1]).split()]
+                current = (
+                    [] if depth else [self.rules.setdefault(n, MakeRule()) for n in self.expand(header[1]).split()]
+                )
                 for rule in current:
                     rule.needs += self.expand(header[2]).split()
                     rule.recipe += filter(None, [header[3]])

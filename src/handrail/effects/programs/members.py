@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
 from handrail.effects.disk import Kind, Node
 from handrail.effects.programs.streams import lazy
-from handrail.effects.programs.walking import Entry, descendants, start
+from handrail.effects.programs.walking import WalkedPath, descendants, start
 from handrail.effects.simulation import Simulation
+from handrail.log import log
 from handrail.model import Op
 from handrail.paths import fold
 
@@ -19,7 +20,7 @@ MAX_SECONDS = 1.0
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ArchiveMember:
     name: str
     is_folder: bool = False
 
@@ -27,10 +28,10 @@ class Member:
 class Packed(str):
     """The content of an archive: unknown text, but with known members. As text it can pass through a pipe."""
 
-    members: tuple[Member, ...] = ()
+    members: tuple[ArchiveMember, ...] = ()
 
 
-def packed(members: Iterable[Member]) -> Stream:
+def packed(members: Iterable[ArchiveMember]) -> Stream:
     """The members are gone through only if the archive is read later in the call."""
 
     def read() -> str:
@@ -41,17 +42,17 @@ def packed(members: Iterable[Member]) -> Stream:
     return lazy(read)
 
 
-def members_of(archive: Stream | None) -> tuple[Member, ...] | None:
+def members_of(archive: Stream | None) -> tuple[ArchiveMember, ...] | None:
     text = archive() if archive else None
     return text.members if isinstance(text, Packed) else None
 
 
-def gather(sim: Simulation, cwd: str, names: Iterable[str], *, recursive: bool = True) -> Iterator[Member]:
+def gather(sim: Simulation, cwd: str, names: Iterable[str], *, recursive: bool = True) -> Iterator[ArchiveMember]:
     """Return the members that packing these names gives now, however late they are gone through."""
     found = filter(None, (start(sim, cwd, name, follow=False) for name in names))
-    tops = [Entry(top.name, top.node and top.node.clone()) for top in found]
+    tops = [WalkedPath(top.name, top.node and top.node.clone()) for top in found]
     entries = (entry for top in tops for entry in (descendants(sim, cwd, top) if recursive else [top]))
-    return (Member(entry.name, entry.is_folder) for entry in entries)
+    return (ArchiveMember(entry.name, entry.is_folder) for entry in entries)
 
 
 def source(sim: Simulation, cwd: str, name: str) -> Stream:
@@ -98,7 +99,7 @@ def unpack(
         sim.place(folder, name, tree)
 
 
-def _insert(tree: Node, parts: list[str], member: Member) -> None:
+def _insert(tree: Node, parts: list[str], member: ArchiveMember) -> None:
     for index, part in enumerate(parts, 1):
         kind = Kind.FOLDER if index < len(parts) or member.is_folder else Kind.FILE
         below = tree.child(part) or Node(kind, part)
@@ -106,20 +107,21 @@ def _insert(tree: Node, parts: list[str], member: Member) -> None:
         tree = below
 
 
-def _read_members(path: str) -> tuple[Member, ...] | None:
+def _read_members(path: str) -> tuple[ArchiveMember, ...] | None:
     deadline = time.monotonic() + MAX_SECONDS
-    members: list[Member] = []
+    members: list[ArchiveMember] = []
     try:
         for member in _open(path):
             if len(members) == MAX_MEMBERS or time.monotonic() > deadline:
                 return None
             members.append(member)
-    except Exception:  # each decompressor has errors of its own, and all of them mean that it cannot be listed
+    except Exception as error:  # each decompressor has errors of its own
+        log.info("%s cannot be listed as an archive: %r", path, error)
         return None
     return tuple(members)
 
 
-def _open(path: str) -> Iterator[Member]:
+def _open(path: str) -> Iterator[ArchiveMember]:
     import tarfile
     import zipfile
 
@@ -128,7 +130,7 @@ def _open(path: str) -> Iterator[Member]:
             for info in tar:
                 if info.size > 256 * 1024 * 1024 and not path.endswith(".tar"):
                     raise OSError("skipping this member would take too long")
-                yield Member(info.name, info.isdir())
+                yield ArchiveMember(info.name, info.isdir())
     else:
         with zipfile.ZipFile(path) as archive:
-            yield from (Member(info.filename, info.is_dir()) for info in archive.infolist())
+            yield from (ArchiveMember(info.filename, info.is_dir()) for info in archive.infolist())

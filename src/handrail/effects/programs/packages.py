@@ -181,9 +181,11 @@ def uv(sim: Simulation, command: Command) -> Outcome:
         return {"pip": pip, "tool": pipx}.get(action, Simulation.opaque)(sim, inner)
     given = parse(rest, f"{_UV_RUN.valued} {_UV_RUN.folder}", stop_at_operand=True)
     target = "".join(given.operands[:1])
-    python = (
-        ("python", "-m") if given.has("-m", "--module") else ("python",) * (target.endswith(".py") or target == "-")
-    )
+    python: tuple[str, ...] = ()
+    if given.has("-m", "--module"):
+        python = ("python", "-m")
+    elif target.endswith(".py") or target == "-":
+        python = ("python",)
     before = rest[: len(rest) - len(given.operands)]
     return _UV_RUN(sim, replace(inner, argv=(command.argv[0], *before, *python, *given.operands)))
 

@@ -46,7 +46,7 @@ class Mirror:
         if words[-1:] == [self.subcommand] and not options.has("-n", "--dry-run", "--dryrun"):
             deletes = not self.deleting or options.has(*self.deleting.split())
             excluded = (f"--exclude={pattern}" for pattern in options.values("--exclude"))
-            argv = ("rsync", "-r", *["--delete"] * deletes, *excluded, "--", source + "/", destination)
+            argv = ("rsync", "-r", *(["--delete"] if deletes else []), *excluded, "--", source + "/", destination)
             sim.run(replace(command, argv=argv))
         return sim.opaque(command)
 

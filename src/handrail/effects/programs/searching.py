@@ -12,7 +12,7 @@ from handrail.effects.disk import Kind
 from handrail.effects.options import ANY, Options, parse
 from handrail.effects.programs.patterns import Dialect, any_of, negated, path_wildcard, regex, wildcard
 from handrail.effects.programs.streams import Some, all_ok, content, lazy, like, lines, number, selected
-from handrail.effects.programs.walking import Entry, descendants, start, unignored
+from handrail.effects.programs.walking import WalkedPath, descendants, start, unignored
 from handrail.effects.simulation import Program, Simulation
 
 MAX_SEARCHED = 32 * 1024 * 1024  # characters, for the whole call; further files may or may not match
@@ -28,7 +28,7 @@ _NARROWING = ("--exclude-from", "--max-filesize", "--ignore-file", "--iglob", "-
 _TYPES = {"py": "py pyi", "js": "js jsx mjs cjs vue", "ts": "ts tsx mts cts", "go": "go", "rust": "rs", "md": "md mdx"}
 
 Matcher = Callable[[str], bool | None]
-Candidates = Callable[[], Iterator[tuple[Entry, bool | None]]]  # each file, and whether it is searched
+Candidates = Callable[[], Iterator[tuple[WalkedPath, bool | None]]]  # each file, and whether it is searched
 
 
 def grep(sim: Simulation, command: Command) -> Outcome:
@@ -40,7 +40,7 @@ def grep(sim: Simulation, command: Command) -> Outcome:
     follow = options.has("-R", "--dereference-recursive")
     recursive = follow or options.has("-r", "--recursive") or options.value("-d", "--directories") == "recurse"
 
-    def candidates() -> Iterator[tuple[Entry, bool | None]]:
+    def candidates() -> Iterator[tuple[WalkedPath, bool | None]]:
         for root in roots or [""]:
             top = start(sim, command.cwd, root or ".", follow=True)
             if top and recursive:
@@ -62,7 +62,7 @@ def rg(sim: Simulation, command: Command) -> Outcome:
     patterns, roots = ((lambda: [""]), options.operands) if only_files else _patterns(sim, command, options)
     unrestricted = len(options.values("-u", "--unrestricted"))
 
-    def candidates() -> Iterator[tuple[Entry, bool | None]]:
+    def candidates() -> Iterator[tuple[WalkedPath, bool | None]]:
         for root in roots or [""]:
             top = start(sim, command.cwd, root or ".", follow=True)
             if top and top.is_folder:
@@ -146,7 +146,10 @@ def _search(
         texts = [(entry.name, _text(sim, entry), wanted) for entry, wanted in files]
         matches = matcher()
         answers = (
-            (f"{name}:" * labelled + f"{index}:" * numbered + line, all_ok([answer, wanted, sure]))
+            (
+                (f"{name}:" if labelled else "") + (f"{index}:{line}" if numbered else line),
+                all_ok([answer, wanted, sure]),
+            )
             for name, text, wanted in (texts if candidates else [("(standard input)", stdin(), True)])
             for index, line in enumerate(lines(text, separator), 1)
             if (answer := matches(line)) is not False
@@ -162,20 +165,20 @@ def _search(
     return Outcome(output=lazy(names if listing else matching_lines))
 
 
-def _files(candidates: Candidates | None) -> Iterator[tuple[Entry, bool | None]]:
+def _files(candidates: Candidates | None) -> Iterator[tuple[WalkedPath, bool | None]]:
     for entry, wanted in candidates() if candidates else ():
         if wanted is not False and (not entry.node or entry.node.kind is Kind.FILE):
             yield entry, wanted
 
 
-def _text(sim: Simulation, entry: Entry) -> str:
+def _text(sim: Simulation, entry: WalkedPath) -> str:
     searched = sim.memory.get(_text, 0)
     text = entry.node.reader()() if entry.node and searched < MAX_SEARCHED else UNKNOWN
     sim.memory[_text] = searched + len(text)
     return text
 
 
-def _holds(sim: Simulation, entry: Entry, matches: Matcher) -> bool | None:
+def _holds(sim: Simulation, entry: WalkedPath, matches: Matcher) -> bool | None:
     text = _text(sim, entry)
     found: bool | None = False
     for line in lines(text):
@@ -185,7 +188,7 @@ def _holds(sim: Simulation, entry: Entry, matches: Matcher) -> bool | None:
     return found
 
 
-def _grep_wants(options: Options, entry: Entry) -> bool | None:
+def _grep_wants(options: Options, entry: WalkedPath) -> bool | None:
     folders = entry.name.split("/")[-entry.depth - 1 : -1] if entry.depth else []
     included = [wildcard(pattern, entry.base) for pattern in options.values("--include")]
     excluded = [wildcard(pattern, entry.base) for pattern in options.values("--exclude")]
@@ -193,7 +196,7 @@ def _grep_wants(options: Options, entry: Entry) -> bool | None:
     return all_ok([any_of(included or [True]), negated(any_of(excluded)), None if options.has(*_NARROWING) else True])
 
 
-def _rg_wants(options: Options, entry: Entry) -> bool | None:
+def _rg_wants(options: Options, entry: WalkedPath) -> bool | None:
     globs, name = options.values("-g", "--glob"), entry.name.removeprefix("./")
     included = [path_wildcard(glob, name) for glob in globs if not glob.startswith("!")]
     excluded = [excludes(glob[1:], name) for glob in globs if glob.startswith("!")]

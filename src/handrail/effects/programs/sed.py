@@ -116,13 +116,15 @@ def _run(steps: list[_Step], rows: list[str], dialect: Dialect, printed: bool) -
                 if (changed := substitute(row, *step.args, dialect=dialect)) is None:
                     return None
                 row = changed[0]
-                output += [row] * ("p" in step.args[2] and changed[1])
+                if "p" in step.args[2] and changed[1]:
+                    output.append(row)
             elif applies and step.name == "p":
                 output.append(row)
             elif applies:
                 ended = step.name
                 break
-        output += [row] * (printed and ended != "d")
+        if printed and ended != "d":
+            output.append(row)
         if ended == "q":
             break
     return output

@@ -13,6 +13,7 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.disk import Kind, Node
 from handrail.effects.programs.streams import under
 from handrail.effects.simulation import Simulation
+from handrail.log import tolerating
 from handrail.paths import within
 
 # For the whole call. Past the first, installed packages are passed over; past the second, a folder is a bound.
@@ -23,7 +24,7 @@ _PACKAGES = re.compile(r"[\\/](node_modules|site-packages)([\\/]|$)")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class WalkedPath:
     """One thing met on a walk. With no node, it stands for whatever lies in a folder that was not listed."""
 
     name: str  # as the program would print it
@@ -38,37 +39,43 @@ class Entry:
     def is_folder(self) -> bool:
         return self.node is not None and self.node.kind is Kind.FOLDER
 
+    @property
+    def slashed(self) -> str:
+        return self.name + "/" if self.is_folder else self.name
 
-def start(sim: Simulation, cwd: str, root: str, *, follow: bool) -> Entry | None:
+
+def start(sim: Simulation, cwd: str, root: str, *, follow: bool) -> WalkedPath | None:
     """Return the entry of a starting point, or None if it is surely not there."""
     node = sim.disk.find(cwd, root, follow=follow) or sim.disk.find(cwd, root, follow=False)
     if node:
-        return Entry(root, node)
-    return Entry(under(root), None) if sim.may_exist(cwd, root, in_doubt=True) else None
+        return WalkedPath(root, node)
+    return WalkedPath(under(root), None) if sim.may_exist(cwd, root, in_doubt=True) else None
 
 
-def children(sim: Simulation, cwd: str, folder: Entry, *, follow: bool = False) -> list[Entry]:
+def children(sim: Simulation, cwd: str, folder: WalkedPath, *, follow: bool = False) -> list[WalkedPath]:
     """Return what a folder holds, in the order that the system lists it."""
     if not folder.node or not folder.is_folder:
         return []
-    seen, source = sim.memory.get(Entry, 0), folder.node.source or ""
+    seen, source = sim.memory.get(WalkedPath, 0), folder.node.source or ""
     if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not within(source, sim.locations.dsh_home):
         sim.gap("there are too many installed packages to list")
         return []
     if seen > MAX_ENTRIES:
         sim.gap(f"there is too much under {folder.name} to list")
-        return [Entry(under(folder.name), None, folder.depth + 1)]
+        return [WalkedPath(under(folder.name), None, folder.depth + 1)]
     nodes = folder.node.entries()
-    sim.memory[Entry] = seen + len(nodes)
-    with suppress(OSError):
+    sim.memory[WalkedPath] = seen + len(nodes)
+    with suppress(OSError):  # the call makes the folder, or `entries` has logged why it cannot be listed
         order = {name: index for index, name in enumerate(os.listdir(source))}
         nodes.sort(key=lambda node: order.get(node.name, len(order)))
     prefix = folder.name if folder.name.endswith("/") or not folder.name else folder.name + "/"
     named = [(prefix + node.name, node) for node in nodes]
-    return [Entry(name, _through(sim, cwd, name, node) if follow else node, folder.depth + 1) for name, node in named]
+    return [
+        WalkedPath(name, _through(sim, cwd, name, node) if follow else node, folder.depth + 1) for name, node in named
+    ]
 
 
-def descendants(sim: Simulation, cwd: str, root: Entry, *, follow: bool = False) -> Iterator[Entry]:
+def descendants(sim: Simulation, cwd: str, root: WalkedPath, *, follow: bool = False) -> Iterator[WalkedPath]:
     """Yield an entry and all that is under it, each folder before what it holds."""
     pending = [root]
     while pending:
@@ -79,24 +86,24 @@ def descendants(sim: Simulation, cwd: str, root: Entry, *, follow: bool = False)
 def unignored(
     sim: Simulation,
     cwd: str,
-    root: Entry,
+    root: WalkedPath,
     *,
     hidden: bool,
     ignored: bool,
     follow: bool = False,
     depth: int | None = None,
-) -> list[Entry]:
+) -> list[WalkedPath]:
     """Return what is under a folder as ripgrep and fd see it: without hidden and ignored names, unless asked."""
-    from handrail.git import repository
+    from handrail.git import ignores
 
-    found: list[Entry] = []
+    found: list[WalkedPath] = []
     level = [root]
     while level and (depth is None or level[0].depth < depth):
         level = [entry for folder in level for entry in children(sim, cwd, folder, follow=follow)]
         level = [entry for entry in level if hidden or not entry.base.startswith(".")]
         if not ignored:
             paths = [sim.disk.locate(cwd, entry.name, follow=False) for entry in level]
-            left_out = repository.ignored(path for path in paths if UNKNOWN not in path)
+            left_out = ignores.ignored(path for path in paths if UNKNOWN not in path)
             level = [entry for entry, path in zip(level, paths, strict=True) if path not in left_out]
         found += level
     return found
@@ -105,7 +112,7 @@ def unignored(
 def status(node: Node | None) -> os.stat_result | None:
     """Return what the system says of a node that the call has not made or written."""
     if node and node.original and node.source and node.content is None:
-        with suppress(OSError):
+        with tolerating(OSError, doing=f"looking at {node.source}"):
             return os.lstat(node.source)
     return None
 

@@ -306,7 +306,7 @@ def _reg(sim: Simulation, command: Command) -> Outcome:
     return Outcome() if command.args and command.args[0].lower() in ("query", "compare") else sim.opaque(command)
 
 
-def _reader(_scene: Simulation, _command: Command) -> Outcome:
+def _reader(_sim: Simulation, _command: Command) -> Outcome:
     return Outcome()
 
 

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from typing import Any
 
-from handrail.effects.code.library import Request, Table, each, first
+from handrail.effects.code.library import LibraryCall, Table, each, first
 from handrail.effects.code.values import Items, Library, Thing, Value, is_plain, items, text
 from handrail.effects.command import UNKNOWN
 
 MAX_ARGUMENTS = 200
 
 
-def _declare(request: Request) -> None:
+def _declare(request: LibraryCall) -> None:
     request.get(0).fields["#items"].values.append(request)
 
 
-def _parse(request: Request) -> Value:
+def _parse(request: LibraryCall) -> Value:
     import argparse
 
     class Parser(argparse.ArgumentParser):
         def error(self, message: str) -> Any:
             raise ValueError(message)
 
-    declared: list[Request] = items(request.get(0)).values
+    declared: list[LibraryCall] = items(request.get(0)).values
     given = request.get(1, "args")
     argv = list(request.machine.command.args if given is None else map(text, items(given).values))
     parser, types = Parser(add_help=False), {}
@@ -43,7 +43,7 @@ def _parse(request: Request) -> Value:
     return Thing("instance", {name: _typed(request, value, types.get(name)) for name, value in found.items()})
 
 
-def _typed(request: Request, value: Value, convert: Value) -> Value:
+def _typed(request: LibraryCall, value: Value, convert: Value) -> Value:
     if isinstance(value, list):
         return Items([_typed(request, item, convert) for item in value])
     return request.machine.call(convert, [value]) if isinstance(convert, Library) and isinstance(value, str) else value

@@ -13,7 +13,7 @@ from itertools import count
 
 from handrail.effects.code import files, lists, processes, texts
 from handrail.effects.code.following import load
-from handrail.effects.code.library import Dialect, Request, Table, each, first, member, nothing_known
+from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, member, nothing_known
 from handrail.effects.code.operators import OPERATORS, equal, length
 from handrail.effects.code.texts import exactly, loosely, pieces
 from handrail.effects.code.values import (
@@ -47,7 +47,7 @@ def _canonical(name: str) -> str:
     return _ALIASES.sub(lambda found: "os.path" if found[1] else "pathlib.Path" if found[2] else "", name)
 
 
-def _import(request: Request) -> Value:
+def _import(request: LibraryCall) -> Value:
     """Follow a module that lies beside the script, or one in a package if the call has written it."""
     machine, name = request.machine, request.text(0)
     if name.partition(".")[0] not in sys.stdlib_module_names and known(name):
@@ -63,7 +63,7 @@ def _import(request: Request) -> Value:
     return Library(_canonical(name)) if known(name) else UNKNOWN
 
 
-def _import_all(request: Request) -> None:
+def _import_all(request: LibraryCall) -> None:
     machine, module = request.machine, request.get(0)
     if isinstance(module, Thing):
         machine.scope.names |= {name: value for name, value in module.fields.items() if not name.startswith("_")}
@@ -73,22 +73,22 @@ def _import_all(request: Request) -> None:
             machine.scope.names[name] = member(machine, module, name)
 
 
-def _print(request: Request) -> None:
+def _print(request: LibraryCall) -> None:
     if handle := request.option("file"):
         line = texts.glued(text(request.option("sep", " ")), Items(list(request.arguments)))
         files.write_to(request, handle, line, request.option("end", "\n"))
 
 
-def _extreme(request: Request) -> Value:
+def _extreme(request: LibraryCall) -> Value:
     """`min` and `max` give one of their values."""
     return either(items(request.get(0)).values if len(request.arguments) == 1 else request.arguments)
 
 
-def _range(request: Request) -> Value:
+def _range(request: LibraryCall) -> Value:
     return exactly(lambda *ends: list(made) if len(made := range(*ends)) <= MAX_RANGE else UNKNOWN)(request)
 
 
-def _zip(request: Request) -> Items:
+def _zip(request: LibraryCall) -> Items:
     columns = [items(one) for one in request.arguments]
     if all(column.sure for column in columns):
         return lists.fresh(request, [Items(list(row)) for row in zip(*(c.values for c in columns), strict=False)])
@@ -96,36 +96,36 @@ def _zip(request: Request) -> Items:
     return lists.fresh(request, [Items([item, *others]) for item in columns[0].values], sure=False)
 
 
-def _next(request: Request) -> Value:
+def _next(request: LibraryCall) -> Value:
     listed, default = items(request.get(0)), request.arguments[1:]
     return listed.values[0] if listed.sure and listed.values else either([*listed.values, *default])
 
 
-def _dict(request: Request) -> Thing:
+def _dict(request: LibraryCall) -> Thing:
     made = lists.from_pairs(request.get(0), "dict")
     made.fields |= request.keywords
     return made
 
 
-def _default_dict(request: Request) -> Thing:
+def _default_dict(request: LibraryCall) -> Thing:
     """One value stands for those of all keys."""
     made = request.machine.call(request.get(0))
     return Thing("dict", {UNKNOWN: Items([], sure=False) if isinstance(made, Items) else UNKNOWN})
 
 
-def _update(request: Request) -> None:
+def _update(request: LibraryCall) -> None:
     target, new = request.get(0), _dict(request.about(*request.arguments[1:]))
     for key, value in new.fields.items():
         request.machine.store(target.fields, key, value)
     target.sure &= new.sure and not request.machine.doubts
 
 
-def _get(request: Request, mapping: Value, key: Value, default: Value) -> Value:
+def _get(request: LibraryCall, mapping: Value, key: Value, default: Value) -> Value:
     found = member(request.machine, mapping, key, is_item=True)
     return default if (found is None or found is UNSET) and default is not None else found
 
 
-def _set_default(request: Request) -> Value:
+def _set_default(request: LibraryCall) -> Value:
     mapping, key, value = map(request.get, range(3))
     if not is_plain(key):
         key, mapping.sure = UNKNOWN, False
@@ -133,16 +133,16 @@ def _set_default(request: Request) -> Value:
     return mapping.fields.setdefault(key, value)
 
 
-def _partial(request: Request) -> Value:
+def _partial(request: LibraryCall) -> Value:
     return Library("#partial", (request,))
 
 
-def _call_partial(request: Request) -> Value:
+def _call_partial(request: LibraryCall) -> Value:
     made, *rest = request.arguments
     return request.machine.call(made.get(0), [*made.arguments[1:], *rest], {**made.keywords, **request.keywords})
 
 
-def _without(request: Request) -> Items:
+def _without(request: LibraryCall) -> Items:
     listed = items(request.get(0))
     verdicts = [(item, equal(item, request.get(1))) for item in listed.values]
     sure = listed.sure and all(verdict is not None for _, verdict in verdicts)
@@ -154,7 +154,7 @@ def _formatted(value: Value, spec: str) -> str:
     return format(value, spec) if is_modest else text(value) if spec in ("", "s", "d") else UNKNOWN
 
 
-def _format(request: Request) -> str:
+def _format(request: LibraryCall) -> str:
     numbers = count()
 
     def fill(found: re.Match[str]) -> str:
@@ -166,7 +166,7 @@ def _format(request: Request) -> str:
     return texts.substituted(_FIELD, request.text(0), fill, 0)
 
 
-def _percent(request: Request) -> str:
+def _percent(request: LibraryCall) -> str:
     template, given = request.arguments
     rest = iter(given.values if isinstance(given, Items) else [given])
 
@@ -179,16 +179,16 @@ def _percent(request: Request) -> str:
     return texts.substituted(_PLACEHOLDER, template, fill, 0) if isinstance(template, str) else UNKNOWN
 
 
-def _pattern(request: Request, flags_at: int) -> Value:
+def _pattern(request: LibraryCall, flags_at: int) -> Value:
     source, flags = request.get(0, "pattern"), request.get(flags_at, "flags", default="")
     return source if isinstance(source, Thing) else texts.pattern(text(source), text(flags))
 
 
-def _match(request: Request) -> Value:
+def _match(request: LibraryCall) -> Value:
     return texts.match(_pattern(request, 2), request.text(1, "string"), request.name.partition(".")[2])
 
 
-def _substitute(request: Request) -> Value:
+def _substitute(request: LibraryCall) -> Value:
     subject, new, limit = request.text(2, "string"), request.get(1, "repl"), request.get(3, "count", default=0)
     if not (matcher := texts.compiled(_pattern(request, 4), subject)) or type(limit) is not int:
         return UNKNOWN
@@ -199,21 +199,21 @@ def _substitute(request: Request) -> Value:
     return Items([result, 0 if result == subject else UNKNOWN]) if request.name.endswith("subn") else result
 
 
-def _call_first(request: Request) -> Value:
+def _call_first(request: LibraryCall) -> Value:
     return request.machine.call(request.get(0), request.arguments[1:], request.keywords)
 
 
-def _thread(request: Request) -> Value:
+def _thread(request: LibraryCall) -> Value:
     request.machine.call(request.option("target"), items(request.option("args")).values)
     return UNKNOWN
 
 
-def _map(request: Request) -> Items:
+def _map(request: LibraryCall) -> Items:
     rows = _zip(request.about(*request.arguments[1:] or [UNKNOWN]))
     return lists.mapped(request, rows, lambda row: request.machine.call(request.get(0), items(row).values))
 
 
-def _filter(request: Request) -> Items:
+def _filter(request: LibraryCall) -> Items:
     test = request.get(0)
     return lists.filtered(request, request.get(1), lambda item: request.machine.call(test, [item]) if test else item)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import PurePath
 
 from handrail.effects.code import files, processes, texts
-from handrail.effects.code.library import Function, Request, Table, each, nothing_known
+from handrail.effects.code.library import Function, LibraryCall, Table, each, nothing_known
 from handrail.effects.code.texts import exactly
 from handrail.effects.code.values import Items, Lazy, PathText, Value, is_unknown, text
 from handrail.effects.command import UNKNOWN, known
@@ -29,59 +29,59 @@ def _pure(change: Callable[..., object]) -> Function:
     return exactly(lambda name, *rest: str(change(PurePath(name), *rest)))
 
 
-def _divide(request: Request) -> Value:
+def _divide(request: LibraryCall) -> Value:
     is_path = any(isinstance(one, str) and not is_unknown(one) for one in request.arguments)
     return as_path(texts.path_join(request)) if is_path else UNKNOWN
 
 
-def _expand_user(request: Request) -> str:
+def _expand_user(request: LibraryCall) -> str:
     name = request.text(0, "path")
     return processes.home(request) + name[1:] if re.match(r"~([\\/]|\Z)", name) else name
 
 
-def _expand_variables(request: Request) -> str:
+def _expand_variables(request: LibraryCall) -> str:
     env = processes.environment(request, "dict").fields
-    variable = re.compile(r"\$(\w+)|\$\{(\w+)\}" + r"|%(\w+)%" * (os.name == "nt"))
+    variable = re.compile(r"\$(\w+)|\$\{(\w+)\}" + (r"|%(\w+)%" if os.name == "nt" else ""))
     return texts.substituted(variable, request.text(0), lambda m: text(env.get(m[m.lastindex or 0], UNKNOWN)), 0)
 
 
-def _parents(request: Request) -> Items:
+def _parents(request: LibraryCall) -> Items:
     name = request.text(0)
     if not known(name):
         return Items([as_path(texts.folder_of(name)), PathText(UNKNOWN)], sure=False)
     return Items(list(map(PathText, PurePath(name).parents)))
 
 
-def _sibling(request: Request, last: str) -> PathText:
+def _sibling(request: LibraryCall, last: str) -> PathText:
     return as_path(os.path.join(texts.folder_of(request.text(0)), last))
 
 
-def _with_suffix(request: Request) -> PathText:
+def _with_suffix(request: LibraryCall) -> PathText:
     return as_path(os.path.splitext(request.text(0))[0] + request.text(1, "suffix"))
 
 
-def _list(request: Request) -> Items:
+def _list(request: LibraryCall) -> Items:
     return files.names_in(request, files.path(request) or ".")
 
 
-def _scan(request: Request) -> Items:
+def _scan(request: LibraryCall) -> Items:
     folder = files.path(request) or "."
     return files.converted(_list(request), lambda name: files.entry(name, os.path.join(folder, name)))
 
 
-def _glob(request: Request) -> Items:
+def _glob(request: LibraryCall) -> Items:
     folder, pattern = text(request.option("root_dir") or "."), request.text(0, "pathname")
     hidden, recursive = request.allows("include_hidden"), request.allows("recursive")
     return files.matches(request, folder, pattern, hidden=hidden, recursive=recursive)
 
 
-def _glob_under(request: Request) -> Items:
-    folder, pattern = request.text(0), "**/" * request.name.endswith("rglob") + request.text(1, "pattern")
+def _glob_under(request: LibraryCall) -> Items:
+    folder, pattern = request.text(0), ("**/" if request.name.endswith("rglob") else "") + request.text(1, "pattern")
     found = files.matches(request, folder, pattern, hidden=True, recursive=True)
     return files.converted(found, lambda name: as_path(os.path.join(folder, name)))
 
 
-def _walk(request: Request) -> Lazy:
+def _walk(request: LibraryCall) -> Lazy:
     """The loop may take names out of the list of folders, which are then not entered."""
     top, cwd = files.path(request), request.cwd
     downwards = request.get(1, "topdown", "top_down", default=True) is not False

@@ -7,7 +7,7 @@ import sys
 from functools import partial
 
 from handrail.effects.code import files, processes
-from handrail.effects.code.library import Function, Request, Table, each, nothing_known
+from handrail.effects.code.library import Function, LibraryCall, Table, each, nothing_known
 from handrail.effects.code.operators import unlisted
 from handrail.effects.code.values import Items, Library, Output, Thing, Value, items, text, truth
 from handrail.effects.command import UNKNOWN, Outcome
@@ -17,19 +17,19 @@ _OPEN_FLAGS = {"O_RDONLY": "", "O_WRONLY": "+", "O_RDWR": "+", "O_CREAT": "a", "
 _ARCHIVE_ENDINGS = {"gztar": "tar.gz", "bztar": "tar.bz2", "xztar": "tar.xz"}
 
 
-def _open(request: Request) -> Value:
+def _open(request: LibraryCall) -> Value:
     if isinstance(handle := request.get(0), Thing) and handle.kind == "file":
         return handle
     return files.opened(request, files.path(request), request.text(1, "mode", "flags", default="r"))
 
 
-def _open_packed(request: Request) -> Value:
+def _open_packed(request: LibraryCall) -> Value:
     """Open an archive or a compressed file, whose content is not followed."""
     files.opened(request, files.path(request), request.text(1, "mode", default="r")[:1])
     return Thing("archive", {"#text": files.path(request)})
 
 
-def _extract(request: Request) -> None:
+def _extract(request: LibraryCall) -> None:
     archive, folder = request.text(0, "filename"), request.text(1, "path", "extract_dir", default=".")
     request.sim.make_folder(request.cwd, folder, parents=True)
     is_zip = archive.endswith((".zip", ".whl"))
@@ -37,20 +37,20 @@ def _extract(request: Request) -> None:
     processes.spawn(request, Items(list(argv)))
 
 
-def _make_archive(request: Request) -> str:
+def _make_archive(request: LibraryCall) -> str:
     form = request.text(1, "format")
     name = f"{request.text(0, 'base_name')}.{_ARCHIVE_ENDINGS.get(form, form)}"
     request.sim.write(request.cwd, name, parents=True)
     return name
 
 
-def _remove_tree(request: Request) -> None:
+def _remove_tree(request: LibraryCall) -> None:
     """`rmtree` refuses a file and a link."""
     if request.sim.disk.kind(request.cwd, files.path(request), follow=False) in (Kind.FOLDER, None):
         files.remove_tree(request)
 
 
-def _unlink_unknown(request: Request) -> Value:
+def _unlink_unknown(request: LibraryCall) -> Value:
     """`unlink` on an object that is not known is pathlib's, if that is imported."""
     if request.machine.state.get("imported pathlib") and request.arguments == [UNKNOWN]:
         files.remove(request)
@@ -60,7 +60,7 @@ def _unlink_unknown(request: Request) -> Value:
 def _into_folder(operation: Function) -> Function:
     """Wrap an operation that puts the source inside a destination that is a folder."""
 
-    def apply(request: Request) -> Value:
+    def apply(request: LibraryCall) -> Value:
         source, target = files.path(request), files.path(request, 1)
         if request.sim.disk.kind(request.cwd, target) is Kind.FOLDER:
             target = os.path.join(target, os.path.basename(source.rstrip("/")))
@@ -71,44 +71,44 @@ def _into_folder(operation: Function) -> Function:
     return apply
 
 
-def _move(request: Request) -> Value:
+def _move(request: LibraryCall) -> Value:
     """A folder that cannot be renamed is copied, which makes the folders above it."""
     is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is Kind.FOLDER
     return (files.with_parents(files.rename, 1) if is_folder else files.rename)(request)
 
 
-def _copy_tree(request: Request) -> Value:
+def _copy_tree(request: LibraryCall) -> Value:
     if request.allows("dirs_exist_ok") or not request.sim.disk.find(request.cwd, files.path(request, 1)):
         files.with_parents(files.copy, 1)(request)
     return request.get(1, "dst")
 
 
-def _temporary_folder(request: Request) -> str:
+def _temporary_folder(request: LibraryCall) -> str:
     return files.temporary(request, request.text(2, "dir"), Kind.FOLDER)
 
 
-def _temporary_directory(request: Request) -> Thing:
+def _temporary_directory(request: LibraryCall) -> Thing:
     name = _temporary_folder(request)
     cleanup = Library("shutil.rmtree", (name,))
     return Thing("instance", {"name": name, "cleanup": cleanup, "#entered": name, "#exit": cleanup})
 
 
-def _temporary_file(request: Request) -> Thing:
+def _temporary_file(request: LibraryCall) -> Thing:
     return files.opened(request, files.temporary(request, text(request.option("dir") or ""), Kind.FILE), "w")
 
 
-def _descriptor_and_name(request: Request) -> Items:
+def _descriptor_and_name(request: LibraryCall) -> Items:
     handle = _temporary_file(request)
     return Items([handle, handle.fields["name"]])
 
 
-def _within_folder(request: Request) -> Thing:
+def _within_folder(request: LibraryCall) -> Thing:
     back = Library("os.chdir", (request.cwd,))
     processes.change_folder(request)
     return Thing("instance", {"#exit": back})
 
 
-def _in_place(request: Request) -> Value:
+def _in_place(request: LibraryCall) -> Value:
     given = request.get(0, "files", default=Items(list(request.machine.command.args)))
     if truth(request.get(1, "inplace")) is not False:
         for name in [given] if isinstance(given, str) else items(given).values:
@@ -116,25 +116,25 @@ def _in_place(request: Request) -> Value:
     return UNKNOWN
 
 
-def _save(request: Request) -> Value:
+def _save(request: LibraryCall) -> Value:
     """A method that data and image libraries have, which writes the file that it is given."""
     if isinstance(name := request.get(1, "path", "fname", "path_or_buf"), str) and "." in name:
         files.overwrite(request.about(name))
     return unlisted(request)
 
 
-def _start(request: Request) -> Outcome:
+def _start(request: LibraryCall) -> Outcome:
     argv = request.get(0, "args", "cmd", "command")
     if request.allows("shell"):
         return processes.shell(request, text(argv.values[0] if isinstance(argv, Items) and argv.values else argv))
     return processes.spawn(request, Items([argv]) if isinstance(argv, str) else argv)
 
 
-def _run(request: Request) -> Value:
+def _run(request: LibraryCall) -> Value:
     return Output(_start(request).output)
 
 
-def _system(request: Request) -> Value:
+def _system(request: LibraryCall) -> Value:
     outcome = processes.shell(request, request.text(0, "command", "cmd"))
     if request.name == "os.system":
         return UNKNOWN

@@ -171,7 +171,9 @@ class _Body:
         match target:
             case ast.Tuple(parts) | ast.List(parts):
                 star = next((n for n, part in enumerate(parts) if isinstance(part, ast.Starred)), len(parts))
-                return self.assign_all(value, [(part, n - len(parts) * (n > star)) for n, part in enumerate(parts)])
+                return self.assign_all(
+                    value, [(part, n - len(parts) if n > star else n) for n, part in enumerate(parts)]
+                )
             case ast.Starred(inner):
                 return self.assign(inner, unknown())
             case ast.Subscript(owner, ast.Slice(None, None, None)):

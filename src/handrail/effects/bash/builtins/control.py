@@ -35,12 +35,12 @@ def call(shell: Shell, body: Node, argv: list[str]) -> Branches:
     shell.scopes, shell.loops = (*shell.scopes, {}), 0
     with process.calling((argv, shell.cwd)):
         ended = process.follow(body, [shell])
-    for course in ended:
+    for branch in ended:
         # A trap on exit still sees the locals.
-        for name, variable in course.scopes[-1].items() if course.halt != "exit" else ():
-            course.store(name, variable)
-        course.set_arguments(arguments)
-        course.scopes, course.loops = course.scopes[:-1], loops
+        for name, variable in branch.scopes[-1].items() if branch.halt != "exit" else ():
+            branch.store(name, variable)
+        branch.set_arguments(arguments)
+        branch.scopes, branch.loops = branch.scopes[:-1], loops
     return _returned(ended)
 
 
@@ -69,10 +69,10 @@ def source(shell: Shell, argv: list[str]) -> Branches:
         shell.set_arguments(tuple(argv[2:]) or arguments)
         shell.store("BASH_SOURCE", Variable(name))
         ended = follow_text(shell, text)
-    for course in ended:
-        course.store("BASH_SOURCE", outer)
+    for branch in ended:
+        branch.store("BASH_SOURCE", outer)
         if argv[2:]:
-            course.set_arguments(arguments)
+            branch.set_arguments(arguments)
     return _returned(ended)
 
 

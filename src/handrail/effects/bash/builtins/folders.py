@@ -44,7 +44,7 @@ def pwd(shell: Shell, argv: list[str]) -> Branches:
 
 
 def note_folders(shell: Shell, argv: list[str]) -> None:
-    """Keep track of the folders that this course can surely enter, after it has run a program."""
+    """Keep track of the folders that this branch can surely enter, after it has run a program."""
     disk = shell.sim.disk
     if argv[0] == "mkdir":
         paths = (disk.absolute(shell.cwd, plain(name)) for name in argv[1:] if not name.startswith("-"))
@@ -66,10 +66,10 @@ def _spelt(shell: Shell) -> str:
 
 def _enter_with(shell: Shell, name: str, stack: tuple[str, ...]) -> Branches:
     ended = _enter(shell, name)
-    for course in ended:
-        if course.status == 0:
-            course.stack = stack
-            course.print(stream(UNKNOWN + "\n"))
+    for branch in ended:
+        if branch.status == 0:
+            branch.stack = stack
+            branch.print(stream(UNKNOWN + "\n"))
     return ended
 
 

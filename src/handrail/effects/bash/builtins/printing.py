@@ -21,7 +21,7 @@ _DECIMAL = re.compile(r"0?|[-+]?[1-9][0-9]{0,17}")
 def echo(shell: Shell, argv: list[str]) -> Branches:
     first = next((index for index, arg in enumerate(argv) if index and not _ECHO_FLAGS.fullmatch(arg)), len(argv))
     flags = "".join(argv[1:first])
-    text = " ".join(argv[first:]) + "\n" * ("n" not in flags)
+    text = " ".join(argv[first:]) + ("" if "n" in flags else "\n")
     if flags.rfind("e") > flags.rfind("E"):
         text = escapes.unescape(text.partition("\\c")[0], escapes.ECHO)
     shell.print(stream(plain(text)))

@@ -45,7 +45,9 @@ def mapfile(shell: Shell, argv: list[str]) -> Branches:
         if isinstance(source.text, Some):
             shell.sim.gap("which lines are read is not known")
         *lines, last = source.text[shell.offsets.get(source, 0) :].split(mark)
-        items = [line + ("" if options.has("-t") else mark.strip("\0")) for line in lines] + [last] * bool(last)
+        items = [line + ("" if options.has("-t") else mark.strip("\0")) for line in lines]
+        if last:
+            items.append(last)
         _moved(shell, source, len(source.text))
     shell.sim.step(len(items))
     shell.set((*options.operands, "MAPFILE")[0], dict(enumerate(items)))

@@ -32,7 +32,7 @@ def declare(expander: Expander, program: str, words: Sequence[Word | Assignment]
             items.append(word)
         else:
             subscript = f"[{expander.text(word.subscript)}]" if word.subscript else ""
-            items.append(f"{word.name}{subscript}{'+' * word.appends}={expander.value(word.value)}")
+            items.append(f"{word.name}{subscript}{'+=' if word.appends else '='}{expander.value(word.value)}")
     return _declare(expander, program, items)
 
 
@@ -82,7 +82,7 @@ def _mark(shell: Shell, name: str, added: str, removed: str, *, local: bool = Fa
     variable = shell.variable(name)
     if local and name not in shell.scopes[-1]:
         shell.scopes = (*shell.scopes[:-1], {**shell.scopes[-1], name: variable})
-        variable = Variable(None, "x" * ("x" in variable.flags))
+        variable = Variable(None, "x" if "x" in variable.flags else "")
     elif variable is UNSEEN and {*added} & {*"aA"}:
         variable = Variable(None)
     flags = "".join(sorted({*variable.flags, *added} & {*"Ailnrux?"} - {*removed}))

@@ -8,9 +8,9 @@ from dataclasses import replace
 from handrail.effects import drives
 from handrail.effects.powershell.arguments import Argument, bind, signature
 from handrail.effects.powershell.cmdlets import content, files, listing, objects, readers, running, state
-from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.natives import is_cmd_usage
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import Session, Sink
 from handrail.effects.powershell.values import Item, Table, Value, collected, items, text, truth
 from handrail.syntax.powershell.tree import Block
@@ -26,9 +26,9 @@ _CHANGING = {cmdlet for family in (content, files) for cmdlet in family.CMDLETS.
 _PROGRAMS_TOO = frozenset({"cat", "cp", "curl", "ls", "mkdir", "mv", "rm", "rmdir", "sc", "sort", "tee", "wget"})
 
 
-def reach_of(name: str) -> Reach:
+def reach_of(name: str) -> Impact:
     cmdlet = _CMDLETS.get(name.lower())
-    return cmdlet.reach if cmdlet and name.lower() != "sort" else Reach.WORLD
+    return cmdlet.reach if cmdlet and name.lower() != "sort" else Impact.WORLD
 
 
 def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None:
@@ -54,10 +54,10 @@ def run(
     session.sim.step(10 + len(arguments))
     session.ok = True
     bound = bind(signature(cmdlet.signature or ""), arguments)
-    call = Call(session, name, bound.values, bound.rest, piped, out)
+    call = CmdletCall(session, name, bound.values, bound.rest, piped, out)
     if cmdlet.signature is not None and (bound.strange or (bound.rest and "..." not in cmdlet.signature)):
         # PowerShell would refuse these, but another version may know them.
-        if cmdlet.reach is Reach.WORLD:
+        if cmdlet.reach is Impact.WORLD:
             session.sim.opaque(session.program([name, *(text(one.value) for one in arguments)]))
         readers.unknown(call)
         return
@@ -75,7 +75,7 @@ def run(
         replace(call, out=out).emit(output)
 
 
-def _for_one(call: Call, subject: Value, out: Sink) -> Call:
+def _for_one(call: CmdletCall, subject: Value, out: Sink) -> CmdletCall:
     """Bind one piped thing. A script block given for a parameter is worked out for each."""
     values = {
         name: collected(call.session.output_of(value, subject)) if isinstance(value, Block) else value

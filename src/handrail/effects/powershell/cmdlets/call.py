@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import Leaving, Session, Sink, emit
 from handrail.effects.powershell.values import Value, items, text, truth
 
@@ -14,14 +14,14 @@ PATHS = "Path=0 LiteralPath|PSPath|LP= Filter= Include= Exclude= Force Credentia
 
 @dataclass(frozen=True, slots=True)
 class Cmdlet:
-    run: Callable[[Call], object]
+    run: Callable[[CmdletCall], object]
     signature: str | None = None  # see `arguments.signature`; None accepts anything
-    reach: Reach = Reach.WORLD
+    reach: Impact = Impact.WORLD
     takes_paths: bool = False  # it runs once for each thing that is piped in, with that as its path
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class CmdletCall:
     session: Session
     name: str
     values: dict[str, Value]

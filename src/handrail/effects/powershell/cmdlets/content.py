@@ -7,13 +7,13 @@ from functools import partial
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, stream
-from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import expand, for_each, given
 from handrail.effects.powershell.values import collected, possible, written
 from handrail.effects.programs.windows import run_native
 
 
-def _write(call: Call, content: Stream, *, appends: bool = False) -> None:
+def _write(call: CmdletCall, content: Stream, *, appends: bool = False) -> None:
     sim = call.session.sim
 
     def write(path: str) -> None:
@@ -27,17 +27,17 @@ def _write(call: Call, content: Stream, *, appends: bool = False) -> None:
     for_each(call, write)
 
 
-def _content(call: Call, name: str) -> Stream:
+def _content(call: CmdletCall, name: str) -> Stream:
     return stream(written(call.inputs(name), "" if call.has("nonewline") else "\n"))
 
 
-def _set(call: Call, *, appends: bool = False) -> None:
+def _set(call: CmdletCall, *, appends: bool = False) -> None:
     if call.piped is not None and not call.values.keys() & {"path", "literalpath"}:
         call = replace(call, values={**call.values, "literalpath": call.piped}, piped=None)
     _write(call, _content(call, "value"), appends=appends)
 
 
-def _clear(call: Call) -> None:
+def _clear(call: CmdletCall) -> None:
     sim = call.session.sim
     for_each(
         call,
@@ -45,11 +45,11 @@ def _clear(call: Call) -> None:
     )
 
 
-def _out(call: Call) -> None:
+def _out(call: CmdletCall) -> None:
     _write(call, _content(call, "inputobject"))
 
 
-def _tee(call: Call) -> None:
+def _tee(call: CmdletCall) -> None:
     if variable := call.text("variable").lower():
         call.session.set(variable, collected(call.inputs()))
     else:
@@ -57,24 +57,24 @@ def _tee(call: Call) -> None:
     call.emit(call.inputs())
 
 
-def _export(call: Call) -> None:
+def _export(call: CmdletCall) -> None:
     _write(call, UNKNOWN_STREAM)
 
 
-def _download(call: Call) -> None:
+def _download(call: CmdletCall) -> None:
     if call.text("outfile"):
         drives.write(call.session.sim, call.session.path(call.get("outfile")))
     call.report(None)
     call.emit(UNKNOWN)
 
 
-def _compress(call: Call) -> None:
+def _compress(call: CmdletCall) -> None:
     sim, path = call.session.sim, call.session.path(call.get("destinationpath"))
     path += "" if "." in drives.name_of(path) else ".zip"
     call.report((drives.write if call.has("force", "update") else drives.create)(sim, path))
 
 
-def _expand(call: Call) -> None:
+def _expand(call: CmdletCall) -> None:
     for archive in (path for name in possible(given(call)) for path in expand(call, name)):
         folder = call.session.path(call.text("destinationpath") or drives.name_of(archive).removesuffix(".zip"))
         drives.make_folder(call.session.sim, folder)

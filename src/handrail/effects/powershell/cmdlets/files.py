@@ -10,7 +10,7 @@ from functools import partial
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.disk import Kind, Node
-from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, for_each, given, is_wild, setting
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, text, written
@@ -18,7 +18,7 @@ from handrail.model import Op, Rule
 from handrail.paths import within
 
 
-def _remove(call: Call) -> None:
+def _remove(call: CmdletCall) -> None:
     narrowed = any(call.get(name) for name in ("filter", "include", "exclude"))
 
     def remove(path: str) -> None:
@@ -31,7 +31,7 @@ def _remove(call: Call) -> None:
         for_each(call, remove, filtered=not (narrowed and call.has("recurse")))
 
 
-def _remove_one(call: Call, path: str) -> None:
+def _remove_one(call: CmdletCall, path: str) -> None:
     sim = call.session.sim
     if call.has("recurse") or sim.disk.kind(drives.ROOT, path, follow=False) is not Kind.FOLDER:
         call.report(drives.delete(sim, path, recursive=call.has("recurse")))
@@ -39,7 +39,7 @@ def _remove_one(call: Call, path: str) -> None:
         call.session.may_leave("error")  # it needs an answer to a prompt, which nobody is there to give
 
 
-def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
+def _remove_chosen(call: CmdletCall, path: str, *, top: bool = True) -> None:
     """With -Recurse the filters pick names at every depth.
 
     So an excluded folder is emptied all the same, and a picked subfolder goes whole, excluded names and all.
@@ -63,16 +63,16 @@ def _remove_chosen(call: Call, path: str, *, top: bool = True) -> None:
             drives.delete(sim, path)
 
 
-def _spares(call: Call, path: str, folder: Node) -> bool:
+def _spares(call: CmdletCall, path: str, folder: Node) -> bool:
     files = (entry for entry in folder.entries() if entry.kind is not Kind.FOLDER)
     return not all(chosen(call, os.path.join(path, entry.name)) for entry in files)
 
 
-def _destination(call: Call) -> str:
+def _destination(call: CmdletCall) -> str:
     return call.session.path(call.text("destination") or ".")
 
 
-def _move(call: Call) -> None:
+def _move(call: CmdletCall) -> None:
     sim = call.session.sim
 
     def move(path: str) -> None:
@@ -87,7 +87,7 @@ def _move(call: Call) -> None:
     for_each(call, move)
 
 
-def _move_to(call: Call, path: str, to: str) -> bool | None:
+def _move_to(call: CmdletCall, path: str, to: str) -> bool | None:
     """Onto a folder that is there, some versions fail and others merge the two."""
     sim = call.session.sim
     source, there = drives.node(sim, path, follow=False), drives.node(sim, to)
@@ -101,7 +101,7 @@ def _move_to(call: Call, path: str, to: str) -> bool | None:
     return None
 
 
-def _rename(call: Call) -> None:
+def _rename(call: CmdletCall) -> None:
     def rename(path: str) -> None:
         folder, name = os.path.dirname(path.rstrip(os.sep)), re.sub(r"^\.[\\/]", "", call.text("newname"))
         to = drives.resolve(call.session.sim, folder, os.path.join(".", name) if name.startswith(UNKNOWN) else name)
@@ -116,7 +116,7 @@ def _rename(call: Call) -> None:
     for_each(call, rename)
 
 
-def _copy(call: Call) -> None:
+def _copy(call: CmdletCall) -> None:
     sim = call.session.sim
 
     def copy(path: str) -> None:
@@ -132,7 +132,7 @@ def _copy(call: Call) -> None:
     for_each(call, copy, filtered=not drives.is_folder(sim, call.session.path(given(call)[0])))
 
 
-def _copy_folder(call: Call, path: str, to: str) -> bool | None:
+def _copy_folder(call: CmdletCall, path: str, to: str) -> bool | None:
     sim, to = call.session.sim, to.rstrip(os.sep) or to
     if not call.has("recurse"):
         return drives.make_folder(sim, to)
@@ -150,7 +150,7 @@ def _copy_folder(call: Call, path: str, to: str) -> bool | None:
     return None
 
 
-def _new(call: Call, *, kind: str = "") -> None:
+def _new(call: CmdletCall, *, kind: str = "") -> None:
     def new(parent: Value, _out: object) -> None:
         if setting(parent):
             call.session.sim.gap(f"{call.name} changes settings of the system")
@@ -163,7 +163,7 @@ def _new(call: Call, *, kind: str = "") -> None:
     call.session.each(given(call, "." if call.text("name") else None), new, None)
 
 
-def _make(call: Call, path: str, kind: str) -> bool | None:
+def _make(call: CmdletCall, path: str, kind: str) -> bool | None:
     sim = call.session.sim
     there = drives.node(sim, path, follow=False)
     if there and not call.has("force"):
@@ -185,15 +185,15 @@ def _make(call: Call, path: str, kind: str) -> bool | None:
     return drives.link(sim, path, drives.resolve(sim, start, call.text("value")))
 
 
-def _temporary(call: Call) -> None:
+def _temporary(call: CmdletCall) -> None:
     call.emit(Item(call.session.sim.make_temporary()))
 
 
-def _touch(call: Call) -> None:
+def _touch(call: CmdletCall) -> None:
     for_each(call, lambda path: call.report(drives.touch(call.session.sim, path)))
 
 
-def _erase(call: Call) -> None:
+def _erase(call: CmdletCall) -> None:
     call.session.sim.gap(f"{call.name} acts on a whole drive")
     call.session.sim.risk(Rule.UNSEEN, f"{call.name} erases what is on a drive, for good")
 

@@ -10,10 +10,10 @@ from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.effect_log import MAX_STEPS
-from handrail.effects.powershell.cmdlets.call import PATHS, Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, hidden, is_wild, setting
 from handrail.effects.powershell.operators import pattern_of
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.values import (
     PERHAPS_MORE,
     Item,
@@ -30,15 +30,15 @@ from handrail.effects.powershell.values import (
 )
 
 
-def _for_names(call: Call, find: Callable[[Value], list[Value]], default: Value = None) -> None:
+def _for_names(call: CmdletCall, find: Callable[[Value], list[Value]], default: Value = None) -> None:
     call.emit(call.session.map(given(call, default), lambda name: [UNKNOWN] if setting(name) else find(name)))
 
 
-def _children(call: Call) -> None:
+def _children(call: CmdletCall) -> None:
     _for_names(call, lambda name: _listed(call, name), default=".")
 
 
-def _listed(call: Call, name: Value) -> list[Value]:
+def _listed(call: CmdletCall, name: Value) -> list[Value]:
     sim, path = call.session.sim, call.session.path(name)
     folder = os.path.dirname(path) if is_wild(call, name) else path
     found = _found(call, name) if drives.examinable(path) and sim.steps < MAX_STEPS / 2 else None
@@ -56,7 +56,7 @@ def _listed(call: Call, name: Value) -> list[Value]:
     return values if sim.exact else [*values, PERHAPS_MORE]
 
 
-def _found(call: Call, name: Value) -> list[str] | None:
+def _found(call: CmdletCall, name: Value) -> list[str] | None:
     """Return all that Get-ChildItem looks at, or None if that is too much."""
     sim, path = call.session.sim, call.session.path(name).rstrip(os.sep) or os.sep
     deep = call.has("recurse") or "depth" in call.values
@@ -82,7 +82,7 @@ def _found(call: Call, name: Value) -> list[str] | None:
     return found
 
 
-def _entries(call: Call, folder: str) -> Iterator[str]:
+def _entries(call: CmdletCall, folder: str) -> Iterator[str]:
     node = drives.node(call.session.sim, folder)
     entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is Kind.FILE, one.name.lower()))
     for entry in entries:
@@ -91,7 +91,7 @@ def _entries(call: Call, folder: str) -> Iterator[str]:
             yield path
 
 
-def _under(call: Call, top: str, *, links: bool) -> list[str] | None:
+def _under(call: CmdletCall, top: str, *, links: bool) -> list[str] | None:
     """Windows PowerShell always goes through links to folders, and later versions do when they match names."""
     sim, depth = call.session.sim, integer(call.values.get("depth", UNKNOWN))
     links = links or drives.WINDOWS or call.has("followsymlink")
@@ -114,7 +114,7 @@ def _under(call: Call, top: str, *, links: bool) -> list[str] | None:
     return found
 
 
-def _wanted(call: Call, path: str) -> bool:
+def _wanted(call: CmdletCall, path: str) -> bool:
     sim = call.session.sim
     if call.get("hidden") is True and not hidden(sim, path):
         return False
@@ -124,7 +124,7 @@ def _wanted(call: Call, path: str) -> bool:
     return not kinds or kinds == {"directory" if drives.is_folder(sim, path) else "file"}
 
 
-def _existing(call: Call, name: Value, make: Callable[[str], list[Value]]) -> list[Value]:
+def _existing(call: CmdletCall, name: Value, make: Callable[[str], list[Value]]) -> list[Value]:
     sim = call.session.sim
     found: list[Value] = []
     for path in expand(call, name):
@@ -133,23 +133,23 @@ def _existing(call: Call, name: Value, make: Callable[[str], list[Value]]) -> li
     return found
 
 
-def _item(call: Call) -> None:
+def _item(call: CmdletCall) -> None:
     _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path))]))
 
 
-def _resolve(call: Call) -> None:
+def _resolve(call: CmdletCall) -> None:
     _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path), place=True)]))
 
 
-def _convert(call: Call) -> None:
+def _convert(call: CmdletCall) -> None:
     _for_names(call, lambda name: _existing(call, name, lambda path: [os.path.normpath(path)]))
 
 
-def _hash(call: Call) -> None:
+def _hash(call: CmdletCall) -> None:
     _for_names(call, lambda name: _existing(call, name, lambda path: [Table({"path": path}, whole=False)]))
 
 
-def _content(call: Call) -> None:
+def _content(call: CmdletCall) -> None:
     def read(path: str) -> list[Value]:
         if call.values.keys() & {"asbytestream", "delimiter", "readcount", "tail", "totalcount"}:
             return [UNKNOWN]
@@ -158,7 +158,7 @@ def _content(call: Call) -> None:
     _for_names(call, lambda name: _existing(call, name, read))
 
 
-def _test(call: Call) -> None:
+def _test(call: CmdletCall) -> None:
     sim, kind = call.session.sim, call.text("pathtype").lower()
 
     def test(name: Value) -> list[Value]:
@@ -173,7 +173,7 @@ def _test(call: Call) -> None:
         call.emit(False)
 
 
-def _join(call: Call) -> None:
+def _join(call: CmdletCall) -> None:
     children = [
         text(child) for value in (call.get("childpath"), call.get("more"), *call.rest) for child in items(value)
     ]
@@ -187,7 +187,7 @@ def _join(call: Call) -> None:
     call.emit(call.session.map(given(call), join))
 
 
-def _split(call: Call) -> None:
+def _split(call: CmdletCall) -> None:
     def split(name: Value) -> list[Value]:
         path = text(name).rstrip("\\/")
         cut = max(path.rfind("/"), path.rfind("\\"))
@@ -201,7 +201,7 @@ def _split(call: Call) -> None:
     call.emit(call.session.map(given(call), split))
 
 
-def _search(call: Call) -> None:
+def _search(call: CmdletCall) -> None:
     """Select-String, of which only the files that match are worked out."""
     patterns = [re.escape(text(one)) if call.has("simplematch") else text(one) for one in possible(call.get("pattern"))]
     compiled = pattern_of("|".join(patterns), case=call.has("casesensitive"))
@@ -223,8 +223,8 @@ def _search(call: Call) -> None:
     call.emit(answer(sure or (None if found else False)) if call.has("quiet") else found)
 
 
-def _looking(run: Callable[[Call], None], signature: str) -> Cmdlet:
-    return Cmdlet(run, signature, Reach.OUTPUT, takes_paths=True)
+def _looking(run: Callable[[CmdletCall], None], signature: str) -> Cmdlet:
+    return Cmdlet(run, signature, Impact.OUTPUT, takes_paths=True)
 
 
 CMDLETS = {
@@ -249,6 +249,6 @@ CMDLETS = {
         _search,
         "Pattern=0 Path=1 LiteralPath|PSPath|LP= InputObject= Raw SimpleMatch CaseSensitive Quiet List NoEmphasis"
         " Include= Exclude= NotMatch AllMatches Encoding= Context= Culture=",
-        Reach.OUTPUT,
+        Impact.OUTPUT,
     ),
 }

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.powershell import members
-from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.readers import unknown
 from handrail.effects.powershell.operators import apply
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import Sink, emit
 from handrail.effects.powershell.values import (
     Item,
@@ -34,7 +34,7 @@ _TESTS = ["eq", "ne", "gt", "ge", "lt", "le", *_NEGATABLE, *("not" + name for na
 _OPERATORS = ["is", "isnot", *(case + name for name in _TESTS for case in ("", "c", "i"))]
 
 
-def _for_each(call: Call) -> None:
+def _for_each(call: CmdletCall) -> None:
     session = call.session
     given = [*items(call.get("process")), *call.rest, *items(call.get("parallel"))]
     blocks = [block for block in given if isinstance(block, Block)]
@@ -56,13 +56,13 @@ def _for_each(call: Call) -> None:
         session.run_on(last, None, call.out)
 
 
-def _property(call: Call, subject: Value, name: Value) -> Value:
+def _property(call: CmdletCall, subject: Value, name: Value) -> Value:
     if isinstance(name, Block):
         return collected(call.session.output_of(name, subject))
     return members.property_of(call.session, subject, text(name).lower()) if isinstance(name, str) else UNKNOWN
 
 
-def _where(call: Call) -> None:
+def _where(call: CmdletCall) -> None:
     operator = next((name for name in _OPERATORS if name in call.values), None)
 
     def holds(subject: Value) -> bool | None:
@@ -75,7 +75,7 @@ def _where(call: Call) -> None:
     )
 
 
-def _select(call: Call) -> None:
+def _select(call: CmdletCall) -> None:
     values = call.inputs()
     counts = {name: integer(call.get(name)) for name in ("skip", "skiplast", "first", "last") if name in call.values}
     if "index" in call.values or (counts and (vague(values) or None in counts.values() or len(counts) > 2)):
@@ -93,7 +93,7 @@ def _select(call: Call) -> None:
     call.emit(_distinct(values) if call.has("unique") else values)
 
 
-def _picked(call: Call, subject: Value) -> Value:
+def _picked(call: CmdletCall, subject: Value) -> Value:
     picked = Table()
     for column in items(call.get("property")):
         name = source = column
@@ -108,7 +108,7 @@ def _distinct(values: list[Value]) -> list[Value]:
     return list({text(value) if known(text(value)) else id(value): value for value in values}.values())
 
 
-def _sort(call: Call) -> None:
+def _sort(call: CmdletCall) -> None:
     """Where the order cannot be told, any item may be at any place, so that none is taken to be the first."""
     values, names = call.inputs(), items(call.get("property"))
     keys = [_key(_property(call, value, names[0]) if names else value) for value in values]
@@ -125,22 +125,22 @@ def _key(value: Value) -> tuple[float, str] | None:
     return (0, text(value).lower()) if isinstance(value, str | Item) and known(text(value)) else None
 
 
-def _measure(call: Call) -> None:
+def _measure(call: CmdletCall) -> None:
     call.emit(Table({"count": UNKNOWN if vague(call.inputs()) else len(call.inputs())}, whole=False))
 
 
-def _group(call: Call) -> None:
+def _group(call: CmdletCall) -> None:
     """Which items fall together is not worked out: there may be a group with any of them."""
-    unknown(Call(call.session, call.name, call.values, call.rest, call.piped, None))
+    unknown(CmdletCall(call.session, call.name, call.values, call.rest, call.piped, None))
     group: list[Value] = list(map(maybe, possible(call.inputs())))
     call.emit(UNKNOWN if call.has("ashashtable") else maybe(Table({"group": group}, whole=False)))
 
 
-def _echo(call: Call) -> None:
+def _echo(call: CmdletCall) -> None:
     call.emit([one for value in (call.inputs(), *call.rest) for one in items(value)])
 
 
-def _as_text(call: Call) -> None:
+def _as_text(call: CmdletCall) -> None:
     call.emit(written(call.inputs()))
 
 
@@ -148,21 +148,21 @@ CMDLETS = {
     "ForEach-Object % foreach": Cmdlet(
         _for_each,
         "Process|MemberName=0 Begin= End= InputObject= ArgumentList|Args= Parallel= ThrottleLimit= ...",
-        Reach.OUTPUT,
+        Impact.OUTPUT,
     ),
     "Where-Object ? where": Cmdlet(
-        _where, "Property|FilterScript=0 Value=1 InputObject= Not " + " ".join(_OPERATORS), Reach.OUTPUT
+        _where, "Property|FilterScript=0 Value=1 InputObject= Not " + " ".join(_OPERATORS), Impact.OUTPUT
     ),
     "Select-Object select": Cmdlet(
         _select,
         "Property=0 InputObject= ExcludeProperty= ExpandProperty= Unique Last= First= Skip= SkipLast= Wait Index=",
-        Reach.OUTPUT,
+        Impact.OUTPUT,
     ),
     "Sort-Object sort": Cmdlet(
-        _sort, "Property=0 InputObject= Stable Descending Unique Top= Bottom= Culture= CaseSensitive", Reach.OUTPUT
+        _sort, "Property=0 InputObject= Stable Descending Unique Top= Bottom= Culture= CaseSensitive", Impact.OUTPUT
     ),
-    "Measure-Object measure": Cmdlet(_measure, reach=Reach.OUTPUT),
-    "Group-Object group": Cmdlet(_group, "Property=0 InputObject= NoElement AsHashTable AsString", Reach.OUTPUT),
-    "Write-Output echo write": Cmdlet(_echo, "InputObject=0 NoEnumerate ...", Reach.OUTPUT),
-    "Out-String": Cmdlet(_as_text, "InputObject= Width=", Reach.OUTPUT),
+    "Measure-Object measure": Cmdlet(_measure, reach=Impact.OUTPUT),
+    "Group-Object group": Cmdlet(_group, "Property=0 InputObject= NoElement AsHashTable AsString", Impact.OUTPUT),
+    "Write-Output echo write": Cmdlet(_echo, "InputObject=0 NoEnumerate ...", Impact.OUTPUT),
+    "Out-String": Cmdlet(_as_text, "InputObject= Width=", Impact.OUTPUT),
 }

@@ -5,9 +5,9 @@ from __future__ import annotations
 from datetime import datetime
 
 from handrail.effects.command import UNKNOWN
-from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.dotnet import stand_in
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.values import Table, items, maybe
 from handrail.syntax.powershell.tree import Block
 
@@ -32,7 +32,7 @@ _READING = """
 """
 
 
-def unknown(call: Call) -> None:
+def unknown(call: CmdletCall) -> None:
     """A script block among the arguments, such as a column's, may run on anything."""
     for argument in (one for value in (*call.values.values(), *call.rest) for one in items(value)):
         for block in argument.entries.values() if isinstance(argument, Table) else [argument]:
@@ -42,15 +42,15 @@ def unknown(call: Call) -> None:
     call.emit(UNKNOWN)
 
 
-def _date(call: Call) -> None:
+def _date(call: CmdletCall) -> None:
     call.emit(UNKNOWN if call.values or call.rest else datetime.now())
 
 
-def _random(call: Call) -> None:
+def _random(call: CmdletCall) -> None:
     call.emit(UNKNOWN if call.values or call.rest or call.piped is not None else stand_in(call.session))
 
 
-def _command(call: Call) -> None:
+def _command(call: CmdletCall) -> None:
     name = call.get("name")
     plain = isinstance(name, str) and "*" not in name
     call.report(None)
@@ -58,11 +58,11 @@ def _command(call: Call) -> None:
 
 
 CMDLETS = {
-    _SILENT: Cmdlet(lambda _call: None, reach=Reach.OUTPUT),
-    _READING: Cmdlet(unknown, reach=Reach.OUTPUT),
-    "Get-Date": Cmdlet(_date, reach=Reach.OUTPUT),
-    "Get-Command gcm": Cmdlet(_command, "Name=0 ...", Reach.OUTPUT),
-    "Get-Random": Cmdlet(_random, reach=Reach.OUTPUT),
-    "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Reach.OUTPUT),
-    "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Reach.OUTPUT),
+    _SILENT: Cmdlet(lambda _call: None, reach=Impact.OUTPUT),
+    _READING: Cmdlet(unknown, reach=Impact.OUTPUT),
+    "Get-Date": Cmdlet(_date, reach=Impact.OUTPUT),
+    "Get-Command gcm": Cmdlet(_command, "Name=0 ...", Impact.OUTPUT),
+    "Get-Random": Cmdlet(_random, reach=Impact.OUTPUT),
+    "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Impact.OUTPUT),
+    "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Impact.OUTPUT),
 }

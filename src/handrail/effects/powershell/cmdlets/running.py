@@ -8,7 +8,7 @@ from handrail.effects import drives
 from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.arguments import Argument
 from handrail.effects.powershell.blocks import call_block, call_file
-from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.natives import CMD
 from handrail.effects.powershell.session import Sink
 from handrail.effects.powershell.values import Value, items, joined, possible, text
@@ -17,7 +17,7 @@ from handrail.syntax import cmd
 from handrail.syntax.powershell.tree import Block
 
 
-def _expression(call: Call) -> None:
+def _expression(call: CmdletCall) -> None:
     def run(source: Value, out: Sink) -> None:
         if script := call.session.parse(text(source)):
             call_block(call.session, script, [], out, scope=None)
@@ -25,7 +25,7 @@ def _expression(call: Call) -> None:
     call.session.each(call.inputs("command"), run, call.out)
 
 
-def _block(call: Call) -> None:
+def _block(call: CmdletCall) -> None:
     block = call.get("scriptblock")
     if isinstance(block, Block) and not call.values.keys() & {"computername", "session"}:
         arguments = [Argument(value) for value in items(call.get("argumentlist"))]
@@ -35,7 +35,7 @@ def _block(call: Call) -> None:
         call.emit(UNKNOWN)
 
 
-def _timed(call: Call) -> None:
+def _timed(call: CmdletCall) -> None:
     if isinstance(block := call.get("expression"), Block):
         call.session.run_on(block, None, None)
     else:
@@ -43,7 +43,7 @@ def _timed(call: Call) -> None:
     call.emit(UNKNOWN)
 
 
-def _module(call: Call) -> None:
+def _module(call: CmdletCall) -> None:
     for name in possible(call.get("name")):
         path = call.session.path(name)
         if path.lower().endswith((".psm1", ".ps1")) and drives.node(call.session.sim, path):
@@ -52,7 +52,7 @@ def _module(call: Call) -> None:
             call.session.sim.gap(f"the module {text(name)} is not followed")
 
 
-def _process(call: Call) -> None:
+def _process(call: CmdletCall) -> None:
     """Start-Process joins its arguments with spaces and quotes none of them."""
     session, name, line = call.session, call.text("filepath"), joined(" ", possible(call.get("argumentlist")))
     for redirect in ("redirectstandardoutput", "redirectstandarderror"):
@@ -67,7 +67,7 @@ def _process(call: Call) -> None:
     call.emit(UNKNOWN if call.has("passthru") else None)
 
 
-def _add_type(call: Call) -> None:
+def _add_type(call: CmdletCall) -> None:
     if "assemblyname" not in call.values:
         call.session.sim.gap("the code that Add-Type compiles is not followed")
 

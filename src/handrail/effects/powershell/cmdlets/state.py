@@ -7,14 +7,14 @@ import os
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell import dotnet
-from handrail.effects.powershell.cmdlets.call import Call, Cmdlet
+from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import expand
-from handrail.effects.powershell.reach import Reach
+from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import STACK, Leaving
 from handrail.effects.powershell.values import Item, Table, collected, either, items, text
 
 
-def _enter(call: Call, default: str = "~") -> bool | None:
+def _enter(call: CmdletCall, default: str = "~") -> bool | None:
     """With no path Set-Location goes to the home folder. With a null one it does too, or in older versions fails."""
     session, name = call.session, call.text("literalpath") or call.text("path") or default
     paths = [UNKNOWN] if name in ("-", "+") else expand(call, name)
@@ -33,13 +33,13 @@ def _enter(call: Call, default: str = "~") -> bool | None:
     return call.report(ok)
 
 
-def _push(call: Call) -> None:
+def _push(call: CmdletCall) -> None:
     session, before = call.session, call.session.cwd
     if _enter(call, ".") is not False:
         session.set(STACK, f"{text(session.get(STACK))}\0{before}")
 
 
-def _pop(call: Call) -> None:
+def _pop(call: CmdletCall) -> None:
     """With nothing pushed in this call, it may go back to where an earlier call was."""
     session = call.session
     rest, _, last = text(session.get(STACK)).rpartition("\0")
@@ -48,7 +48,7 @@ def _pop(call: Call) -> None:
     session.set(STACK, rest)
 
 
-def _set_variable(call: Call) -> None:
+def _set_variable(call: CmdletCall) -> None:
     scope = call.text("scope").lower()
     for name in items(call.get("name")):
         try:
@@ -58,12 +58,12 @@ def _set_variable(call: Call) -> None:
             call.report(False)
 
 
-def _alias(call: Call) -> None:
+def _alias(call: CmdletCall) -> None:
     call.session.aliases[call.text("name").lower()] = call.text("value")
     call.session.reaches.clear()
 
 
-def _new_object(call: Call) -> None:
+def _new_object(call: CmdletCall) -> None:
     name = call.text("typename").lower().removeprefix("system.")
     if name in ("psobject", "pscustomobject", "object"):
         call.emit(call.get("property") or Table(whole=False))
@@ -79,7 +79,7 @@ CMDLETS = {
     "Push-Location pushd": Cmdlet(_push, _LOCATION, takes_paths=True),
     "Pop-Location popd": Cmdlet(_pop),
     "Set-Variable sv set New-Variable nv Clear-Variable clv Remove-Variable rv": Cmdlet(
-        _set_variable, "Name=0 Value=1 Scope= Option= Description= Force PassThru", Reach.VARIABLES
+        _set_variable, "Name=0 Value=1 Scope= Option= Description= Force PassThru", Impact.VARIABLES
     ),
     "Set-Alias sal New-Alias nal": Cmdlet(_alias, "Name=0 Value=1 Scope= Option= Description= Force"),
     "New-Object": Cmdlet(_new_object, "TypeName=0 ArgumentList|Args=1 Property= ComObject= Strict"),

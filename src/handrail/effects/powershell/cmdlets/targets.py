@@ -6,20 +6,20 @@ import os
 import re
 import stat
 from collections.abc import Callable
-from contextlib import suppress
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.powershell.cmdlets.call import Call
+from handrail.effects.powershell.cmdlets.call import CmdletCall
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, items, possible, text, vague
 from handrail.effects.simulation import Simulation
+from handrail.log import tolerating
 
 _WILD = re.compile(r"[*?[]")
 _SETTINGS = re.compile(r"(env|variable|function|alias|hk\w+|registry|cert|wsman):+[\\/]?(.*)", re.IGNORECASE)
 
 
-def given(call: Call, default: Value = None) -> list[Value]:
+def given(call: CmdletCall, default: Value = None) -> list[Value]:
     """Return the names as they were given. One that is null or empty fails the whole command."""
     value = next((call.get(name) for name in ("literalpath", "path", "filepath") if name in call.values), None)
     names = items(default if value == "" else value) or items(default)
@@ -34,11 +34,11 @@ def setting(name: Value) -> tuple[str, str] | None:
     return (found[1].lower(), found[2].lower()) if found else None
 
 
-def is_wild(call: Call, name: Value) -> bool:
+def is_wild(call: CmdletCall, name: Value) -> bool:
     return "literalpath" not in call.values and not isinstance(name, Item) and bool(_WILD.search(text(name)))
 
 
-def expand(call: Call, name: Value) -> list[str]:
+def expand(call: CmdletCall, name: Value) -> list[str]:
     """Return the paths that one name stands for. A plain one is returned whether it exists or not."""
     sim, path = call.session.sim, call.session.path(name)
     if not is_wild(call, name):
@@ -54,7 +54,7 @@ def expand(call: Call, name: Value) -> list[str]:
     return [match for match in matches if call.has("force", "hidden") or not hidden(sim, match)]
 
 
-def for_each(call: Call, action: Callable[[str], object], *, filtered: bool = True) -> None:
+def for_each(call: CmdletCall, action: Callable[[str], object], *, filtered: bool = True) -> None:
     """Act on each path, allowing for those that may not be among them."""
 
     def one(name: Value, _out: object) -> None:
@@ -72,14 +72,14 @@ def for_each(call: Call, action: Callable[[str], object], *, filtered: bool = Tr
     call.session.each(given(call), one, None)
 
 
-def _change_setting(call: Call, drive: str, name: str) -> None:
+def _change_setting(call: CmdletCall, drive: str, name: str) -> None:
     if drive in ("env", "variable"):
         call.session.set(f"{drive}:{name}", call.get("value"))
     elif drive not in ("function", "alias"):
         call.session.sim.gap(f"{call.name} changes settings of the system")
 
 
-def chosen(call: Call, path: str, *, named: bool = False) -> bool:
+def chosen(call: CmdletCall, path: str, *, named: bool = False) -> bool:
     """Tell whether -Filter, -Include and -Exclude let a name through, or may. -Filter passes one that is `named`."""
     name, pattern = drives.name_of(path), "" if named else call.text("filter")
     if not known(name):
@@ -97,7 +97,7 @@ def hidden(sim: Simulation, path: str) -> bool:
     if not drives.WINDOWS:
         return drives.name_of(path).startswith(".")
     node = drives.node(sim, path, follow=False)
-    with suppress(OSError):
+    with tolerating(OSError, doing=f"looking at {path}"):
         attributes = getattr(os.lstat(node.source), "st_file_attributes", 0) if node and node.source else 0
         return bool(attributes & stat.FILE_ATTRIBUTE_HIDDEN)
     return False
