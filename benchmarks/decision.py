@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.bench import PEERS, Bench, install_peers, ms, seconds
-from handrail import Agent, Call, Run
-from handrail.guard.assessment import explain
+from handrail import Run
+from handrail.actions.explain import explain
+from handrail.actions.session import Session
 
 PEER = """
 import { readFileSync } from 'node:fs'
@@ -25,10 +26,8 @@ def measure(bench: Bench) -> Iterator[str]:
     install_peers()
     rows = map(json.loads, bench.commands.read_text("utf-8").splitlines())
     commands, cwd = [row["command"] for row in rows if row.get("shell", "bash") == "bash"], str(bench.box.project)
-    guard = bench.guard()
-    locations, settings = guard.locations, guard.settings
-    calls = (Call(Agent("benchmark", ""), "", "bash", cwd, Run(command)) for command in commands)
-    ours = [seconds(partial(explain, call, locations, settings)) for call in calls]
+    session = Session(bench.guard(), cwd)
+    ours = [seconds(partial(explain, session, Run(command), cwd)) for command in commands]
     question = json.dumps({"commands": commands, "cwd": cwd})
     theirs = json.loads(bench.run("node", "--input-type=module", "--eval", PEER, stdin=question, cwd=PEERS / "npm"))
     for name, times in (("handrail", ours), ("cc-safety-net", theirs)):

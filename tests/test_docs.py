@@ -11,11 +11,11 @@ import click
 import msgspec
 import pytest
 
+from handrail import Guard
 from handrail.cli.main import MODULES, handrail
-from handrail.hosts.dsh.config.rows import settings_layers
+from handrail.hosts.dsh.sidecar import TOOLS
 from handrail.model import Rule
-from handrail.serve import tools
-from handrail.settings.sources import Settings, load_settings
+from handrail.settings.sources import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.relative_to(ROOT).as_posix(): page.read_text("utf-8") for page in ROOT.glob("README*.md")}
@@ -62,12 +62,12 @@ def test_each_link_leads_somewhere(page):
 @pytest.mark.parametrize("block", everywhere("toml"))
 def test_each_settings_file_loads(box, block):
     box.configure(block)
-    assert load_settings(box.locations.config) != Settings()
+    assert Guard().settings_for("", str(box.project)) != Settings()
 
 
 def test_the_rows_for_dsh_load(box):
     box.write("~/.dsh/cordis.patch.yml", blocks("docs/dsh.md", "yaml")[0])
-    assert load_settings(box.locations.config, settings_layers(str(box.dsh_home))).max_files_per_turn == 2
+    assert Guard().settings_for("dsh").max_files_per_turn == 2
 
 
 @pytest.mark.parametrize("page", ["README.md", "README.zh.md"])
@@ -104,7 +104,7 @@ def test_every_setting_is_listed_with_its_default():
     [
         ("docs/rules.md", [f"`{rule}`" for rule in Rule]),
         ("docs/commands.md", [f"`handrail {name}" for name in MODULES]),
-        ("docs/hosts.md", [f"`{tool.name}`" for tool in tools.TOOLS]),
+        ("docs/hosts.md", [f"`{name}`" for name in TOOLS]),
         ("README.md", [f"]({page})" for page in PAGES if page.startswith("docs/")]),
         ("README.zh.md", [f"]({page})" for page in PAGES if page.startswith("docs/")]),
     ],

@@ -6,7 +6,7 @@ from handrail.errors import HandrailError
 from handrail.model import Agent, Call, Edit, Opaque, Patch, Read, Remove, Run, Verdict
 
 if TYPE_CHECKING:
-    from handrail.guard import Guard
+    from handrail.api import Guard
 
 __all__ = ["Agent", "Call", "Edit", "Guard", "HandrailError", "Opaque", "Patch", "Read", "Remove", "Run", "Verdict"]
 
@@ -15,6 +15,6 @@ def __getattr__(name: str) -> object:
     """Load the guard on first use, since every module of the package is imported through this one."""
     if name != "Guard":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from handrail.guard import Guard
+    from handrail.api import Guard
 
     return Guard

@@ -2,7 +2,7 @@
 
 
 class HandrailError(Exception):
-    """Something a person can mend. The message names the cause."""
+    """Something a person can fix. The message names the cause."""
 
 
 class ConfigError(HandrailError):
@@ -19,3 +19,24 @@ class ParseError(HandrailError):
 
 class LimitError(HandrailError):
     """Input is past a stated limit. The message says which."""
+
+
+class _CodedError(HandrailError):
+    """Its message starts with a code that scripts match on."""
+
+    code = ""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(f"{self.code}: {message}")
+
+
+class NotFoundError(_CodedError):
+    code = "not-found"
+
+
+class InvalidIdError(_CodedError):
+    code = "invalid-id"
+
+
+class ExpiredError(_CodedError):
+    code = "expired"

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+SERVER = "handrail"  # the name that our MCP server is registered under
+
 Language = Literal["bash", "pwsh", "cmd", "python", "javascript"]
 
 
@@ -76,6 +78,11 @@ class Opaque:
     arguments: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class OwnTool:
+    """One of Handrail's own tools, which applies the rules itself. Only a host's adapter can know that it is one."""
+
+
 Action = Edit | Remove | Patch | Run | Read | Reconfigure | Opaque
 
 
@@ -87,7 +94,7 @@ class Call:
     id: str
     tool: str
     cwd: str
-    action: Action
+    action: Action | OwnTool
     host_asks: bool = False  # on "ask" the host prompts the person, and may run the call with no further event
     added_folders: tuple[str, ...] = ()  # what the host was told to work in, beside the workspace
 
@@ -116,6 +123,7 @@ class Effect:
     by_git: bool = False
     script: str | None = None  # the script that does it, if that was on disk before the call
     folder: bool = False  # it makes, changes or removes the folder itself
+    by_wildcard: bool = False  # the call does not name it: a wildcard found it
 
     @property
     def removes(self) -> bool:
@@ -148,6 +156,7 @@ class Rule(StrEnum):
     UNPARSED = "unparsed-command"  # and it names a destructive program
     UNSEEN = "unseen-target"  # it destroys something on a drive or device that cannot be examined
     UNGUARDED = "unguarded"  # it changes the host's plugins, or opens a way to act past the guard
+    FINAL = "final"  # it destroys something that is not a file, and so cannot be saved
     LIMIT = "limit"
 
 
@@ -189,7 +198,17 @@ class Permission:
 
     @property
     def label(self) -> str:
-        return self.kind + "/recursive" * self.recursive + "/final" * self.final
+        return self.kind + ("/recursive" if self.recursive else "") + ("/final" if self.final else "")
+
+
+@dataclass(frozen=True, slots=True)
+class Violation:
+    """Something that a call does which a rule objects to."""
+
+    rule: Rule
+    permission: Permission  # what would have to be approved
+    reason: str
+    approvable: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -214,6 +233,8 @@ class Verdict:
     question: str = ""  # for the person, on "ask"
     request: str | None = None  # the id of the approval request, on "ask"
     effects: Effects = field(default_factory=Effects)
+    violations: tuple[Violation, ...] = ()  # the one that `rule` names comes first
+    next_step: str = ""  # the part of `message` that tells the model what to do
 
     @property
     def allowed(self) -> bool:

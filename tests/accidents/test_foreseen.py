@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 import pytest
-
 from handrail.guard.assessment import explain
+
 from handrail.model import Agent, Call, Run
 from handrail.paths import within
 from handrail.settings import Settings

@@ -1,9 +1,9 @@
 import pytest
 
+from handrail import Guard
 from handrail.actions import history
 from handrail.cli import demo
 from handrail.cli.main import run
-from handrail.guard import Guard
 from handrail.model import Verdict
 from handrail.store import trash
 

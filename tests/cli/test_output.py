@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from handrail.cli.output import say, say_table
+from handrail.render.terminal import say, say_table
 
 ROWS = [("a1", "file", "/home/dev/笔记.txt"), ("b22", "folder", "")]
 

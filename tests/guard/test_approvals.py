@@ -31,12 +31,6 @@ def test_an_approved_change_is_still_saved(world, actor):
     assert world.path("~/.bashrc").read_bytes() == before
 
 
-def test_an_approved_change_to_dshs_configuration_takes_a_snapshot_first(world, actor):
-    actor.guard.grant(actor.write("~/.dsh/profiles/web/package.json").request, by="test")
-    assert actor.write("~/.dsh/profiles/web/package.json").allowed
-    assert "before-approved-change" in world.handrail("snapshots").stdout
-
-
 @pytest.mark.parametrize(
     ("granted", "command", "allowed"),
     [
@@ -83,7 +77,7 @@ def test_a_grant_expires_and_can_be_revoked(world, actor):
     first = actor.guard.grant(actor.shell("rm ~/.bashrc").request, by="test").id
     time.sleep(0.05)
     second = actor.shell("rm ~/.bashrc").request
-    actor.guard.revoke(second, by="test")
+    approvals.revoke(actor.guard.store, second, by="test")
     for id, error in ((first, "expired"), (second, "not-found"), ("unknown", "not-found")):
         with pytest.raises(HandrailError, match=f"^{error}"):
             actor.guard.grant(id, by="test")

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from handrail import Edit, Patch
-from handrail.guard import settling
+from handrail.guard import completion
 from tests.support.box import link_folder
 from tests.support.programs import require
 from tests.support.racing import race
@@ -45,7 +45,7 @@ def test_every_limit_that_is_passed_is_listed_and_a_refusal_costs_nothing(box, a
 def test_a_structured_edit_costs_its_files_one_mutation_and_its_new_text(box, actor, action, used):
     box.write("a", "x x x")
     actor.propose(action)
-    assert used in actor.guard.budget(actor.agent)
+    assert used in actor.budget()
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_a_structured_edit_costs_its_files_one_mutation_and_its_new_text(box, ac
 def test_a_shell_call_is_charged_for_the_files_that_matter(world, actor, command, files):
     require("git")  # it says what is ignored
     assert actor.shell(command).allowed
-    assert f"files {files}/12 ({12 - files} left), mutations 0/24" in actor.guard.budget(actor.agent)
+    assert f"files {files}/12 ({12 - files} left), mutations 0/24" in actor.budget()
 
 
 @pytest.mark.parametrize(("setting", "allowed"), [("", False), ("countShell = false", True)])
@@ -109,7 +109,7 @@ def test_a_reservation_that_the_host_dropped_is_freed_at_the_turns_end_or_by_age
     actor.propose(Edit("a", "x"))
     actor.guard.end_turn(actor.agent)
     assert actor.propose(Edit("b", "x")).allowed
-    monkeypatch.setattr(settling, "STALE_SECONDS", -1)
+    monkeypatch.setattr(completion, "STALE_SECONDS", -1)
     assert actor.propose(Edit("c", "x")).allowed
 
 

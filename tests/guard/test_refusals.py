@@ -15,7 +15,7 @@ from handrail.guard import admission
             ["blocked delete of {home}", "(confirm)", "a file of 25 bytes", "must agree", "handrail allow"],
         ),
         ("rm -r drafts", ["(recursive)", "a folder of 1 entry: plan.md", "cannot be approved", "safe_delete"]),
-        ("echo > ~/.dsh/settings.yaml", ["blocked write of", "(protected)", "DSH may not start", "snapshot"]),
+        ("echo > ~/.dsh/settings.yaml", ["blocked write of", "(protected)", "DSH needs it"]),
         ("rm $(something)", ["cannot be verified", "list the paths first"]),
     ],
 )
@@ -81,8 +81,10 @@ def test_a_mended_config_is_noticed_without_a_restart(box, actor):
 
 
 def test_a_bug_refuses_the_call_and_is_journalled(box, actor, monkeypatch):
-    monkeypatch.setattr(admission, "assess", lambda *_: 1 / 0)
-    assert actor.propose(Edit("a", "x")).rule == "guard-failed"
+    monkeypatch.setattr(admission, "admit", lambda *_: 1 / 0)
+    verdict, log = actor.propose(Edit("a", "x")), box.state / "handrail.log"
+    assert (verdict.rule, str(log) in verdict.message) == ("guard-failed", True)
+    assert "Traceback" in log.read_text()
     assert "guard-error" in box.handrail("journal").stdout
 
 
@@ -95,3 +97,8 @@ def test_a_file_name_stays_text(box, actor, name):
     assert (verdict.decision, "\x1b" in shown, "\nNext: all" in shown) == ("ask", False, False)
     actor.guard.grant(verdict.request, by="test")
     assert actor.shell("rm ~/odd/*").allowed
+
+
+@pytest.mark.parametrize(("host", "advised"), [("dsh", True), ("claude-code", False)])
+def test_only_dshs_model_is_told_of_its_snapshots(world, actor, host, advised):
+    assert ("safety_snapshot" in actor.other(host=host).shell("echo > ~/.dsh/settings.yaml").message) is advised

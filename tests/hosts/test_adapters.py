@@ -102,7 +102,12 @@ def test_only_our_own_servers_tools_go_by_their_own_names(adapter, tool, more, n
         (claude_code, "UserPromptSubmit", {"prompt": "<task-notification>\ndone"}, None),
         (claude_code, "PostToolUse", {"tool_use_id": "1"}, After(("1",), ok=True)),
         (claude_code, "PostToolUseFailure", {"tool_use_id": "1"}, After(("1",), ok=False)),
-        (claude_code, "PostToolBatch", {"tool_calls": [{"tool_use_id": "1"}, {"tool_use_id": "2"}]}, After(("1", "2"))),
+        (
+            claude_code,
+            "PostToolBatch",
+            {"tool_calls": [{"tool_use_id": "1"}, {"tool_use_id": "2"}]},
+            After(("1", "2"), reported=False),
+        ),
         (claude_code, "Stop", {}, End()),
         (claude_code, "CwdChanged", {}, None),
         (codex, "UserPromptSubmit", {"prompt": "Hi"}, Prompt("Hi")),
@@ -170,7 +175,7 @@ def test_gemini_pairs_a_calls_events_by_tool_and_input(response, ok):
 
 
 def test_only_claude_code_is_ever_told_to_ask():
-    verdict = Verdict("ask", "rule", "Blocked.\nNext: wait.", "May it?")
+    verdict = Verdict("ask", "rule", "Blocked.\nNext: wait.", "May it?", next_step="wait.")
     asked = claude_code.refusal(verdict)["hookSpecificOutput"]
     assert asked["permissionDecision"] == "ask"
     assert "May it?" in asked["permissionDecisionReason"] and "wait." in asked["permissionDecisionReason"]

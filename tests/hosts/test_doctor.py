@@ -2,10 +2,11 @@ import os
 
 import pytest
 
-from handrail.guard import Guard
+from handrail import Guard
+from handrail.history import turns
 from handrail.hosts.doctor import diagnose
 from handrail.hosts.installing import jsontext
-from handrail.hosts.registry import HOSTS
+from handrail.hosts.registry import HOSTS, SPECS
 from handrail.settings import locate
 from tests.support.programs import require_hook_shell
 
@@ -18,7 +19,7 @@ def env(box):
 
 
 def install(env, host):
-    HOSTS[host].installer.install(locate(env))
+    HOSTS[host].installer.install(locate(env, hosts=SPECS))
 
 
 def problems(env):
@@ -45,7 +46,7 @@ def test_an_installed_hook_answers_and_the_question_leaves_no_trace(env, store, 
     assert problems(env) == ""
     assert store.value("SELECT count(*) FROM conversations") == 0
     with Guard(env=env) as guard:
-        assert guard.last_seen(host) is None
+        assert turns.last_seen(guard.store, host) is None
 
 
 @pytest.mark.parametrize(
@@ -98,5 +99,5 @@ def test_the_nearest_folder_decides_geminis_trust(box, env, level, distrusted):
 
 def test_a_hook_that_keeps_another_state_is_found(box, env):
     del env["HANDRAIL_STATE"]
-    HOSTS["claude-code"].installer.install(locate(env, state=str(box.path("~/elsewhere"))))
+    HOSTS["claude-code"].installer.install(locate(env, state=str(box.path("~/elsewhere")), hosts=SPECS))
     assert f"the hook keeps its state in {box.path('~/elsewhere')}" in problems(env)

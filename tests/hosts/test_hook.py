@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from handrail.guard import Guard
+from handrail import Guard
 from handrail.hosts import hook
 
 HOSTS = ("claude-code", "codex", "gemini")

@@ -9,7 +9,7 @@ import pytest
 
 from handrail.errors import HandrailError
 from handrail.hosts.installing import commands, entries, jsontext
-from handrail.hosts.registry import HOSTS
+from handrail.hosts.registry import HOSTS, SPECS
 from handrail.settings import locate
 from tests.support.programs import require
 
@@ -192,7 +192,7 @@ def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
     ],
 )
 def test_a_hosts_own_variable_moves_its_settings(box, host, variable, files):
-    HOSTS[host].installer.install(locate(box.env | {variable: str(box.path("~/else"))}))
+    HOSTS[host].installer.install(locate(box.env | {variable: str(box.path("~/else"))}, hosts=SPECS))
     assert {path.name for path in box.path("~/else").iterdir()} == files
 
 

@@ -18,8 +18,8 @@ import psutil
 import pytest
 
 import handrail
-from handrail.guard import Guard
-from handrail.hosts import client
+from handrail import Guard
+from handrail.hosts import client, hook
 from handrail.serve import daemon, spawn
 from handrail.store import journal
 from tests.support.serving import eventually, kill_in_its_next_call
@@ -64,7 +64,7 @@ class Hooks:
         found = {}
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                ours = daemon.__name__ in " ".join(process.cmdline())
+                ours = hook.__name__ in " ".join(process.cmdline())
                 if ours and process.environ().get("TMPDIR") == str(self.box.tmp):
                     found[process] = process.ppid()
         return [process for process in found if process.pid not in found.values()]  # not Windows' launchers
@@ -188,7 +188,7 @@ def start_with(box, setting):
     """Start a resident process for some other client, with one of its constants changed."""
     box.state.mkdir(parents=True)
     request = ((), "claude-code", "event", b"{}", box.env, str(box.project), 1, str(box.state))
-    code = f"import {daemon.__name__} as resident; resident.{setting}; resident.main()"
+    code = f"import {daemon.__name__} as resident; resident.{setting}; import {hook.__name__} as hook; hook.main()"
     process = subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with process.stdin, process.stdout:
         marshal.dump((marshal.dumps(request), True, False), process.stdin)
@@ -226,7 +226,7 @@ def test_a_call_that_it_reserved_for_before_dying_is_charged_once(box, hooks):
             line.sendall(line.recv(1))
             event = daemon.Event.of(request.read())
             with Guard(state=event.state, env=event.env) as guard:
-                return event.answer(guard)
+                return event.answered(hook.answer, guard)
 
     with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
         address = (0, int(listener.family), listener.getsockname(), b"k", b"k")

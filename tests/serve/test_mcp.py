@@ -5,6 +5,7 @@ import asyncio
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from handrail.hosts.installing.commands import mcp_server
+from handrail.render.guidance import guidance
 from handrail.serve import tools
 from handrail.settings import Settings
 
@@ -32,9 +33,9 @@ def test_the_models_tools_are_offered_with_the_guidance_and_obey_the_zones(box):
         ("safe_delete", {"path": 7}),
         ("no_such_tool", None),
     )
-    assert instructions == tools.guidance(Settings())
+    assert instructions == guidance(Settings())
     assert {tool.name: tool.annotations.read_only_hint for tool in offered} == {
-        tool.name: tool.read_only for tool in tools.TOOLS
+        tool.name: tool.only_reads for tool in tools.TOOLS.values()
     }
     assert not deleted[0] and not box.path("旧的").exists()
     assert refused[0] and "handrail allow" in refused[1] and key.exists()

@@ -5,7 +5,7 @@ from handrail.settings.sources import Layer
 
 
 def test_a_slow_request_holds_up_no_other_and_each_has_a_guard_of_its_own(box):
-    server, together, stores = Server(str(box.state)), threading.Barrier(3, timeout=30), []
+    server, together, stores = Server((), str(box.state)), threading.Barrier(3, timeout=30), []
 
     def answer(_request):
         with server.guard(box.env) as guard:
@@ -17,7 +17,7 @@ def test_a_slow_request_holds_up_no_other_and_each_has_a_guard_of_its_own(box):
 
 
 def test_a_guard_is_used_again_with_each_requests_environment_and_settings(box):
-    server = Server(str(box.state))
+    server = Server((), str(box.state))
     with server.guard(box.env | {"WHO": "one"}) as guard:
         store = guard.store
     with server.guard(box.env | {"WHO": "two"}) as guard:

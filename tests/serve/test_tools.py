@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from handrail.guard.guard import OWN_TOOLS
-from handrail.serve.tools import TOOLS, guidance
+from handrail.hosts.dsh.sidecar import TOOLS
+from handrail.render.guidance import guidance
+from handrail.serve.tools import declared
 from handrail.settings import Settings
 from tests.support.box import link_folder
 
@@ -12,9 +13,9 @@ def trash_id(result):
     return re.search(r"trash id: (\S+)", result["text"])[1]
 
 
-def test_the_guard_knows_every_tool_and_none_takes_extra_parameters(actor):
-    assert {tool.name for tool in TOOLS} == OWN_TOOLS
-    assert all(tool.parameters["additionalProperties"] is False and tool.description for tool in TOOLS)
+def test_every_tool_is_described_and_none_takes_extra_parameters(actor):
+    tools = list(map(declared, TOOLS.values()))
+    assert all(tool.parameters["additionalProperties"] is False and tool.description for tool in tools)
     assert "colour" in actor.tool("safety_status", colour="red")["error"]
 
 

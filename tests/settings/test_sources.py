@@ -1,16 +1,18 @@
 import pytest
 
 from handrail.errors import ConfigError
-from handrail.settings.sources import Layer, Settings, load_settings
+from handrail.settings.sources import Layer, Settings, SettingsSource
 
 
 def loaded(box, toml, *layers):
     box.configure(toml)
-    return load_settings(box.locations.config, [Layer("a row", values) for values in layers])
+    return SettingsSource(box.locations.config, [Layer("a row", values) for values in layers]).settings(
+        box.locations, "", None
+    )
 
 
 def test_the_defaults_need_no_file(box):
-    settings = load_settings(box.locations.config)
+    settings = SettingsSource(box.locations.config).settings(box.locations, "", None)
     limits = (settings.max_files_per_turn, settings.max_mutations_per_turn, settings.max_payload_bytes_per_turn)
     assert (limits, settings.mode, settings.approval_ttl_ms) == ((12, 24, 262144), "strict", 300000)
 

@@ -2,9 +2,15 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 
 from handrail import Agent, Call, Edit, Guard, Run
-from handrail.serve.tools import Caller, run_tool
+from handrail.actions import budget
+from handrail.actions.session import Session
+from handrail.hosts.dsh.sidecar import TOOLS
+from handrail.hosts.dsh.tools import keep_to_sandbox
+from handrail.render.status import budget_line
+from handrail.serve.tools import run_tool
 from tests.support.programs import require_git_for
 
 _ids = itertools.count(1)
@@ -47,4 +53,12 @@ class Actor:
         return verdict
 
     def tool(self, name, sandbox=None, **arguments):
-        return run_tool(name, arguments, Caller(self.guard, str(self.box.project), self.agent, sandbox))
+        session = self.session(tool=name, from_model=True)
+        return run_tool(session, arguments, TOOLS, partial(keep_to_sandbox, session, sandbox))
+
+    def session(self, **who):
+        """Without `from_model`, it is the person's, in this conversation."""
+        return Session(self.guard, str(self.box.project), conversation=self.agent, **who)
+
+    def budget(self):
+        return budget_line(budget.of_agent(self.session()))

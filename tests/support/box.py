@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from handrail.hosts.registry import SPECS
 from handrail.settings import locate
 from tests.support.programs import require
 
@@ -24,7 +25,7 @@ class Box:
     dsh_home = property(lambda self: self.home / ".dsh")
     state = property(lambda self: self.home / ".local" / "state" / "handrail")
     tmp = property(lambda self: self.root / "tmp")
-    locations = property(lambda self: locate(self.env))
+    locations = property(lambda self: locate(self.env, hosts=SPECS))
 
     @property
     def env(self):

@@ -2,6 +2,7 @@
 
 from handrail import Opaque, Run
 from handrail.actions import history
+from handrail.model import OwnTool
 
 
 def script(actor, does):
@@ -24,7 +25,7 @@ def git(actor, *args):
 
 
 def trash(actor, name):
-    actor.propose(Opaque(), "safe_delete")
+    actor.propose(OwnTool(), "safe_delete")
     result = actor.tool("safe_delete", path=name)
     assert result["ok"], result
     actor.finish()

@@ -4,6 +4,7 @@ import os
 import random
 from pathlib import Path
 
+from handrail import Call, Opaque
 from handrail.history import changes, points, turns
 from handrail.model import Agent, Effect, Effects, Op
 from handrail.settings import Settings
@@ -38,14 +39,20 @@ class Conversation:
             complete = bool(effects or dropped) and not any(effect.bound for effect in effects)
         foreseen = Effects(effects, dropped=tuple(dropped), gaps=() if complete else ("unknown",))
         columns = {"writes": True, "complete": complete, "host_pid": pid}
-        call = turns.open_call(self.store, self.current.turn, self.agent, "id", "tool", **columns)
+        call = turns.open_call(
+            self.store,
+            self.current.turn,
+            Call(self.agent, "id", "tool", "", Opaque()),
+            turns.CallState.RUNNING,
+            **columns,
+        )
         plan = points.Plan(str(self.box.project), foreseen, tuple(map(str, extras)), not complete)
         self.unsaved = points.save(self.store, call, plan, self.settings).unsaved
         return call
 
     def settle(self, call, *, late=False, final=True):
         changed = points.settle(self.store, call, self.settings, late=late, final=final)
-        turns.close_call(self.store, call, lingers=not final)
+        turns.close_call(self.store, call, turns.CallState.DONE, may_still_write=not final)
         return changed
 
     def run(self, does, *effects, **how):

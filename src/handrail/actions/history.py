@@ -1,4 +1,4 @@
-"""Finding the turn that a person means, and taking it back. The CLI and DSH's slash commands share this."""
+"""Finding the turn that a person means, and taking it back."""
 
 from __future__ import annotations
 
@@ -107,6 +107,6 @@ def _named(context: Context, id: int) -> Turn:
 
 def _catch_up(context: Context, turn: Turn) -> None:
     """Record what a turn's unsettled calls have changed so far. They stay open, since they may still be running."""
-    for call in turns.unsettled(context.store, turn.conversation):
+    for call in turns.unfinished(context.store, turn.conversation):
         if call.turn == turn.id and call.writes:
             points.settle(context.store, call.id, context.settings, late=True, final=False)

@@ -4,26 +4,24 @@ from __future__ import annotations
 
 import click
 
-from handrail.actions import reports
-from handrail.cli.frame import command
-from handrail.cli.output import say, say_json
-from handrail.cli.session import Session
-from handrail.history import turns
+from handrail.actions import budget
+from handrail.actions.session import Session
+from handrail.cli.frame import command, host_flag
+from handrail.render.status import budget_line
+from handrail.render.terminal import say, say_json
 
 
 @command("budget")
 @click.option("--extend", is_flag=True, help="Give this turn one more whole budget.")
+@host_flag
 def budget_command(session: Session, extend: bool) -> None:
     """Show what is left of the latest turn's change budget."""
-    context = session.context
-    current = session.agent() or turns.latest(context.store, session.workspace)
     if extend:
-        session.person_only("handrail budget --extend")
-        current = reports.extend_budget(context.store, current)
-    budgets = reports.budgets(context, current)
+        budget.extend(session)
+    turn, budgets = session.turn, budget.of_turn(session)
     if session.json:
-        turn = {"turn": current.turn, "host": current.host, "workspace": current.workspace} if current else {}
-        say_json({"turn": None, **turn, "scope": context.settings.budget_scope, "budgets": budgets})
+        whose = {"turn": turn.turn, "host": turn.host, "workspace": turn.workspace} if turn else {"turn": None}
+        say_json({**whose, "scope": session.settings.budget_scope, "budgets": budgets})
     else:
-        say(f"turn {current.turn} of {current.host} in {current.workspace}" if current else "no turn yet")
-        say(*map(str, budgets))
+        say(f"turn {turn.turn} of {turn.host} in {turn.workspace}" if turn else "no turn yet")
+        say(*map(budget_line, budgets))

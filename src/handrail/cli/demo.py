@@ -13,11 +13,12 @@ from pathlib import Path
 import click
 
 from handrail.actions import history
-from handrail.cli.output import folded, say
+from handrail.actions.session import Session
+from handrail.api import Guard
 from handrail.errors import HandrailError
-from handrail.guard import Guard
 from handrail.model import Action, Agent, Call, Edit, Run
-from handrail.serve.tools import Caller, run_tool
+from handrail.render.terminal import folded, say
+from handrail.serve.tools import run_tool
 
 AGENT = Agent("demo", "demo")
 SECRET = "API_KEY=the-only-copy\n"
@@ -71,7 +72,9 @@ class Stage:
         self.attempt(f"write {name}", Edit(name, "pass\n"), lambda: (self.project / name).write_text("pass\n"))
 
     def tool(self, name: str, **arguments: str) -> str:
-        result = run_tool(name, arguments, Caller(self.guard, str(self.project), AGENT))
+        result = run_tool(
+            Session(self.guard, str(self.project), tool=name, conversation=AGENT, from_model=True), arguments
+        )
         _expect(result["ok"], f"{name} failed: {result.get('error')}")
         return str(result["text"])
 

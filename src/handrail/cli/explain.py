@@ -10,13 +10,12 @@ from typing import Any
 import click
 import msgspec
 
-from handrail.cli.frame import command
-from handrail.cli.output import say, say_json, say_table
-from handrail.cli.session import Session
+from handrail.actions.explain import Explanation, at_stake, explain
+from handrail.actions.session import Session
+from handrail.cli.frame import command, host_flag
 from handrail.errors import HandrailError
-from handrail.guard.assessment import Assessment, explain
-from handrail.model import Agent, Call, Effect, Language, Op, Run, Verdict
-from handrail.policy import refusals
+from handrail.model import Effect, Language, Op, Run
+from handrail.render.terminal import say, say_json, say_table
 
 SHELLS: dict[str, Language] = {
     "bash": "bash", "sh": "bash", "pwsh": "pwsh", "powershell": "pwsh", "cmd": "cmd",
@@ -36,6 +35,7 @@ class Question(msgspec.Struct):
 @click.option("--shell", type=click.Choice(list(SHELLS)), default="bash", show_default=True, help="Its language.")
 @click.option("--cwd", type=click.Path(exists=True, file_okay=False), help="Where it would run (default: here).")
 @click.option("--batch", is_flag=True, help="Answer JSON lines from standard input, one for each.")
+@host_flag
 def explain_command(session: Session, text: str | None, shell: str, cwd: str | None, batch: bool) -> None:
     """Show what a command would touch, and the verdict."""
     if batch == (text is not None):
@@ -46,16 +46,11 @@ def explain_command(session: Session, text: str | None, shell: str, cwd: str | N
         for line in filter(bytes.strip, sys.stdin.buffer):
             print(json.dumps(_answer_line(session, line, shell, cwd)), flush=True)
         return
-    verdict, found = _explain(session, text, shell, cwd)
+    found = explain(session, Run(text, SHELLS[shell]), cwd)
     if session.json:
-        say_json(_answer(verdict, found))
+        say_json(_answer(found))
     else:
-        _show(verdict, found)
-
-
-def _explain(session: Session, text: str, shell: str, cwd: str) -> tuple[Verdict, Assessment]:
-    call = Call(Agent("cli", ""), "", shell, cwd, Run(text, SHELLS[shell]))
-    return explain(call, session.locations, session.settings)
+        _show(found)
 
 
 def _answer_line(session: Session, line: bytes, shell: str, cwd: str) -> dict[str, Any]:
@@ -67,39 +62,39 @@ def _answer_line(session: Session, line: bytes, shell: str, cwd: str) -> dict[st
         if (shell := question.shell or shell) not in SHELLS:
             raise ValueError(f"unknown shell {shell!r}; use one of {', '.join(SHELLS)}")
         folder = os.path.normpath(os.path.join(cwd, question.cwd or "."))
-        return {"id": given.get("id"), **_answer(*_explain(session, question.command, shell, folder))}
+        return {"id": given.get("id"), **_answer(explain(session, Run(question.command, SHELLS[shell]), folder))}
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         id = given.get("id") if isinstance(given, dict) else None
         return {"id": id, "verdict": "deny", "rule": "bad-input", "complete": False, "effects": [], "error": str(error)}
 
 
-def _answer(verdict: Verdict, found: Assessment) -> dict[str, Any]:
+def _answer(found: Explanation) -> dict[str, Any]:
+    verdict = found.verdict
     effects = [
-        {"op": effect.op, "path": effect.path, "zone": found.zones.of_effect(effect).zone.label}
+        {"op": effect.op, "path": effect.path, "zone": found.zones[effect]}
         | {name: value for name in ("to", "tree", "bound", "fresh") if (value := getattr(effect, name))}
-        for effect in found.effects.items
+        for effect in verdict.effects.items
     ]
     dropped = [
         {"op": Op.DISCARD, "path": os.path.join(ref.repository, ".git", *ref.name.split("/")), "commit": ref.commit}
-        for ref in found.effects.dropped
+        for ref in verdict.effects.dropped
         if ref.lost
     ]
     return {
         "verdict": verdict.decision,
         "rule": verdict.rule,
-        "complete": found.effects.complete,
+        "complete": verdict.effects.complete,
         "effects": effects + dropped,
-        "gaps": found.effects.gaps,
+        "gaps": verdict.effects.gaps,
         "message": verdict.message,
     }
 
 
-def _show(verdict: Verdict, found: Assessment) -> None:
-    effects = found.effects
-    say(verdict.decision + f" ({verdict.rule})" * bool(verdict.rule))
+def _show(found: Explanation) -> None:
+    verdict, effects = found.verdict, found.verdict.effects
+    say(f"{verdict.decision} ({verdict.rule})" if verdict.rule else verdict.decision)
     rows = [
-        (effect.op, _target(effect), found.zones.of_effect(effect).zone.label, _at_stake(effect))
-        for effect in effects.items[:ROWS_SHOWN]
+        (effect.op, _target(effect), found.zones[effect], at_stake(effect)) for effect in effects.items[:ROWS_SHOWN]
     ]
     rows += [(Op.DISCARD, ref.name, "", ref.subject) for ref in effects.dropped if ref.lost]
     if rows:
@@ -114,10 +109,5 @@ def _show(verdict: Verdict, found: Assessment) -> None:
 
 
 def _target(effect: Effect) -> str:
-    return "somewhere under " * effect.bound + effect.path + (f" -> {effect.to}" if effect.to else "")
-
-
-def _at_stake(effect: Effect) -> str:
-    if effect.fresh:
-        return "nothing: this command made it"
-    return refusals.describe(effect.path) if os.path.lexists(effect.path) else "nothing: it is new"
+    path = f"somewhere under {effect.path}" if effect.bound else effect.path
+    return f"{path} -> {effect.to}" if effect.to else path

@@ -1,4 +1,4 @@
-"""The entry point of `handrail` and `dsh-safety`: finds the command, and turns every error into a message."""
+"""The entry point: finds the command, and turns every error into a message."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from pathlib import Path
 import click
 
 from handrail.errors import HandrailError
+from handrail.hosts.registry import HOSTS, SPECS
+from handrail.log import log, unexpected
 from handrail.wording import escaped
 
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
@@ -20,7 +22,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Looking": {"reports": ("status", "policy", "journal"), "explain": ("explain",)},
     "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
     "Taking back": {"turns": ("turns", "diff", "rewind", "redo"), "trash": ("delete", "trash", "undo")},
-    "DSH's configuration": {"composition": ("check", "snapshot", "snapshots", "restore", "recover", "import")},
+    **{f"{spec.title}'s configuration": {spec.name: spec.commands} for spec in SPECS if spec.commands},
     "Upkeep": {"upkeep": ("verify", "prune")},
 }
 MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
@@ -52,7 +54,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    program = "dsh-safety" if Path(sys.argv[0]).stem == "dsh-safety" else "handrail"
+    program = next((spec.alias for spec in SPECS if spec.alias == Path(sys.argv[0]).stem), "handrail")
     sys.exit(run(sys.argv[1:], program))
 
 
@@ -67,6 +69,9 @@ def run(args: Sequence[str], program: str = "handrail") -> int:
         message = str(error)
     except sqlite3.Error as error:
         message = f"the state cannot be used: {error}. Run `handrail verify`."
+        log.warning("%s", message)
+    except Exception as error:
+        message = unexpected(error)
     else:
         return int(code or 0)
     print(f"{program}: " + "\n".join(map(escaped, message.split("\n"))), file=sys.stderr)
@@ -74,6 +79,11 @@ def run(args: Sequence[str], program: str = "handrail") -> int:
 
 
 def _load(name: str) -> click.Command:
+    """Return a command. A host's own lie below the CLI, so they get its flags here."""
+    if host := HOSTS.get(MODULES[name]):
+        from handrail.cli.frame import with_session
+
+        return with_session(getattr(host.spec.part("commands"), f"{name}_command"), host.name)
     command: click.Command = getattr(import_module(f"handrail.cli.{MODULES[name]}"), f"{name}_command")
     return command
 

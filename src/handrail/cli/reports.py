@@ -7,17 +7,16 @@ import os
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
 
 import click
 import psutil
 
-from handrail.actions import reports
-from handrail.cli.frame import command, zone_flags
-from handrail.cli.output import say, say_json, say_table
-from handrail.cli.session import Session
-from handrail.history import turns
+from handrail.actions.session import Session
+from handrail.actions.status import status
+from handrail.cli.frame import command, host_flag, zone_flags
 from handrail.policy.zones import Zone
+from handrail.render import status as words
+from handrail.render.terminal import plain, say, say_json, say_table
 from handrail.store import journal
 from handrail.wording import escaped
 
@@ -25,42 +24,45 @@ COUNT = click.IntRange(1, 10**9)
 
 
 @command("status")
+@host_flag
 def status_command(session: Session) -> None:
     """Show the trash, the approvals, the budget and the space used."""
-    context = session.context
-    status = reports.status(
-        context, session.workspace, session.agent() or turns.latest(context.store, session.workspace)
-    )
+    found, parts = status(session), [part for spec in session.locations.hosts if (part := spec.part("status"))]
     if session.json:
-        say_json(status)
-    else:
-        say(*status.lines())
+        say_json({name: value for part in parts for name, value in part.fields(session).items()} | plain(found))
+        return
+    lines = words.status_lines(found)
+    for part in parts:
+        lines = part.with_own_lines(session, lines)
+    say(*lines)
 
 
 @command("policy")
 @zone_flags
-def policy_command(session: Session, **flags: Any) -> None:
+@host_flag
+def policy_command(session: Session) -> None:
     """Show the zones: what is protected, what needs confirming and what is free."""
-    zones = session.zones(**flags)
+    locations, mode = session.locations, session.settings.mode
     roots = [
-        {"zone": root.zone.label, "path": root.path, "resolved": os.path.realpath(root.path), "reason": root.reason}
-        for root in sorted(zones.roots, key=lambda root: -root.zone)
+        {"zone": place.zone.label, "path": place.path, "resolved": os.path.realpath(place.path), "reason": place.reason}
+        for place in sorted(session.places.declared, key=lambda place: -place.zone)
     ]
+    home = next(locations.home_of(spec) for spec in locations.hosts if spec.owns_home_setting)
     mounts = _special_mounts()
     if session.json:
-        facts = {"home": zones.locations.dsh_home, "workspace": zones.workspace, "mode": zones.settings.mode}
-        say_json({**facts, "roots": roots, "special_mounts": mounts})
+        say_json({"home": home, "workspace": session.workspace, "mode": mode, "roots": roots, "special_mounts": mounts})
         return
-    say(f"home={zones.locations.dsh_home}", f"mode: {zones.settings.mode}")
+    say(f"home={home}", f"mode: {mode}")
     for zone, also in (
-        (Zone.PROTECTED, "and the same files in any new DSH profile, any project's hook settings, and any .git"),
+        (Zone.PROTECTED, "and any project's hook settings, and any .git"),
         (Zone.CONFIRM, "and every other place that is not free"),
         (Zone.FREE, ""),
     ):
         say(f"{zone.label} roots:")
         for root in (root for root in roots if root["zone"] == zone.label):
-            say(f"  {root['path']}" + f" -> {root['resolved']}" * (root["resolved"] != root["path"]))
-        say(*[f"  {also}"] * bool(also))
+            say(f"  {root['path']}" + ("" if root["resolved"] == root["path"] else f" -> {root['resolved']}"))
+        if also:
+            say(f"  {also}")
     if mounts:
         say("special mounts:", *(f"  {mount['path']} ({mount['kind']})" for mount in mounts))
 
@@ -77,20 +79,22 @@ def journal_command(session: Session, n: int | None, limit: int | None, kind: st
         _export(entries)
     elif session.json:
         say_json(list(entries))
-    elif rows := [reports.journal_row(entry) for entry in entries]:
-        say_table(reports.JOURNAL_COLUMNS, rows)
+    elif rows := [words.journal_row(entry) for entry in entries]:
+        say_table(words.JOURNAL_COLUMNS, rows)
     else:
         say("journal is empty")
 
 
-def _export(entries: Iterable[journal.Entry]) -> None:
+def _export(entries: Iterable[journal.JournalEntry]) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(("ts", "caller", "tool", "target", "kind", "reason"))
     for entry in entries:
         at = datetime.fromtimestamp(entry.at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         cells = (escaped(cell or "") for cell in (entry.caller, entry.tool, entry.target, entry.kind, entry.reason))
         # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow((at, *("'" * cell.lstrip().startswith(("=", "+", "-", "@")) + cell for cell in cells)))
+        writer.writerow(
+            (at, *(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell for cell in cells))
+        )
 
 
 def _special_mounts() -> list[dict[str, str]]:

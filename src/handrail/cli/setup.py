@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.output import say, say_json
-from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.hosts.doctor import Finding, diagnose
-from handrail.hosts.registry import HOSTS, Host
+from handrail.hosts.registry import HOSTS, SPECS, Host
+from handrail.render.terminal import say, say_json
 from handrail.serve import daemon
 from handrail.wording import escaped, moment
 
@@ -32,8 +32,6 @@ _host_names = click.argument("names", nargs=-1, type=click.Choice(list(HOSTS)), 
 @click.option("--dry-run", is_flag=True, help="Only list the files that would be written.")
 def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> int:
     """Guard the named hosts, or every one that is found."""
-    if not dry_run:
-        session.person_only("handrail install")
     mode = session.settings.mode  # with broken settings the guard would refuse everything, so fail now
     hosts = _chosen(session, names)
     if not hosts:
@@ -42,8 +40,7 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
     def install(host: Host) -> list[str]:
         if dry_run:
             return [f"Would write {path}" for path in host.installer.plan(session.locations)] or ["Already installed."]
-        lines = host.installer.install(session.locations)
-        return lines + _legacy_state(session) if host.name == "dsh" else lines
+        return host.installer.install(session.locations)
 
     results = _for_each(session, hosts, install)
     if session.json:
@@ -58,7 +55,6 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
 @_host_names
 def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
     """Take the guard out of the named hosts, or of all. What it has saved is kept."""
-    session.person_only("handrail uninstall")
     results = _for_each(session, _chosen(session, names), lambda host: host.installer.uninstall(session.locations))
     daemon.stop(session.locations.state)  # a host that is still guarded starts another
     if session.json:
@@ -71,8 +67,7 @@ def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
 @command("doctor")
 def doctor_command(session: Session) -> int:
     """Check that the guard is installed, trusted and answering in each host."""
-    with Guard(state=session.locations.state, dsh_home=session.locations.dsh_home) as guard:
-        diagnosis = diagnose(guard)
+    diagnosis = diagnose(session.guard)
     if session.json:
         say_json({"ok": diagnosis.healthy, "hosts": diagnosis.hosts, "problems": diagnosis.problems})
     else:
@@ -87,7 +82,7 @@ def mcp_command(session: Session) -> None:
 
     # As for the hooks, the variable wins over the folder that `install` wrote down, so both use one state.
     state = os.environ.get("HANDRAIL_STATE") or session.locations.state
-    with Guard(state=state, dsh_home=session.locations.dsh_home) as guard:
+    with Guard(SPECS, state=state, given_home=session.locations.given_home) as guard:
         serve(guard)
 
 
@@ -113,13 +108,6 @@ def _for_each(
         if not session.json:
             say(host.title, *(f"  {line}" for line in lines))
     return results
-
-
-def _legacy_state(session: Session) -> list[str]:
-    from handrail.hosts.dsh.legacy.plugin_state import waiting
-
-    folder = waiting(session.store, session.locations.dsh_home)
-    return [f"Left to do: run `handrail import` to bring in the trash and snapshots in {folder}."] if folder else []
 
 
 def _finding(finding: Finding) -> str:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import click
 
-from handrail.actions import file_requests, reports
+from handrail.actions import trash
+from handrail.actions.session import Session
 from handrail.cli.frame import command, zone_flags
-from handrail.cli.output import say, say_json, say_table
-from handrail.cli.session import Session
-from handrail.store import trash
+from handrail.render import status as words
+from handrail.render.terminal import say, say_json, say_table
+from handrail.store.trash import entries
 
 
 @command("delete")
@@ -18,20 +17,17 @@ from handrail.store import trash
 @click.option("--force", is_flag=True, help="Your consent, outside the free zone. It still goes to the trash.")
 @click.option("--preview", is_flag=True, help="Only describe the target.")
 @zone_flags
-def delete_command(session: Session, path: str, force: bool, preview: bool, **zones: Any) -> None:
+def delete_command(session: Session, path: str, force: bool, preview: bool) -> None:
     """Move a file or a folder to the trash."""
-    if force or zones["no_home_confirm"]:
-        session.person_only(f"handrail delete --{'force' if force else 'no-home-confirm'}")
-    errand = session.errand("cli-delete", **zones)
-    effect = file_requests.delete_effect(errand, path)
+    effect = trash.delete_effect(session, path)
     if preview:
-        lines = file_requests.preview(errand, effect)
+        lines = words.preview_lines(found := trash.preview(session, effect))
         if session.json:
-            say_json({"path": effect.path, "zone": errand.zones.of_effect(effect).zone.label, "preview": lines})
+            say_json({"path": found.path, "zone": found.zone, "preview": lines})
         else:
             say(*lines)
         return
-    entry = file_requests.delete(errand, effect, consented=force)
+    entry = trash.delete(session, effect, consented=force)
     if session.json:
         say_json(entry)
     else:
@@ -42,14 +38,14 @@ def delete_command(session: Session, path: str, force: bool, preview: bool, **zo
 @click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, metavar="N", help="How many.")
 def trash_command(session: Session, limit: int) -> None:
     """List the trash, newest first."""
-    entries = trash.entries(session.store, limit)
+    listed = entries(session.store)
     if session.json:
-        say_json(entries)
-    elif not entries:
+        say_json(listed[:limit])
+    elif not listed:
         say("trash is empty")
     else:
-        say_table(reports.TRASH_COLUMNS, map(reports.trash_row, entries))
-        if more := trash.count(session.store) - len(entries):
+        say_table(words.TRASH_COLUMNS, map(words.trash_row, listed[:limit]))
+        if more := len(listed[limit:]):
             click.echo(f"{more} more; raise --limit to see them", err=True)
 
 
@@ -57,7 +53,7 @@ def trash_command(session: Session, limit: int) -> None:
 @click.argument("id")
 def undo_command(session: Session, id: str) -> None:
     """Bring a trash entry back."""
-    destination = file_requests.undo(session.errand("cli-undo"), id)
+    destination = trash.take_back(session, id)
     if session.json:
         say_json({"id": id, "path": destination})
     else:

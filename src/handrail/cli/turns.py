@@ -11,14 +11,14 @@ from typing import Any, TypeVar
 import click
 
 from handrail.actions import history
+from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.output import folded, say, say_json, say_table
-from handrail.cli.session import Session
 from handrail.errors import HandrailError
 from handrail.history.plans import Plan, SkipReason
 from handrail.history.timeline import TurnChanges
 from handrail.render import diffs, previews
 from handrail.render.lines import Line, Style
+from handrail.render.terminal import folded, say, say_json, say_table
 from handrail.wording import escaped, moment
 
 LONG_WORK = 200  # items
@@ -42,11 +42,11 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
 def turns_command(session: Session, limit: int) -> None:
     """List this workspace's turns that changed something, newest first."""
-    listed = list(islice(history.listing(session.context, _here()), limit))
+    listed = list(islice(history.listing(session.recovery_context, session.folder), limit))
     if session.json:
         say_json([diffs.fields(session.store, deeds, hunks=False) for deeds in listed])
     elif not listed:
-        say(f"no turn has changed anything in {history.workspace_at(session.context, _here())}")
+        say(f"no turn has changed anything in {history.workspace_at(session.recovery_context, session.folder)}")
     else:
         rows = [_turn_row(deeds) for deeds in listed]
         # A table of five columns does not fit a narrow terminal.
@@ -64,11 +64,11 @@ def diff_command(session: Session, turn: int | None, summary: bool) -> None:
 
     With no TURN, it is the one that `rewind` would take back.
     """
-    deeds = history.shown(session.context, _here(), turn)
+    deeds = history.shown(session.recovery_context, session.folder, turn)
     if session.json:
         say_json(diffs.fields(session.store, deeds, hunks=not summary))
     else:
-        _show(diffs.report(session.store, deeds, _here(), hunks=not summary))
+        _show(diffs.report(session.store, deeds, session.folder, hunks=not summary))
 
 
 @command("rewind")
@@ -83,7 +83,11 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
     since is left alone.
     """
     return _go(
-        session, "rewind", lambda here: history.plan_rewind(session.context, here, turn, paths, track), yes, dry_run
+        session,
+        "rewind",
+        lambda here: history.plan_rewind(session.recovery_context, here, turn, paths, track),
+        yes,
+        dry_run,
     )
 
 
@@ -92,7 +96,7 @@ def rewind_command(session: Session, turn: int | None, paths: Sequence[str], yes
 @_dry_run
 def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
     """Take the last rewind back."""
-    return _go(session, "redo", lambda here: history.plan_redo(session.context, here, track), yes, dry_run)
+    return _go(session, "redo", lambda here: history.plan_redo(session.recovery_context, here, track), yes, dry_run)
 
 
 def _turn_row(deeds: TurnChanges) -> tuple[int, str, str, str, str]:
@@ -107,11 +111,9 @@ def _turn_lines(id: int, when: str, host: str, tally: str, prompt: str) -> Itera
 
 
 def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, dry_run: bool) -> int:
-    if not dry_run:
-        session.person_only(f"handrail {name}")
     if session.json and not (yes or dry_run):
         raise HandrailError("--json cannot ask, so add --yes or --dry-run")
-    here = _here()
+    here = session.folder
     plan = planned(here)
     if not session.json:
         _show(previews.preview(plan, here, None if dry_run else previews.ROWS))
@@ -119,7 +121,7 @@ def _go(session: Session, name: str, planned: Callable[[str], Plan], yes: bool, 
         if not (yes or not plan or _agrees(name)):
             say("Nothing was changed.")
             return 1
-        plan = history.carry_out(session.context, plan, track)
+        plan = history.carry_out(session.recovery_context, plan, track)
     if session.json:
         say_json(previews.fields(plan, done=bool(plan) and not dry_run))
     else:
@@ -136,19 +138,6 @@ def _agrees(name: str) -> bool:
         if sys.stdin.isatty():
             raise
         raise HandrailError("there is nobody to ask, so nothing was changed; add --yes") from None
-
-
-def _here() -> str:
-    """The shell still knows where it stood, if a turn has deleted or moved that folder."""
-    said = os.environ.get("PWD", "")
-    if os.path.isabs(said) and not os.path.lexists(said):
-        return os.path.realpath(said)
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        if os.path.isabs(said):
-            return os.path.realpath(said)
-        raise HandrailError("the current folder has been deleted; go to the one above it") from None
 
 
 def _show(lines: Iterable[Line]) -> None:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import click
 
 from handrail import wording
+from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.output import say, say_json
-from handrail.cli.session import Session
 from handrail.cli.turns import track
 from handrail.history import integrity, retention
 from handrail.history.integrity import Problem, Report
+from handrail.render.terminal import say, say_json
 from handrail.store import blobs, salvage
 from handrail.store.database import Store
 
@@ -29,9 +27,7 @@ def verify_command(session: Session, repair: bool) -> int:
     """Check that all that was saved can still be read."""
     root = Path(session.locations.state)
     if repair:
-        with suppress(sqlite3.DatabaseError):  # the guard refuses the agent's commands then
-            session.person_only("handrail verify --repair")
-        session.close()
+        session.guard.close()
     report = _checked(root, repair)
     if session.json:
         say_json({"ok": report.sound, **asdict(report)})
@@ -43,7 +39,6 @@ def verify_command(session: Session, repair: bool) -> int:
 @command("prune")
 def prune_command(session: Session) -> None:
     """Erase what is beyond the limits, now."""
-    session.person_only("handrail prune")
     store, settings = session.store, session.settings
     pruned = retention.prune(store, settings)
     retention.shrink(store)

@@ -23,7 +23,3 @@ def calling_call(store: Store, tool: str | None = None) -> turns.CallRecord | No
     # A process younger than the call has only inherited the host's id. Birth times are good to a second or so.
     ours = [call for call in calls if call.host_pid in born and born[call.host_pid] <= call.opened + 2]
     return max(ours, key=lambda call: (call.tool == tool, call.id), default=None)
-
-
-def calling_agent(store: Store) -> turns.CurrentTurn | None:
-    return turns.at(store, call.turn) if (call := calling_call(store)) else None

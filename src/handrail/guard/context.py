@@ -1,4 +1,4 @@
-"""What the guard works with."""
+"""What the guard and the actions work with."""
 
 from __future__ import annotations
 
@@ -11,5 +11,5 @@ from handrail.store.database import Store
 @dataclass(frozen=True, slots=True)
 class Context:
     locations: Locations
-    settings: Settings
+    settings: Settings  # for one host and one workspace
     store: Store

@@ -7,22 +7,23 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from handrail.errors import HandrailError
-from handrail.git import repository
+from handrail.git import ignores
+from handrail.guard.places import Places
 from handrail.model import Call, Cost, Edit, Effect, Effects, Op, Patch, Run
 from handrail.paths import fold, real_parent
-from handrail.policy.zones import Zone, Zones
+from handrail.policy.zones import Zone
 from handrail.syntax import patch
 
 
-def cost_of(call: Call, effects: Effects, zones: Zones, is_own_work: Callable[[Effect], bool]) -> Cost:
+def cost_of(call: Call, effects: Effects, places: Places, is_own_work: Callable[[Effect], bool]) -> Cost:
     action = call.action
     if isinstance(action, Edit):
         path = os.path.normpath(os.path.join(call.cwd, action.path))
         return Cost(_files([path]), 1, _size(action.text) * _repeats(path, action.replaces_all))
     if isinstance(action, Patch):
         return _patch_cost(action.text, call.cwd)
-    if isinstance(action, Run) and zones.settings.count_shell:
-        return Cost(_files(_shell_targets(effects, zones, is_own_work)))
+    if isinstance(action, Run) and places.settings.count_shell:
+        return Cost(_files(_shell_targets(effects, places, is_own_work)))
     return Cost()
 
 
@@ -35,7 +36,7 @@ def _patch_cost(text: str, cwd: str) -> Cost:
     return Cost(_files(paths), int(bool(paths)), sum(_size(part.added) for part in parts))
 
 
-def _shell_targets(effects: Effects, zones: Zones, is_own_work: Callable[[Effect], bool]) -> list[str]:
+def _shell_targets(effects: Effects, places: Places, is_own_work: Callable[[Effect], bool]) -> list[str]:
     """A tree counts as one file, and so does a rename."""
     gone_again = {effect.path for effect in effects.items if effect.fresh and effect.removes}
     paths = [
@@ -44,10 +45,10 @@ def _shell_targets(effects: Effects, zones: Zones, is_own_work: Callable[[Effect
         if not (effect.by_git or effect.bound or effect.op is Op.DISCARD or effect.path in gone_again)
         and not (effect.folder and not effect.tree)
         and effect.to is None
-        and zones.of_path(effect.path).zone is not Zone.TEMPORARY
+        and places.of_path(effect.path).zone is not Zone.TEMPORARY
         and not (effect.op is Op.DELETE and is_own_work(effect))
     ]
-    ignored = repository.ignored(paths) if paths else set()
+    ignored = ignores.ignored(paths) if paths else set()
     return [path for path in paths if path not in ignored]
 
 

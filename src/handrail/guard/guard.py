@@ -1,61 +1,73 @@
-"""The one door that every host's calls pass through."""
+"""The guard: every host's events come in here."""
 
 from __future__ import annotations
 
 import copy
+import functools
 import os
 import sqlite3
-import traceback
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Concatenate, ParamSpec, Self, TypeVar
 
-from handrail.actions import reports
 from handrail.errors import ConfigError, HandrailError
-from handrail.guard import notices, settling
-from handrail.guard.admission import admit, check_write
+from handrail.git import process
+from handrail.guard import admission, completion, notices, saving
 from handrail.guard.context import Context
-from handrail.history import checkpoint, retention, turns
+from handrail.history import retention, turns
 from handrail.history.recovery import recover
 from handrail.history.turns import CurrentTurn
-from handrail.history.workspace import find_workspace, has_checkpoint
-from handrail.model import Agent, Call, Environment, Read, Rule, Verdict
+from handrail.history.workspace import find_workspace
+from handrail.log import log, log_to, tolerating, unexpected
+from handrail.model import Agent, Call, Environment, OwnTool, Read, Verdict
 from handrail.policy import refusals
-from handrail.settings import Locations, locate
-from handrail.settings.sources import Layer, Settings, load_settings
+from handrail.settings import HostSpec, Locations, Settings, locate
+from handrail.settings.sources import Layer, SettingsSource
 from handrail.store import approvals, charges, journal
 from handrail.store.database import Store, unusable
 
-# Handrail's own tools apply the rules themselves.
-READING_TOOLS = frozenset({"safety_status", "safety_trash", "safety_journal", "safety_check"})
-OWN_TOOLS = READING_TOOLS | {"safe_delete", "safety_ask", "safety_undo", "safety_snapshot", "safety_restore"}
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
 class _Opened:
-    """What is loaded on first use, and shared by the guards that `with_env` makes."""
+    """What is opened on first use, and shared by the guards that `with_env` makes."""
 
+    source: SettingsSource
     store: Store | None = None
-    settings: Settings | None = None
-    config_stamp: object = None
+
+
+def _event(method: Callable[Concatenate[Guard, P], T]) -> Callable[Concatenate[Guard, P], T]:
+    """A long-lived process serves many environments, and git must run in the one that the event came from."""
+
+    @functools.wraps(method)
+    def run(guard: Guard, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with process.environment(guard._located.env):
+            return method(guard, *args, **kwargs)
+
+    return run
 
 
 class Guard:
-    """Judges, saves for and settles an agent's tool calls. Use each from one thread at a time."""
+    """Judges an agent's tool calls, saves for them, and records what they did. Use each from one thread at a time."""
 
     def __init__(
         self,
+        hosts: Sequence[HostSpec],
         *,
         state: str | None = None,
         config: str | None = None,
-        dsh_home: str | None = None,
         env: Environment | None = None,
-        layers: Iterable[Layer] = (),
+        given_home: str | None = None,
+        host_layers: Iterable[Layer] | None = None,
+        flags: Layer | None = None,
     ) -> None:
-        self._located = locate(env, state=state, config=config, dsh_home=dsh_home)
-        self._dsh_home, self._layers = dsh_home, tuple(layers)
-        self._opened = _Opened()
+        """A running host may give its own `host_layers` of settings; otherwise they are read from its files."""
+        self._located = locate(env, state=state, config=config, hosts=hosts, given_home=given_home)
+        self._opened = _Opened(SettingsSource(self._located.config, host_layers, flags))
+        log_to(self._located.state)
 
     def __enter__(self) -> Self:
         return self
@@ -70,51 +82,49 @@ class Guard:
 
     def with_env(self, env: Environment) -> Self:
         """Return a guard on the same state that judges calls made in another environment."""
-        other = copy.copy(self)
-        other._located = locate(env, state=self._located.state, config=self._located.config, dsh_home=self._dsh_home)
+        other, here = copy.copy(self), self._located
+        other._located = locate(env, state=here.state, config=here.config, hosts=here.hosts, given_home=here.given_home)
         return other
 
     @property
     def locations(self) -> Locations:
-        with suppress(ConfigError):  # whoever asks for the settings is told
-            if home := self.settings.home:
-                return replace(self._located, dsh_home=self._located.expand(home))
-        return self._located
-
-    @property
-    def settings(self) -> Settings:
-        opened, stamp = self._opened, _stamp(self._located.config)
-        if opened.settings is None or stamp != opened.config_stamp:
-            opened.settings, opened.config_stamp = load_settings(self._located.config, self._layers), stamp
-        return opened.settings
+        try:
+            return replace(self._located, given_home=self._located.given_home or self._opened.source.home())
+        except ConfigError:
+            return self._located  # whoever asks for the settings is told
 
     @property
     def store(self) -> Store:
         if self._opened.store and self._opened.store.is_replaced():
             self.close()
         if self._opened.store is None:
-            self._opened.store = Store(self._located.state)
-            recover(self._opened.store)
+            with ExitStack() as unless_sound:
+                recover(store := unless_sound.enter_context(Store(self._located.state)))
+                unless_sound.pop_all()
+            self._opened.store = store
         return self._opened.store
 
-    @property
-    def context(self) -> Context:
-        return Context(self.locations, self.settings, self.store)
+    def settings_for(self, host: str = "", workspace: str | None = None) -> Settings:
+        return self._opened.source.settings(self.locations, host, workspace)
+
+    def context_for(self, host: str = "", workspace: str | None = None) -> Context:
+        return Context(self.locations, self.settings_for(host, workspace), self.store)
+
+    settings = property(settings_for, doc="The settings of no particular host or workspace.")
+    context = property(context_for)
 
     def current(self, agent: Agent, cwd: str) -> CurrentTurn:
+        """Return the agent's turn. A new conversation begins, with the workspace that `cwd` lies in."""
         return turns.join(self.store, agent, lambda: find_workspace(cwd, self._located.home))
 
-    def workspace(self, agent: Agent, cwd: str) -> str:
-        return self.current(agent, cwd).workspace
+    @_event
+    def begin_conversation(self, agent: Agent, cwd: str) -> CurrentTurn:
+        if not (current := turns.find(self.store, agent)):
+            current = self.current(agent, cwd)
+            saving.at_start(self._context(current), current)
+        return current
 
-    def begin_conversation(self, agent: Agent, cwd: str) -> None:
-        """Fix a new conversation's workspace, and take the first checkpoint so that no call need wait for it."""
-        if turns.find(self.store, agent):
-            return
-        workspace = self.workspace(agent, cwd)
-        if has_checkpoint(workspace, self._located.home):
-            checkpoint.refresh(self.store, workspace, self.settings)
-
+    @_event
     def begin_turn(self, agent: Agent, cwd: str, prompt: str = "", *, human: bool = True) -> str | None:
         """Start a turn, with a fresh budget. Return a note for the model, if there is one."""
         store, current = self.store, self.current(agent, cwd)
@@ -122,93 +132,77 @@ class Guard:
             charges.refill(store, current.turn, agent.subagent)
             return None
         turns.begin(store, current, prompt)
-        settling.settle_earlier_turns(store, self.settings, current)
-        retention.prune_if_due(store, self.settings)
+        context = self._context(current)
+        completion.finish_earlier_turns(context, current)
+        retention.prune_if_due(store, context.settings)
         return turns.take_note(store, current.conversation)
 
+    @_event
     def before_call(self, call: Call) -> Verdict:
         """Judge a call and, if it may run, save what it would change. This never raises."""
         try:
             if isinstance(call.action, Read):
-                turns.mark_seen(self.store, call.agent.host)
+                with tolerating(Exception, doing="noting a reading call"):
+                    turns.mark_seen(self.store, call.agent.host)
                 return Verdict()
             current = self.current(call.agent, call.cwd)
-            if call.tool in OWN_TOOLS:
-                return self._note_own_tool(current, call)
-            return admit(self.context, current, call)
+            return admission.admit(self._context(current), current, call)
         except Exception as error:
-            harmless = isinstance(call.action, Read) or call.tool in READING_TOOLS
-            return Verdict() if harmless else Verdict("deny", Rule.FAILED, self._failure(call.tool, error))
+            failure = self.failure(call.tool, error)
+            # An own tool meets the same trouble when it runs, unless it only reads, and then it can tell of it.
+            return Verdict() if isinstance(call.action, OwnTool) else failure
 
-    def after_call(self, agent: Agent, call_id: str, *, ok: bool | None = None) -> None:
-        """Record what a call changed. Unless it is `ok` or changed something, its budget is given back."""
+    @_event
+    def after_call(self, agent: Agent, call_id: str, *, ok: bool | None = None, reported: bool = True) -> None:
+        """Record what a call changed. Unless it is `ok` or changed something, its budget is given back.
+
+        `reported` is false if the host only says that the call is over, which it also says of one that never ran.
+        """
         if current := turns.find(self.store, agent):
-            settling.settle_reported(self.store, self.settings, current, call_id, ok)
+            completion.finish_call(self._context(current), current, call_id, ok, reported=reported)
 
     def is_open(self, agent: Agent, call_id: str) -> bool:
         current = turns.find(self.store, agent)
-        calls = turns.unsettled(self.store, current.conversation) if current else []
-        return any(call.host_id == call_id and call.closed is None for call in calls)
+        calls = turns.unfinished(self.store, current.conversation) if current else []
+        return any(call.host_id == call_id and call.is_open for call in calls)
 
-    def end_turn(self, agent: Agent) -> str | None:
-        """Settle what is left open. Return a notice for the person, if there is anything to tell."""
+    @_event
+    def finish_turn(self, agent: Agent) -> notices.Notice | None:
+        """Close what is left open. Return a notice for the person, if there is anything to tell."""
         if not (current := turns.find(self.store, agent)):
             return None
-        settling.settle_left_open(self.store, self.settings, current.conversation, agent.subagent)
-        return None if agent.subagent else notices.notice(self.context, current)
+        context = self._context(current)
+        completion.finish_left_open(context, current, agent.subagent)
+        return None if agent.subagent else notices.notice(context, current)
 
     def check_write(self, agent: Agent, call_id: str, path: str) -> str | None:
         """Refuse a write to a protected path that its call was not admitted for. This never raises."""
         try:
-            return check_write(self.context, self.current(agent, os.path.dirname(path)), call_id, path)
+            current = self.current(agent, folder := os.path.dirname(path))
+            call = Call(agent, call_id, "fs", folder, OwnTool())
+            return admission.check_write(self._context(current), current, call, path).message or None
         except Exception as error:
-            return self._failure("fs", error)
+            return self.failure("fs", error).message
 
     def grant(self, request: str, *, by: str) -> approvals.Approval:
         """Give a person's consent to a request. Never call this on a model's word."""
-        return approvals.grant(self.store, request, self.settings.approval_ttl_ms, by=by)
+        return approvals.grant(self.store, request, self.settings_for().approval_ttl_ms, by=by)
 
-    def revoke(self, request: str, *, by: str) -> approvals.Approval:
-        return approvals.revoke(self.store, request, by=by)
-
-    def pending(self) -> str:
-        return reports.approvals_text(approvals.live(self.store))
-
-    def budget(self, agent: Agent) -> str:
-        return reports.budget_text(self.context, turns.find(self.store, agent))
-
-    def extend_budget(self, agent: Agent) -> str:
-        reports.extend_budget(self.store, turns.find(self.store, agent))
-        return self.budget(agent)
-
-    def status(self, agent: Agent, cwd: str) -> str:
-        current = self.current(agent, cwd)
-        return "\n".join(reports.status(self.context, current.workspace, current).lines())
-
-    def last_seen(self, host: str) -> float | None:
-        return turns.last_seen(self.store, host)
-
-    def _note_own_tool(self, current: CurrentTurn, call: Call) -> Verdict:
-        """Open the call, so that an MCP server can tell whose it is."""
-        with self.store.transaction(durable=False):
-            turns.mark_seen(self.store, call.agent.host)
-            turns.open_call(
-                self.store, current.turn, call.agent, call.id, call.tool, host_pid=call.agent.pid, writes=False
-            )
-        return Verdict()
-
-    def _failure(self, tool: str, error: Exception) -> str:
-        if isinstance(error, sqlite3.Error):
-            error = unusable(self._located.state, error)
-        cause = str(error) if isinstance(error, HandrailError) else f"Handrail failed with {error!r}"
-        with suppress(Exception):  # the refusal must stand even if it cannot be written down
-            journal.add(self.store, "guard-error", tool=tool, reason=cause, trace=traceback.format_exc(-6))
+    def failure(self, tool: str, error: Exception) -> Verdict:
+        """Return the refusal for a call that could not be judged."""
+        cause = self.cause(error)
+        with tolerating(Exception, doing="journalling a failure"):  # the refusal stands all the same
+            journal.add(self.store, "guard-error", tool=tool, reason=cause)
         return refusals.failure(cause)
 
+    def cause(self, error: Exception) -> str:
+        """Log an error, and put it in words for the person."""
+        if isinstance(error, sqlite3.Error):
+            error = unusable(self._located.state, error)
+        if not isinstance(error, HandrailError | OSError):
+            return unexpected(error)
+        log.warning("%s", error)
+        return str(error)
 
-def _stamp(path: str) -> object:
-    try:
-        info = os.stat(path)
-    except OSError as error:
-        return error.errno
-    return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
+    def _context(self, current: CurrentTurn) -> Context:
+        return self.context_for(current.host, current.workspace)

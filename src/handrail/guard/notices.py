@@ -6,20 +6,22 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import accumulate, islice
 
 from handrail.guard.context import Context
+from handrail.guard.places import Places
 from handrail.history import changes, provenance, timeline, turns
 from handrail.history.timeline import NetChange
 from handrail.history.turns import CurrentTurn
 from handrail.history.workspace import has_checkpoint
 from handrail.paths import GENERATED, within
-from handrail.policy.zones import Zone, Zones
+from handrail.policy.zones import Zone
 from handrail.store import trash
 from handrail.store.database import Store
 from handrail.store.generated import AMBIGUOUS, Generated
 from handrail.store.versions import Kind, Version, is_folder, same_content
-from handrail.wording import counted, escaped
+from handrail.wording import counted
 
 NAMED = 3
 MANY_UNFORESEEN = 25
@@ -30,14 +32,19 @@ MAX_ASKED_OF_GIT = 256 * 1024**2  # bytes, since the host is waiting; the rest c
 _WORD = re.compile(rb"[\w\x80-\xff]+")
 
 
-def notice(context: Context, current: CurrentTurn) -> str | None:
+@dataclass(frozen=True, slots=True)
+class Notice:
+    sentences: list[str]
+
+
+def notice(context: Context, current: CurrentTurn) -> Notice | None:
     """Return what the person should hear about the calls that have finished since the last notice."""
     if not (calls := turns.take_untold(context.store, current.turn)):
         return None
     ids = {call.id for call in calls}
     made = [change for change in changes.of_turn(context.store, current.turn) if change.call in ids]
     sentences = [*_changes(context, current, made, calls[0].opened), *_gaps(context, current, ids)]
-    return escaped("Handrail: " + " ".join(sentences)) if sentences else None
+    return Notice(sentences) if sentences else None
 
 
 def _changes(context: Context, current: CurrentTurn, made: Sequence[changes.Change], since: float) -> Iterator[str]:
@@ -74,7 +81,7 @@ def _trashed(context: Context, current: CurrentTurn, since: float) -> Iterator[N
 
 def _lost(context: Context, current: CurrentTurn, spans: Sequence[NetChange]) -> list[NetChange]:
     """Return the spans that took away a file of the person's which is now nowhere else. Cheap tests come first."""
-    store, zones = context.store, Zones(context.locations, context.settings, current.workspace)
+    store, zones = context.store, Places(context.locations, context.settings, current.workspace)
     arrived = [span.new for span in spans if span.new and span.new.kind is Kind.FILE]
     digests, stamps = {new.digest for new in arrived}, {(new.size, new.mtime_ns) for new in arrived}
 

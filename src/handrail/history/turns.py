@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import sqlite3
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
 
-from handrail.model import Agent
+from handrail.model import Agent, Call, Permission
+from handrail.secrets import redacted
+from handrail.store.approvals import decode, encode
 from handrail.store.database import Store
 
-_STANDING = """
+_CURRENT = """
     SELECT host, session, conversation, turns.id, workspace, conversations.started, extensions
     FROM turns JOIN conversations ON conversations.id = conversation
 """
@@ -32,40 +37,55 @@ class CurrentTurn:
         return f"{self.host}:{self.session}"
 
 
+class CallState(StrEnum):
+    ASKED = "asked"  # the host is asking the person; no event will say what they answered, or when
+    RUNNING = "running"
+    DONE = "done"  # its own post-tool event has come, whether it succeeded or failed
+    UNREPORTED = "unreported"  # it is over with no such event: declined, refused by another hook, or interrupted
+
+
 @dataclass(frozen=True, slots=True)
 class CallRecord:
-    """A call that was let through. The fields are the columns of `calls`."""
+    """A call that was let through, or put to the person. The fields are the columns of `calls`."""
 
     id: int
     turn: int
     subagent: str
     host_id: str
     tool: str
+    cwd: str | None
+    summary: str
+    state: CallState
     host_pid: int | None
     writes: bool
     complete: bool
-    lingers: bool
-    approved: str
+    may_still_write: bool
+    approved: list[Permission]
     request: str | None
     shell_id: str | None
     shell_cwd: str | None
     opened: float
     closed: float | None
 
+    @property
+    def is_open(self) -> bool:
+        return self.state in (CallState.ASKED, CallState.RUNNING)
+
 
 def find(store: Store, agent: Agent) -> CurrentTurn | None:
     """Return the agent's conversation at its latest turn."""
-    latest = f"{_STANDING} WHERE host = ? AND session = ? ORDER BY turns.id DESC LIMIT 1"
+    latest = f"{_CURRENT} WHERE host = ? AND session = ? ORDER BY turns.id DESC LIMIT 1"
     return CurrentTurn(*row) if (row := store.row(latest, agent.host, agent.conversation)) else None
 
 
 def at(store: Store, turn: int) -> CurrentTurn:
-    return CurrentTurn(*store.rows(f"{_STANDING} WHERE turns.id = ?", turn)[0])
+    return CurrentTurn(*store.rows(f"{_CURRENT} WHERE turns.id = ?", turn)[0])
 
 
-def latest(store: Store, workspace: str) -> CurrentTurn | None:
+def latest(store: Store, workspace: str, host: str | None = None) -> CurrentTurn | None:
     """Return the workspace's newest turn, or failing that the newest of all."""
-    row = store.row(f"{_STANDING} ORDER BY workspace = ? DESC, turns.id DESC LIMIT 1", workspace)
+    newest = f"{_CURRENT} WHERE host = coalesce(?, host) {{}} ORDER BY turns.id DESC LIMIT 1"
+    row = store.row(newest.format("AND workspace = ?"), host, workspace) or store.row(newest.format(""), host)
     return CurrentTurn(*row) if row else None
 
 
@@ -81,7 +101,7 @@ def join(store: Store, agent: Agent, workspace: Callable[[], str]) -> CurrentTur
 
 
 def begin(store: Store, current: CurrentTurn, prompt: str) -> None:
-    first_line = prompt.strip().partition("\n")[0].strip()[:200]
+    first_line = redacted(prompt.strip().partition("\n")[0].strip()[:1000])[:200]
     with store.transaction(durable=False):
         # The turn that a conversation starts with is taken over, unless calls came before any message.
         unused = "id = ? AND prompt = '' AND extensions = 0 AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = turns.id)"
@@ -115,17 +135,18 @@ def take_untold(store: Store, turn: int) -> list[CallRecord]:
     return calls
 
 
-def open_call(store: Store, turn: int, agent: Agent, host_id: str, tool: str, **columns: object) -> int:
-    values = {"turn": turn, "subagent": agent.subagent, "host_id": host_id, "tool": tool, "opened": time.time()}
-    values |= columns
+def open_call(
+    store: Store, turn: int, call: Call, state: CallState, approved: Sequence[Permission] = (), **columns: object
+) -> int:
+    names = {"turn": turn, "subagent": call.agent.subagent, "host_id": call.id, "tool": call.tool, "cwd": call.cwd}
     with store.transaction():
-        insert = f"INSERT INTO calls ({', '.join(values)}) VALUES ({', '.join('?' * len(values))}) RETURNING id"
-        return int(store.value(insert, *values.values()))
+        return store.insert("calls", **names, state=state, approved=encode(approved), opened=time.time(), **columns)
 
 
-def close_call(store: Store, call: int, *, lingers: bool) -> None:
+def close_call(store: Store, call: int, state: CallState, *, may_still_write: bool) -> None:
+    update = "UPDATE calls SET state = ?, closed = coalesce(closed, ?), may_still_write = ? WHERE id = ?"
     with store.transaction(durable=False):
-        store.run("UPDATE calls SET closed = coalesce(closed, ?), lingers = ? WHERE id = ?", time.time(), lingers, call)
+        store.run(update, state, time.time(), may_still_write, call)
 
 
 def forget_shell_move(store: Store, call: int) -> None:
@@ -138,9 +159,9 @@ def drop_call(store: Store, call: int) -> None:
         store.run("DELETE FROM calls WHERE id = ?", call)
 
 
-def unsettled(store: Store, conversation: int) -> list[CallRecord]:
+def unfinished(store: Store, conversation: int) -> list[CallRecord]:
     """Return the conversation's calls that are open or may still write, oldest first."""
-    return _calls(store, "(closed IS NULL OR lingers) AND +conversation = ?", conversation)
+    return _calls(store, "(closed IS NULL OR may_still_write) AND +conversation = ?", conversation)
 
 
 def running(store: Store) -> list[CallRecord]:
@@ -166,7 +187,7 @@ def shell_directory(store: Store, conversation: int, agent: Agent, shell_id: str
 
 def mark_seen(store: Store, host: str) -> None:
     with store.transaction(durable=False):
-        store.run("INSERT OR REPLACE INTO hosts VALUES (?, ?)", host, time.time())
+        store.run("INSERT OR REPLACE INTO hosts (name, seen) VALUES (?, ?)", host, time.time())
 
 
 def last_seen(store: Store, host: str) -> float | None:
@@ -175,10 +196,14 @@ def last_seen(store: Store, host: str) -> float | None:
 
 
 def _add_turn(store: Store, conversation: int, prompt: str) -> int:
-    insert = "INSERT INTO turns (conversation, prompt, started) VALUES (?, ?, ?) RETURNING id"
-    return int(store.value(insert, conversation, prompt, time.time()))
+    return store.insert("turns", conversation=conversation, prompt=prompt, started=time.time())
 
 
 def _calls(store: Store, condition: str, *values: object) -> list[CallRecord]:
     rows = store.rows(f"SELECT calls.* FROM calls JOIN turns ON turns.id = turn WHERE {condition}", *values)
-    return sorted((CallRecord(*row) for row in rows), key=lambda call: call.id)
+    return sorted(map(_record, rows), key=lambda call: call.id)
+
+
+def _record(row: sqlite3.Row) -> CallRecord:
+    parsed: dict[str, Any] = {"state": CallState(row["state"]), "approved": decode(row["approved"])}
+    return CallRecord(**dict(row) | parsed)

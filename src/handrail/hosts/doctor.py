@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from handrail.errors import HandrailError
 from handrail.guard import Guard
+from handrail.history import turns
 from handrail.hosts.registry import HOSTS, Host
 
 _EXPECTED = (HandrailError, OSError, sqlite3.Error)
@@ -15,7 +16,7 @@ _EXPECTED = (HandrailError, OSError, sqlite3.Error)
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """How one host, or one profile of DSH, stands."""
+    """How one host, or one of its profiles, stands."""
 
     host: str
     profile: str
@@ -53,5 +54,5 @@ def _examine(host: Host, guard: Guard) -> list[Finding]:
         profiles = [("", str(error))]
     last_seen = None
     with suppress(*_EXPECTED):  # a broken state is reported once, above
-        last_seen = guard.last_seen(host.name)
+        last_seen = turns.last_seen(guard.store, host.name)
     return [Finding(host.name, profile, problem, last_seen) for profile, problem in profiles]

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from handrail.model import Action, Edit, Environment, Language, Opaque, Read, Run, Verdict
+from handrail.model import Action, Edit, Environment, Language, Opaque, OwnTool, Read, Run, Verdict
 
 Payload = Mapping[str, Any]
 
-SERVER = "handrail"  # the name that our MCP server is registered under
 PROBE = "HandrailProbe"  # the event with which `handrail doctor` asks whether a hook answers
 NATIVE_SHELL: Language = "pwsh" if sys.platform == "win32" else "bash"
 
@@ -34,7 +33,7 @@ class Before:
 
     id: str
     tool: str
-    action: Action
+    action: Action | OwnTool
     folder: str = ""  # where it runs, if not in the event's own directory
     repeats: str = ""  # the id under which the host has announced this same change already
     asks: bool = False  # the host is sure to put an "ask" to the person, and to refuse the call when nobody is there
@@ -46,6 +45,7 @@ class After:
 
     ids: tuple[str, ...]
     ok: bool | None = None
+    reported: bool = True  # false for an event that also comes for a call that never ran
 
 
 @dataclass(frozen=True, slots=True)

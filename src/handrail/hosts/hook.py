@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import os
-from contextlib import suppress
 from dataclasses import replace
 from typing import assert_never
 
-from handrail.errors import HandrailError, ParseError
+from handrail.errors import ParseError
 from handrail.guard import Guard
 from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Start, text
-from handrail.hosts.registry import HOSTS
-from handrail.model import Agent, Call, Opaque, Rule, Run, Verdict
+from handrail.hosts.registry import HOSTS, SPECS
+from handrail.log import tolerating
+from handrail.model import Agent, Call, Opaque, OwnTool, Run, Verdict
 from handrail.policy import refusals
+from handrail.render.guidance import guidance
+from handrail.render.notice import notice_text
+from handrail.serve import daemon
 from handrail.wording import escaped
 
 # What may stand between a host and its hook.
@@ -23,7 +26,12 @@ _WRAPPERS = frozenset(
 _CLIENT = os.path.join("hosts", "client.py")
 
 
-def answer(host: str, payload: bytes, guard: Guard, pid: int, *, pre: bool = True) -> str:
+def main() -> None:
+    """Decide the call that the hook's client has passed on, and perhaps stay as the daemon."""
+    daemon.main(SPECS, answer)
+
+
+def answer(host: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) -> str:
     """Return ASCII JSON, or nothing to abstain: an "allow" would skip the host's own prompt.
 
     `pid` is the hook's parent process. `pre` says whether a call waits for this answer, should the payload not tell.
@@ -37,9 +45,9 @@ def answer(host: str, payload: bytes, guard: Guard, pid: int, *, pre: bool = Tru
         pre = isinstance(event, Before)
         reply = _reply(host, adapter, fields, event, guard, pid) if event else None
     except Exception as error:
-        cause = escaped(str(error) if isinstance(error, HandrailError | OSError) else repr(error))
+        cause = escaped(guard.cause(error))
         if pre:
-            reply = adapter.refusal(Verdict("deny", Rule.FAILED, refusals.failure(cause)))
+            reply = adapter.refusal(refusals.failure(cause))
         else:  # anything stronger would block the person's message, or force another turn
             reply = {"systemMessage": f"Handrail is not working: {cause}\nRun `handrail doctor`."}
     return json.dumps(reply) if reply else ""
@@ -80,14 +88,12 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
     project = adapter.project(env) or cwd
     match event:
         case Start():
-            from handrail.serve.tools import guidance
-
-            guard.begin_conversation(agent, project)
-            return _for_the_model(fields, guidance(guard.settings))
+            workspace = guard.begin_conversation(agent, project).workspace
+            return _for_the_model(fields, guidance(guard.settings_for(host, workspace)))
         case Prompt():
             return _for_the_model(fields, guard.begin_turn(agent, project, event.text))
         case Before():
-            if isinstance(event.action, Run | Opaque):
+            if isinstance(event.action, Run | Opaque | OwnTool):
                 agent = replace(agent, pid=host_process(pid))
             folder = os.path.normpath(os.path.join(cwd, event.folder))
             call = Call(agent, event.id, event.tool, folder, event.action, event.asks)
@@ -96,10 +102,10 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
             return adapter.refusal(verdict if event.asks else replace(verdict, decision="deny"))
         case After():
             for call_id in event.ids:
-                guard.after_call(agent, call_id, ok=event.ok)
+                guard.after_call(agent, call_id, ok=event.ok, reported=event.reported)
             return None
         case End():
-            notice = guard.end_turn(agent)
+            notice = notice_text(guard.finish_turn(agent))
             return {"systemMessage": notice} if notice else None
         case _:
             assert_never(event)
@@ -112,8 +118,8 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
         return Verdict()
     if call.cwd != project:
         # Fix the workspace, in case the session's start went unseen. If the guard is broken, the verdict says so.
-        with suppress(Exception):
-            guard.workspace(call.agent, project)
+        with tolerating(Exception, doing="joining the conversation"):
+            guard.current(call.agent, project)
     return guard.before_call(call)
 
 

@@ -1,13 +1,18 @@
-"""The hosts that Handrail guards. Their modules are imported on first use, to keep a hook's start short."""
+"""The hosts that Handrail guards. Only their specs are imported at once, to keep a hook's start short."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from importlib import import_module
 from typing import Protocol, cast
 
+from handrail.hosts.claude_code.spec import SPEC as CLAUDE_CODE
+from handrail.hosts.codex.spec import SPEC as CODEX
+from handrail.hosts.dsh.spec import SPEC as DSH
 from handrail.hosts.events import Adapter
-from handrail.settings import Locations
+from handrail.hosts.gemini.spec import SPEC as GEMINI
+from handrail.settings import HostSpec, Locations
+
+SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI)
 
 
 class Installer(Protocol):
@@ -24,31 +29,28 @@ class Installer(Protocol):
     def uninstall(self, locations: Locations) -> list[str]: ...
 
     def examine(self, locations: Locations) -> list[tuple[str, str | None]]:
-        """Return each profile in use, with None if it is guarded and answering, else the problem and its mend."""
+        """Return each profile in use, with None if it is guarded and answering, else the problem and its fix."""
 
 
 @dataclass(frozen=True, slots=True)
 class Host:
-    name: str
-    title: str
-    installer_module: str
-    adapter_module: str | None = None  # DSH has no hooks: its bundle talks to a sidecar
+    spec: HostSpec
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def title(self) -> str:
+        return self.spec.title
 
     @property
     def installer(self) -> Installer:
-        return cast(Installer, import_module(f"handrail.hosts.{self.installer_module}"))
+        return cast(Installer, self.spec.part("install"))
 
     @property
     def adapter(self) -> Adapter:
-        return cast(Adapter, import_module(f"handrail.hosts.{self.adapter_module}"))
+        return cast(Adapter, self.spec.part("events"))
 
 
-HOSTS = {
-    host.name: host
-    for host in (
-        Host("dsh", "DSH", "dsh.install"),
-        Host("claude-code", "Claude Code", "claude_code.install", "claude_code.events"),
-        Host("codex", "Codex", "codex.install", "codex.events"),
-        Host("gemini", "Gemini CLI", "gemini.install", "gemini.events"),
-    )
-}
+HOSTS = {spec.name: Host(spec) for spec in SPECS}

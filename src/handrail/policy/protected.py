@@ -2,109 +2,108 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 import sys
 import sysconfig
-from dataclasses import dataclass
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
 
 from handrail.paths import fold
-from handrail.settings import Locations
+from handrail.settings import HostSpec, Locations
 
-DSH = "DSH needs it in order to start"
 CREDENTIALS = "it holds credentials"
 HOOKS = "it can switch the guard off"
 ITSELF = "it is part of Handrail"
 HISTORY = "it is a git repository's own data: history, stashes and settings"
 CONFIGURED = "the person listed it in blockWriteRoots"
 
-PROFILE_FILES = (
-    "package.json", "cordis.patch.yml", "cordis.yml", "pnpm-workspace.yaml", "pnpm-lock.yaml", "node_modules",
+# The known stores of keys and tokens, in the home folder.
+_CREDENTIALS = (
+    ".ssh", ".gnupg", ".aws", ".azure", ".netrc", "_netrc", ".git-credentials", ".config/git/credentials",
+    ".kube/config", ".docker/config.json", ".config/gh/hosts.yml", ".config/glab-cli/config.yml", ".config/gcloud",
+    ".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials", ".pgpass", ".my.cnf",
+    ".vault-token", ".terraform.d/credentials.tfrc.json", ".password-store", ".local/share/keyrings",
+    ".config/rclone/rclone.conf", ".config/sops/age", ".cache/huggingface/token", "Library/Keychains",
 )  # fmt: skip
-_NPM_PREFIXES = ("~/AppData/Roaming/npm", "/usr/lib", "/usr/local/lib", "/opt/homebrew/lib", "~/.local/lib")
-
-# A host's settings folder: the variable that moves it, and the files in it that decide whether hooks run.
-_HOST_FOLDERS = {
-    ".claude": ("CLAUDE_CONFIG_DIR", ("settings.json", "settings.local.json", ".claude.json")),
-    ".codex": ("CODEX_HOME", ("config.toml", "hooks.json", ".env")),
-    ".gemini": ("GEMINI_CLI_HOME", ("settings.json", "trustedFolders.json", ".env")),
-}
-_ADMIN_FOLDERS = ("/etc/claude-code", "/etc/codex", "/etc/gemini-cli")
-
-# These are protected wherever they lie, except in temporary folders.
-_ANYWHERE = (
-    (re.compile(r"/\.git(/|$)(?!(hooks|info)(/|$)|.*\.lock$)"), HISTORY),
-    (re.compile(r"/\.claude/settings[^/]*\.json$|/\.mcp\.json$"), HOOKS),
-    (re.compile(r"/\.codex/([^/]*config\.toml|hooks\.json|\.env)$"), HOOKS),
-    (re.compile(r"/\.gemini/(settings\.json|\.env)$"), HOOKS),
-    (re.compile(r"/(site|dist)-packages/deepseek_harness_runtime(/|$)"), DSH),
-)
+_GIT_DATA = re.compile(r"/\.git(/|$)(?!(hooks|info)(/|$)|.*\.lock$)")
 
 
-@dataclass(frozen=True, slots=True)
-class Root:
-    path: str
+class Protected(NamedTuple):
+    path: str  # it may hold the wildcards of `HostSpec`
     reason: str
 
 
-def protected_roots(locations: Locations, workspace: str) -> list[Root]:
-    """List the protected paths that have a fixed place. They need not exist yet."""
-    at = locations.expand
-    npm = [*_NPM_PREFIXES, *([f"{locations.env['APPDATA']}/npm"] if "APPDATA" in locations.env else [])]
-    installs = [at(f"{prefix}/node_modules/@deepseek-ai/dsh") for prefix in npm]
-    dsh = [f"{locations.dsh_home}/{name}" for name in ("cordis.patch.yml", "settings.yaml", "profiles/node_modules")]
-    groups = {
-        DSH: [*dsh, *_profile_files(locations.dsh_home), *filter(os.path.isdir, installs)],
-        CREDENTIALS: credentials(locations),
-        HOOKS: [*hook_settings(locations, workspace), *(_ADMIN_FOLDERS if os.name == "posix" else ())],
-        ITSELF: [locations.state, locations.config, *_own_program()],
-    }
-    return [Root(at(path), reason) for reason, paths in groups.items() for path in paths]
+def protected_paths(locations: Locations, workspace: str) -> list[Protected]:
+    """List the protected paths. They need not exist yet."""
+    groups = [
+        *((needed_to_start(spec), locations.paths_of(spec, spec.startup_files)) for spec in locations.hosts),
+        (CREDENTIALS, credentials(locations)),
+        (HOOKS, guard_files(locations, workspace)),
+        (ITSELF, [locations.state, locations.config, *_own_program(locations)]),
+    ]
+    return [Protected(path, reason) for reason, paths in groups for path in paths]
+
+
+def needed_to_start(spec: HostSpec) -> str:
+    return f"{spec.title} needs it in order to start"
 
 
 def credentials(locations: Locations) -> list[str]:
-    folders = [os.path.join(locations.home, name) for name in (".ssh", ".gnupg", ".aws")]
-    return folders + [os.path.join(locations.dsh_home, name) for name in (".credentials.yaml", ".env")]
+    stores = [os.path.join(locations.home, *name.split("/")) for name in _CREDENTIALS]
+    return stores + [path for spec in locations.hosts for path in _at_both_homes(locations, spec, spec.credentials)]
 
 
-def hook_settings(locations: Locations, workspace: str) -> list[str]:
+def never_copied(locations: Locations) -> list[str]:
+    """List what is saved only for a change that is foreseen and approved."""
+    mixed = [path for spec in locations.hosts for path in _at_both_homes(locations, spec, spec.never_copied)]
+    return credentials(locations) + mixed
+
+
+def guard_files(locations: Locations, workspace: str) -> list[str]:
     """List the files, for the person and for this workspace, that decide whether a host runs its hooks."""
-    files = [os.path.join(locations.home, ".claude.json"), os.path.join(workspace, ".mcp.json")]
-    for name, (variable, inside) in _HOST_FOLDERS.items():
-        folders = [os.path.join(locations.home, name), os.path.join(workspace, name)]
-        if moved := locations.env.get(variable):
-            # Gemini's variable stands for the home folder; the others for the settings folder itself.
-            folders.append(os.path.join(moved, name) if name == ".gemini" else moved)
-        files += [os.path.join(folder, file) for folder in folders for file in inside]
+    files: list[str] = []
+    for spec in locations.hosts:
+        files += _at_both_homes(locations, spec, spec.guard_files)
+        files += (os.path.join(workspace, *name.split("/")) for name in spec.project_guard_files)
     return files
 
 
-def reason_anywhere(path: str) -> str | None:
+def reason_anywhere(path: str, locations: Locations) -> str | None:
     """Say why a path is protected by its name alone, if it is."""
-    spelt = fold(path).replace(os.sep, "/")
-    return next((reason for pattern, reason in _ANYWHERE if pattern.search(spelt)), None)
+    spelt = _slashed(path)
+    if _GIT_DATA.search(spelt):
+        return HISTORY
+    names = tuple(f"/**/{name}" for spec in locations.hosts for name in spec.project_guard_files)
+    return HOOKS if any(matcher(name).search(spelt) for name in names) else None
 
 
-def is_profile_file(path: str, dsh_home: str) -> bool:
-    """Tell by the name, so that a profile which does not exist yet is covered too."""
-    profiles = fold(os.path.join(dsh_home, "profiles", ""))
-    parts = fold(path).removeprefix(profiles).split(os.sep)
-    return fold(path).startswith(profiles) and len(parts) > 1 and parts[1] in PROFILE_FILES
+def matches(path: str, pattern: str) -> bool:
+    """Tell whether a path is, or lies under, one that a pattern describes."""
+    return bool(matcher(pattern).search(_slashed(path)))
 
 
-def _profile_files(dsh_home: str) -> list[str]:
-    profiles = glob.glob(os.path.join(glob.escape(dsh_home), "profiles", "*", ""))
-    return [
-        profile + name
-        for profile in profiles
-        if not profile.endswith("node_modules" + os.sep)
-        for name in PROFILE_FILES
-    ]
+@lru_cache(maxsize=512)
+def matcher(pattern: str) -> re.Pattern[str]:
+    spelt = _slashed(os.path.splitdrive(pattern)[1] if "/**/" in _slashed(pattern)[:6] else pattern)
+    start = "" if spelt.startswith("/**/") else "^"
+    parts = (re.escape(part).replace(r"\*", "[^/]*") for part in spelt.removeprefix("/**").split("/**/"))
+    return re.compile(start + "(?:/.*)?/".join(parts) + "(?:/|$)")
 
 
-def _own_program() -> list[str]:
+def _slashed(path: str) -> str:
+    return fold(path).replace(os.sep, "/")
+
+
+def _at_both_homes(locations: Locations, spec: HostSpec, paths: tuple[str, ...]) -> Iterator[str]:
+    """A host that is started without the variable that moves its home uses the usual one."""
+    usual = (path if path.startswith(("~/", "/")) else f"{spec.home}/{path}" for path in paths)
+    yield from dict.fromkeys([*locations.paths_of(spec, paths), *map(locations.expand, usual)])
+
+
+def _own_program(locations: Locations) -> list[str]:
     suffix = ".exe" if sys.platform == "win32" else ""
-    commands = [os.path.join(sysconfig.get_path("scripts"), name + suffix) for name in ("handrail", "dsh-safety")]
+    commands = [os.path.join(sysconfig.get_path("scripts"), name + suffix) for name in locations.own_names]
     package = os.path.dirname(os.path.dirname(__file__))
     return [package, sys.executable, os.path.join(sys.prefix, "pyvenv.cfg"), *commands]

@@ -16,16 +16,15 @@ import secrets
 import socket
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from handrail.guard import Guard
-from handrail.hosts import hook
 from handrail.model import Call, Verdict
 from handrail.serve.pool import Server
-from handrail.settings import locate
+from handrail.settings import HostSpec, locate
 from handrail.system.files import replace_file
 
 IDLE_SECONDS = 15 * 60
@@ -35,6 +34,9 @@ LOOK_SECONDS = 1  # between looks at the address and the whole program
 # A process reads these once, to find its config folder.
 FIXED_AT_START = ("HOME", "XDG_CONFIG_HOME", "USERPROFILE", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
 PACKAGE = Path(__file__).parents[1]
+
+# Takes the host, the payload, a guard, the hook's parent process, and whether a call waits for the answer.
+Answer = Callable[[str, bytes, Guard, int, bool], str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,8 +58,8 @@ class Event:
         env = {spelt(name): os.fsdecode(value) for name, value in raw.items()} | {"PWD": cwd}
         return cls(host, event == "pre", payload, env, pid, state, (*identity, *map(env.get, FIXED_AT_START)))
 
-    def answer(self, guard: Guard) -> bytes:
-        return hook.answer(self.host, self.payload, guard, self.pid, pre=self.pre).encode()
+    def answered(self, answer: Answer, guard: Guard) -> bytes:
+        return answer(self.host, self.payload, guard, self.pid, self.pre).encode()
 
 
 class SecondAttempt(Guard):
@@ -65,7 +67,7 @@ class SecondAttempt(Guard):
 
     def before_call(self, call: Call) -> Verdict:
         with suppress(Exception):  # whatever stops this stops the call too, with its cause
-            self.after_call(call.agent, call.id, ok=False)
+            self.after_call(call.agent, call.id, ok=False, reported=False)
         return super().before_call(call)
 
 
@@ -86,16 +88,16 @@ class Watch:
             return None
 
 
-def main() -> None:
+def main(hosts: Sequence[HostSpec], answer: Answer) -> None:
     request, stay, again = marshal.load(sys.stdin.buffer)
     event = Event.of(request)
     reply, sys.stdout = sys.stdout.buffer, sys.stderr
-    with (SecondAttempt if again else Guard)(state=event.state, env=event.env) as guard:
-        output = event.answer(guard)
+    with (SecondAttempt if again else Guard)(hosts, state=event.state, env=event.env) as guard:
+        output = event.answered(answer, guard)
     with ExitStack() as held:
         resident = None
         with suppress(OSError):  # another is resident, or the state folder cannot hold one
-            resident = Resident(event, held) if stay else None
+            resident = Resident(event, held, hosts, answer) if stay else None
         marshal.dump(output, reply)
         reply.flush()
         if resident:
@@ -109,9 +111,10 @@ def stop(state: str) -> None:
 
 
 class Resident:
-    def __init__(self, first: Event, held: ExitStack) -> None:
+    def __init__(self, first: Event, held: ExitStack, hosts: Sequence[HostSpec], answer: Answer) -> None:
         """Take the lock and listen, or raise OSError. `held` releases both."""
-        self._server = Server(locate(first.env, state=first.state).state)
+        self._server = Server(hosts, locate(first.env, state=first.state).state)
+        self._decide = answer
         self._client, self._held, self._served = first.client, held, time.monotonic()
         folder = Path(self._server.state, "resident")
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -156,7 +159,7 @@ class Resident:
             elif event.client == self._client:
                 self._served = time.monotonic()
                 with self._server.guard(event.env) as guard:
-                    output = event.answer(guard)
+                    output = event.answered(self._decide, guard)
             elif time.monotonic() - self._served > YIELD_SECONDS:
                 self._unpublish()
             line.sendall(marshal.dumps(output))

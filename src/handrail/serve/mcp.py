@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import os
 from importlib.metadata import version
 from typing import Any
 
@@ -11,23 +10,30 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
-from handrail.hosts.events import SERVER
+from handrail.model import SERVER
+from handrail.render.guidance import guidance
 from handrail.serve import tools
 
 
 def serve(guard: Guard) -> None:
     """Serve until the host closes the input. The server starts even while the settings or the state are broken."""
+    # Another host's tools are not offered, but whoever knows their names may call them.
+    parts = [part for spec in guard.locations.hosts if (part := spec.part("tools"))]
+    callable_tools = {name: tool for part in parts for name, tool in part.TOOLS.items()} | tools.TOOLS
 
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in tools.TOOLS])
+        return types.ListToolsResult(tools=[_described(tools.declared(tool)) for tool in tools.TOOLS.values()])
 
     async def call_tool(
         _context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         # It runs on the event loop on purpose: a guard takes one call at a time.
-        result = tools.run_tool(params.name, params.arguments or {}, tools.Caller(guard, os.getcwd()))
+        result = tools.run_tool(
+            Session(guard, tool=params.name, from_model=True), params.arguments or {}, callable_tools
+        )
         said = "\n".join(str(result[key]) for key in ("text", "error") if result.get(key))
         return types.CallToolResult(content=[types.TextContent(type="text", text=said)], is_error=not result["ok"])
 
@@ -46,9 +52,9 @@ def serve(guard: Guard) -> None:
     asyncio.run(run())
 
 
-def _described(tool: tools.Tool) -> types.Tool:
+def _described(tool: tools.Declaration) -> types.Tool:
     hints = types.ToolAnnotations(
-        read_only_hint=tool.read_only, destructive_hint=not tool.read_only, open_world_hint=False
+        read_only_hint=tool.only_reads, destructive_hint=not tool.only_reads, open_world_hint=False
     )
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=dict(tool.parameters), annotations=hints
@@ -57,6 +63,6 @@ def _described(tool: tools.Tool) -> types.Tool:
 
 def _instructions(guard: Guard) -> str:
     try:
-        return tools.guidance(guard.settings)
+        return guidance(Session(guard, from_model=True).settings)
     except HandrailError as error:
-        return f"Handrail refuses every change to files until the user mends this: {error}"
+        return f"Handrail refuses every change to files until the user fixes this: {error}"

@@ -1,4 +1,4 @@
-"""The loop that DSH's sidecar and the hooks' resident process share: each request has a thread and a guard."""
+"""The loop that the hooks' daemon and a plugin's sidecar share: each request has a thread and a guard."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from handrail.git import process
 from handrail.guard import Guard
 from handrail.model import Environment
+from handrail.settings import HostSpec
 from handrail.settings.sources import Layer
 
 Request = TypeVar("Request")
@@ -20,8 +22,8 @@ PATIENCE = 60  # seconds; by then whoever asked has given up
 class Server:
     """Serves one state folder. Guards are kept between requests, with their connections and settings."""
 
-    def __init__(self, state: str) -> None:
-        self.state = state
+    def __init__(self, hosts: Sequence[HostSpec], state: str) -> None:
+        self.state, self._hosts = state, hosts
         self._lock = threading.Lock()
         self._idle: list[tuple[Sequence[Layer], Guard]] = []
         self._running: dict[threading.Thread, float] = {}
@@ -51,9 +53,10 @@ class Server:
         if guard is None or repr(made_with) != repr(layers):
             if guard:
                 guard.close()
-            guard = Guard(state=self.state, env=env, layers=layers)
+            guard = Guard(self._hosts, state=self.state, env=env, host_layers=layers)
         try:
-            yield guard.with_env(env)
+            with process.environment(env):
+                yield guard.with_env(env)
         finally:
             self._idle.append((layers, guard))
 

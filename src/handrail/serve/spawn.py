@@ -22,7 +22,7 @@ def decide(request: bytes, *, stay: bool, again: bool, seconds: float) -> bytes:
     """Return the hook's output. Deciding in a child means that a hang or a crash still ends in a refusal."""
     # It holds none of the host's pipes and is in none of its process groups, or the host would wait for it.
     child = subprocess.Popen(
-        command("handrail.serve.daemon"),
+        command("handrail.hosts.hook"),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,75 +1,71 @@
-"""The model's tools and its guidance, defined once for DSH and MCP."""
+"""The model's tools, defined once for every host."""
 
 from __future__ import annotations
 
-import os
 import time
-from dataclasses import dataclass, replace
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
 
-from handrail.actions import file_requests, reports
-from handrail.actions.file_requests import FileRequest
+from handrail.actions import approvals, status, trash
+from handrail.actions.permissions import RefusedError
+from handrail.actions.session import Session
 from handrail.errors import HandrailError
-from handrail.guard import Guard
-from handrail.guard.callers import calling_call
-from handrail.guard.guard import READING_TOOLS
-from handrail.history import turns
-from handrail.history.workspace import find_workspace
-from handrail.hosts.dsh.config import check, snapshots
-from handrail.model import Agent, Effect, Op
-from handrail.policy import refusals
-from handrail.policy.rules import permission_for
+from handrail.model import Effect
 from handrail.policy.zones import Zone
-from handrail.settings import Settings
-from handrail.store import approvals, journal, trash
+from handrail.render import status as words
+from handrail.store import journal
+from handrail.store import trash as entries
 from handrail.wording import escaped
 
-_LOADED = time.time()
+LOADED = time.time()
 
 Path = Annotated[str, Meta(description="Absolute, or relative to the working directory.")]
 Count = Annotated[int, Meta(gt=0, le=10_000)]
 Words = Annotated[str, Meta(max_length=4000)]
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
-    """Who calls a tool. Without `agent`, it is whoever has a call open in a host that this process descends from."""
-
-    guard: Guard
-    cwd: str
-    agent: Agent | None = None
-    sandbox: str | None = None
-
-
-class Arguments(msgspec.Struct, forbid_unknown_fields=True):
+class Tool(msgspec.Struct, forbid_unknown_fields=True):
     """Each tool is a subclass: its fields are the parameters, and its docstring is what the model reads."""
 
-    def run(self, errand: FileRequest) -> str:
+    name: ClassVar[str]
+    only_reads: ClassVar[bool] = False
+
+    def effects(self, session: Session) -> list[Effect]:
+        """Return what it would change outside Handrail's state, for a host that has a sandbox to keep to."""
+        return []
+
+    def run(self, session: Session) -> str:
         raise NotImplementedError
 
 
-class SafeDelete(Arguments):
+class SafeDelete(Tool):
     """Move a file or a folder to a trash that it can be brought back from. Use this for every folder delete."""
 
+    name = "safe_delete"
     path: Path
     force: Annotated[bool, Meta(description="Accepted, but it is not consent and changes nothing.")] = False
     preview: Annotated[bool, Meta(description="Only describe the target.")] = False
 
-    def run(self, errand: FileRequest) -> str:
-        effect = file_requests.delete_effect(errand, self.path)
+    def effects(self, session: Session) -> list[Effect]:
+        return [] if self.preview else [trash.delete_effect(session, self.path)]
+
+    def run(self, session: Session) -> str:
+        effect = trash.delete_effect(session, self.path)
         if self.preview:
-            return _text(*file_requests.preview(errand, effect))
-        entry = file_requests.delete(errand, effect)
+            return words.joined(words.preview_lines(trash.preview(session, effect)))
+        entry = trash.delete(session, effect)
         undo = f"To bring it back: safety_undo with this id, or `handrail undo {entry.id}`."
-        return _text(f"moved to trash: {effect.path}", f"trash id: {entry.id}", undo)
+        return words.joined([f"moved to trash: {effect.path}", f"trash id: {entry.id}", undo])
 
 
-class SafetyAsk(Arguments):
+class SafetyAsk(Tool):
     """Ask the person to approve one delete or write. It returns at once; only the person can grant the request."""
 
+    name = "safety_ask"
     path: Path
     kind: Literal["delete", "write"] = "delete"
     recursive: bool = False
@@ -78,195 +74,110 @@ class SafetyAsk(Arguments):
     consequence: Annotated[Words, Meta(description="What will follow.")] = ""
     alternative: Annotated[Words, Meta(description="What could be done instead.")] = ""
 
-    def run(self, errand: FileRequest) -> str:
-        effect = file_requests.effect_on(errand, self.path, Op.DELETE if self.kind == "delete" else Op.OVERWRITE)
-        if self.recursive and self.kind == "delete" and not os.path.lexists(effect.path):
-            effect = replace(effect, tree=True)
-        found = file_requests.zone_violation_of(errand, effect)
-        story = {
-            part: words for part in ("what", "why", "consequence", "alternative") if (words := getattr(self, part))
-        }
-        assessment = refusals.assessment([found]) if found else ""
-        id = approvals.request(errand.context.store, [permission_for(effect)], assessment, by="agent", story=story).id
-        return _text(
-            f"request {id}: {self.kind} {effect.path}",
-            f"Tell the user to run `handrail allow {id}` (or `dsh-safety allow {id}`), wait, then retry the call once.",
-        )
+    def run(self, session: Session) -> str:
+        story = {part: said for part in ("what", "why", "consequence", "alternative") if (said := getattr(self, part))}
+        request = approvals.ask(session, self.path, self.kind, recursive=self.recursive, story=story)
+        command, spec = f"`handrail allow {request.id}`", session.locations.host(session.host)
+        if spec and spec.alias:
+            command += f" (or `{spec.alias} allow {request.id}`)"
+        next_step = f"Tell the user to run {command}, wait, then retry the call once."
+        return words.joined([f"request {request.id}: {self.kind} {request.needs[0].target}", next_step])
 
 
-class SafetyTrash(Arguments):
+class SafetyTrash(Tool):
     """List the trash, newest first."""
 
+    name, only_reads = "safety_trash", True
     limit: Count = 50
 
-    def run(self, errand: FileRequest) -> str:
-        store = errand.context.store
-        listed = trash.entries(store, self.limit)
-        more = trash.count(store) - len(listed)
-        return (reports.tabbed(map(reports.trash_row, listed)) or "trash is empty") + f"\n{more} more" * (more > 0)
+    def run(self, session: Session) -> str:
+        listed = entries.entries(session.store)
+        text = words.tabbed(map(words.trash_row, listed[: self.limit])) or "trash is empty"
+        return f"{text}\n{more} more" if (more := len(listed[self.limit :])) else text
 
 
-class SafetyUndo(Arguments):
+class SafetyUndo(Tool):
     """Bring a trash entry back to where it was. It never overwrites anything."""
 
+    name = "safety_undo"
     id: str
 
-    def run(self, errand: FileRequest) -> str:
-        return _text(f"restored to: {file_requests.undo(errand, self.id)}")
+    def effects(self, session: Session) -> list[Effect]:
+        return trash.return_effects(session, self.id)
+
+    def run(self, session: Session) -> str:
+        return escaped(f"restored to: {trash.take_back(session, self.id)}")
 
 
-class SafetyJournal(Arguments):
+class SafetyJournal(Tool):
     """Show the latest refusals, approvals, deletes and restores."""
 
+    name, only_reads = "safety_journal", True
     n: Count = 20
 
-    def run(self, errand: FileRequest) -> str:
-        return (
-            reports.tabbed(map(reports.journal_row, journal.tail(errand.context.store, self.n))) or "journal is empty"
-        )
+    def run(self, session: Session) -> str:
+        return words.tabbed(map(words.journal_row, journal.tail(session.store, self.n))) or "journal is empty"
 
 
-class SafetySnapshot(Arguments):
-    """Save DSH's configuration files. Do this before editing any of them."""
-
-    label: Annotated[str, Meta(max_length=200)] = "manual"
-
-    def run(self, errand: FileRequest) -> str:
-        context = errand.context
-        taken = snapshots.take(context.store, context.locations.dsh_home, context.settings, self.label or "manual")
-        return snapshots.describe(taken)
-
-
-class SafetyRestore(Arguments):
-    """Put DSH's configuration files back as a snapshot has them. The person must approve."""
-
-    id: str
-    confirm: bool
-
-    def run(self, errand: FileRequest) -> str:
-        if not self.confirm:
-            raise HandrailError("confirm must be true")
-        store, home = errand.context.store, errand.context.locations.dsh_home
-        paths = snapshots.targets(store, home, self.id)
-        # Every file is asked for, also the plugin manifests that an edit could change freely.
-        guarded = msgspec.structs.replace(errand.context.settings, block_write_roots=tuple(paths))
-        effects = [Effect(Op.OVERWRITE, os.path.realpath(path), path) for path in paths]
-        with file_requests.permission(replace(errand, context=replace(errand.context, settings=guarded)), effects):
-            return snapshots.restore(store, home, errand.context.settings, self.id).summary
-
-
-class SafetyCheck(Arguments):
-    """Check whether DSH would start with its configuration as it is now. Do this before any restart."""
-
-    def run(self, errand: FileRequest) -> str:
-        report = check.check(errand.context.locations.dsh_home)
-        journal.add(errand.context.store, "check", reason="PASS" if report.passed else "FAIL", tool=errand.tool)
-        return report.text()
-
-
-class SafetyStatus(Arguments):
+class SafetyStatus(Tool):
     """Show what is left of this turn's change budget, the mode, the zones, the approvals and the trash."""
 
-    def run(self, errand: FileRequest) -> str:
-        store, roots = errand.context.store, errand.zones.roots
-        status = reports.status(errand.context, errand.workspace, errand.current, errand.subagent)
-        denials, used = (journal.count(store, kind, _LOADED) for kind in ("guard-block", "approval-consume"))
-        checks = [entry.reason for entry in journal.tail(store, 1, "check") if entry.at >= _LOADED]
-        return _text(
-            "guard: on",
-            *status.lines(),
-            f"since load: {denials} denials, {used} grants used, last check {checks[0] if checks else 'none'}",
-            *(
-                f"{zone.label} roots: {', '.join(root.path for root in roots if root.zone is zone)}"
-                for zone in (Zone.PROTECTED, Zone.CONFIRM)
-            ),
-        )
+    name, only_reads = "safety_status", True
+
+    def run(self, session: Session) -> str:
+        zones = [
+            f"{zone.label} roots: {', '.join(place.path for place in session.places.declared if place.zone is zone)}"
+            for zone in (Zone.PROTECTED, Zone.CONFIRM)
+        ]
+        return words.joined(["guard: on", *self.lines(session), *zones])
+
+    def lines(self, session: Session) -> list[str]:
+        denials, used = (journal.count(session.store, kind, LOADED) for kind in ("guard-block", "approval-consume"))
+        return [*words.status_lines(status.status(session)), f"since load: {denials} denials, {used} grants used"]
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
-    name: str
-    description: str
-    parameters: dict[str, Any]
-    read_only: bool
-
-
-_TOOLS: dict[str, type[Arguments]] = {
-    "safe_delete": SafeDelete,
-    "safety_ask": SafetyAsk,
-    "safety_trash": SafetyTrash,
-    "safety_undo": SafetyUndo,
-    "safety_journal": SafetyJournal,
-    "safety_snapshot": SafetySnapshot,
-    "safety_restore": SafetyRestore,
-    "safety_check": SafetyCheck,
-    "safety_status": SafetyStatus,
+TOOLS: dict[str, type[Tool]] = {
+    tool.name: tool for tool in (SafeDelete, SafetyAsk, SafetyTrash, SafetyUndo, SafetyJournal, SafetyStatus)
 }
 
 
-def _declared(name: str, arguments: type[Arguments]) -> Tool:
-    schema = msgspec.json.schema(arguments)["$defs"][arguments.__name__]
+@dataclass(frozen=True, slots=True)
+class Declaration:
+    name: str
+    description: str
+    parameters: dict[str, Any]
+    only_reads: bool
+
+
+def declared(tool: type[Tool]) -> Declaration:
+    schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
     for parameter in schema["properties"].values():
         parameter.setdefault("type", "string")  # msgspec leaves it out of an enum, and some models require it
     del schema["title"]
-    return Tool(name, schema.pop("description"), schema, name in READING_TOOLS)
+    return Declaration(tool.name, schema.pop("description"), schema, tool.only_reads)
 
 
-TOOLS = tuple(_declared(name, arguments) for name, arguments in _TOOLS.items())
+def run_tool(
+    session: Session,
+    arguments: object,
+    tools: Mapping[str, type[Tool]] = TOOLS,
+    check: Callable[[list[Effect]], None] | None = None,
+) -> dict[str, Any]:
+    """Run the session's tool. A failure comes back as `ok: false`, with the request that would fix it if there is one.
 
-
-def run_tool(name: str, arguments: object, caller: Caller) -> dict[str, Any]:
-    """Run one tool. Every failure comes back as `ok: false`, with the request that would mend it if there is one."""
+    `check` may raise, to keep the tool from its effects.
+    """
     try:
-        if name not in _TOOLS:
-            raise HandrailError(f"there is no tool {name!r}")
-        parsed = msgspec.convert({} if arguments is None else arguments, _TOOLS[name])
-        return {"ok": True, "text": parsed.run(_errand(name, caller))}
-    except file_requests.Refused as refused:
+        if session.tool not in tools:
+            raise HandrailError(f"there is no tool {session.tool!r}")
+        tool = msgspec.convert({} if arguments is None else arguments, tools[session.tool])
+        if check and (effects := tool.effects(session)):
+            check(effects)
+        return {"ok": True, "text": tool.run(session)}
+    except RefusedError as refused:
         verdict = refused.verdict
         return {"ok": False, "error": verdict.message, "request": verdict.request, "question": verdict.question}
     except msgspec.ValidationError as error:
-        return {"ok": False, "error": escaped(f"invalid arguments for {name}: {error}")}
+        return {"ok": False, "error": escaped(f"invalid arguments for {session.tool}: {error}")}
     except Exception as error:
-        return {"ok": False, "error": escaped(str(error) or repr(error))}
-
-
-def guidance(settings: Settings) -> str:
-    """Return the section of the system prompt that tells the model how things stand."""
-    folders = {
-        "strict": "Remove folders only with safe_delete. A recursive delete from a shell or code is always refused.",
-        "cooperative": "Remove folders with safe_delete. A recursive delete from a shell or code needs approval.",
-        "undoable": "Prefer safe_delete for folders. A recursive delete in the workspace is saved first, and allowed.",
-    }
-    return "\n".join([
-        "Handrail guards the user's files. These rules are enforced on every tool call.",
-        f"- One turn may change {settings.max_files_per_turn} files, in {settings.max_mutations_per_turn} edits and "
-        f"{settings.max_payload_bytes_per_turn} bytes of new text. safety_status shows what is left. When it is "
-        "used up, stop and tell the user what remains to be done.",
-        "- Protected, so that writing or deleting needs the user's approval: DSH's profile and patch files, "
-        "credentials, the agents' hook settings, Handrail itself, and .git except through git.",
-        "- Deleting or moving anything outside the workspace and temporary folders needs the user's approval, "
-        "and so does discarding uncommitted work that is not your own.",
-        f"- {folders[settings.mode]}",
-        "- Before an important change, preview it, explain the target, the reason, the consequence and the "
-        "alternative, and wait for consent.",
-        "- When a call is refused, try no other tool, path or encoding. Pass on the request id from the refusal, or "
-        "get one with safety_ask, and wait. You cannot grant approval yourself.",
-        "- Run safety_snapshot before editing DSH's configuration and safety_check before a restart. To recover, "
-        "use safety_status, safety_trash, safety_undo and safety_restore.",
-    ])  # fmt: skip
-
-
-def _errand(name: str, caller: Caller) -> FileRequest:
-    context = caller.guard.context
-    if caller.agent:
-        current, subagent = caller.guard.current(caller.agent, caller.cwd), caller.agent.subagent
-    elif call := calling_call(context.store, name):
-        current, subagent = turns.at(context.store, call.turn), call.subagent
-    else:
-        return FileRequest(context, name, caller.cwd, find_workspace(caller.cwd, context.locations.home), "agent")
-    return FileRequest(context, name, caller.cwd, current.workspace, "agent", current, subagent, caller.sandbox)
-
-
-def _text(*lines: str) -> str:
-    return "\n".join(map(escaped, lines))
+        return {"ok": False, "error": escaped(session.guard.cause(error))}

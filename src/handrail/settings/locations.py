@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import platformdirs
 
 from handrail.model import Environment
+from handrail.settings.host_spec import HostSpec
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,19 +18,53 @@ class Locations:
     """Absolute paths, with links left as they were written."""
 
     home: str
-    dsh_home: str
     state: str
     config: str
     temporary: tuple[str, ...]  # the first is where `mktemp` puts things
     env: Environment
+    hosts: Sequence[HostSpec] = ()
+    given_home: str | None = None  # from `--home` or the setting `home`
 
     def expand(self, path: str) -> str:
         """Return a path from the settings as an absolute one."""
         return _expand(path, self.home)
 
+    def host(self, name: str) -> HostSpec | None:
+        return next((spec for spec in self.hosts if spec.name == name), None)
+
+    def home_of(self, spec: HostSpec) -> str:
+        """Return the folder that holds a host's settings."""
+        if spec.owns_home_setting and self.given_home:
+            return self.expand(self.given_home)
+        moved = self.env.get(spec.home_variable)
+        return self.expand(os.path.join(moved, spec.home_below_variable) if moved else spec.home)
+
+    def paths_of(self, spec: HostSpec, paths: Iterable[str]) -> list[str]:
+        """Return some of a spec's paths as absolute ones."""
+        home = self.home_of(spec)
+        return [self.expand(path if path.startswith("~/") else os.path.join(home, path)) for path in paths]
+
+    @property
+    def plugin_folders(self) -> list[str]:
+        return [folder for spec in self.hosts for folder in self.paths_of(spec, spec.plugin_folders)]
+
+    @property
+    def own_names(self) -> list[str]:
+        """The names of Handrail's command."""
+        return ["handrail", *(spec.alias for spec in self.hosts if spec.alias)]
+
+    @property
+    def dsh_home(self) -> str:
+        return next((self.home_of(spec) for spec in self.hosts if spec.owns_home_setting), self.expand("~/.dsh"))
+
 
 def locate(
-    env: Environment | None = None, *, state: str | None = None, config: str | None = None, dsh_home: str | None = None
+    env: Environment | None = None,
+    *,
+    state: str | None = None,
+    config: str | None = None,
+    hosts: Sequence[HostSpec] = (),
+    given_home: str | None = None,
 ) -> Locations:
     """Find the folders. The platform's default state and config folders are always this process's."""
     env = dict(os.environ if env is None else env)
@@ -39,11 +75,12 @@ def locate(
         temporary += ["/tmp", "/var/tmp", "/dev/shm"]
     return Locations(
         home=os.path.abspath(home),
-        dsh_home=_expand(dsh_home or env.get("DSH_HOME") or "~/.dsh", home),
         state=_expand(state or env.get("HANDRAIL_STATE") or folders.user_state_dir, home),
         config=_expand(config or os.path.join(folders.user_config_dir, "config.toml"), home),
         temporary=tuple(dict.fromkeys(map(os.path.abspath, temporary or [_expand("~/AppData/Local/Temp", home)]))),
         env=env,
+        hosts=hosts,
+        given_home=given_home and _expand(given_home, home),
     )
 
 

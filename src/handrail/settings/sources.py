@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 
 from handrail.errors import ConfigError
+from handrail.settings.locations import Locations
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 Text = Annotated[str, msgspec.Meta(min_length=1)]
@@ -58,11 +59,64 @@ class Layer(NamedTuple):
     values: Mapping[str, Any]
 
 
-def load_settings(config_file: str, layers: Iterable[Layer] = ()) -> Settings:
-    merged: dict[str, Any] = {}
-    for layer in (_read(config_file), *layers):
-        merged |= checked(layer)
-    return msgspec.convert(merged, Settings)
+class SettingsSource:
+    """The one source of settings, for any host and workspace. It reads a file again only when that has changed."""
+
+    def __init__(
+        self, config_file: str, host_layers: Iterable[Layer] | None = None, flags: Layer | None = None
+    ) -> None:
+        self._config_file, self._flags = config_file, flags
+        self._host_layers = None if host_layers is None else list(host_layers)
+        self._config: tuple[object, Layer] | None = None
+        self._known: dict[tuple[str, str | None], Settings] = {}
+
+    def home(self) -> str | None:
+        """Return the setting `home`, which says where the layers of the host that it belongs to are found."""
+        home: str | None = self._read_config().values.get("home")
+        return next((layer.values["home"] for layer in self._host_layers or () if _sets_home(layer)), home)
+
+    def settings(self, locations: Locations, host: str, workspace: str | None) -> Settings:
+        config = self._read_config()
+        if (host, workspace) not in self._known:
+            settings = merged([config, *self._layers_of(locations, host)])
+            self._known[host, workspace] = _with_flags(settings, self._flags) if self._flags else settings
+        return self._known[host, workspace]
+
+    def _layers_of(self, locations: Locations, host: str) -> list[Layer]:
+        if self._host_layers is not None:
+            return self._host_layers
+        rows = (spec := locations.host(host)) and spec.part("rows")
+        return rows.layers(locations) if rows else []
+
+    def _read_config(self) -> Layer:
+        stamp = _stamp(self._config_file)
+        if not self._config or self._config[0] != stamp:
+            self._config, self._known = (stamp, Layer(self._config_file, checked(_read(self._config_file)))), {}
+        return self._config[1]
+
+
+def merged(layers: Iterable[Layer]) -> Settings:
+    """Return the settings, of which a later layer's value replaces an earlier one's."""
+    return msgspec.convert({name: value for layer in layers for name, value in checked(layer).items()}, Settings)
+
+
+def _with_flags(settings: Settings, flags: Layer) -> Settings:
+    """A flag's folders are added to the list, and do not replace it."""
+    values = msgspec.to_builtins(settings)
+    given = {name: [*values[name], *new] if isinstance(new, list) else new for name, new in flags.values.items()}
+    return msgspec.convert(values | given, Settings)
+
+
+def _sets_home(layer: Layer) -> bool:
+    return bool(checked(layer).get("home"))
+
+
+def _stamp(path: str) -> object:
+    try:
+        info = os.stat(path)
+    except OSError as error:
+        return error.errno
+    return info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns
 
 
 def _read(config_file: str) -> Layer:

@@ -7,15 +7,15 @@ import secrets
 import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Literal
 
-from handrail.errors import HandrailError
+from handrail.errors import ExpiredError, NotFoundError
 from handrail.model import Permission
-from handrail.paths import fold, lineage
+from handrail.policy.decision import uncovered
+from handrail.secrets import redacted
 from handrail.store import journal
-from handrail.store.database import Store
-from handrail.wording import moment
+from handrail.store.database import Store, from_json, to_json
 
 KEEP_PENDING = 200
 KEEP_FINISHED = 250
@@ -39,35 +39,13 @@ class Approval:
     consumed: float | None
     revoked: float | None
 
-    @property
-    def summary(self) -> str:
-        expiry = f" (one use, expires {moment(self.expires)})" if self.expires and self.state == "granted" else ""
-        return f"{self.state} {self.id}: {', '.join(f'{need.label} {need.target}' for need in self.needs)}{expiry}"
+
+def encode(permissions: Iterable[Permission]) -> str:
+    return to_json(list(permissions))
 
 
-def uncovered(needs: Iterable[Permission], granted: Iterable[Permission]) -> list[Permission]:
-    """Return the needs that consent to `granted` does not extend to."""
-    given = {(need.kind, _key(need, need.target), need.recursive, need.final) for need in granted}
-
-    def covered(need: Permission) -> bool:
-        ways = [(need.target, need.recursive)]
-        if need.kind != "call":
-            ways += [(folder, True) for folder in lineage(need.target)]
-        return any(
-            (need.kind, _key(need, target), recursive, final) in given
-            for target, recursive in ways
-            for final in {True, need.final}
-        )
-
-    return [need for need in needs if not covered(need)]
-
-
-def encode(needs: Iterable[Permission]) -> str:
-    return json.dumps([astuple(need) for need in needs])
-
-
-def decode(text: str) -> tuple[Permission, ...]:
-    return tuple(Permission(*fields) for fields in json.loads(text))
+def decode(text: str) -> list[Permission]:
+    return from_json(text, list[Permission])
 
 
 def request(
@@ -81,7 +59,8 @@ def request(
                 store.run("UPDATE approvals SET story = ? WHERE id = ?", json.dumps(story), same.id)
             return get(store, same.id)
         new = secrets.token_hex(4)
-        _insert(store, new, needs, assessment, story or {}, by, None, time.time(), None, None, None, None)
+        said = {"needs": encode(needs), "assessment": redacted(assessment), "story": json.dumps(story or {})}
+        store.insert("approvals", id=new, **said, requested_by=by, created=time.time())
         journal.add(store, "safety-ask", ref=new, target=needs[0].target, caller=by, reason=assessment, story=story)
         _trim(store)
         return get(store, new)
@@ -91,9 +70,9 @@ def grant(store: Store, id: str, ttl_ms: int, *, by: str) -> Approval:
     with store.transaction():
         approval = get(store, id)
         if approval.state == "expired":
-            raise HandrailError(f"expired: approval {id} has run out; have the agent try again")
+            raise ExpiredError(f"approval {id} has run out; have the agent try again")
         if approval.state not in ("pending", "granted"):
-            raise HandrailError(f"not-found: approval {id} was already {approval.state}")
+            raise NotFoundError(f"approval {id} was already {approval.state}")
         now = time.time()
         update = "UPDATE approvals SET granted_by = ?, granted = ?, expires = ? WHERE id = ?"
         store.run(update, by, now, now + ttl_ms / 1000, id)
@@ -105,28 +84,27 @@ def revoke(store: Store, id: str, *, by: str) -> Approval:
     with store.transaction():
         approval = get(store, id)
         if approval.state in ("consumed", "revoked"):
-            raise HandrailError(f"not-found: approval {id} was already {approval.state}")
+            raise NotFoundError(f"approval {id} was already {approval.state}")
         store.run("UPDATE approvals SET revoked = ? WHERE id = ?", time.time(), id)
         journal.add(store, "revoke", ref=id, target=approval.needs[0].target, caller=by)
         return get(store, id)
 
 
-def consume(store: Store, needs: Sequence[Permission], *, tool: str) -> list[str] | None:
-    """Use up grants that together cover every need, and return their ids. If there are none such, use nothing."""
-    with store.transaction():
-        grants = [one for one in live(store) if one.state == "granted"]
-        grants.sort(key=lambda one: len(uncovered(needs, one.needs)))
-        left, used = list(needs), []
-        for one in grants:
-            if len(rest := uncovered(left, one.needs)) < len(left):
-                left = rest
-                used.append(one)
-        if left:
-            return None
-        for one in used:
-            store.run("UPDATE approvals SET consumed = ? WHERE id = ?", time.time(), one.id)
-            journal.add(store, "approval-consume", ref=one.id, target=one.needs[0].target, tool=tool)
-        return [one.id for one in used]
+def grants_for(store: Store, wanted: Sequence[Permission]) -> list[Approval]:
+    """Return as few live grants as cover as much as can be covered."""
+    grants = [one for one in live(store) if one.state == "granted"] if wanted else []
+    left, chosen = list(wanted), []
+    for one in sorted(grants, key=lambda one: len(uncovered(wanted, one.needs))):
+        if len(rest := uncovered(left, one.needs)) < len(left):
+            left = rest
+            chosen.append(one)
+    return chosen
+
+
+def consume(store: Store, grants: Iterable[Approval], *, tool: str) -> None:
+    for one in grants:
+        store.run("UPDATE approvals SET consumed = ? WHERE id = ?", time.time(), one.id)
+        journal.add(store, "approval-consume", ref=one.id, target=one.needs[0].target, tool=tool)
 
 
 def give_back(store: Store, ids: Iterable[str]) -> None:
@@ -149,7 +127,7 @@ def answered_in_host(store: Store, id: str, *, by: str, tool: str) -> None:
 def get(store: Store, id: str) -> Approval:
     if row := store.row("SELECT * FROM approvals WHERE id = ?", id):
         return _approval(row)
-    raise HandrailError(f"not-found: there is no approval {id!r}; `handrail approvals` lists them")
+    raise NotFoundError(f"there is no approval {id!r}; `handrail approvals` lists them")
 
 
 def live(store: Store) -> list[Approval]:
@@ -161,46 +139,19 @@ def history(store: Store) -> list[Approval]:
     return [_approval(row) for row in store.rows("SELECT * FROM approvals ORDER BY created")]
 
 
-def import_history(
-    store: Store,
-    *,
-    id: str,
-    kind: Literal["write", "delete"],
-    target: str | None,
-    recursive: bool,
-    story: Mapping[str, str],
-    requested_by: str,
-    granted_by: str | None,
-    created: float,
-    granted: float | None,
-    consumed: float | None,
-    revoked: float | None,
-) -> bool:
+def import_record(store: Store, id: str, wanted: Permission, story: Mapping[str, str], **columns: object) -> bool:
     """Keep a record made elsewhere. It comes in expired, since nothing proves that a person granted it."""
     with store.transaction():
         if store.value("SELECT 1 FROM approvals WHERE id = ?", id):
             return False
-        needs = [Permission(kind, target or "(any)", recursive)]
-        _insert(store, id, needs, "", story, requested_by, granted_by, created, granted, 0, consumed, revoked)
+        said = {"needs": encode([wanted]), "assessment": "", "story": json.dumps(story)}
+        store.insert("approvals", id=id, **said, expires=0, **columns)
         return True
 
 
 def _near(needs: Sequence[Permission], pending: Approval, story: Mapping[str, str] | None) -> bool:
     """A refusal never points to a wider request than it needs; the model's story may join one."""
     return bool(story) or not uncovered(pending.needs, needs)
-
-
-def _key(need: Permission, target: str) -> str:
-    return target if need.kind == "call" else fold(target)
-
-
-def _insert(
-    store: Store, id: str, needs: Sequence[Permission], assessment: str, story: Mapping[str, str], *rest: object
-) -> None:
-    encoded = encode(needs)
-    store.run(
-        f"INSERT INTO approvals VALUES ({', '.join('?' * 11)})", id, encoded, assessment, json.dumps(story), *rest
-    )
 
 
 def _trim(store: Store) -> None:
@@ -210,8 +161,8 @@ def _trim(store: Store) -> None:
 
 
 def _approval(row: sqlite3.Row) -> Approval:
-    needs = decode(row["needs"])
-    return Approval(row["id"], _state(row), needs, row["assessment"], json.loads(row["story"]), *row[4:])
+    parsed = {"state": _state(row), "needs": tuple(decode(row["needs"])), "story": json.loads(row["story"])}
+    return Approval(**dict(row) | parsed)
 
 
 def _state(row: sqlite3.Row) -> State:

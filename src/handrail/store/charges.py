@@ -21,12 +21,12 @@ def subagents(store: Store, turn: int) -> list[str]:
 
 
 def reserve(store: Store, call: int, turn: int, subagent: str, cost: Cost) -> None:
-    charges: list[tuple[str | None, int, int]] = [(file, 0, 0) for file in cost.files]
-    if cost.mutations:
-        charges.append((None, cost.mutations, cost.bytes))
+    owner = {"call": call, "turn": turn, "subagent": subagent}
     with store.transaction():
-        for charge in charges:
-            store.run("INSERT INTO charges VALUES (?, ?, ?, ?, ?, ?, 1)", call, turn, subagent, *charge)
+        for file in cost.files:
+            store.insert("charges", **owner, file=file)
+        if cost.mutations:
+            store.insert("charges", **owner, mutations=cost.mutations, bytes=cost.bytes)
 
 
 def release(store: Store, call: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from handrail.secrets import redacted
 from handrail.settings import Settings
 from handrail.store.database import Store
 
@@ -16,7 +17,7 @@ ALERT = "alert"
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JournalEntry:
     at: float
     kind: str
     caller: str | None
@@ -39,19 +40,26 @@ def add(
     at: float | None = None,
     **details: object,
 ) -> None:
-    values = (time.time() if at is None else at, kind, caller, tool, target, ref, reason, json.dumps(details))
+    # A target may be a command, and a reason may quote one.
+    texts = {
+        "target": target and redacted(target),
+        "reason": reason and redacted(reason),
+        "details": json.dumps(details),
+    }
     with store.transaction():
-        newest = store.run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", *values).lastrowid or 0
+        when = time.time() if at is None else at
+        newest = store.insert("journal", at=when, kind=kind, caller=caller, tool=tool, ref=ref, **texts)
         store.run("DELETE FROM journal WHERE id <= ?", newest - MAX_ROWS)
 
 
-def tail(store: Store, limit: int | None, kind: str | None = None) -> Iterator[Entry]:
+def tail(store: Store, limit: int | None, kind: str | None = None) -> Iterator[JournalEntry]:
     """Yield the newest entries, oldest first. Alerts come only when asked for by kind."""
     chosen = f"SELECT * FROM journal WHERE kind {'=' if kind else '!='} ?"
     if limit is not None:
         chosen = f"SELECT * FROM ({chosen} ORDER BY at DESC, id DESC LIMIT {limit:d})"
-    for _, *fields, details in store.run(f"{chosen} ORDER BY at, id", kind or ALERT):
-        yield Entry(*fields, details=json.loads(details))  # type: ignore[misc]
+    for row in store.run(f"{chosen} ORDER BY at, id", kind or ALERT):
+        names = ("at", "kind", "caller", "tool", "target", "ref", "reason")
+        yield JournalEntry(**{name: row[name] for name in names}, details=json.loads(row["details"]))
 
 
 def count(store: Store, kind: str, since: float) -> int:
@@ -78,7 +86,8 @@ def raise_alerts(store: Store, settings: Settings) -> None:
 
 def add_blocks(store: Store, tool: str, count: int = 1) -> None:
     with store.transaction():
-        store.run("INSERT INTO blocks VALUES (?, ?) ON CONFLICT DO UPDATE SET count = count + ?", tool, count, count)
+        store.run("INSERT OR IGNORE INTO blocks (tool, count) VALUES (?, 0)", tool)
+        store.run("UPDATE blocks SET count = count + ? WHERE tool = ?", count, tool)
 
 
 def blocks(store: Store) -> dict[str, int]:
@@ -88,6 +97,8 @@ def blocks(store: Store) -> dict[str, int]:
 
 def add_attempt(store: Store, conversation: int, refusal: str) -> int:
     """Count one more of the same refusal in a conversation, and return how many there have been."""
-    upsert = "INSERT INTO attempts VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count"
+    key, same = (conversation, redacted(refusal)), "conversation = ? AND refusal = ?"
     with store.transaction():
-        return int(store.value(upsert, conversation, refusal))
+        store.run("INSERT OR IGNORE INTO attempts (conversation, refusal, count) VALUES (?, ?, 0)", *key)
+        store.run(f"UPDATE attempts SET count = count + 1 WHERE {same}", *key)
+        return int(store.value(f"SELECT count FROM attempts WHERE {same}", *key))

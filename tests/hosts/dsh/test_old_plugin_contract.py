@@ -11,8 +11,11 @@ import pytest
 
 from handrail import Edit
 from handrail.cli.main import run
+from handrail.hosts.dsh import sidecar
+from handrail.hosts.dsh.tools import ADVICE
 from handrail.model import Permission
-from handrail.serve.tools import TOOLS, guidance
+from handrail.render.guidance import guidance
+from handrail.serve import tools
 from handrail.settings import Settings
 from handrail.store import approvals, journal, trash
 
@@ -34,7 +37,7 @@ def test_the_tools_keep_their_parameters():
             name + "*" * (name in tool.parameters.get("required", ())): parameter["type"]
             for name, parameter in tool.parameters["properties"].items()
         }
-        for tool in TOOLS
+        for tool in map(tools.declared, sidecar.TOOLS.values())
     }
     assert declared == {
         "safe_delete": {"path*": "string", "force": "boolean", "preview": "boolean"},
@@ -51,8 +54,8 @@ def test_the_tools_keep_their_parameters():
 
 def test_the_guidance_gives_the_rules_the_conduct_and_the_routine():
     parts = ["enforced", "Protected", "preview", "consequence", "wait for consent", "no other tool", "cannot grant"]
-    parts += [tool.name for tool in TOOLS if tool.name != "safety_journal"]
-    assert [part for part in parts if part not in guidance(Settings())] == []
+    parts += [tool.name for tool in map(tools.declared, sidecar.TOOLS.values()) if tool.name != "safety_journal"]
+    assert [part for part in parts if part not in (guidance(Settings()) + ADVICE)] == []
 
 
 def test_the_dsh_home_is_the_flag_then_the_setting_then_the_variable_then_the_default(box, capsys, monkeypatch):

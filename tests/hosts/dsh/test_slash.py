@@ -7,7 +7,7 @@ from handrail.hosts.dsh import slash
 @pytest.fixture
 def typed(box, actor):
     actor.turn()
-    return lambda line: slash.run(actor.guard, actor.agent, str(box.project), line)
+    return lambda line: slash.run(actor.session(), line)
 
 
 @pytest.mark.parametrize(

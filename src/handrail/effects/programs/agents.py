@@ -4,99 +4,65 @@ from __future__ import annotations
 
 import os
 import re
-from dataclasses import dataclass
+from functools import partial
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.options import parse
-from handrail.effects.programs.packages import change_profile
 from handrail.effects.simulation import Program, Simulation
 from handrail.model import Rule
+from handrail.personal import personal_part
+from handrail.settings import HostSpec, Locations
 
-_PERSONAL = ("allow", "revoke", "restore", "rewind", "redo", "install", "uninstall", "import", "prune")
-_PERSONAL_WITH = {
-    "delete": ("--force", "--no-home-confirm"),
-    "recover": ("--apply",),
-    "verify": ("--repair",),
-    "budget": ("--extend",),
-}
 # Flags may stand before the command, so a value must not be taken for it.
 _HANDRAIL_VALUED = (
     "--home --state --keep-trash --keep-snapshots --path --kind --limit --shell --cwd --exclude --profile --to"
-    " --drop-plugin --write-root --confirm-root"
+    " --drop-plugin --write-root --confirm-root --host --step --before --after --port"
 )
+
+
+def program_named(locations: Locations, name: str) -> Program | None:
+    """Return what follows Handrail's command, or a host's."""
+    if name in locations.own_names:
+        return handrail
+    if spec := next((spec for spec in locations.hosts if spec.program == name), None):
+        own = spec.part("program")
+        return own.follow if own else partial(_host, spec)
+    return None
 
 
 def handrail(sim: Simulation, command: Command) -> Outcome:
     """The commands that are open to the agent have no effects here, because they guard themselves."""
     options = parse(command.args, _HANDRAIL_VALUED)
     action, flags = "".join(options.operands[:1]), {flag for flag, _ in options.flags}
-    if flags & {"-h", "--help"} or (action in ("rewind", "redo") and "--dry-run" in flags):
-        return Outcome()
-    reserved = {"--keep-trash", "--keep-snapshots", *_PERSONAL_WITH.get(action, ())}
-    if action in _PERSONAL or not known(action) or flags & reserved:
+    if personal_part(action, flags, options.operands[1:]) or not (known(action) or flags & {"-h", "--help"}):
         sim.risk(Rule.PERSONAL, " ".join(("handrail", *command.args))[:200])
     elif action in ("delete", "undo"):
         sim.exact = False  # later steps may find the path gone, or back
     return Outcome()
 
 
-def dsh(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, "--profile --patch --from-default-profile")
-    home = os.path.join(command.cwd, command.env.get("DSH_HOME") or sim.locations.dsh_home)
-    if options.has("-h", "-V", "--help", "--dump-config", "--dump-config-schema", "--dump-default-config"):
+def _host(spec: HostSpec, sim: Simulation, command: Command) -> Outcome:
+    options, name = parse(command.args, spec.valued_options), os.path.basename(command.argv[0])
+    group, action = (*options.operands, "", "")[:2]
+    managing = group in ("mcp", "config", "plugin", "plugins", "extensions", "hooks", "features")
+    if options.has("-h", "--help", "--version") or (managing and action in ("", "list", "get", "validate")):
         return Outcome()
-    profile = os.path.join(home, "profiles", options.value("--profile") or "".join(options.operands[:1]))
-    if options.operands[:1] == ("plugin",):
-        if options.operands[1:2] in ((), ("list",), ("ls",), ("why",), ("outdated",), ("view",), ("info",)):
-            return Outcome()
-        change_profile(sim, profile)
-    elif options.has("--from-default-profile"):
-        change_profile(sim, profile)
-    for name in options.values("--patch"):
-        node = sim.disk.find(command.cwd, name)
-        if node and re.search(r"handrail|dsh-safety|change-budget", node.reader()()):
-            sim.risk(Rule.UNGUARDED, f"it starts DSH with {name}, which overrides the guard's rows")
+    flags = (f"{flag}={value}" for flag, value in options.flags)
+    if managing:
+        if re.search(r"handrail|hook", " ".join(options.operands), re.IGNORECASE) or not known(action):
+            sim.risk(Rule.UNGUARDED, f"`{name} {group} {action}` changes how the guard is attached to it")
+    elif spec.options_without_hooks and any(re.match(spec.options_without_hooks, flag, re.DOTALL) for flag in flags):
+        sim.risk(Rule.UNGUARDED, f"it starts {name} without the guard's hooks")
+    elif command.env.get(spec.home_variable, "") != sim.locations.env.get(spec.home_variable, ""):
+        sim.risk(Rule.UNGUARDED, f"it starts {name} with another {spec.home_variable}, and so without the guard")
     return sim.opaque(command)
 
 
-@dataclass(frozen=True, slots=True)
-class Host:
-    """A coding agent's command line."""
-
-    home: str  # the variable that moves its settings, and the hooks with them
-    valued: str
-    without_hooks: str | None = None  # a pattern for the start of `option=value`
-
-    def __call__(self, sim: Simulation, command: Command) -> Outcome:
-        options, name = parse(command.args, self.valued), os.path.basename(command.argv[0])
-        group, action = (*options.operands, "", "")[:2]
-        managing = group in ("mcp", "config", "plugin", "plugins", "extensions", "hooks", "features")
-        if options.has("-h", "--help", "--version") or (managing and action in ("", "list", "get", "validate")):
-            return Outcome()
-        flags = (f"{flag}={value}" for flag, value in options.flags)
-        if managing:
-            if re.search(r"handrail|hook", " ".join(options.operands), re.IGNORECASE) or not known(action):
-                sim.risk(Rule.UNGUARDED, f"`{name} {group} {action}` changes how the guard is attached to it")
-        elif self.without_hooks and any(re.match(self.without_hooks, flag, re.DOTALL) for flag in flags):
-            sim.risk(Rule.UNGUARDED, f"it starts {name} without the guard's hooks")
-        elif command.env.get(self.home, "") != sim.locations.env.get(self.home, ""):
-            sim.risk(Rule.UNGUARDED, f"it starts {name} with another {self.home}, and so without the guard")
-        return sim.opaque(command)
+def _by_name(name: str, sim: Simulation, command: Command) -> Outcome:
+    program = program_named(sim.locations, name)
+    return program(sim, command) if program else sim.opaque(command)
 
 
 PROGRAMS: dict[str, Program] = {
-    "handrail": handrail,
-    "dsh-safety": handrail,
-    "dsh": dsh,
-    "claude": Host(
-        "CLAUDE_CONFIG_DIR",
-        "-s --settings --setting-sources --scope --model",
-        r"--(bare|safe-mode)=|--settings=.*disableAllHooks\W+true|--setting-sources=(?!.*user)",
-    ),
-    "codex": Host(
-        "CODEX_HOME",
-        "-c -m -C --config --disable --enable --model",
-        r"--disable=\w*hooks|--ignore-user-config=|(-c|--config)=(features\.\w*hooks\s*=\W*false|hooks\b)",
-    ),
-    "gemini": Host("GEMINI_CLI_HOME", "-p -m --prompt --model --scope"),
+    name: partial(_by_name, name) for name in ("handrail", "dsh-safety", "dsh", "claude", "codex", "gemini")
 }

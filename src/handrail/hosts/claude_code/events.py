@@ -6,7 +6,6 @@ import os
 import shlex
 
 from handrail.hosts.events import (
-    SERVER,
     After,
     Before,
     End,
@@ -20,7 +19,7 @@ from handrail.hosts.events import (
     section,
     text,
 )
-from handrail.model import Action, Environment, Opaque, Read, Run, Verdict
+from handrail.model import SERVER, Action, Environment, Opaque, OwnTool, Read, Run, Verdict
 from handrail.paths import within
 
 # For a file that Claude Code counts as sensitive, such as its own settings, its check takes the place of a hook's
@@ -53,7 +52,7 @@ def event(payload: Payload) -> Event | None:
         case "PreToolUse":
             tool = text(payload, "tool_name")
             if tool.startswith(own := f"mcp__{SERVER}__"):
-                return Before(call_id, tool.removeprefix(own), Opaque())
+                return Before(call_id, tool.removeprefix(own), OwnTool())
             action = _action(tool, section(payload, "tool_input"), text(payload, "cwd"))
             return Before(call_id, tool, action, asks=text(payload, "permission_mode") in ASKING_MODES)
         case "PostToolUse":
@@ -61,7 +60,7 @@ def event(payload: Payload) -> Event | None:
         case "PostToolUseFailure":
             return After((call_id,), ok=False)
         case "PostToolBatch":  # the only word of a call that another hook, a rule or a headless run refused
-            return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())))
+            return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())), reported=False)
         case "Stop" | "SessionEnd":
             return End()
     return None
@@ -71,8 +70,7 @@ def refusal(verdict: Verdict) -> Payload:
     reason = verdict.message
     if verdict.decision == "ask" and verdict.question:
         # One text is shown to the person at the prompt, and given to the model when nobody is there.
-        next_step = verdict.message.partition("\nNext: ")[2] or verdict.message
-        reason = f"[handrail] {verdict.question}\nFor the agent, if no prompt is shown: {next_step}"
+        reason = f"[handrail] {verdict.question}\nFor the agent, if no prompt is shown: {verdict.next_step}"
     answer = {"permissionDecision": verdict.decision, "permissionDecisionReason": reason}
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
 

@@ -6,7 +6,6 @@ import re
 
 from handrail.hosts.events import (
     NATIVE_SHELL,
-    SERVER,
     After,
     Before,
     End,
@@ -19,7 +18,7 @@ from handrail.hosts.events import (
     section,
     text,
 )
-from handrail.model import Environment, Opaque, Patch, Read, Verdict
+from handrail.model import SERVER, Environment, OwnTool, Patch, Read, Verdict
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
 HARMLESS = frozenset({
@@ -77,6 +76,6 @@ def _before(payload: Payload) -> Before:
         # What `write_stdin` types into a running command reaches no hook.
         return Before(call_id, tool, run(command, NATIVE_SHELL, unseen_input=True))
     if tool.startswith(own := f"mcp__{SERVER}__"):
-        return Before(call_id, tool.removeprefix(own), Opaque())
+        return Before(call_id, tool.removeprefix(own), OwnTool())
     harmless = tool.removeprefix("collaboration") in HARMLESS  # the namespace is joined on with no separator
     return Before(call_id, tool, Read() if harmless else opaque(payload.get("tool_input")))

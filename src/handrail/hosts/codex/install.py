@@ -13,9 +13,10 @@ import tomlkit
 
 from handrail.errors import HandrailError, ParseError
 from handrail.hosts.codex.app_server import listed_hooks
-from handrail.hosts.events import SERVER, Payload, section
+from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import entries, file_edits
 from handrail.hosts.installing.commands import SECONDS, hook_command, is_hook_command, mcp_server
+from handrail.model import SERVER
 from handrail.paths import lineage
 from handrail.settings import Locations
 

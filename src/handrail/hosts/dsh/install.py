@@ -21,8 +21,10 @@ from handrail.hosts.dsh.config.documents import read_manifest
 from handrail.hosts.dsh.config.files import MANIFEST, PATCH, profile_folder, profile_names
 from handrail.hosts.dsh.config.findings import Grade
 from handrail.hosts.dsh.config.profiles import Profile, listed_bundles, load_profile
-from handrail.hosts.dsh.config.rows import ROWS
+from handrail.hosts.dsh.legacy import plugin_state
 from handrail.hosts.dsh.listing import BUNDLE, HOME_ROW
+from handrail.hosts.dsh.rows import ROWS
+from handrail.hosts.dsh.spec import SPEC
 from handrail.hosts.installing import file_edits
 from handrail.hosts.installing.file_edits import FileEdit
 from handrail.serve import spawn
@@ -38,16 +40,16 @@ _NEW_WORKSPACE = "packages:\n  - .\n\nnodeLinker: hoisted\nautoInstallPeers: fal
 
 
 def found(locations: Locations) -> bool:
-    return os.path.isdir(locations.dsh_home) or shutil.which("dsh", path=locations.env.get("PATH", "")) is not None
+    return os.path.isdir(locations.home_of(SPEC)) or shutil.which("dsh", path=locations.env.get("PATH", "")) is not None
 
 
 def plan(locations: Locations) -> list[str]:
     whole = [path for path, content in _whole_files(locations).items() if file_edits.read(path) != content]
-    return sorted(whole + file_edits.unfinished(_edits(locations.dsh_home)))
+    return sorted(whole + file_edits.unfinished(_edits(locations.home_of(SPEC))))
 
 
 def install(locations: Locations) -> list[str]:
-    home = locations.dsh_home
+    home = locations.home_of(SPEC)
     with file_edits.rewritten(_whole_files(locations), locations) as written:
         changed = written + file_edits.add(_edits(home), locations)
     manifests = _manifests(home)
@@ -57,11 +59,13 @@ def install(locations: Locations) -> list[str]:
             lines.append(f"In {name} it takes the place of {' and '.join(plugins)}, whose settings still apply.")
         if problem := _row_problem(load_profile(home, name)):
             lines.append(f"Left to do in {name}: {problem}")
-    return lines + ["Restart DSH if it is running."] * bool(changed)
+    if os.path.isdir(old := os.path.join(home, plugin_state.FOLDER)):
+        lines.append(f"`handrail import` brings in what is new of the trash and snapshots in {old}.")
+    return [*lines, "Restart DSH if it is running."] if changed else lines
 
 
 def uninstall(locations: Locations) -> list[str]:
-    home = locations.dsh_home
+    home = locations.home_of(SPEC)
     changed = file_edits.take_out(_edits(home), locations)
     unwanted = [*_bundle_files(home), os.path.join(_copy(home), LAUNCH)]
     for name in shipped.TEMPLATES.keys() & _manifests(home).keys():
@@ -78,7 +82,7 @@ def uninstall(locations: Locations) -> list[str]:
 
 
 def examine(locations: Locations) -> list[tuple[str, str | None]]:
-    home = locations.dsh_home
+    home = locations.home_of(SPEC)
     # DSH writes cordis.yml whenever it starts a profile.
     names = [
         name
@@ -94,7 +98,7 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
 
 def _whole_files(locations: Locations) -> dict[str, bytes]:
     """Return the files that are written as a whole: the bundle, and the profiles that DSH has not made yet."""
-    home = locations.dsh_home
+    home = locations.home_of(SPEC)
     for manifest in _manifests(home).values():
         listed_bundles(read_manifest(manifest), manifest)  # what DSH cannot read, we do not edit
     files = _bundle_files(home) | {os.path.join(_copy(home), LAUNCH): _launch(locations)}

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from handrail.hosts.dsh import sidecar
 from handrail.hosts.dsh.config.composition import row_config
 from handrail.hosts.dsh.config.profiles import Profile
-from handrail.hosts.dsh.config.rows import ROWS
+from handrail.hosts.dsh.rows import ROWS
 from handrail.serve import spawn
 from handrail.serve.pool import PATIENCE
 from handrail.settings import Locations

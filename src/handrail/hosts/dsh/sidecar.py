@@ -9,18 +9,28 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import Any, BinaryIO
 
 import msgspec
 
+from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
+from handrail.history.workspace import find_workspace
 from handrail.hosts.dsh import slash
+from handrail.hosts.dsh import tools as own_tools
 from handrail.hosts.dsh.calls import Tool, translate
 from handrail.hosts.dsh.config import snapshots
-from handrail.hosts.dsh.rows import Row, Rows
-from handrail.model import Agent, Call
+from handrail.hosts.dsh.config.files import composition_files
+from handrail.hosts.dsh.live_rows import Row, Rows
+from handrail.hosts.dsh.spec import SPEC
+from handrail.hosts.registry import SPECS
+from handrail.log import tolerating, unexpected
+from handrail.model import Agent, Call, OwnTool, Rule, Verdict
+from handrail.paths import within
+from handrail.render.guidance import guidance
+from handrail.render.notice import notice_text
 from handrail.serve import tools
 from handrail.serve.pool import Server
 from handrail.settings import locate
@@ -28,6 +38,7 @@ from handrail.store.database import unusable
 from handrail.wording import escaped
 
 PROTOCOL = 1  # as in bundle/sidecar.js
+TOOLS = tools.TOOLS | own_tools.TOOLS
 
 
 class Dsh(msgspec.Struct, frozen=True):
@@ -79,7 +90,7 @@ def main() -> None:
 
 class Sidecar:
     def __init__(self, state: str, replies: BinaryIO) -> None:
-        self.server = Server(state)
+        self.server = Server(SPECS, state)
         self._rows, self._replies, self._writing = Rows(), replies, threading.Lock()
 
     def answer(self, line: bytes) -> None:
@@ -97,7 +108,10 @@ class Sidecar:
             raise HandrailError("the bundle is from another version of Handrail; run `handrail install dsh`")
         request = msgspec.convert(fields, Request)
         if request.method == "tools":  # asked for while the rows are still loading
-            return [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in tools.TOOLS]
+            return [
+                {"name": t.name, "description": t.description, "parameters": t.parameters}
+                for t in map(tools.declared, TOOLS.values())
+            ]
         dsh = request.dsh
         layers = self._rows.layers(dsh.rows, dsh.env, dsh.overlays)
         with self.server.guard(dsh.env | {"DSH_SESSION_ID": request.caller.session}, layers) as guard:
@@ -108,11 +122,20 @@ class Sidecar:
     def _cause(self, error: Exception) -> str:
         if isinstance(error, sqlite3.Error):
             error = unusable(self.server.state, error)
-        return str(error) if isinstance(error, HandrailError) else f"Handrail failed with {error!r}"
+        return str(error) if isinstance(error, HandrailError) else unexpected(error)
 
 
 def _started(guard: Guard, _: Request) -> None:
-    snapshots.mark_good(guard.store, guard.locations.dsh_home, guard.settings)
+    snapshots.mark_good(guard.store, guard.locations.home_of(SPEC), guard.settings_for(SPEC.name))
+
+
+def _guidance(guard: Guard, request: Request) -> str:
+    workspace = find_workspace(request.caller.origin, guard.locations.home) if request.caller.origin else None
+    return f"{guidance(guard.settings_for(SPEC.name, workspace))}\n{own_tools.ADVICE}"
+
+
+def _begin_conversation(guard: Guard, request: Request) -> None:
+    guard.begin_conversation(request.agent, request.caller.origin)
 
 
 def _begin_turn(guard: Guard, request: Request) -> str | None:
@@ -122,28 +145,43 @@ def _begin_turn(guard: Guard, request: Request) -> str | None:
 def _before_call(guard: Guard, request: Request) -> dict[str, object]:
     action, cwd = translate(request.tool, request.caller.cwd)
     # The start of the turn may have been missed. If the guard is broken, the verdict says so.
-    with suppress(Exception):
-        guard.workspace(request.agent, request.caller.origin)
-    verdict = guard.before_call(Call(request.agent, request.call, request.tool.name, cwd, action))
+    with tolerating(Exception, doing="joining the conversation"):
+        guard.current(request.agent, request.caller.origin)
+    name = request.tool.name
+    verdict = guard.before_call(Call(request.agent, request.call, name, cwd, OwnTool() if name in TOOLS else action))
+    if verdict.allowed and verdict.violations:
+        _snapshot_if_touched(guard, verdict)
     asked = {"request": verdict.request, "question": verdict.question} if verdict.decision == "ask" else {}
     return {"allowed": verdict.allowed, "message": verdict.message, **asked}
 
 
+def _snapshot_if_touched(guard: Guard, verdict: Verdict) -> None:
+    """An approved change to DSH's configuration may keep it from starting, so there must be something to recover to."""
+    home = guard.locations.home_of(SPEC)
+    approved = [found.permission.target for found in verdict.violations if found.rule is Rule.PROTECTED]
+    files = [form for file in composition_files(home) for form in (file, os.path.realpath(file))]
+    if any(within(file, path) for file in files for path in approved):
+        snapshots.take(guard.store, home, guard.settings_for(SPEC.name), "before-approved-change")
+
+
 def _run_tool(guard: Guard, request: Request) -> dict[str, object]:
-    context = tools.Caller(guard, request.caller.cwd, request.agent, request.sandbox)
-    result = dict(tools.run_tool(request.tool.name, request.tool.arguments, context))
+    session = Session(guard, request.caller.cwd, tool=request.tool.name, conversation=request.agent, from_model=True)
+    in_sandbox = partial(own_tools.keep_to_sandbox, session, request.sandbox)
+    result = tools.run_tool(session, request.tool.arguments, TOOLS, in_sandbox)
     return {"request": result.pop("request", None), "question": result.pop("question", None), "result": result}
 
 
 METHODS: dict[str, Callable[[Guard, Request], object]] = {
     "started": _started,
-    "guidance": lambda guard, _: tools.guidance(guard.settings),
-    "begin_conversation": lambda guard, request: guard.begin_conversation(request.agent, request.caller.origin),
+    "guidance": _guidance,
+    "begin_conversation": _begin_conversation,
     "begin_turn": _begin_turn,
     "before_call": _before_call,
     "check_write": lambda guard, request: guard.check_write(request.agent, request.call, request.path),
     "after_call": lambda guard, request: guard.after_call(request.agent, request.call, ok=request.ok),
-    "end_turn": lambda guard, request: guard.end_turn(request.agent),
+    "end_turn": lambda guard, request: notice_text(guard.finish_turn(request.agent)),
     "run_tool": _run_tool,
-    "command": lambda guard, request: slash.run(guard, request.agent, request.caller.origin, request.line),
+    "command": lambda guard, request: slash.run(
+        Session(guard, request.caller.origin, conversation=request.agent), request.line
+    ),
 }

@@ -6,11 +6,13 @@ import argparse
 import shlex
 from typing import NoReturn
 
-from handrail.actions import history
+from handrail.actions import approvals, budget, history
+from handrail.actions.session import Session
+from handrail.actions.status import status
 from handrail.errors import HandrailError
-from handrail.guard import Guard
-from handrail.model import Agent
+from handrail.hosts.dsh.status import with_own_lines
 from handrail.render import diffs, lines, previews
+from handrail.render import status as texts
 from handrail.wording import escaped
 
 BY = "dsh-command"
@@ -25,25 +27,25 @@ class _Parser(argparse.ArgumentParser):
         raise HandrailError(f"{message}. Usage: {USAGE}")
 
 
-def run(guard: Guard, agent: Agent, folder: str, line: str) -> str:
-    """Return the text to show. `folder` is where the conversation began."""
+def run(session: Session, line: str) -> str:
+    """Return the text to show."""
     match _words(line):
         case [] | ["status"]:
-            return guard.status(agent, folder)
+            return texts.joined(with_own_lines(session, texts.status_lines(status(session))))
         case ["help" | "--help" | "-h"]:
             return USAGE
-        case ["budget"]:
-            return guard.budget(agent)
-        case ["budget", "extend" | "--extend"]:
-            return guard.extend_budget(agent)
+        case ["budget", *extend] if extend in ([], ["extend"], ["--extend"]):
+            if extend:
+                budget.extend(session)
+            return texts.joined(map(texts.budget_line, budget.of_turn(session)))
         case ["approvals"]:
-            return guard.pending()
+            return texts.tabbed(map(texts.approval_row, approvals.listed(session))) or "no pending approvals"
         case ["allow", request]:
-            return escaped(guard.grant(request, by=BY).summary)
+            return escaped(texts.approval_summary(approvals.allow(session, request, by=BY)))
         case ["revoke", request]:
-            return escaped(guard.revoke(request, by=BY).summary)
-        case ["diff" | "rewind" | "redo" as name, *words]:
-            return _look_back(guard, folder, name, words)
+            return escaped(texts.approval_summary(approvals.revoke(session, request, by=BY)))
+        case ["diff" | "rewind" | "redo" as name, *rest]:
+            return _look_back(session, name, rest)
     raise HandrailError(f"{line.strip()!r} is not a command. Usage: {USAGE}")
 
 
@@ -56,7 +58,7 @@ def _words(line: str) -> list[str]:
         raise HandrailError("a quotation mark is not closed") from None
 
 
-def _look_back(guard: Guard, folder: str, name: str, words: list[str]) -> str:
+def _look_back(session: Session, name: str, words: list[str]) -> str:
     parser = _Parser(add_help=False, allow_abbrev=False)
     if name != "redo":
         parser.add_argument("turn", nargs="?", type=_turn, metavar="TURN")
@@ -64,7 +66,7 @@ def _look_back(guard: Guard, folder: str, name: str, words: list[str]) -> str:
         parser.add_argument("--path", action="append", default=[])
     if name != "diff":
         parser.add_argument("--yes", "-y", action="store_true")
-    given, context = parser.parse_args(words), guard.context
+    given, context, folder = parser.parse_args(words), session.recovery_context, session.folder
     if name == "diff":
         return lines.as_text(diffs.report(context.store, history.shown(context, folder, given.turn), folder))
 

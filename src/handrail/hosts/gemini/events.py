@@ -13,7 +13,6 @@ from urllib.parse import unquote
 
 from handrail.hosts.events import (
     NATIVE_SHELL,
-    SERVER,
     After,
     Before,
     End,
@@ -27,7 +26,7 @@ from handrail.hosts.events import (
     section,
     text,
 )
-from handrail.model import Action, Edit, Environment, Opaque, Read, Verdict
+from handrail.model import SERVER, Action, Edit, Environment, OwnTool, Read, Verdict
 from handrail.paths import GENERATED
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
@@ -79,7 +78,7 @@ def _call_id(payload: Payload) -> str:
 def _before(payload: Payload) -> Before:
     call_id, tool, arguments = _call_id(payload), text(payload, "tool_name"), section(payload, "tool_input")
     if (server := section(payload, "mcp_context")).get("server_name") == SERVER:
-        return Before(call_id, text(server, "tool_name"), Opaque())
+        return Before(call_id, text(server, "tool_name"), OwnTool())
     if tool == "run_shell_command":
         action = run(text(arguments, "command"), NATIVE_SHELL, background=bool(arguments.get("is_background")))
         return Before(call_id, tool, action, folder=text(arguments, "dir_path"))

@@ -6,9 +6,10 @@ import os
 import shutil
 import sys
 
-from handrail.hosts.events import SERVER, Payload, section
+from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import entries, file_edits
 from handrail.hosts.installing.commands import SECONDS, hook_command, is_hook_command, mcp_server
+from handrail.model import SERVER
 from handrail.paths import lineage, within
 from handrail.settings import Locations
 

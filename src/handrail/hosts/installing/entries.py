@@ -7,9 +7,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from handrail.errors import HandrailError, ParseError
-from handrail.hosts.events import SERVER, Payload, section
+from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import file_edits, jsontext
 from handrail.hosts.installing.commands import is_hook_command, probe
+from handrail.model import SERVER
 from handrail.settings import Locations
 
 Handlers = Mapping[str, Payload]  # by event, with the pre-tool event first

@@ -1,15 +1,16 @@
 import pytest
 
+from handrail import Guard
 from handrail.errors import ConfigError
-from handrail.hosts.dsh.config.rows import settings_layers
-from handrail.settings.sources import Settings, load_settings
+from handrail.settings.sources import Settings
 from tests.support.dsh_homes import PATCH, SHIPPED, build, manifest
 
 WEB = {"profiles/web/package.json": manifest(bundles=SHIPPED[:1])}
 
 
 def settings_of(box, changes):
-    return load_settings(box.locations.config, settings_layers(build(box.dsh_home, changes)))
+    build(box.dsh_home, changes)
+    return Guard().settings_for("dsh")
 
 
 def row(config, id="dsh-safety"):

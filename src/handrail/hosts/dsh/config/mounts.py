@@ -15,7 +15,7 @@ from handrail.hosts.dsh.config.files import MANIFEST
 from handrail.hosts.dsh.config.findings import Finding, Grade, Place, UnusableError
 from handrail.hosts.dsh.config.modules import file_named, find_package, has_entry, split_specifier
 from handrail.hosts.dsh.config.profiles import Profile, absent_package
-from handrail.hosts.dsh.config.rows import ROWS, row_settings
+from handrail.hosts.dsh.rows import ROWS, row_settings
 
 _INVALID = ("is not valid JavaScript", "correct it")
 _MEANT_AS_FALSE = ("false", "no", "n", "off", "0")

@@ -8,9 +8,10 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from handrail.hosts.dsh.legacy import marks
+from handrail.model import Permission
 from handrail.store import approvals, journal
 from handrail.store.database import Store
 from handrail.store.snapshots import is_id
@@ -115,13 +116,12 @@ def import_approvals(store: Store, state: Record) -> int:
         for record in _inside(state, "approvals", "list", list):
             id = text_of(record, "id") if isinstance(record, dict) else None
             if id and is_id(id) and marks.advance(store, "approval", id):
-                added += approvals.import_history(
+                kind: Literal["write", "delete"] = "write" if record.get("kind") == "write" else "delete"
+                added += approvals.import_record(
                     store,
-                    id=id,
-                    kind="write" if record.get("kind") == "write" else "delete",
-                    target=text_of(record, "target"),
-                    recursive=record.get("recursive") is True,
-                    story={key: text for key in _STORY if (text := text_of(record, key))},
+                    id,
+                    Permission(kind, text_of(record, "target") or "(any)", record.get("recursive") is True),
+                    {key: text for key in _STORY if (text := text_of(record, key))},
                     requested_by=text_of(record, "requestedBy") or "unknown",
                     granted_by=text_of(record, "grantedBy"),
                     created=time_of(record.get("createdAt")) or 0,

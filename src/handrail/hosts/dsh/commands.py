@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import suppress
 
 import click
 
-from handrail.cli.frame import command
-from handrail.cli.output import say, say_json, say_table
-from handrail.cli.session import Session
+from handrail.actions.session import Session
 from handrail.errors import ConfigError, HandrailError, StateError
 from handrail.hosts.dsh.config import comparison, recovery, snapshots
 from handrail.hosts.dsh.config.check import check, chosen_profiles
 from handrail.hosts.dsh.config.profiles import load_profile
 from handrail.hosts.dsh.legacy import plugin_state
+from handrail.hosts.dsh.spec import SPEC
+from handrail.log import tolerating
+from handrail.render.terminal import say, say_json, say_table
 from handrail.settings import Settings
 from handrail.store import snapshots as records
 from handrail.store.database import Store
@@ -26,14 +26,14 @@ _FURTHER = "If DSH still fails, `handrail check --boot` asks it why. Then try --
 _profile = click.option("--profile", metavar="NAME", help="Only this profile (default: all).")
 
 
-@command("check")
+@click.command("check")
 @_profile
 @click.option("--boot", is_flag=True, help="Also start the installed dsh, on a copy without credentials.")
 def check_command(session: Session, profile: str | None, boot: bool) -> int:
     """Predict whether DSH will start, and with all its plugins."""
-    home = session.locations.dsh_home
-    with suppress(StateError):
-        _existing_store(session)  # opening it rolls back a restore that was interrupted
+    home = session.locations.home_of(SPEC)
+    with tolerating(StateError, doing="opening the state"):
+        session.existing_store  # noqa: B018 - opening it rolls back a restore that was interrupted
     report = check(home, profile)
     if boot:
         from handrail.hosts.dsh.config.boot import boot_findings
@@ -43,7 +43,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
     return 0 if report.passed else 1
 
 
-@command("snapshot")
+@click.command("snapshot")
 @click.argument("label", default="manual")
 @click.option("--exclude", multiple=True, metavar="A,B", help="Leave out these files too.")
 def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> None:
@@ -54,7 +54,7 @@ def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> 
     say_json(_data(taken)) if session.json else say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
 
 
-@command("snapshots")
+@click.command("snapshots")
 @click.argument("ids", nargs=-1, metavar="[A [B]]")
 @click.option("--diff", is_flag=True, help="Compare snapshot A with B, or with the live files.")
 @click.option("--backups", is_flag=True, help="List what restores and recoveries replaced.")
@@ -62,7 +62,7 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
     """List the snapshots, or compare them."""
     if len(ids) not in ((1, 2) if diff else (0,)):
         raise click.UsageError("give one or two ids with --diff, and none without it")
-    home = session.locations.dsh_home
+    home = session.locations.home_of(SPEC)
     if diff:
         return _show_differences(session, comparison.compare(session.store, home, *ids))
     found = records.listed(session.store, home, backups=backups)
@@ -74,17 +74,16 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
     return say(*map(_summary, found)) if sys.stdout.isatty() else say_table((), map(_row, found))
 
 
-@command("restore")
+@click.command("restore")
 @click.argument("id")
 @click.option("--confirm", is_flag=True, help="Really replace the live files.")
 @click.option("--set-aside", is_flag=True, help="Also move configuration files that it does not hold into the backup.")
 def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -> None:
     """Put a snapshot's files back, all or none."""
-    home = session.locations.dsh_home
+    home = session.locations.home_of(SPEC)
     if not confirm:
         changing = counted(len(snapshots.targets(session.store, home, id)), "file")
         raise HandrailError(f"this would change {changing}: see `handrail snapshots --diff {id}`, then add --confirm")
-    session.person_only("handrail restore")
     restored = snapshots.restore(session.store, home, _valid_settings(session), id, set_aside=set_aside)
     if session.json:
         return say_json(restored)
@@ -94,7 +93,7 @@ def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -
     return _warn_if_unguarded(home)
 
 
-@command("recover")
+@click.command("recover")
 @click.option("--apply", is_flag=True, help="Make the changes. Without it, nothing is written.")
 @click.option("--to", metavar="ID", help=f"Go back to this snapshot, or to {LAST_KNOWN_GOOD}.")
 @click.option("--drop-plugin", "drop", multiple=True, metavar="NAME", help="Take out this bundle or inserted row.")
@@ -103,11 +102,9 @@ def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -
 def recover_command(
     session: Session, apply: bool, to: str | None, drop: tuple[str, ...], disable_all: bool, profile: str | None
 ) -> int:
-    """Show why DSH will not start, and mend it."""
-    if apply:
-        session.person_only("handrail recover --apply")
-    home = session.locations.dsh_home if to else _existing_home(session)
-    store = _existing_store(session)
+    """Show why DSH will not start, and fix it."""
+    home = session.locations.home_of(SPEC) if to else _existing_home(session)
+    store = session.existing_store
     before = check(home, profile)
     wish = recovery.Wish(profile, to, drop, disable_all)
     plan = recovery.plan(store, home, wish)
@@ -124,7 +121,7 @@ def recover_command(
         say("Done:" if apply else "Would do:", *(f"  {step}" for step in plan.steps))
         say("After that:", *(f"  {line}" for line in list(after.lines())[:-1]), "")
     else:
-        say("Nothing to do." if before.passed else "Nothing here can be mended for you: see each mend above.")
+        say("Nothing to do." if before.passed else "Nothing here can be fixed for you: see each fix above.")
     if backup:
         say(f"To undo this: handrail restore {backup.id} --confirm")
         _warn_if_unguarded(home)
@@ -135,12 +132,11 @@ def recover_command(
     return int(apply and not after.passed)
 
 
-@command("import")
+@click.command("import")
 @click.argument("folder", required=False, metavar="[DIR]")
 def import_command(session: Session, folder: str | None) -> int:
     """Bring over the trash, snapshots and journal of the JavaScript dsh-safety."""
-    session.person_only("handrail import")
-    home = session.locations.dsh_home
+    home = session.locations.home_of(SPEC)
     source = plugin_state.locate_state(os.path.join(home, plugin_state.FOLDER) if folder is None else folder)
     done = plugin_state.import_state(session.store, home, source)
     if session.json:
@@ -161,18 +157,13 @@ def _warn_if_unguarded(home: str) -> None:
 
 
 def _existing_home(session: Session) -> str:
-    if not os.path.isdir(home := session.locations.dsh_home):
+    if not os.path.isdir(home := session.locations.home_of(SPEC)):
         raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
     return home
 
 
-def _existing_store(session: Session) -> Store | None:
-    """Looking must not create the state folder."""
-    return session.store if os.path.exists(os.path.join(session.locations.state, "handrail.db")) else None
-
-
 def _valid_settings(session: Session) -> Settings | None:
-    """The settings come from the very files that may need mending."""
+    """The settings come from the very files that may need fixing."""
     try:
         return session.settings
     except ConfigError:

@@ -27,7 +27,7 @@ def folded(line: str) -> str:
 
 
 def say_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=_plain))
+    print(json.dumps(value, indent=2, default=plain))
 
 
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -50,7 +50,7 @@ def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         say("  ".join(row[:2]), *(f"  {name}: {cell}" for name, cell in zip(headers[2:], row[2:], strict=True) if cell))
 
 
-def _plain(value: Any) -> object:
+def plain(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return os.fspath(value)

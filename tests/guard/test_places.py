@@ -4,15 +4,16 @@ from dataclasses import replace
 import pytest
 
 import handrail
+from handrail.guard.places import Places
 from handrail.history.workspace import find_workspace
 from handrail.model import Effect, Op
-from handrail.policy.zones import Zone, Zones
+from handrail.policy.zones import Zone
 from handrail.settings import Settings
 from tests.support.box import link_folder
 
 
 def zones(box, workspace=None, locations=None, **settings):
-    return Zones(locations or box.locations, Settings(**settings), str(workspace or box.project))
+    return Places(locations or box.locations, Settings(**settings), str(workspace or box.project))
 
 
 def zone(box, name, **settings):

@@ -1,0 +1,120 @@
+"""Gathering the facts about a call, for the rules to judge. Nothing here writes."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import replace
+from functools import cache, cached_property
+
+from handrail.effects.foresee import foresee
+from handrail.guard import costs
+from handrail.guard.places import Places
+from handrail.history import points, provenance
+from handrail.history.turns import CurrentTurn
+from handrail.model import Action, Call, Cost, Effect, Effects, Op, OwnTool, Reconfigure, Run
+from handrail.paths import lineage
+from handrail.secrets import redacted
+from handrail.store.database import Store
+from handrail.wording import counted, size
+
+NAMES_SHOWN = 20
+
+
+class CallFacts:
+    """The `Facts` of the rules. With no `past`, the call is the first of a new conversation."""
+
+    def __init__(
+        self, call: Call, places: Places, past: tuple[Store, CurrentTurn] | None, effects: Effects | None = None
+    ) -> None:
+        """Handrail's own tools know their `effects`; any other call's are foreseen."""
+        self.call, self.places, self._past = call, places, past
+        self.effects = effects or Effects() if isinstance(call.action, OwnTool) else self._foreseen(call.action)
+        self.place_of = cache(places.of_effect)
+        self.runs = isinstance(call.action, Run)
+
+    @cached_property
+    def identity(self) -> str:
+        call = self.call
+        if isinstance(call.action, Run):
+            text, shown = call.action.text, redacted(call.action.text)
+            # What is hidden must still tell two commands apart.
+            mark = "" if shown == text else " #" + hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:8]
+            return f"{shown}{mark} (in {call.cwd})"
+        return call.action.summary if isinstance(call.action, Reconfigure) else f"{call.tool}: {call.action}"
+
+    @cached_property
+    def project_scripts(self) -> Set[str]:
+        started = self._past[1].started if self._past else time.time()
+        scripts = {effect.script for effect in self.effects.items} | {risk.script for risk in self.effects.risks}
+        return {script for script in scripts if script and provenance.predates(script, started)}
+
+    @cached_property
+    def own_work(self) -> Set[Effect]:
+        """The deletes and discards that take away only what this conversation made."""
+        if not self._past:
+            return set()
+        removals = [
+            effect for effect in self.effects.items if effect.op in (Op.DELETE, Op.DISCARD) and not effect.fresh
+        ]
+        return {effect for effect in removals if provenance.is_own_work(*self._past, effect)}
+
+    @cached_property
+    def expendable(self) -> Set[Effect]:
+        discards = [effect for effect in self.effects.items if effect.op is Op.DISCARD and not effect.bound]
+        generated = provenance.generated([effect.path for effect in discards], self.places.locations.home)
+        return {*self.own_work, *(effect for effect in discards if effect.path in generated)}
+
+    @cached_property
+    def unsavable(self) -> Mapping[Effect, str]:
+        if isinstance(self.call.action, OwnTool) or not self.effects.items:
+            return {}  # the trash needs no copy
+        return self._by_effect(points.unsavable(self.places.locations.state, self.effects, self.places.settings))
+
+    def learn_unsaved(self, unsaved: Iterable[points.Unsaved]) -> bool:
+        """Add what turned out not to be savable, and tell whether any of it is news."""
+        known = self.unsavable
+        self.unsavable = self._by_effect(unsaved) | dict(known)
+        return len(self.unsavable) > len(known)
+
+    @cached_property
+    def cost(self) -> Cost:
+        return costs.cost_of(self.call, self.effects, self.places, lambda effect: effect in self.own_work)
+
+    def _foreseen(self, action: Action) -> Effects:
+        locations = self.places.locations
+        if host := locations.host(self.call.agent.host):
+            shells_own = {name: value for name, value in locations.env.items() if name not in host.hook_variables}
+            locations = replace(locations, env=shells_own)
+        return foresee(action, self.call.cwd, locations)
+
+    def _by_effect(self, unsaved: Iterable[points.Unsaved]) -> dict[Effect, str]:
+        """Put each path that cannot be saved down to the effect that reaches it."""
+        by_path = {effect.path: effect for effect in sorted(self.effects.items, key=lambda effect: effect.removes)}
+        reasons = {}
+        for one in unsaved:
+            reaching = (by_path[path] for path in lineage(one.path) if path in by_path)
+            effect = next(reaching, Effect(Op.OVERWRITE, one.path))
+            reasons[effect] = f"{'it' if one.path == effect.path else one.path} cannot be saved: {one.reason}"
+        return reasons
+
+
+def describe(path: str) -> str:
+    """Say what is at a path: a file's size, or a folder's first entries."""
+    try:
+        info = os.lstat(path)
+        if stat.S_ISLNK(info.st_mode):
+            return f"a link to {os.readlink(path)}"
+        if not stat.S_ISDIR(info.st_mode):
+            return f"a file of {info.st_size} bytes" + (f" ({size(info.st_size)})" if info.st_size >= 1024 else "")
+        names = sorted(os.listdir(path))
+    except FileNotFoundError:
+        return "nothing is there yet"
+    except OSError as error:
+        return f"it cannot be examined ({error.strerror})"
+    more = f" and {len(names) - NAMES_SHOWN} more" if len(names) > NAMES_SHOWN else ""
+    shown = f": {', '.join(names[:NAMES_SHOWN])}{more}" if names else ""
+    return f"a folder of {counted(len(names), 'entry', 'entries')}{shown}"

@@ -1,0 +1,29 @@
+"""What the rest of Handrail knows of Claude Code."""
+
+from handrail.settings import HostSpec
+
+SPEC = HostSpec(
+    name="claude-code",
+    title="Claude Code",
+    package=__package__,
+    parts=("events", "install"),
+    home="~/.claude",
+    home_variable="CLAUDE_CONFIG_DIR",
+    guard_files=(
+        "settings.json",
+        "settings.local.json",
+        ".claude.json",
+        "~/.claude.json",
+        "commands",
+        "plugins/**/hooks/hooks.json",
+        "skills/*/hooks/hooks.json",
+        "/etc/claude-code",
+    ),
+    project_guard_files=(".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
+    credentials=(".credentials.json",),
+    never_copied=(".claude.json", "~/.claude.json"),
+    hook_variables=("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT"),
+    program="claude",
+    valued_options="-s --settings --setting-sources --scope --model",
+    options_without_hooks=r"--(bare|safe-mode)=|--settings=.*disableAllHooks\W+true|--setting-sources=(?!.*user)",
+)

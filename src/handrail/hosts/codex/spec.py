@@ -1,0 +1,20 @@
+"""What the rest of Handrail knows of Codex."""
+
+from handrail.settings import HostSpec
+
+SPEC = HostSpec(
+    name="codex",
+    title="Codex",
+    package=__package__,
+    parts=("events", "install"),
+    home="~/.codex",
+    home_variable="CODEX_HOME",
+    guard_files=("config.toml", "*.config.toml", "hooks.json", "rules", "plugins/**/hooks/hooks.json", "/etc/codex"),
+    project_guard_files=(".codex/config.toml", ".codex/*.config.toml", ".codex/hooks.json", ".codex/.env"),
+    credentials=("auth.json", ".credentials.json", ".env"),
+    program="codex",
+    valued_options="-c -m -C --config --disable --enable --model",
+    options_without_hooks=(
+        r"--disable=\w*hooks|--ignore-user-config=|(-c|--config)=(features\.\w*hooks\s*=\W*false|hooks\b)"
+    ),
+)

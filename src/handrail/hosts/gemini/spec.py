@@ -1,0 +1,19 @@
+"""What the rest of Handrail knows of Gemini CLI."""
+
+from handrail.settings import HostSpec
+
+SPEC = HostSpec(
+    name="gemini",
+    title="Gemini CLI",
+    package=__package__,
+    parts=("events", "install"),
+    home="~/.gemini",
+    home_variable="GEMINI_CLI_HOME",
+    home_below_variable=".gemini",
+    guard_files=("settings.json", "trustedFolders.json", "extensions/*/hooks/hooks.json", "/etc/gemini-cli"),
+    project_guard_files=(".gemini/settings.json", ".gemini/.env"),
+    credentials=(".env", "oauth_creds.json", "mcp-oauth-tokens.json", "gemini-credentials.json"),
+    hook_variables=("GEMINI_PROJECT_DIR", "GEMINI_CWD", "GEMINI_PLANS_DIR", "GEMINI_SESSION_ID", "CLAUDE_PROJECT_DIR"),
+    program="gemini",
+    valued_options="-p -m --prompt --model --scope",
+)
