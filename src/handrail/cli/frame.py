@@ -56,13 +56,12 @@ def with_session(made: click.Command, own_host: str | None = None) -> click.Comm
     @functools.wraps(function)
     def run(home: str | None, state: str | None, as_json: bool, host: str | None = None, **options: Any) -> Any:
         given, context = _given(options), click.get_current_context()
-        # The plugin that Handrail stands in for had one host, and so has its command.
-        host = (
-            host or own_host or next((spec.name for spec in SPECS if spec.alias == context.find_root().info_name), None)
-        )
+        # The plugin that Handrail stands in for had one host, and so have its command and its `--home`.
+        if home or context.find_root().info_name == _HOME_OWNER.alias:
+            host = host or _HOME_OWNER.name
         flags = _flags(options, is_other_home=bool(home) and not state and not _is_usual_home(home))
         with Guard(SPECS, state=state, given_home=home, flags=flags) as guard:
-            session = Session(guard, tool=f"cli-{made.name}", host=host, as_json=as_json)
+            session = Session(guard, tool=f"cli-{made.name}", host=host or own_host, as_json=as_json)
             if words := personal_part(made.name or "", *given):
                 session.person_only(f"handrail {words}")
             return function(session, **options)

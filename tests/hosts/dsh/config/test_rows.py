@@ -51,7 +51,8 @@ def test_a_bad_value_is_an_error_that_names_its_place(box):
         settings_of(box, {PATCH: row("blockWriteRoots: /mnt/data")})
 
 
-def test_the_cli_keeps_to_the_roots_and_limits_of_the_rows(box, cli):
+def test_the_cli_keeps_to_the_roots_and_limits_of_the_rows_where_dsh_was_last_used(box, cli, actor):
+    actor.other(host="dsh").turn()
     box.configure("keepSnapshots = 5")
     build(box.dsh_home, {PATCH: row("blockWriteRoots: [~/project/vault], keepSnapshots: 2")})
     assert cli("delete", box.write("vault/a")).returncode == 1
