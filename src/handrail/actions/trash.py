@@ -44,7 +44,7 @@ def preview(session: Session, effect: Effect) -> DeletePreview:
     return DeletePreview(effect.path, describe(effect.path), session.places.of_effect(effect).zone.label, violation)
 
 
-def delete(session: Session, effect: Effect, *, consented: bool = False) -> trash.Entry:
+def delete(session: Session, effect: Effect, *, consented: bool = False) -> trash.TrashEntry:
     """Move a path to the trash."""
     store, settings = session.store, session.settings
     by, current = ("agent", session.caller.current) if session.caller else ("user", None)

@@ -67,7 +67,7 @@ def approval_row(approval: Approval) -> tuple[str, ...]:
     )
 
 
-def trash_row(entry: trash.Entry) -> tuple[str, ...]:
+def trash_row(entry: trash.TrashEntry) -> tuple[str, ...]:
     kind = "[dir]" if entry.is_folder else "[file]"
     return entry.id, kind, size(entry.size), entry.origin or "(origin unknown)", moment(entry.deleted)
 

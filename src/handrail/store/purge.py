@@ -22,6 +22,7 @@ _REST = (
     "resident",
     "daemon",
     f"{log.NAME}*",
+    "root-*.lock",
     "content.lock",
     "restore.lock",
     "trash.lock",

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from handrail.errors import HandrailError
+from handrail.errors import InvalidIdError, NotFoundError
 from handrail.paths import fold, real_parent, within
 from handrail.settings import Settings
 from handrail.store import journal, restores, versions
@@ -96,10 +96,10 @@ def last_known_good(store: Store, home: str) -> Snapshot | None:
 
 def get(store: Store, home: str, id: str) -> Snapshot:
     if not is_id(id):
-        raise HandrailError(f"invalid-id: {id!r} is not an id; `handrail snapshots` lists them")
+        raise InvalidIdError(f"{id!r} is not an id; `handrail snapshots` lists them")
     chosen = "SELECT * FROM snapshots WHERE home = ? AND (id = ? OR good AND ?)"
     if not (row := store.row(chosen, _key(home), id, id == LAST_KNOWN_GOOD)):
-        raise HandrailError(f"not-found: there is no snapshot {id} of {home}")
+        raise NotFoundError(f"there is no snapshot {id} of {home}")
     snapshot = _revived(store, row)
     if len(snapshot.held) != row["size"]:
         raise DamagedError(f"the snapshot {id} is incomplete; nothing was changed")

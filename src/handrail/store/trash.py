@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from handrail.errors import HandrailError
+from handrail.errors import HandrailError, InvalidIdError, NotFoundError
 from handrail.log import log, tolerating
 from handrail.paths import lineage, real_parent, within
 from handrail.store import copies, reserve, versions
@@ -36,35 +36,30 @@ class TrashEntry:
     size: int
     by: str
     turn: int | None = None
-    home: str | None = None  # the `--home` that it was deleted under, if one was given
 
 
 Entry = TrashEntry  # until its last users have the new name
 
 
-def put(
-    store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None = None, home: str | None = None
-) -> TrashEntry:
+def put(store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None = None) -> TrashEntry:
     """Move a file, a link or a folder into the trash."""
     if not os.fspath(path):
         raise HandrailError("the path to delete is empty")
     id = f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}"
-    return put_as(store, real_parent(os.fspath(path)), id=id, deleted=time.time(), by=by, turn=turn, home=home)
+    return put_as(store, real_parent(os.fspath(path)), id=id, deleted=time.time(), by=by, turn=turn)
 
 
-def put_as(
-    store: Store, origin: str, *, id: str, deleted: float, by: str, turn: int | None, home: str | None = None
-) -> TrashEntry:
+def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn: int | None) -> TrashEntry:
     """Do the same under a given id and time, as for an entry that was taken back and now returns."""
     root = _root(store)
     if within(origin, root) or within(root, origin):
         raise HandrailError(f"{origin} cannot go to the trash: it holds Handrail's state, or is part of it")
     with _working(store, f"{origin} cannot be moved to the trash"):
         if not (found := files.status(origin)):
-            raise HandrailError(f"not-found: {origin} does not exist")
+            raise NotFoundError(f"{origin} does not exist")
         if versions.describe(origin, found).kind is versions.Kind.OMITTED:
             raise HandrailError(f"{origin} cannot go to the trash: it is a socket or a device")
-        entry = TrashEntry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn, home)
+        entry = TrashEntry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn)
         work = _begin(store, entry)
         if copies.shares_files(origin) or not _renamed(os.rename, origin, os.path.join(work, "item")):
             if not os.access(os.path.dirname(origin), os.W_OK):
@@ -158,7 +153,7 @@ def count(store: Store) -> int:
 
 def get(store: Store, id: str) -> TrashEntry:
     if not (entry := _entry(store, _checked(id))):
-        raise HandrailError(f"not-found: there is no {id} in the trash")
+        raise NotFoundError(f"there is no {id} in the trash")
     return entry
 
 
@@ -328,7 +323,7 @@ def _is_id(id: str) -> bool:
 
 def _checked(id: str) -> str:
     if not _is_id(id):
-        raise HandrailError(f"invalid-id: {id!r} is not an id; `handrail trash` lists them")
+        raise InvalidIdError(f"{id!r} is not an id; `handrail trash` lists them")
     return id
 
 
