@@ -53,10 +53,6 @@ class Locations:
         """The names of Handrail's command."""
         return ["handrail", *(spec.alias for spec in self.hosts if spec.alias)]
 
-    @property
-    def dsh_home(self) -> str:
-        return next((self.home_of(spec) for spec in self.hosts if spec.owns_home_setting), self.expand("~/.dsh"))
-
 
 def locate(
     env: Environment | None = None,

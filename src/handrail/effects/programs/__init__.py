@@ -40,13 +40,11 @@ FAMILIES = (
     "archives",
     "renaming",
     "scaffolders",
-    "agents",
     "windows",
 )
 
 # These do not take their options as `getopt` does, and say for themselves what they cannot follow.
 _OWN_SYNTAX = ("git", "find", "test", "[", "printf", "apply_patch")
-_OWN_SYNTAX_FAMILIES = ("agents", "windows")
 
 
 def run_program(sim: Simulation, command: Command) -> Outcome:
@@ -56,7 +54,7 @@ def run_program(sim: Simulation, command: Command) -> Outcome:
     name = program_name(command.argv[0])
     if not known(name):
         return sim.opaque(command)
-    program, path = _listed(name), find_program(sim, command)
+    program, path = _listed(name) or _agent(sim, name), find_program(sim, command)
     if not path or is_system_program(sim, command.cwd, path):
         return _follow(sim, command, name, program) if program else sim.opaque(command)
     if scripts.is_script(sim, command, path, familiar=program is not None):
@@ -79,13 +77,18 @@ def _follow(sim: Simulation, command: Command, name: str, program: Program) -> O
 
 
 def _must_list_options(name: str) -> bool:
-    if name in ALWAYS_READ or name in _OWN_SYNTAX:
-        return False
-    return not any(name in _programs_of(family) for family in _OWN_SYNTAX_FAMILIES)
+    return not (name in ALWAYS_READ or name in _OWN_SYNTAX or name in _programs_of("windows") or not _listed(name))
 
 
-def is_known(spelt: str) -> bool:
-    return _listed(program_name(spelt)) is not None
+def _agent(sim: Simulation, name: str) -> Program | None:
+    from handrail.effects.programs.agents import program_named
+
+    return program_named(sim.locations, name)
+
+
+def is_known(sim: Simulation, spelt: str) -> bool:
+    name = program_name(spelt)
+    return bool(_listed(name) or _agent(sim, name))
 
 
 @lru_cache(maxsize=1024)

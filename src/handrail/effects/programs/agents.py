@@ -56,13 +56,3 @@ def _host(spec: HostSpec, sim: Simulation, command: Command) -> Outcome:
     elif command.env.get(spec.home_variable, "") != sim.locations.env.get(spec.home_variable, ""):
         sim.risk(Rule.UNGUARDED, f"it starts {name} with another {spec.home_variable}, and so without the guard")
     return sim.opaque(command)
-
-
-def _by_name(name: str, sim: Simulation, command: Command) -> Outcome:
-    program = program_named(sim.locations, name)
-    return program(sim, command) if program else sim.opaque(command)
-
-
-PROGRAMS: dict[str, Program] = {
-    name: partial(_by_name, name) for name in ("handrail", "dsh-safety", "dsh", "claude", "codex", "gemini")
-}

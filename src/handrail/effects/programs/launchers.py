@@ -73,7 +73,7 @@ def python(sim: Simulation, command: Command) -> Outcome:
             return _module(sim, replace(command, argv=(value, *rest)))
     if not rest or rest[0] == "-":
         return _typed(sim, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
-    if os.path.basename(rest[0]) in ("handrail", "dsh-safety"):  # the entry points that pip writes
+    if os.path.basename(rest[0]) in sim.locations.own_names:  # the entry points that pip writes
         return sim.run(replace(command, argv=("handrail", *rest[1:])))
     if sim.disk.kind(command.cwd, rest[0]) is Kind.FOLDER:
         rest[0] = os.path.join(rest[0], "__main__.py")

@@ -1,4 +1,4 @@
-"""Package managers: their scripts, the programs that they fetch and run, and what they do to DSH and to Handrail."""
+"""Package managers: their scripts, the programs that they fetch and run, and what they do to the guard itself."""
 
 from __future__ import annotations
 
@@ -31,7 +31,6 @@ _INSTALLING = (
     *("install", "i", "ci", "add", "update", "up", "upgrade", "link", "prune", "dedupe", "rebuild", "import", "patch"),
     *("pkg", "init", "version", "audit", "install-test", "clean-install", *_REMOVING),
 )
-_GUARDS = re.compile(r"(handrail|dsh-safety|dsh-change-budget|@deepseek-ai/dsh|deepseek[-_]harness[\w-]*)([@=<>[].*)?")
 _PIP_READING = Subcommands(
     "list, show, freeze, check, help, debug, inspect, index, tree, config list, cache dir",
     flags="-fov --format --outdated",
@@ -89,12 +88,17 @@ def npx(sim: Simulation, command: Command) -> Outcome:
         return Outcome()
     package, *args = options.operands
     name = re.sub(r"(?<=.)@[^/]*$", "", package)
-    name = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}.get(name, name)
+    if (scoped := re.fullmatch(r"@.+/(\w+)(-cli|-code)?", name)) and scoped[1] in _host_programs(sim):
+        name = scoped[1]
     return sim.run(replace(command, argv=(name, *(args[1:] if args[:1] == ["--"] else args))))
 
 
+def _host_programs(sim: Simulation) -> list[str]:
+    return [spec.program for spec in sim.locations.hosts]
+
+
 def change_profile(sim: Simulation, folder: str) -> None:
-    """Note what installing or removing packages does to a DSH profile."""
+    """Note what installing or removing packages does to a host's profile of plugins."""
     sim.write(folder, "package.json", op=Op.MODIFY)
     sim.bound(Op.MODIFY, folder, "node_modules")
     if sim.disk.find(folder, "pnpm-lock.yaml"):
@@ -109,15 +113,16 @@ def _install(sim: Simulation, command: Command, options: Options, folder: str) -
             _uninstall(sim, options.operands)
     elif known(folder):
         root = _package_root(sim, folder) or sim.disk.locate(folder, ".")
-        profiles = sim.disk.locate(sim.locations.dsh_home, "profiles")
+        holders = [sim.disk.locate(holder, ".") for holder in sim.locations.plugin_folders]
         # A plugin's own sources lie deeper, and are the person's to work on.
-        if within(root, profiles) and within(profiles, os.path.dirname(root)):
+        if any(within(root, holder) and within(holder, os.path.dirname(root)) for holder in holders):
             change_profile(sim, root)
 
 
 def _uninstall(sim: Simulation, packages: tuple[str, ...]) -> None:
+    guards = "|".join(["handrail", *(spec.packages for spec in sim.locations.hosts if spec.packages)])
     for package in packages:
-        if _GUARDS.fullmatch(package.lower()):
+        if re.fullmatch(rf"({guards})([@=<>[].*)?", package.lower()):
             sim.risk(Rule.UNGUARDED, f"it uninstalls {package}")
 
 

@@ -57,7 +57,7 @@ def children(sim: Simulation, cwd: str, folder: WalkedPath, *, follow: bool = Fa
     if not folder.node or not folder.is_folder:
         return []
     seen, source = sim.memory.get(WalkedPath, 0), folder.node.source or ""
-    if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not within(source, sim.locations.dsh_home):
+    if seen > MAX_PACKAGE_ENTRIES and _PACKAGES.search(source) and not _holds_plugins(sim, source):
         sim.gap("there are too many installed packages to list")
         return []
     if seen > MAX_ENTRIES:
@@ -122,6 +122,10 @@ def modified(node: Node | None) -> float | None:
     if info := status(node):
         return info.st_mtime
     return time.time() if node and (node.content or not node.source) else None
+
+
+def _holds_plugins(sim: Simulation, path: str) -> bool:
+    return any(within(path, folder) for folder in sim.locations.plugin_folders)
 
 
 def _through(sim: Simulation, cwd: str, name: str, node: Node) -> Node:

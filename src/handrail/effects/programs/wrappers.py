@@ -61,9 +61,8 @@ def wrapper_options(
     last, words = options.flags[-1] if options.flags else None, options.operands[skipped:]
     if not last or last[0] not in options.unknown or last[1] or len(words) < 2 or options.dashes is not None:
         return options
-    if is_known(words[0]) or "=" in words[0] or find_program(sim, replace(command, argv=words)) not in (None, words[0]):
-        return options
-    if sim.disk.kind(command.cwd, words[0]) is Kind.FILE and "/" in words[0]:
+    path = find_program(sim, replace(command, argv=words))
+    if is_known(sim, words[0]) or "=" in words[0] or (path and sim.disk.kind(command.cwd, path) is Kind.FILE):
         return options
     return wrapper_options(sim, command, flags, f"{valued} {last[0]}", attached=attached, skipped=skipped)
 
