@@ -6,17 +6,23 @@ import hashlib
 import json
 import os
 import stat
+import tempfile
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+import msgspec
+
 from handrail import wording
-from handrail.store import blobs
+from handrail.log import tolerating
+from handrail.store import blobs, sqlite_files
 from handrail.store.blobs import UnsavableError, Writer
-from handrail.store.database import Store
-from handrail.system import files
+from handrail.store.database import Store, from_json, to_json
+from handrail.system import files, walk
 
 ATTEMPTS = 3
-HOLD_SECONDS = 600  # for the caller of `capture` to write its record
+HOLD_SECONDS = 600  # for the caller of `save_version` to write its record
+OWN_STATE = "it is Handrail's own state"
+PLACEHOLDER = "it is only in the cloud"
 
 # Never follow a link, nor wait on a pipe, that has just taken a file's place.
 _READ = os.O_RDONLY | files.BINARY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -27,8 +33,9 @@ class Kind(StrEnum):
     FOLDER = "folder"
     LINK = "link"
     PIPE = "pipe"
-    OMITTED = "omitted"  # left out on purpose: a generated folder, `.git`, a socket, a device
+    OMITTED = "omitted"  # left out on purpose: a cache, `.git`, a socket, a device
     UNSEEN = "unseen"  # it could not be examined
+    ABSENT = "absent"  # only in a sparse listing, where a name that is missing is one that was not looked at
 
 
 class Version(NamedTuple):
@@ -92,18 +99,28 @@ def stat_version(path: str) -> Version | None:
         return Version(Kind.UNSEEN)
 
 
-def hash_version(path: str) -> Version | None:
-    """Describe a real path, with the digest of a file that can be read. Nothing is saved."""
+def hash_version(path: str, store: Store | None = None) -> Version | None:
+    """Describe a real path, with the digest that saving it would give, if it can be read. Nothing is saved."""
     version = stat_version(path)
     if version is None or version.kind is not Kind.FILE:
         return version
-    try:
-        with open(os.open(path, _READ), "rb") as file:
-            if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-                return Version(Kind.UNSEEN)
-            return version._replace(digest=hashlib.file_digest(file, "sha256").hexdigest())
-    except OSError:
-        return version
+    with tolerating(OSError, doing=f"hashing {path}"):
+        found = os.lstat(path)
+        if walk.is_placeholder(found) or (store and is_state(store, path, found)):
+            return version
+        if not sqlite_files.is_database(path) or sqlite_files.is_whole(path):
+            return _hashed(path, version)
+        with sqlite_files.standalone(path, tempfile.gettempdir()) as copy:
+            return _hashed(copy, version)
+    return version
+
+
+def is_state(store: Store, path: str, found: os.stat_result) -> bool:
+    """Tell whether a file is one of those that Handrail locks. Closing it once would cancel this process's locks."""
+    state = os.path.realpath(store.root)
+    if found.st_nlink > 1:
+        return any(os.path.samestat(found, own) for own in walk.list_folder(state).values())
+    return os.path.samefile(os.path.dirname(os.path.abspath(path)), state)
 
 
 def save_version(store: Store, path: str | os.PathLike[str]) -> Version | None:
@@ -124,14 +141,29 @@ def save_version(store: Store, path: str | os.PathLike[str]) -> Version | None:
 
 
 def save_file(writer: Writer, path: str) -> Version:
-    """Save a regular file as it was at one moment, or raise UnsavableError."""
+    """Save a regular file as it was at one moment, or raise UnsavableError.
+
+    One that is only growing is saved as far as it had got, and a SQLite database with what its log holds.
+    """
+    try:
+        if walk.is_placeholder(found := os.lstat(path)):
+            raise UnsavableError(PLACEHOLDER)
+        if is_state(writer.store, path, found):
+            raise UnsavableError(OWN_STATE)
+    except OSError as error:
+        raise UnsavableError(files.cause(error)) from error
+    return save_listed(writer, path)
+
+
+def save_listed(writer: Writer, path: str, *, chunked: bool = False) -> Version:
+    """Do as `save_file`, for a file that is known to be neither a placeholder nor Handrail's own."""
     try:
         for _ in range(ATTEMPTS):
             if writer.out_of_time:
                 raise UnsavableError(blobs.OUT_OF_TIME)
             descriptor = os.open(path, _READ)
             try:
-                if version := _save_open_file(writer, path, descriptor):
+                if version := _save_open_file(writer, path, descriptor, chunked):
                     return version
             finally:
                 os.close(descriptor)
@@ -144,37 +176,95 @@ def too_large(size: int, limit: float) -> str:
     return f"it is too large ({wording.size(size)}; maxFileBytes is {wording.size(int(limit))})"
 
 
-def _save_open_file(writer: Writer, path: str, descriptor: int) -> Version | None:
+def _save_open_file(writer: Writer, path: str, descriptor: int, chunked: bool) -> Version | None:
     before = os.fstat(descriptor)
     size = before.st_size
     if not stat.S_ISREG(before.st_mode):
         return None
     if size > writer.max_file:
         raise UnsavableError(too_large(size, writer.max_file))
-    if size > blobs.SMALL:
-        with open(descriptor, "rb", closefd=False) as file:
-            digest = writer.add_large(file, size)
-    elif len(content := os.read(descriptor, size + 1)) == size:
-        digest = writer.add(content)
+    start = os.read(descriptor, size if size <= blobs.SMALL else len(sqlite_files.HEADER))
+    if start.startswith(sqlite_files.HEADER):
+        digest, size = _save_database(writer, path, chunked)
     else:
-        return None
-    after = os.fstat(descriptor)
-    if (after.st_size, after.st_mtime_ns, after.st_ctime_ns) != (size, before.st_mtime_ns, before.st_ctime_ns):
-        return None
+        digest = writer.add(start) if size <= blobs.SMALL else _add(writer, descriptor, size, chunked)
+        after = os.fstat(descriptor)
+        is_still = (after.st_size, after.st_mtime_ns, after.st_ctime_ns) == (
+            size,
+            before.st_mtime_ns,
+            before.st_ctime_ns,
+        )
+        is_short = size <= blobs.SMALL and len(start) < size
+        if is_short or not (is_still or (after.st_size >= size and _starts_with(writer, descriptor, size, digest))):
+            return None
     # Windows makes up the execute bits from a file's name, which a descriptor does not have.
     mode = os.lstat(path).st_mode if files.WINDOWS else before.st_mode
     return Version(Kind.FILE, digest, size, stat.S_IMODE(mode), before.st_mtime_ns)
 
 
+def _save_database(writer: Writer, path: str, chunked: bool) -> tuple[str, int]:
+    before = sqlite_files.generation(path)
+    if sqlite_files.is_whole(path):
+        saved = _add_file(writer, path, chunked)
+        if sqlite_files.generation(path) == before:
+            return saved
+    scratch = writer.scratch()
+    if os.path.getsize(path) > blobs.free_bytes(scratch):
+        raise UnsavableError(blobs.DISK_FULL)
+    with sqlite_files.standalone(path, scratch) as copy:
+        return _add_file(writer, copy, chunked)
+
+
+def _add_file(writer: Writer, path: str, chunked: bool) -> tuple[str, int]:
+    with open(os.open(path, _READ), "rb") as file:
+        if (size := os.fstat(file.fileno()).st_size) <= blobs.SMALL:
+            return writer.add(file.read(size)), size
+        return writer.add_large(file, size, chunked=chunked), size
+
+
+def _add(writer: Writer, descriptor: int, size: int, chunked: bool) -> str:
+    with open(descriptor, "rb", closefd=False) as file:
+        file.seek(0)
+        return writer.add_large(file, size, chunked=chunked)
+
+
+def _starts_with(writer: Writer, descriptor: int, size: int, digest: str) -> bool:
+    with open(descriptor, "rb", closefd=False) as file:
+        file.seek(0)
+        return writer.hash(file, size) == digest
+
+
+def _hashed(path: str, version: Version) -> Version:
+    with open(os.open(path, _READ), "rb") as file:
+        if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            return Version(Kind.UNSEEN)
+        return version._replace(digest=hashlib.file_digest(file, "sha256").hexdigest(), size=file.tell())
+
+
+class _Stored(msgspec.Struct, omit_defaults=True):
+    kind: Kind
+    digest: str | None = None
+    size: int = 0
+    mode: int = 0
+    mtime_ns: int = 0
+    target: str | None = None
+
+
+def to_column(version: Version | None) -> str:
+    return to_json(_Stored(*version)) if version else "null"
+
+
+def from_column(text: str) -> Version | None:
+    if text.startswith("{"):
+        return Version(*msgspec.structs.astuple(from_json(text, _Stored)))
+    return revived(json.loads(text))
+
+
 def revived(fields: list[Any] | None) -> Version | None:
-    """Return the version that JSON made a list of."""
+    """Return a version that format 1 stored as a list."""
     return Version(Kind(fields[0]), *fields[1:]) if fields else None
 
 
 def columns(old: Version | None, new: Version | None) -> tuple[str, str, str | None, str | None]:
     """Return the values of a row's `old`, `new`, `old_digest` and `new_digest`."""
-    return json.dumps(old), json.dumps(new), digest_of(old), digest_of(new)
-
-
-def from_column(text: str) -> Version | None:
-    return revived(json.loads(text))
+    return to_column(old), to_column(new), digest_of(old), digest_of(new)
