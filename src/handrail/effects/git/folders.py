@@ -11,10 +11,10 @@ from dataclasses import replace
 from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import SUBMODULE
+from handrail.effects.git.checkout import force, submodules
 from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
 from handrail.effects.git.losses import MAX_LISTED, release
-from handrail.effects.git.removing import remove_work_tree
-from handrail.effects.git.restoring import force, submodules
+from handrail.effects.git.removal import remove_work_tree
 from handrail.effects.git.work_tree import Blob, WorkTree
 from handrail.effects.options import Options, parse
 

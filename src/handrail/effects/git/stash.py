@@ -9,9 +9,9 @@ from dataclasses import replace
 from handrail.effects.command import Outcome, known
 from handrail.effects.git.baseline import Content, Tree, same
 from handrail.effects.git.history import History, Stash
+from handrail.effects.git.index import untracked_files
 from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
 from handrail.effects.git.losses import discard, lost, rewrite
-from handrail.effects.git.staging import untracked_files
 from handrail.effects.git.untracked import Ignoring
 from handrail.effects.git.work_tree import differing
 from handrail.effects.options import Options, parse

@@ -7,38 +7,38 @@ from dataclasses import replace
 from functools import cache
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.git import folders, listing, refs, removing, restoring, staging, stash, writing
+from handrail.effects.git import checkout, folders, index, outputs, queries, refs, removal, stash
 from handrail.effects.git.baseline import UnansweredError
 from handrail.effects.git.invocation import EITHER, FAILED, Invocation, NoRepositoryError, Subcommand
 from handrail.effects.options import parse
 from handrail.effects.simulation import Simulation
 
 SUBCOMMANDS: dict[str, Subcommand] = {
-    **dict.fromkeys(("add", "stage"), staging.add),
-    **dict.fromkeys(("am", "cherry-pick", "merge", "pull", "rebase", "revert"), restoring.sequence),
+    **dict.fromkeys(("add", "stage"), index.add),
+    **dict.fromkeys(("am", "cherry-pick", "merge", "pull", "rebase", "revert"), checkout.sequence),
     **dict.fromkeys(("fetch", "remote"), refs.fetch),
-    "apply": writing.apply,
-    "archive": writing.archive,
+    "apply": outputs.apply,
+    "archive": outputs.archive,
     "branch": refs.branch,
-    "bundle": writing.bundle,
-    "checkout": restoring.checkout,
-    "checkout-index": restoring.checkout_index,
-    "clean": removing.clean,
+    "bundle": outputs.bundle,
+    "checkout": checkout.checkout,
+    "checkout-index": checkout.checkout_index,
+    "clean": removal.clean,
     "clone": folders.clone,
-    "commit": staging.commit,
-    "config": writing.config,
-    "format-patch": writing.format_patch,
+    "commit": index.commit,
+    "config": outputs.config,
+    "format-patch": outputs.format_patch,
     "init": folders.init,
-    "mv": removing.mv,
+    "mv": removal.mv,
     "push": refs.push,
-    "read-tree": restoring.read_tree,
+    "read-tree": checkout.read_tree,
     "reflog": refs.reflog,
-    "reset": restoring.reset,
-    "restore": restoring.restore,
-    "rm": removing.rm,
+    "reset": checkout.reset,
+    "restore": checkout.restore,
+    "rm": removal.rm,
     "stash": stash.stash,
     "submodule": folders.submodule,
-    "switch": restoring.switch,
+    "switch": checkout.switch,
     "tag": refs.tag,
     "update-ref": refs.update_ref,
     "worktree": folders.worktree,
@@ -94,7 +94,7 @@ def _read(call: Invocation) -> Outcome:
     if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
         call.sim.write(call.command.cwd, file)
     succeeds = call.command.argv[0] == "status" and call.in_repository
-    return Outcome(succeeds or None, cache(lambda: listing.output(call)))
+    return Outcome(succeeds or None, cache(lambda: queries.output(call)))
 
 
 def _alias(call: Invocation, command: Command) -> Outcome:

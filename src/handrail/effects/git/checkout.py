@@ -252,29 +252,40 @@ def _remote_branch(tree: WorkTree, name: str) -> str | None:
 
 
 def _switch(call: Invocation, options: Options, start: str | None, new: str | None, *, resets: bool) -> Outcome:
+    """Go to `start`, on the branch `new` if that is given. With `resets`, that branch may exist already."""
     forced = options.has("-f", "--force", "--discard-changes")
     call.note_hooks("post-checkout")
     if start is None and not forced and not resets:
         return call.later(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else EITHER
     with call.discarding() if forced or resets else nullcontext():
         tree = call.tree
-        refs = tree.history.refs
-        start = tree.previous or start if start == "-" else start
-        target = tree.resolve(start or "HEAD")
-        is_branch = new is not None or target is None or f"refs/heads/{start}" in refs
-        branch = f"refs/heads/{new or start}" if is_branch and not options.has("-d", "--detach") else None
-        target = target or _remote_branch(tree, start or "")
-        if (target is None or (new and branch in refs and not resets)) and call.fail() is FAILED:
+        if start == "-" and tree.previous:
+            start = tree.previous
+        branch, commit = _destination(tree, start or "HEAD", new, detached=options.has("-d", "--detach"))
+        before = tree.history.refs.get(branch or "")
+        is_taken = new and before and not resets
+        if (commit is None or is_taken) and call.fail() is FAILED:
             return FAILED
-        wanted = tree.history.tree(target or tree.tip)
+        wanted = tree.history.tree(commit or tree.tip)
         if forced:
             force(call, wanted)
             _reset_submodules(call, options)
         elif not _carry_over(call, wanted):
             return call.unforeseen() if options.has("-m", "--merge") else call.fail()
         if new or start not in (None, "HEAD"):
-            before = refs.get(branch or "")
-            tree.switch(branch, target or tree.tip)
-            if branch and resets:
-                release(call, branch, before)
-    return call.unforeseen() if tree.history.stale or target is None else DONE
+            tree.switch(branch, commit or tree.tip)
+        if branch and resets:
+            release(call, branch, before)
+    return call.unforeseen() if tree.history.stale or commit is None else DONE
+
+
+def _destination(tree: WorkTree, start: str, new: str | None, *, detached: bool) -> tuple[str | None, str | None]:
+    """Return the branch that a switch ends on, if any, and its commit, if that is known."""
+    commit = tree.resolve(start)
+    if commit is None:  # git makes a branch after a remote's of that name
+        branch, commit = new or start, _remote_branch(tree, start)
+    elif new or f"refs/heads/{start}" in tree.history.refs:
+        branch = new or start
+    else:
+        return None, commit
+    return None if detached else f"refs/heads/{branch}", commit
