@@ -139,6 +139,7 @@ class DroppedRef:
     commit: str
     subject: str
     lost: bool  # nothing else holds its content
+    made: tuple[float, ...] = ()  # when each commit that is lost with a branch was authored, if all are this user's
 
 
 class Rule(StrEnum):

@@ -84,13 +84,8 @@ def test_head_is_found_loose_or_packed(world):
         "git add -A",
     ],
 )
-def test_commands_that_lose_nothing_start_no_process(world, monkeypatch, command):
-    monkeypatch.setattr(subprocess, "Popen", lambda argv, **_: pytest.fail(f"{argv} was started"))
+def test_commands_that_lose_nothing_only_read_the_settings(world, monkeypatch, command):
+    started, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda argv, **more: started.append(argv[-3:]) or run(argv, **more))
     effects = effects_of(world, command)
-    assert (effects.items, effects.gaps) == ((), ())
-
-
-def test_a_hook_that_would_run_leaves_the_result_incomplete(world):
-    world.write(".git/hooks/pre-commit")
-    assert not effects_of(world, "git commit -am x").complete
-    assert effects_of(world, "git commit -nam x").complete
+    assert (effects.items, effects.gaps, started) == ((), (), [["config", "--list", "-z"]])

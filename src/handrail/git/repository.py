@@ -70,6 +70,11 @@ def id_digits(top: str) -> int:
     return len(head(top) or "") or 40
 
 
+def without_userinfo(text: str) -> str:
+    """Leave out the user and the password of any URL, since either may be a token."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+
+
 def _packed(folder: str, name: str) -> str:
     try:
         with open(os.path.join(folder, "packed-refs"), "rb") as file:

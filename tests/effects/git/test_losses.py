@@ -192,7 +192,6 @@ def test_if_git_cannot_say_what_is_at_stake_then_everything_is(world, lost):
         ("git stash", {f"overwrite {APP}"}),
         ("git rm -q README.md", {"delete README.md"}),
         ("git mv README.md docs", {"move README.md", "move docs/README.md"}),
-        ("git diff --output=notes.txt", {"overwrite notes.txt"}),
         ("git archive -o notes.txt HEAD", {"overwrite notes.txt"}),
         ("git config --global user.name Dev", {"modify ~/.gitconfig"}),
         ("git config --remove-section world", {"modify .git/config"}),
@@ -203,3 +202,7 @@ def test_if_git_cannot_say_what_is_at_stake_then_everything_is(world, lost):
 def test_changes_that_lose_nothing_are_listed_for_saving(world, command, expected):
     effects = effects_of(world, command)
     assert (summary(world, effects), effects.gaps) == (expected, ())
+
+
+def test_the_file_that_a_reader_is_told_to_write_is_listed(world):
+    assert summary(world, effects_of(world, "git diff --output=notes.txt")) == {"overwrite notes.txt"}

@@ -5,6 +5,7 @@ and `work_tree` are what the call makes of it. Each version of a file carries it
 `losses` records a discard when the last copy of such a version goes.
 """
 
+from handrail.effects.git.known_options import is_reader
 from handrail.effects.git.subcommands import git
 
-__all__ = ["git"]
+__all__ = ["git", "is_reader"]

@@ -118,7 +118,12 @@ def sequence(call: Invocation) -> Outcome:
 
     def begin(tree: WorkTree, _: Node) -> None:
         tree.orig_head = tree.tip
-        tree.history.kept.update(filter(None, map(tree.resolve, options.operands if name == "merge" else ())))
+        joined = options.operands
+        if name == "pull" and len(joined) == 2:
+            joined = ("/".join(joined),)
+        elif name == "pull" or not joined:
+            joined = ((tree.branch or "").removeprefix("refs/heads/") + "@{upstream}",)
+        tree.history.kept.update(filter(None, map(tree.resolve, joined if name == "merge" else joined[:1])))
 
     if options.has("--abort", "--skip"):
         with call.discarding():
@@ -254,7 +259,6 @@ def _remote_branch(tree: WorkTree, name: str) -> str | None:
 def _switch(call: Invocation, options: Options, start: str | None, new: str | None, *, resets: bool) -> Outcome:
     """Go to `start`, on the branch `new` if that is given. With `resets`, that branch may exist already."""
     forced = options.has("-f", "--force", "--discard-changes")
-    call.note_hooks("post-checkout")
     if start is None and not forced and not resets:
         return call.later(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else EITHER
     with call.discarding() if forced or resets else nullcontext():

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from handrail.effects.git.baseline import Baseline, Tree
+from handrail.effects.git.baseline import Baseline, Tree, UnansweredError
+from handrail.git import commits as git_commits
 
 # How far to look for a version of a file, before taking it to be nowhere in the history.
 MAX_LOOKUPS = 20_000
@@ -17,7 +18,7 @@ _STEP_BACK = re.compile(r"~(\d{0,6})|\^1?(?![\d{])")
 
 
 @dataclass(frozen=True, slots=True)
-class Commit:
+class NewCommit:
     """One that the call makes."""
 
     parent: str | None
@@ -37,7 +38,7 @@ class Stash:
 class History:
     def __init__(self, baseline: Baseline) -> None:
         self.baseline = baseline
-        self.made: dict[str, Commit] = {}
+        self.made: dict[str, NewCommit] = {}
         self.kept: set[str] = set()  # commits that the call has merged or pushed
         self.settings: dict[str, str] = {}  # those that the call has changed
         self.stale = False  # a fetch, a merge or the like has done more than is recorded here
@@ -68,7 +69,7 @@ class History:
 
     def commit(self, parent: str | None, tree: Tree) -> str:
         name = f"made:{len(self.made)}"
-        self.made[name] = Commit(parent, dict(tree))
+        self.made[name] = NewCommit(parent, dict(tree))
         return name
 
     def tree(self, commit: str | None) -> Tree:
@@ -107,6 +108,16 @@ class History:
         others = {other for tip in tips for other in self.line(tip)} - self.made.keys()
         asked = "".join(f"^{other}\n" for other in others)
         return commit in others or not self.baseline.ask("rev-list", "-1", commit, "--stdin", stdin=asked)
+
+    def lost(self, commit: str, tips: Iterable[str | None]) -> list[git_commits.Commit]:
+        """Return the commits that only `commit` leads to, unless the tips' history has their changes."""
+        top, git_dir = self.baseline.top, self.baseline.git_dir
+        others = {other for tip in tips for other in self.line(tip)} - self.made.keys()
+        if commit in others or not top:
+            return []
+        if (only := git_commits.only_in(top, git_dir, commit, others)) is None:
+            raise UnansweredError(f"`git log` gives no answer in {top}")
+        return [] if not only or git_commits.are_applied(top, git_dir, only, others) else only
 
     def subject(self, commit: str) -> str:
         return self.baseline.ask("log", "-1", "--format=%s", commit, "--").strip()

@@ -50,8 +50,6 @@ def commit(call: Invocation) -> Outcome:
     options = parse(call.args, _COMMIT_VALUED, attached="-S -u")
     if options.has("--dry-run"):
         return EITHER
-    checks = () if options.has("-n", "--no-verify") else ("pre-commit", "commit-msg")
-    call.note_hooks(*checks, "prepare-commit-msg", "post-commit")
     paths = [*options.operands, *call.listed(options)]
     specs = call.pathspecs(paths, everywhere=True)
 

@@ -17,6 +17,7 @@ from handrail.effects.git.work_tree import WorkTree
 from handrail.effects.options import Options
 from handrail.effects.simulation import Simulation
 from handrail.git import process, repository
+from handrail.git.commits import Commit
 from handrail.model import Effect, Op, Rule
 from handrail.paths import lineage, within
 
@@ -123,13 +124,22 @@ class Invocation:
         node = self.sim.disk.find(self.command.cwd, name)
         return node.reader()() if node else "" if self.sim.exact and known(name) else UNKNOWN
 
-    def setting(self, key: str) -> str | None:
-        if key in self.overrides:
-            return self.overrides[key]
+    @property
+    def settings(self) -> Mapping[str, str]:
         try:
-            return self.history.settings.get(key, self.history.baseline.settings.get(key))
+            history = self.history
         except NoRepositoryError:
-            return (process.settings(self.sim.locations.home) or {}).get(key)
+            return {**(process.settings(self.sim.locations.home) or {}), **self.overrides}
+        return {**history.baseline.settings, **history.settings, **self.overrides}
+
+    def setting(self, key: str) -> str | None:
+        return self.overrides[key] if key in self.overrides else self.settings.get(key)
+
+    def is_author(self, commit: Commit) -> bool:
+        """Tell whether a commit bears this user's address."""
+        env = self.command.env
+        address = env.get("GIT_AUTHOR_EMAIL") or self.setting("author.email") or self.setting("user.email")
+        return commit.author.lower() == (address or env.get("EMAIL", "")).lower()
 
     def in_git_dir(self, name: str) -> str:
         """Return the path of something that all of the repository's work trees share, such as `hooks`."""
@@ -146,12 +156,9 @@ class Invocation:
         personal = self.expand(self.setting("core.excludesfile") or os.path.join(config, "git", "ignore"))
         return self.read(personal) + "\n" + self.read(self.in_git_dir(os.path.join("info", "exclude")))
 
-    def note_hooks(self, *names: str) -> None:
-        """Make the result incomplete if the repository has one of these hooks."""
-        folder = self.expand(self.setting("core.hookspath") or self.in_git_dir("hooks"))
-        for name in names:
-            if self.sim.disk.find(folder, name):
-                self.sim.gap(f"the repository's {name} hook may change files")
+    def doubt(self, reason: str, *names: str) -> None:
+        """Make the result incomplete, and go on following the call."""
+        self.sim.doubt(self.command, reason, *names)
 
     def fail(self) -> Outcome:
         """Return the outcome of a command that git would refuse, as far as the disk and the repository are known."""

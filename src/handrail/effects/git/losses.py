@@ -14,6 +14,7 @@ from handrail.effects.git.pathspecs import lineage
 from handrail.effects.git.untracked import descend
 from handrail.effects.git.work_tree import Blob
 from handrail.effects.globs import walk
+from handrail.git import commits
 from handrail.git.content import blob_id
 from handrail.model import DroppedRef, Effect, Op
 
@@ -96,9 +97,11 @@ def release(call: Invocation, ref: str, commit: str | None, *, forced: bool = Tr
     older = next((one for one in history.line(commit) if one not in history.made), None)
     discard(call, [version for one in made for version in history.made[one].tree.items()] if forced else ())
     if older and history.baseline.original:
-        is_lost = forced and not history.reaches([tree.tip, *history.refs.values(), *history.kept], older)
-        if is_lost or (ref not in history.refs and ref != "HEAD"):
-            call.sim.drop(DroppedRef(call.top, ref, older, history.subject(older), is_lost))
+        gone = history.lost(older, [tree.tip, *history.refs.values(), *history.kept]) if forced else []
+        if gone or (ref not in history.refs and ref != "HEAD"):
+            own = gone if len(gone) <= commits.MAX_COMPARED and all(map(call.is_author, gone)) else []
+            times = tuple(commits.made_at(history.baseline.git_dir, one) for one in own)
+            call.sim.drop(DroppedRef(call.top, ref, older, history.subject(older), bool(gone), times))
 
 
 def _write(call: Invocation, name: str, node: Node | None, content: Content | None) -> None:

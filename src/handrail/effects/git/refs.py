@@ -61,7 +61,7 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
         tree = call.tree
         history = tree.history
         patterns = [f"refs/heads/{name}".replace(UNKNOWN, "*") for name in options.operands]
-        names = {ref for pattern in patterns for ref in fnmatch.filter(history.refs, pattern)} - _checked_out(call)
+        names = {ref for pattern in patterns for ref in fnmatch.filter(history.refs, pattern)} - checked_out(call)
         commits = {ref: history.refs[ref] for ref in sorted(filter(None, names))}
         if not forced:  # git keeps a branch that is not merged
             commits = {ref: tip for ref, tip in commits.items() if _is_merged(tree, ref, tip)}
@@ -72,7 +72,7 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
     return Outcome(len(commits) == len(options.operands)) if call.is_certain else EITHER
 
 
-def _checked_out(call: Invocation) -> set[str | None]:
+def checked_out(call: Invocation) -> set[str | None]:
     """Return the branches of the work trees that are still there. git does not delete those."""
     others = call.history.baseline.work_trees.items()
     return {call.tree.branch, *(ref for folder, ref in others if folder != call.top and call.sim.disk.at(folder))}
@@ -134,24 +134,10 @@ def reflog(call: Invocation) -> Outcome:
     stashes = [name for name in names if name.removeprefix("refs/").partition("@")[0] == "stash"]
     if options.has("-n", "--dry-run"):
         return EITHER
-    if action == "expire" and options.value("--expire") in ("now", "all") and (stashes or options.has("--all")):
+    expires = action == "expire" and options.value("--expire") not in (None, "never", "false")
+    if (expires or action == "drop") and (stashes or options.has("--all")):
         stash.drop(call, None)
     elif action == "delete":
         for name in stashes:
             stash.drop(call, name)
     return EITHER
-
-
-def fetch(call: Invocation) -> Outcome:
-    call.history.stale = True
-    return EITHER
-
-
-def push(call: Invocation) -> Outcome:
-    options = parse(call.args, "-o --push-option --repo --receive-pack --exec")
-    if not options.has("--no-verify"):
-        call.note_hooks("pre-push")
-    if options.has("-n", "--dry-run", "-d", "--delete"):
-        return EITHER
-    sources = [spec.lstrip("+").partition(":")[0] for spec in options.operands[1:]] or ["HEAD"]
-    return call.later(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, filter(None, sources)))))

@@ -122,6 +122,8 @@ def rm(call: Invocation) -> Outcome:
         unmatched = not options.has("--ignore-unmatch") and not specs.all_match(names)
         refused = (changed and not forced) or unmatched or (specs.names_a_folder(names) and not options.has("-r"))
         if (refused or not all(map(known, paths))) and call.fail() is FAILED:
+            why = f"{min(changed)} has uncommitted changes" if changed and not forced else "of the paths that it names"
+            call.doubt(f"`git rm` is expected to refuse, because {why}")
             return FAILED
         unstaged = {name: tree.index.pop(name) for name in names if forced or name not in changed}
         for name, content in unstaged.items():

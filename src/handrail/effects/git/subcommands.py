@@ -7,7 +7,20 @@ from dataclasses import replace
 from functools import cache
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.git import checkout, folders, index, outputs, queries, refs, removal, stash
+from handrail.effects.git import (
+    checkout,
+    folders,
+    helpers,
+    history_filters,
+    index,
+    known_options,
+    outputs,
+    queries,
+    refs,
+    remotes,
+    removal,
+    stash,
+)
 from handrail.effects.git.baseline import UnansweredError
 from handrail.effects.git.invocation import EITHER, FAILED, Invocation, NoRepositoryError, Subcommand
 from handrail.effects.options import parse
@@ -16,7 +29,7 @@ from handrail.effects.simulation import Simulation
 SUBCOMMANDS: dict[str, Subcommand] = {
     **dict.fromkeys(("add", "stage"), index.add),
     **dict.fromkeys(("am", "cherry-pick", "merge", "pull", "rebase", "revert"), checkout.sequence),
-    **dict.fromkeys(("fetch", "remote"), refs.fetch),
+    **dict.fromkeys(("filter-branch", "filter-repo"), history_filters.filter_history),
     "apply": outputs.apply,
     "archive": outputs.archive,
     "branch": refs.branch,
@@ -27,12 +40,14 @@ SUBCOMMANDS: dict[str, Subcommand] = {
     "clone": folders.clone,
     "commit": index.commit,
     "config": outputs.config,
+    "fetch": remotes.fetch,
     "format-patch": outputs.format_patch,
     "init": folders.init,
     "mv": removal.mv,
-    "push": refs.push,
+    "push": remotes.push,
     "read-tree": checkout.read_tree,
     "reflog": refs.reflog,
+    "remote": remotes.remote,
     "reset": checkout.reset,
     "restore": checkout.restore,
     "rm": removal.rm,
@@ -53,11 +68,14 @@ READING = frozenset({
     "stripspace", "symbolic-ref", "update-index", "var", "verify-commit", "verify-pack", "verify-tag", "version",
     "whatchanged", "write-tree",
 })  # fmt: skip
-_VALUED = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
+_VALUED = "--namespace --config-env --attr-source"  # options that are not understood, and take a value
 
 
 def git(sim: Simulation, command: Command) -> Outcome:
-    options = parse(command.args, _VALUED, stop_at_operand=True)
+    understood = known_options.GLOBAL
+    options = understood._replace(valued=f"{understood.valued} {_VALUED}").parse(command.args, stop_at_operand=True)
+    for option in (*options.unknown, *(name for name in _VALUED.split() if options.has(name))):
+        sim.doubt(command, f"the option {option} of git is not known")
     if not options.operands or options.has("-h", "--help", "-v", "--version"):
         return EITHER
     if any(arg in ("-h", "--help") for arg in options.operands[1:2]):
@@ -69,10 +87,12 @@ def git(sim: Simulation, command: Command) -> Outcome:
     call = Invocation(
         sim,
         replace(command, argv=options.operands, cwd=cwd),
-        {key.lower(): value if equals else "true" for key, equals, value in pairs},
+        {_key(key): value if equals else "true" for key, equals, value in pairs},
         options.value("--git-dir") or command.env.get("GIT_DIR"),
         options.value("--work-tree") or command.env.get("GIT_WORK_TREE"),
     )
+    if options.operands[0] in SUBCOMMANDS or options.operands[0] in READING:
+        call = _checked(call)
     try:
         subcommand = _read if _only_reads(call) else SUBCOMMANDS.get(options.operands[0])
         return subcommand(call) if subcommand else _alias(call, command)
@@ -83,11 +103,34 @@ def git(sim: Simulation, command: Command) -> Outcome:
         return EITHER
 
 
+def _checked(call: Invocation) -> Invocation:
+    """Note the options and the programs that are not followed, and return the call with its options in full."""
+    name = call.command.argv[0]
+    understood = known_options.of(name, call.args)
+    options = understood.parse(call.args)
+    if options.unknown:
+        call.doubt(f"the option {options.unknown[0]} of `git {name}` is not known in that form")
+    try:
+        helpers.note(call, options, reads=known_options.is_reader(call.command.argv))
+    except (NoRepositoryError, UnansweredError):
+        call.doubt(f"the settings that `git {name}` runs with are not known")
+    if not options.unknown or name in READING:
+        return call
+    return replace(call, command=replace(call.command, argv=(name, *understood.spelt_out(call.args))))
+
+
 def _only_reads(call: Invocation) -> bool:
     name = call.command.argv[0]
     if name in ("stash", "worktree"):
         return call.args[:1] == ("list",)
     return refs.lists_branches(call.args) if name == "branch" else name in READING
+
+
+def _key(spelt: str) -> str:
+    """Return a setting's name as git lists it: only a subsection keeps its case."""
+    section, _, rest = spelt.partition(".")
+    subsection, dot, name = rest.rpartition(".")
+    return f"{section.lower()}.{subsection}{dot}{name.lower()}"
 
 
 def _read(call: Invocation) -> Outcome:
