@@ -111,6 +111,15 @@ class Disk:
     def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
         return node.kind if (node := self.find(cwd, name, follow=follow)) else None
 
+    def listed_names(self, path: str) -> Iterator[str]:
+        """Yield the components of a real path that lie in a folder which the call has listed."""
+        root, pending = _split(path)
+        node = self._root(root)
+        for name in filter(None, reversed(pending)):
+            if node and node.listed:
+                yield name
+            node = node and node.child(name)
+
     def put(self, path: str, node: Node | None) -> None:
         """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
         folder, name = os.path.split(path)

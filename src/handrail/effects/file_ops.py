@@ -200,7 +200,7 @@ class FileOps(EffectLog):
     ) -> bool | None:
         """Make a change to a name, or to all that a partly unknown name may stand for."""
         spelt = name if name.startswith(UNKNOWN) else self.disk.absolute(cwd, name)
-        if known(spelt):
+        if known(spelt) or not name:
             return change(name) if _is_name(name) else False
         self.gap(f"the path {name} is not known")
         self.has_unknown_targets = True

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -14,12 +15,13 @@ from handrail.effects.effect_log import EffectLog
 from handrail.effects.file_ops import FileOps
 from handrail.effects.options import Options, parse
 from handrail.errors import LimitError
-from handrail.model import Effects, Language, Rule
+from handrail.model import Effect, Effects, Language, Op, Rule
 from handrail.settings import Locations
 
 MAX_NESTING = 16
 MAX_RECALLED = 100
 _JOINT = re.compile(r"""[=,@\s'"]+|(?<!\b[A-Za-z]):""")
+_WORD = re.compile(r"[\w.*?-]+")
 
 Program = Callable[["Simulation", Command], Outcome]
 Interpreter = Callable[["Simulation", str, Command], Outcome]
@@ -42,6 +44,7 @@ class Simulation(FileOps):
         self._doubts: dict[tuple[str, str, tuple[str, ...]], None] = {}  # a reason, a folder, and what is named there
         self.options_checked = False  # the program being followed has said which options it knows
         self.zsh = False  # the shell being followed is zsh
+        self._words: set[str] = set()  # of every text that is followed
         self._depth = 0
         self._scripts_given_up = False
 
@@ -90,8 +93,15 @@ class Simulation(FileOps):
         """Follow source text in a new interpreter. `command.argv` is its `$0` and its arguments."""
         if language in ("python", "javascript"):
             self.mention(command.cwd, ".")
+        self._words.update(_WORD.findall(source))
         with self._nested():
             return self._interpreter(language)(self, source, command)
+
+    def record(self, effect: Effect) -> None:
+        """A name that no text spells out, in a folder that was listed, came from a wildcard or a search."""
+        found = any(not self._words.issuperset(_WORD.findall(name)) for name in self.disk.listed_names(effect.path))
+        picked = effect.bound or (found and effect.op is not Op.CREATE)
+        super().record(replace(effect, by_wildcard=True) if picked else effect)
 
     def changes_nothing(self, command: Command) -> bool:
         """Tell whether a command surely changes nothing, by trying it on a simulation of its own."""

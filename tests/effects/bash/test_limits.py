@@ -73,3 +73,26 @@ ARGUMENTS = "-r -a -d -n -v -o -A -i -- - '' x x=1 x[1] x[ $U 0 -1 9999999999999
 )
 def test_whatever_comes_later_what_came_first_is_foreseen(box, text):
     assert "delete notes.txt" in summary(box, effects_of(box, f"rm notes.txt\n{text}"))
+
+
+MAY_EXIT = "".join(f"step{n}=$(./step {n})\n./check {n} || exit 1\n" for n in range(40))
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"set -e\n{MAY_EXIT}work=$(mktemp -d)\ntrap 'rm -rf \"$work\"' EXIT\n{MAY_EXIT}",
+        f'set -e\ntrap \'rm -rf "$work"\' EXIT\n{MAY_EXIT}work=$(mktemp -d)\ncd "$work"\n{MAY_EXIT}',
+        f"./probe && fast=1\nwork=$(mktemp -d)\ntrap 'rm -rf \"$work\"' EXIT\n{MAY_EXIT}",
+    ],
+    ids=["trap after mktemp", "trap before mktemp", "mktemp on two branches"],
+)
+def test_a_long_script_that_cleans_up_its_temporary_folder_raises_no_alarm(box, script):
+    effects = effects_of(box, script)
+    assert (effects.risks, [effect for effect in effects.items if not effect.fresh]) == ((), [])
+
+
+def test_a_long_script_that_may_exit_before_it_has_its_folder_is_still_followed_there(box):
+    script = "work=\ntrap 'rm -rf \"${work:-$HOME}\"' EXIT\n" + f"{MAY_EXIT}work=$(mktemp -d)\n{MAY_EXIT}"
+    effects = effects_of(box, script)
+    assert str(box.home) in [effect.path for effect in effects.items]

@@ -9,7 +9,7 @@ from operator import attrgetter
 from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.shell import FAILURE, Branches, Failed, Process, Shell, Status, Undecided, Variable
 from handrail.effects.bash.text import SOMETHING, is_filled
-from handrail.effects.command import UNKNOWN
+from handrail.effects.command import STAND_IN, UNKNOWN
 from handrail.effects.simulation import Simulation
 from handrail.syntax.bash.tree import Node
 
@@ -94,14 +94,20 @@ def alike(one: Shell, other: Shell) -> bool:
 
 
 def merged(branches: Branches) -> Branches:
-    """Make one of the branches that are alike, and one of those that are too many."""
+    """Make one of the branches that are alike, and one of those that are too many.
+
+    Branches stay apart if they differ in their traps or in which temporary paths they have made: otherwise one
+    branch's clean-up would be followed with another's unset variables.
+    """
     if len(branches) < 2:
         return branches
     sim = branches[0].sim
     most = width(sim)
-    groups: dict[tuple[str, int], Branches] = {}
+    groups: dict[object, Branches] = {}
     for shell in branches:
-        kept = groups.setdefault((shell.halt, shell.levels), [])
+        made = frozenset(name for name in shell.process.scratch if _is_made_up(shell.variable(name).value))
+        key = (shell.halt, shell.levels, frozenset(shell.traps.items()), made)
+        kept = groups.setdefault(key if key in groups or len(groups) < _WIDTH else key[:2], [])
         sim.step(2 + len(kept) * (20 + len(shell.variables)) // ITEMS_PER_STEP)
         if twin := next((other for other in kept if alike(shell, other)), None):
             _absorb(twin, shell)
@@ -119,6 +125,8 @@ def blur(shell: Shell, other: Shell) -> None:
     mine, others = shell.variables, other.variables
     for name in [name for name in {**mine, **others} if mine.get(name) is not others.get(name)]:
         ours, theirs = shell.variable(name), other.variable(name)
+        if name in shell.process.scratch and _is_made_up(ours.value) and _is_made_up(theirs.value):
+            continue  # one new temporary path is as good as another
         if ours != theirs and (value := _either(ours.value, theirs.value)) != ours.value:
             shell.store(name, Variable(value, ours.flags))
     if shell.cwd != other.cwd:
@@ -137,6 +145,10 @@ def _absorb(shell: Shell, other: Shell) -> None:
     shell.status = common_status([shell, other])
     shell.filled = dict(shell.filled.items() & other.filled.items())
     shell.folders &= other.folders
+
+
+def _is_made_up(value: object) -> bool:
+    return isinstance(value, str) and STAND_IN in value
 
 
 def _either(*values: object) -> str:
