@@ -6,7 +6,7 @@ import pytest
 
 from handrail.hosts.claude_code import events as claude_code
 from handrail.hosts.codex import events as codex
-from handrail.hosts.events import NATIVE_SHELL, After, End, Prompt, Start
+from handrail.hosts.events import NATIVE_SHELL, After, End, Prompt, Prompted, Start
 from handrail.hosts.gemini import events as gemini
 from handrail.model import Edit, Opaque, Patch, Read, Run, Verdict
 
@@ -116,6 +116,11 @@ def test_only_our_own_servers_tools_go_by_their_own_names(adapter, tool, more, n
         (codex, "PostToolUse", {"tool_name": "apply_patch", "tool_use_id": "1"}, After(("1",), ok=True)),
         (codex, "Interrupt", {}, End()),
         (gemini, "BeforeAgent", {"prompt": "Hi"}, Prompt("Hi")),
+        (gemini, "BeforeAgent", {"prompt": "<hook_context>Ours.\nMore.</hook_context>\n\nHi"}, Prompt("Hi")),
+        (gemini, "Notification", {"notification_type": "ToolPermission"}, Prompted()),
+        (codex, "PermissionRequest", {}, Prompted()),
+        (claude_code, "PermissionRequest", {}, Prompted()),
+        (claude_code, "PostToolUse", {"tool_use_id": "1", "duration_ms": 250}, After(("1",), ok=True, seconds=0.25)),
         (gemini, "AfterAgent", {}, End()),
     ],
 )
@@ -178,7 +183,7 @@ def test_only_claude_code_is_ever_told_to_ask():
     verdict = Verdict("ask", "rule", "Blocked.\nNext: wait.", "May it?", next_step="wait.")
     asked = claude_code.refusal(verdict)["hookSpecificOutput"]
     assert asked["permissionDecision"] == "ask"
-    assert "May it?" in asked["permissionDecisionReason"] and "wait." in asked["permissionDecisionReason"]
+    assert asked["permissionDecisionReason"] == "[handrail] May it?" and "wait." in asked["additionalContext"]
     denied = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": verdict.message}
     assert codex.refusal(verdict) == {"hookSpecificOutput": denied}
     assert gemini.refusal(verdict) == {"decision": "deny", "reason": verdict.message}

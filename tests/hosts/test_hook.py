@@ -10,6 +10,7 @@ import pytest
 
 from handrail import Guard
 from handrail.hosts import hook
+from handrail.hosts.launch import host_process
 
 HOSTS = ("claude-code", "codex", "gemini")
 ROOT_VARIABLES = {"claude-code": "CLAUDE_PROJECT_DIR", "codex": "PWD", "gemini": "GEMINI_PROJECT_DIR"}
@@ -41,7 +42,7 @@ class Session:
         name = GEMINI_NAMES.get(event, event) if self.host == "gemini" else event
         common = {"session_id": "s", "cwd": str(self.box.project), "hook_event_name": name}
         common["permission_mode"] = "default"
-        return self.raw(json.dumps(common | fields).encode())
+        return self.raw(json.dumps(common | fields).encode(), pre=event == "PreToolUse")
 
     def shell(self, command):
         tool = "run_shell_command" if self.host == "gemini" else "Bash"
@@ -82,7 +83,8 @@ def test_every_recorded_payload_is_handled_without_an_error(session, box):
     box.path("sub").mkdir()
     refused = []
     for line in (Path(__file__).parent / "payloads" / f"{session.host}.jsonl").read_text("utf-8").splitlines():
-        reply = json.dumps(session.raw(line.replace("/home/dev", box.home.as_posix()).encode()))
+        pre = json.loads(line)["hook_event_name"] in ("PreToolUse", "BeforeTool")
+        reply = json.dumps(session.raw(line.replace("/home/dev", box.home.as_posix()).encode(), pre=pre))
         assert "guard-failed" not in reply and "not working" not in reply, line
         if "ecision" in reply:
             refused.append(json.dumps(json.loads(line)["tool_input"]))
@@ -230,9 +232,9 @@ def test_the_host_is_found_above_shells_and_timeout():
     argv = ["sh", "-c", f"timeout 60 {child} || exit 2"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
         parent = int(shell.stdout.readline())
-        assert hook.host_process(parent) == os.getpid()
+        assert host_process(parent).pid == os.getpid()
         shell.communicate(b"\n")
-    assert hook.host_process(parent) is None
+    assert host_process(parent).pid is None
 
 
 @only("claude-code")
@@ -242,3 +244,45 @@ def test_the_host_is_found_above_shells_and_timeout():
 )
 def test_claude_code_is_left_to_ask_only_in_a_mode_where_it_surely_would(session, mode, expected):
     assert session.decide(session.write(".claude/settings.local.json"), permission_mode=mode) == expected
+
+
+@only("claude-code")
+@pytest.mark.parametrize("told_by", ["CronCreate", "ScheduleWakeup", "Stop", "file"])
+def test_a_prompt_that_the_model_scheduled_refills_nothing(session, box, told_by):
+    box.configure("maxFilesPerTurn = 1")
+    prompt = "Carry on. " * 200
+    session.writes("a")
+    if told_by == "Stop":
+        session.send("Stop", session_crons=[{"prompt": prompt[:1000] + "… [+1000 chars]"}])
+    elif told_by == "file":
+        box.write(".claude/scheduled_tasks.json", json.dumps({"tasks": [{"prompt": prompt}]}))
+    else:
+        assert session.decide({"tool_name": told_by, "tool_input": {"prompt": prompt}}) is None
+    session.send("UserPromptSubmit", prompt=prompt)
+    assert not session.writes("b")
+    session.send("UserPromptSubmit", prompt="Go on.")
+    assert session.writes("b")
+
+
+@only("claude-code")
+def test_the_words_of_a_prompt_that_is_no_longer_scheduled_are_the_persons_again(session, box):
+    box.configure("maxFilesPerTurn = 1")
+    session.writes("a")
+    session.send("Stop", session_crons=[{"prompt": "Go on."}])
+    session.send("Stop", session_crons=[])
+    session.send("UserPromptSubmit", prompt="Go on.")
+    assert session.writes("b")
+
+
+@only("claude-code")
+@pytest.mark.parametrize(
+    ("fields", "said"),
+    [
+        ({"hook_event_name": "preToolUse", "cursor_version": "2.4", "tool_name": "Shell"}, "Cursor"),
+        ({"hook_event_name": "PreToolUse", "timestamp": "2026-12-29T14:23:26Z", "tool_name": "Write"}, "Copilot CLI"),
+        ({"hook_event_name": "beforeCall", "tool_name": "Bash"}, "'beforeCall', which is not known"),
+    ],
+)
+def test_a_call_from_another_host_is_refused_with_the_reason(session, fields, said):
+    reply = session.raw(json.dumps({"tool_input": {"path": "a", "file_text": "x"}, **fields}).encode())
+    assert decision(reply) == "deny" and said in json.dumps(reply)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from handrail.model import Action, Edit, Environment, Language, Opaque, OwnTool, Read, Run, Verdict
+from handrail.settings import Locations
 
 Payload = Mapping[str, Any]
 
@@ -22,7 +23,7 @@ class Start:
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    """A person sends a message."""
+    """A message arrives. It is a person's, unless the model has scheduled it."""
 
     text: str
 
@@ -37,6 +38,12 @@ class Before:
     folder: str = ""  # where it runs, if not in the event's own directory
     repeats: str = ""  # the id under which the host has announced this same change already
     asks: bool = False  # the host is sure to put an "ask" to the person, and to refuse the call when nobody is there
+    schedules: str = ""  # a prompt that the host will send later, as if the person had typed it
+
+
+@dataclass(frozen=True, slots=True)
+class Prompted:
+    """The host is asking the person whether a call may run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,14 +53,17 @@ class After:
     ids: tuple[str, ...]
     ok: bool | None = None
     reported: bool = True  # false for an event that also comes for a call that never ran
+    seconds: float | None = None  # how long it ran, without the wait for the person's answer
 
 
 @dataclass(frozen=True, slots=True)
 class End:
     """The agent stops working."""
 
+    scheduled: tuple[str, ...] | None = None  # all the prompts that are still to come, if the host says
 
-Event = Start | Prompt | Before | After | End
+
+Event = Start | Prompt | Before | Prompted | After | End
 
 
 class Adapter(Protocol):
@@ -62,8 +72,14 @@ class Adapter(Protocol):
     def project(self, env: Environment) -> str | None:
         """Return the folder that the session began in, given the hook's environment."""
 
+    def added_folders(self, argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
+        """Yield the other folders that the host's command line and settings tell it to work in, as written there."""
+
+    def uses_zsh(self, env: Environment) -> bool:
+        """Tell whether the host gives shell commands to zsh."""
+
     def event(self, payload: Payload) -> Event | None:
-        """Return what the payload means, or None if it is of no concern to the guard."""
+        """Return what the payload means, or None if it is of no concern. Raise `ParseError` for another host's."""
 
     def refusal(self, verdict: Verdict) -> Payload:
         """Return the answer that keeps a call from simply running."""
@@ -94,9 +110,13 @@ def opaque(arguments: object) -> Opaque:
     return Opaque(tuple(_strings(arguments)))
 
 
-def _strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)
+def _strings(arguments: object) -> Iterator[str]:
+    left = [arguments]
+    while left:
+        match left.pop():
+            case str(string):
+                yield string
+            case list(items):
+                left += reversed(items)
+            case dict(fields):
+                left += reversed(fields.values())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 from dataclasses import replace
@@ -9,21 +10,19 @@ from typing import assert_never
 
 from handrail.errors import ParseError
 from handrail.guard import Guard
-from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Start, text
+from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Prompted, Start, text
+from handrail.hosts.launch import existing_folders, host_process
 from handrail.hosts.registry import HOSTS, SPECS
 from handrail.log import tolerating
-from handrail.model import Agent, Call, Opaque, OwnTool, Run, Verdict
+from handrail.model import Agent, Call, Read, Run, Verdict
 from handrail.policy import refusals
 from handrail.render.guidance import guidance
 from handrail.render.notice import notice_text
 from handrail.serve import daemon
+from handrail.store import host_notes
 from handrail.wording import escaped
 
-# What may stand between a host and its hook.
-_WRAPPERS = frozenset(
-    {"ash", "bash", "cmd", "dash", "env", "fish", "ksh", "powershell", "pwsh", "sh", "timeout", "zsh"}
-)
-_CLIENT = os.path.join("hosts", "client.py")
+COMPARED = 200  # characters of a scheduled prompt, since a host may list a long one cut short
 
 
 def main() -> None:
@@ -42,6 +41,8 @@ def answer(host: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) 
         if fields["hook_event_name"] == PROBE:
             return json.dumps({"state": guard.locations.state})
         event = adapter.event(fields)
+        if pre and not event:
+            raise ParseError(f"the hook's input names the event {fields['hook_event_name']!r}, which is not known")
         pre = isinstance(event, Before)
         reply = _reply(host, adapter, fields, event, guard, pid) if event else None
     except Exception as error:
@@ -51,24 +52,6 @@ def answer(host: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) 
         else:  # anything stronger would block the person's message, or force another turn
             reply = {"systemMessage": f"Handrail is not working: {cause}\nRun `handrail doctor`."}
     return json.dumps(reply) if reply else ""
-
-
-def host_process(pid: int) -> int | None:
-    """Climb from the hook's parent to the host, past shells and Windows' launcher of a virtual environment."""
-    import psutil
-
-    try:
-        process = psutil.Process(pid)
-        while _is_wrapper(process.cmdline()) and (parent := process.ppid()) > 1:
-            process = psutil.Process(parent)
-    except psutil.Error:
-        return None
-    return process.pid
-
-
-def _is_wrapper(argv: list[str]) -> bool:
-    program = os.path.basename(argv[0]).lower().removesuffix(".exe") if argv else ""
-    return program in _WRAPPERS or any(word.endswith(_CLIENT) for word in argv)
 
 
 def _parse(payload: bytes) -> Payload:
@@ -82,8 +65,8 @@ def _parse(payload: bytes) -> Payload:
 
 
 def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Guard, pid: int) -> Payload | None:
-    agent = Agent(host, text(fields, "session_id"), text(fields, "agent_id"))
-    env = guard.locations.env
+    process, env = host_process(pid), guard.locations.env
+    agent = Agent(host, text(fields, "session_id"), text(fields, "agent_id"), process.pid)
     cwd = text(fields, "cwd") or env["PWD"]
     project = adapter.project(env) or cwd
     match event:
@@ -91,20 +74,33 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
             workspace = guard.begin_conversation(agent, project).workspace
             return _for_the_model(fields, guidance(guard.settings_for(host, workspace)))
         case Prompt():
+            scheduled = host_notes.listed(guard.store, guard.current(agent, project).conversation, "scheduled")
+            if _digest(event.text) in scheduled:
+                return None
             return _for_the_model(fields, guard.begin_turn(agent, project, event.text))
         case Before():
-            if isinstance(event.action, Run | Opaque | OwnTool):
-                agent = replace(agent, pid=host_process(pid))
-            folder = os.path.normpath(os.path.join(cwd, event.folder))
-            call = Call(agent, event.id, event.tool, folder, event.action, event.asks)
+            if event.schedules:
+                conversation = guard.current(agent, project).conversation
+                host_notes.add(guard.store, conversation, "scheduled", [_digest(event.schedules)])
+            action, folder = event.action, os.path.normpath(os.path.join(cwd, event.folder))
+            if isinstance(action, Run) and action.language == "bash":
+                action = replace(action, zsh=adapter.uses_zsh(env))
+            names = () if isinstance(action, Read) else adapter.added_folders(process.argv, project, guard.locations)
+            added = existing_folders(names, project, guard.locations)
+            call = Call(agent, event.id, event.tool, folder, action, event.asks, added)
             if (verdict := _judge(event, call, project, guard)).allowed:
                 return None
             return adapter.refusal(verdict if event.asks else replace(verdict, decision="deny"))
+        case Prompted():
+            return None
         case After():
             for call_id in event.ids:
                 guard.after_call(agent, call_id, ok=event.ok, reported=event.reported)
             return None
         case End():
+            if event.scheduled is not None:
+                conversation = guard.current(agent, project).conversation
+                host_notes.replace(guard.store, conversation, "scheduled", map(_digest, event.scheduled))
             notice = notice_text(guard.finish_turn(agent))
             return {"systemMessage": notice} if notice else None
         case _:
@@ -121,6 +117,10 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
         with tolerating(Exception, doing="joining the conversation"):
             guard.current(call.agent, project)
     return guard.before_call(call)
+
+
+def _digest(prompt: str) -> str:
+    return hashlib.sha256(prompt.strip()[:COMPARED].encode(errors="surrogatepass")).hexdigest()
 
 
 def _for_the_model(fields: Payload, context: str | None) -> Payload | None:

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
+from collections.abc import Iterator, Sequence
 
+from handrail.errors import HandrailError, ParseError
+from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import (
     After,
     Before,
@@ -12,6 +16,7 @@ from handrail.hosts.events import (
     Event,
     Payload,
     Prompt,
+    Prompted,
     Start,
     edit,
     opaque,
@@ -19,8 +24,12 @@ from handrail.hosts.events import (
     section,
     text,
 )
+from handrail.hosts.installing.formats import JSON
+from handrail.hosts.launch import option_values
+from handrail.log import tolerating
 from handrail.model import SERVER, Action, Environment, Opaque, OwnTool, Read, Run, Verdict
-from handrail.paths import within
+from handrail.paths import lineage, within
+from handrail.settings import Locations
 
 # For a file that Claude Code counts as sensitive, such as its own settings, its check takes the place of a hook's
 # "ask". In these modes that check asks too. The bypass mode would run the call, and "auto" would leave it to a model.
@@ -28,51 +37,107 @@ ASKING_MODES = ("default", "acceptEdits")
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked. EnterWorktree only adds a checkout.
 HARMLESS = frozenset({
-    "Agent", "AskUserQuestion", "BashOutput", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree",
+    "Agent", "AskUserQuestion", "BashOutput", "CronCreate", "CronDelete", "CronList", "EnterPlanMode", "EnterWorktree",
     "ExitPlanMode", "Glob", "Grep", "KillShell", "LS", "LSP", "ListAgents", "ListMcpResourcesTool", "NotebookRead",
     "ProposeGoal", "PushNotification", "Read", "ReadMcpResourceDirTool", "ReadMcpResourceTool", "ReadNotifications",
     "RefreshMcpTools", "ReportFindings", "ScheduleWakeup", "SendMessage", "StructuredOutput", "Task", "TaskCreate",
     "TaskGet", "TaskList", "TaskOutput", "TaskStop", "TaskUpdate", "TodoWrite", "ToolSearch", "WebFetch",
     "WebSearch", "Workflow",
 })  # fmt: skip
+IF_NOT_ASKED = "[handrail] If this call ran, the person approved it. If it was refused without asking them:"
+SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+# How the prompts begin that Claude Code writes itself: when a background task ends, and for a loop that has no text.
+OWN_PROMPTS = ("<task-notification>", "# Autonomous loop ")
 
 
 def project(env: Environment) -> str | None:
     return env.get("CLAUDE_PROJECT_DIR")
 
 
+def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
+    yield from option_values(argv, "--add-dir", takes_many=True)
+    local = [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
+    files = [os.path.join(locations.home_of(SPEC), "settings.json"), *local]
+    yield from JSON.strings(files, "permissions", "additionalDirectories")
+
+
+def uses_zsh(env: Environment) -> bool:
+    """It takes the first of these that is bash or zsh. With any other shell, it looks for zsh before bash."""
+    for shell in (env.get("CLAUDE_CODE_SHELL", ""), env.get("SHELL", "")):
+        if ("bash" in shell or "zsh" in shell) and os.access(shell, os.X_OK):
+            return "zsh" in os.path.basename(shell)
+    return "bash" not in env.get("SHELL", "") and bool(shutil.which("zsh", path=env.get("PATH")))
+
+
 def event(payload: Payload) -> Event | None:
-    call_id = text(payload, "tool_use_id")
-    match payload["hook_event_name"]:
+    _check_sender(payload)
+    call_id, milliseconds = text(payload, "tool_use_id"), payload.get("duration_ms")
+    match name := payload["hook_event_name"]:
         case "SessionStart":
             return Start()
         case "UserPromptSubmit":
             prompt = text(payload, "prompt")
-            return None if prompt.lstrip().startswith("<task-notification>") else Prompt(prompt)
+            is_own = prompt.lstrip().startswith(OWN_PROMPTS) or prompt in _saved_tasks(text(payload, "cwd"))
+            return None if is_own else Prompt(prompt)
         case "PreToolUse":
-            tool = text(payload, "tool_name")
-            if tool.startswith(own := f"mcp__{SERVER}__"):
-                return Before(call_id, tool.removeprefix(own), OwnTool())
-            action = _action(tool, section(payload, "tool_input"), text(payload, "cwd"))
-            return Before(call_id, tool, action, asks=text(payload, "permission_mode") in ASKING_MODES)
-        case "PostToolUse":
-            return After((call_id,), ok=True)
-        case "PostToolUseFailure":
-            return After((call_id,), ok=False)
+            return _before(payload)
+        case "PermissionRequest":
+            return Prompted()
+        case "PostToolUse" | "PostToolUseFailure":
+            seconds = milliseconds / 1000 if isinstance(milliseconds, int | float) else None
+            return After((call_id,), ok=name == "PostToolUse", seconds=seconds)
         case "PostToolBatch":  # the only word of a call that another hook, a rule or a headless run refused
             return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())), reported=False)
         case "Stop" | "SessionEnd":
-            return End()
+            return End(_prompts(payload["session_crons"]) if "session_crons" in payload else None)
     return None
 
 
 def refusal(verdict: Verdict) -> Payload:
-    reason = verdict.message
+    answer = {"permissionDecision": verdict.decision, "permissionDecisionReason": verdict.message}
     if verdict.decision == "ask" and verdict.question:
-        # One text is shown to the person at the prompt, and given to the model when nobody is there.
-        reason = f"[handrail] {verdict.question}\nFor the agent, if no prompt is shown: {verdict.next_step}"
-    answer = {"permissionDecision": verdict.decision, "permissionDecisionReason": reason}
+        # The prompt shows the reason. Only the model is given the context, and it is given it whatever the answer.
+        answer["permissionDecisionReason"] = f"[handrail] {verdict.question}"
+        answer["additionalContext"] = f"{IF_NOT_ASKED} {verdict.next_step}"
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
+
+
+def _check_sender(payload: Payload) -> None:
+    """Two other hosts run the hooks in Claude Code's settings, with tools and arguments of their own."""
+    if "cursor_version" in payload:
+        sender = "Cursor"
+    elif "timestamp" in payload and not {"permission_mode", "tool_use_id", "prompt_id"} & payload.keys():
+        sender = "Copilot CLI"
+    else:
+        return
+    raise ParseError(
+        f"the hook for Claude Code was called by another host, it seems {sender}, whose calls it cannot read. "
+        f"Have {sender} leave out the hooks in Claude Code's settings"
+    )
+
+
+def _before(payload: Payload) -> Before:
+    call_id, tool, arguments = text(payload, "tool_use_id"), text(payload, "tool_name"), section(payload, "tool_input")
+    if tool.startswith(own := f"mcp__{SERVER}__"):
+        return Before(call_id, tool.removeprefix(own), OwnTool())
+    return Before(
+        call_id,
+        tool,
+        _action(tool, arguments, text(payload, "cwd")),
+        asks=text(payload, "permission_mode") in ASKING_MODES,
+        schedules=text(arguments, "prompt") if tool in SCHEDULERS else "",
+    )
+
+
+def _saved_tasks(cwd: str) -> Iterator[str]:
+    """Yield the prompts that were scheduled to outlast their conversation."""
+    for folder in lineage(cwd):
+        with tolerating(HandrailError, doing="reading the scheduled tasks"):
+            yield from _prompts(JSON.read(os.path.join(folder, ".claude", "scheduled_tasks.json")).get("tasks"))
+
+
+def _prompts(tasks: object) -> tuple[str, ...]:
+    return tuple(text(task, "prompt") for task in tasks if isinstance(task, dict)) if isinstance(tasks, list) else ()
 
 
 def _action(tool: str, arguments: Payload, cwd: str) -> Action:

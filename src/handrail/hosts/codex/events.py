@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
+from collections.abc import Iterator, Sequence
 
+from handrail.hosts.codex.spec import SPEC
 from handrail.hosts.events import (
     NATIVE_SHELL,
     After,
@@ -12,13 +16,18 @@ from handrail.hosts.events import (
     Event,
     Payload,
     Prompt,
+    Prompted,
     Start,
     opaque,
     run,
     section,
     text,
 )
+from handrail.hosts.installing.formats import TOML
+from handrail.hosts.launch import option_values
 from handrail.model import SERVER, Environment, OwnTool, Patch, Read, Verdict
+from handrail.settings import Locations
+from handrail.system.accounts import login_shell
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
 HARMLESS = frozenset({
@@ -40,6 +49,18 @@ def project(env: Environment) -> str | None:
     return env.get("PWD")  # a hook runs in the folder that Codex was started in
 
 
+def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
+    yield from option_values(argv, "--add-dir")
+    files = [os.path.join(folder, "config.toml") for folder in (locations.home_of(SPEC), f"{project}/.codex")]
+    yield from TOML.strings(files, "sandbox_workspace_write", "writable_roots")
+
+
+def uses_zsh(env: Environment) -> bool:
+    """It goes by the account, not by $SHELL. For a shell that it does not know it takes the system's usual one."""
+    shell = os.path.basename(login_shell())
+    return shell == "zsh" or (sys.platform == "darwin" and shell not in ("bash", "sh"))
+
+
 def event(payload: Payload) -> Event | None:
     match payload["hook_event_name"]:
         case "SessionStart":
@@ -48,6 +69,8 @@ def event(payload: Payload) -> Event | None:
             return None if payload.get("agent_id") else Prompt(text(payload, "prompt"))
         case "PreToolUse":
             return _before(payload)
+        case "PermissionRequest":
+            return Prompted()
         case "PostToolUse":
             # A patch has a post event only if it applied, while a command's does not tell how it ended.
             if payload.get("tool_name") != "apply_patch":

@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from importlib import resources
 from typing import Any, TypeGuard
 
 import msgspec
 
-from handrail.model import Action, Edit, Language, Opaque, Read, Reconfigure, Remove, Run
+from handrail.hosts.events import opaque
+from handrail.model import Action, Edit, Language, Read, Reconfigure, Remove, Run
 
 # The bundle lets these through by itself, even when the sidecar is down.
 READING = frozenset(json.loads(resources.files(__package__).joinpath("bundle", "reading-tools.json").read_bytes()))
@@ -52,7 +53,7 @@ def translate(tool: Tool, cwd: str) -> tuple[Action, str]:
         joined = os.path.join(cwd, workdir)
         cwd = os.path.realpath(joined if tool.name == "bash" else os.path.normpath(joined))
     # DSH will reject a malformed call. Should a plugin accept it, what it names is saved all the same.
-    return action or Opaque(tuple(_strings(tool.arguments))), cwd
+    return action or opaque(tool.arguments), cwd
 
 
 def _edit(name: str, arguments: Mapping[str, Any]) -> Action | None:
@@ -105,15 +106,3 @@ def _reconfigure(name: str, arguments: Mapping[str, Any]) -> Action | None:
 
 def _is_path(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and bool(value.strip()) and "\0" not in value
-
-
-def _strings(arguments: object) -> Iterator[str]:
-    left = [arguments]
-    while left:
-        match left.pop():
-            case str(text):
-                yield text
-            case list(items):
-                left += reversed(items)
-            case dict(fields):
-                left += reversed(fields.values())

@@ -5,12 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections import deque
-from collections.abc import Iterator
-from contextlib import suppress
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import count
 from urllib.parse import unquote
 
+from handrail.git import generated
 from handrail.hosts.events import (
     NATIVE_SHELL,
     After,
@@ -19,6 +20,7 @@ from handrail.hosts.events import (
     Event,
     Payload,
     Prompt,
+    Prompted,
     Start,
     edit,
     opaque,
@@ -26,8 +28,12 @@ from handrail.hosts.events import (
     section,
     text,
 )
+from handrail.hosts.gemini.spec import SPEC
+from handrail.hosts.installing.formats import JSON_WITH_COMMENTS
+from handrail.hosts.launch import option_values
 from handrail.model import SERVER, Action, Edit, Environment, OwnTool, Read, Verdict
-from handrail.paths import GENERATED
+from handrail.settings import Locations
+from handrail.system.walk import walk
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
 HARMLESS = frozenset({
@@ -42,10 +48,23 @@ EDITORS = ("write_file", "replace")
 
 # Gemini looks in 50 folders that git does not ignore. We do not read the ignore rules, so we look further.
 SEARCHED_FOLDERS = 1000
+# A headless run puts what the hooks said at its start, our guidance included, before the person's words.
+_HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 
 
 def project(env: Environment) -> str | None:
     return env.get("GEMINI_PROJECT_DIR")
+
+
+def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
+    for value in option_values(argv, "--include-directories"):
+        yield from map(str.strip, value.split(","))
+    files = [os.path.join(folder, "settings.json") for folder in (locations.home_of(SPEC), f"{project}/.gemini")]
+    yield from JSON_WITH_COMMENTS.strings(files, "context", "includeDirectories")
+
+
+def uses_zsh(env: Environment) -> bool:
+    return False  # it runs bash, whatever the person's shell is
 
 
 def event(payload: Payload) -> Event | None:
@@ -53,9 +72,11 @@ def event(payload: Payload) -> Event | None:
         case "SessionStart":
             return Start()
         case "BeforeAgent":
-            return Prompt(text(payload, "prompt"))
+            return Prompt(_HOOK_CONTEXT.sub("", text(payload, "prompt")))
         case "BeforeTool":
             return _before(payload)
+        case "Notification" if payload.get("notification_type") == "ToolPermission":
+            return Prompted()
         case "AfterTool":
             wrote = payload.get("tool_name") in EDITORS and not section(payload, "tool_response").get("error")
             return After((_call_id(payload),), ok=wrote or None)
@@ -117,14 +138,12 @@ def _readings(path: str, cwd: str, *, searches: bool) -> list[str]:
 def _search(root: str, ending: str) -> Iterator[str]:
     """Yield the files near the top of `root` whose path ends in `ending`."""
     ending = os.path.normpath(ending)
-    name, queue = os.path.basename(ending), deque([root])
-    for _ in range(SEARCHED_FOLDERS):
-        if not queue:
-            return
-        with suppress(OSError), os.scandir(queue.popleft()) as entries:
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    if entry.name != ".git" and entry.name not in GENERATED:
-                        queue.append(entry.path)
-                elif entry.name == name and entry.path.endswith(ending):
-                    yield entry.path
+    name, entered = os.path.basename(ending), count()
+
+    def enters(folder: str) -> bool:
+        is_skipped = folder != root and os.path.basename(folder) in (".git", *generated.NAMES)
+        return not is_skipped and next(entered) < SEARCHED_FOLDERS
+
+    for path, _ in walk(root, enters=enters):
+        if os.path.basename(path) == name and path.endswith(ending) and not os.path.isdir(path):
+            yield path

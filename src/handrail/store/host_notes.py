@@ -1,0 +1,32 @@
+"""What one event of a host leaves for a later one of the same conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Literal
+
+from handrail.store.database import Store
+
+# The digest of a prompt that the model has scheduled, or what the person has yet to be told.
+Kind = Literal["scheduled", "notice"]
+
+
+def add(store: Store, conversation: int, kind: Kind, texts: Iterable[str]) -> None:
+    insert = "INSERT OR IGNORE INTO host_notes (conversation, kind, text) VALUES (?, ?, ?)"
+    with store.transaction(durable=False):
+        for text in texts:
+            store.run(insert, conversation, kind, text)
+
+
+def listed(store: Store, conversation: int, kind: Kind) -> list[str]:
+    select = "SELECT text FROM host_notes WHERE conversation = ? AND kind = ? ORDER BY rowid"
+    return [row["text"] for row in store.rows(select, conversation, kind)]
+
+
+def replace(store: Store, conversation: int, kind: Kind, texts: Iterable[str] = ()) -> list[str]:
+    """Return the notes that were there."""
+    with store.transaction(durable=False):
+        old = listed(store, conversation, kind)
+        store.run("DELETE FROM host_notes WHERE conversation = ? AND kind = ?", conversation, kind)
+        add(store, conversation, kind, texts)
+    return old
