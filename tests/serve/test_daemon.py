@@ -1,4 +1,4 @@
-"""The hook client and the resident process, as real processes."""
+"""The hook client and the daemon, as real processes."""
 
 import json
 import marshal
@@ -56,7 +56,7 @@ class Hooks:
     def address(self):
         return marshal.loads((self.state / "resident" / "address").read_bytes())
 
-    def resident(self):
+    def daemon(self):
         return psutil.Process(self.address()[0])
 
     def processes(self):
@@ -89,10 +89,10 @@ def answer_with(package, text):
         file.write(f"\ndef answer(*_, **__):\n    return {text!r}\n")
 
 
-def test_the_first_call_leaves_a_resident_that_the_next_reaches_with_builtins_alone(hooks):
+def test_the_first_call_leaves_a_daemon_that_the_next_reaches_with_builtins_alone(hooks):
     assert "subprocess" in hooks.imports()
     assert not hooks.imports() & {"os", "json", "socket", "runpy", "subprocess"}
-    assert hooks.processes() == [hooks.resident()]
+    assert hooks.processes() == [hooks.daemon()]
 
 
 def test_the_verdict_is_the_same_with_and_without_it(box, hooks):
@@ -108,12 +108,12 @@ def test_the_verdict_is_the_same_with_and_without_it(box, hooks):
 def test_each_call_brings_its_own_directory_and_environment_and_the_settings_are_read_again(box, hooks):
     box.write("sub/tree/file")
     assert hooks.bash('rm -r "$WHAT"', WHAT="tree") == "allow"
-    first = hooks.resident()
+    first = hooks.daemon()
     assert hooks.bash('rm -r "$WHAT"', WHAT="tree", cwd=box.path("sub")) == "deny"
     assert hooks.bash('rm -r "$WHAT"', WHAT="nothing", cwd=box.path("sub")) == "allow"
     box.configure("mode = 'undoable'")
     assert hooks.bash("rm -r sub") == "allow"
-    assert hooks.resident() == first
+    assert hooks.daemon() == first
 
 
 def test_a_client_with_another_config_folder_is_not_served(box, hooks):
@@ -126,7 +126,7 @@ def test_a_client_with_another_config_folder_is_not_served(box, hooks):
 
 def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade_or_an_edit(box, hooks):
     hooks.bash("true")
-    first = hooks.resident()
+    first = hooks.daemon()
     packages = box.path("~/packages")
     shutil.copytree(Path(handrail.__file__).parent, packages / "handrail")
     hooks.client = str(packages / "handrail" / "hosts" / "client.py")
@@ -135,7 +135,7 @@ def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade_or_an_edit(
     eventually(lambda: hooks.processes() == [])
 
     hooks.bash("true")
-    assert hooks.resident() != first
+    assert hooks.daemon() != first
     shutil.copytree(packages / "handrail", packages / "next", copy_function=shutil.copy)
     answer_with(packages / "next", "upgraded")
     (packages / "handrail").rename(packages / "previous")
@@ -150,7 +150,7 @@ def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade_or_an_edit(
 def test_of_many_that_start_at_once_exactly_one_stays(hooks):
     with ThreadPoolExecutor(6) as pool:
         assert set(pool.map(hooks.bash, ["true"] * 6)) == {"allow"}
-    eventually(lambda: hooks.processes() == [hooks.resident()])
+    eventually(lambda: hooks.processes() == [hooks.daemon()])
 
 
 @posix
@@ -159,8 +159,8 @@ def test_it_is_private_detached_and_works_under_a_long_path(box, hooks):
     hooks.bash("true")
     assert "subprocess" not in hooks.imports()
     assert stat.S_IMODE((hooks.state / "resident").stat().st_mode) == 0o700
-    assert os.getsid(hooks.resident().pid) != os.getsid(0)
-    assert hooks.resident().cwd() == "/"
+    assert os.getsid(hooks.daemon().pid) != os.getsid(0)
+    assert hooks.daemon().cwd() == "/"
 
 
 def test_it_says_nothing_to_one_who_lacks_the_secret(hooks, monkeypatch):
@@ -177,7 +177,7 @@ def test_it_says_nothing_to_one_who_lacks_the_secret(hooks, monkeypatch):
 @pytest.mark.parametrize("replaced", [False, True])
 def test_it_exits_when_its_state_folder_goes(hooks, replaced):
     hooks.bash("true")
-    first = hooks.resident()
+    first = hooks.daemon()
     shutil.rmtree(hooks.state)
     if replaced:
         assert hooks.bash("true") == "allow"
@@ -185,10 +185,10 @@ def test_it_exits_when_its_state_folder_goes(hooks, replaced):
 
 
 def start_with(box, setting):
-    """Start a resident process for some other client, with one of its constants changed."""
+    """Start a daemon for some other client, with one of its constants changed."""
     box.state.mkdir(parents=True)
     request = ((), "claude-code", "event", b"{}", box.env, str(box.project), 1, str(box.state))
-    code = f"import {daemon.__name__} as resident; resident.{setting}; import {hook.__name__} as hook; hook.main()"
+    code = f"import {daemon.__name__} as daemon; daemon.{setting}; import {hook.__name__} as hook; hook.main()"
     process = subprocess.Popen([sys.executable, "-c", code], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     with process.stdin, process.stdout:
         marshal.dump((marshal.dumps(request), True, False), process.stdin)
@@ -214,7 +214,7 @@ def test_once_idle_it_makes_way_for_a_client_that_it_cannot_serve(box, hooks):
 def test_one_that_is_dead_or_stuck_is_passed_over(box, hooks, fate):
     box.write("src/app.py")
     hooks.bash("true")
-    getattr(hooks.resident(), fate)()
+    getattr(hooks.daemon(), fate)()
     assert hooks.bash("rm -r src") == "deny"
 
 
@@ -242,9 +242,9 @@ def test_a_call_that_it_reserved_for_before_dying_is_charged_once(box, hooks):
 def test_a_call_that_it_is_killed_in_the_middle_of_is_decided_all_the_same(box, hooks, store, command, verdict):
     box.write("~/.ssh/config")
     hooks.bash("true")
-    kill_in_its_next_call(delete_effect := hooks.resident(), store)
+    kill_in_its_next_call(killed := hooks.daemon(), store)
     assert hooks.bash(command, call="cut-off") == verdict
-    assert delete_effect not in hooks.processes()
+    assert killed not in hooks.processes()
     assert len(store.rows("SELECT * FROM calls WHERE host_id = 'cut-off' AND writes")) == 1
 
 
@@ -259,7 +259,7 @@ def test_a_broken_install_blocks_a_call_but_no_other_event(box, hooks, event, st
     assert "half upgraded" in done.stderr
 
 
-@pytest.mark.parametrize("killing", [False, True], ids=["undisturbed", "the resident is killed"])
+@pytest.mark.parametrize("killing", [False, True], ids=["undisturbed", "the daemon is killed"])
 def test_16_agents_at_once_lose_no_record_and_pass_no_limit(box, hooks, store, killing):
     """HANDRAIL_TEST_SECONDS makes it go on, turn after turn."""
     box.configure("budgetScope = 'request'\nmaxFilesPerTurn = 20")
@@ -274,7 +274,7 @@ def test_16_agents_at_once_lose_no_record_and_pass_no_limit(box, hooks, store, k
                     {"hook_event_name": "PostToolUse", "tool_use_id": name, "agent_id": f"agent-{agent}"}, "event"
                 )
                 if killing and first_written.acquire(blocking=False):
-                    hooks.resident().kill()
+                    hooks.daemon().kill()
 
     while not turns or time.monotonic() < deadline:
         turns, first_written = turns + 1, threading.Lock()

@@ -1,4 +1,4 @@
-"""Watching and killing the processes that serve a guard: DSH's sidecar and the hooks' resident process."""
+"""Watching and killing the processes that serve a guard: DSH's sidecar and the hooks' daemon."""
 
 import threading
 import time

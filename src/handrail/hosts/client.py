@@ -1,7 +1,7 @@
 """What a host's hook runs: `python -I -S client.py HOST EVENT --state DIR`.
 
 It is compiled and run for every tool call, so it stays short, and imports nothing written in Python
-unless the resident process is out of reach. `resident.py` describes the exchange.
+unless the daemon is out of reach. `serve/daemon.py` describes the exchange.
 """
 
 import _socket
@@ -35,7 +35,7 @@ def connect(state: str, cwd: str) -> _socket.socket | None:
 
 
 def ask(line: _socket.socket, request: bytes) -> object:
-    """Return the output, None if the resident process declines, or False if it dies."""
+    """Return the output, None if the daemon declines, or False if it dies."""
     line.settimeout(DEADLINE - time.monotonic())
     try:
         line.sendall(request)

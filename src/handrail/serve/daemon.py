@@ -63,7 +63,7 @@ class Event:
 
 
 class SecondAttempt(Guard):
-    """Decides a call that a resident process was deciding when it died, and may have reserved for."""
+    """Decides a call that a daemon was deciding when it died, and may have reserved for."""
 
     def before_call(self, call: Call) -> Verdict:
         with suppress(Exception):  # whatever stops this stops the call too, with its cause
@@ -95,22 +95,22 @@ def main(hosts: Sequence[HostSpec], answer: Answer) -> None:
     with (SecondAttempt if again else Guard)(hosts, state=event.state, env=event.env) as guard:
         output = event.answered(answer, guard)
     with ExitStack() as held:
-        resident = None
-        with suppress(OSError):  # another is resident, or the state folder cannot hold one
-            resident = Resident(event, held, hosts, answer) if stay else None
+        daemon = None
+        with suppress(OSError):  # another is running, or the state folder cannot hold one
+            daemon = Daemon(event, held, hosts, answer) if stay else None
         marshal.dump(output, reply)
         reply.flush()
-        if resident:
+        if daemon:
             _let_go_of_the_client()
-            resident.serve()
+            daemon.serve()
 
 
 def stop(state: str) -> None:
-    """Have the resident process, if there is one, finish its calls and exit."""
+    """Have the daemon, if there is one, finish its calls and exit."""
     Path(state, "resident", "address").unlink(missing_ok=True)
 
 
-class Resident:
+class Daemon:
     def __init__(self, first: Event, held: ExitStack, hosts: Sequence[HostSpec], answer: Answer) -> None:
         """Take the lock and listen, or raise OSError. `held` releases both."""
         self._server = Server(hosts, locate(first.env, state=first.state).state)
