@@ -6,7 +6,6 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 from handrail.hosts.installing.commands import mcp_server
 from handrail.render.guidance import guidance
-from handrail.serve import tools
 from handrail.settings import Settings
 
 
@@ -34,8 +33,10 @@ def test_the_models_tools_are_offered_with_the_guidance_and_obey_the_zones(box):
         ("no_such_tool", None),
     )
     assert instructions == guidance(Settings())
-    assert {tool.name: tool.annotations.read_only_hint for tool in offered} == {
-        tool.name: tool.only_reads for tool in tools.TOOLS.values()
+    writing = {tool.name for tool in offered if not tool.annotations.read_only_hint}
+    assert writing == {"safe_delete", "safety_undo", "safety_ask"}
+    assert {(tool.annotations.destructive_hint, tool.annotations.open_world_hint) for tool in offered} == {
+        (False, False)
     }
     assert not deleted[0] and not box.path("旧的").exists()
     assert refused[0] and "handrail allow" in refused[1] and key.exists()

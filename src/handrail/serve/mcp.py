@@ -53,9 +53,8 @@ def serve(guard: Guard) -> None:
 
 
 def _described(tool: tools.Declaration) -> types.Tool:
-    hints = types.ToolAnnotations(
-        read_only_hint=tool.only_reads, destructive_hint=not tool.only_reads, open_world_hint=False
-    )
+    # None destroys: one moves to the trash, one brings back without overwriting, and one only records a request.
+    hints = types.ToolAnnotations(read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=dict(tool.parameters), annotations=hints
     )
