@@ -12,18 +12,18 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
 
-import handrail
 from handrail import Guard
 from handrail.hosts import client, hook
-from handrail.serve import daemon, spawn
+from handrail.serve import daemon
 from handrail.store import journal
-from tests.support.serving import eventually, kill_in_its_next_call
+from handrail.store.database import FORMAT
+from tests.support.serving import copy_package, eventually, get_stuck_on, kill_in_its_next_call
 
+pytestmark = pytest.mark.slow
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets, modes and signals")
 
 
@@ -52,6 +52,12 @@ class Hooks:
         return self.decide("Write", {"file_path": str(self.box.path(name)), "content": "x"}, **options)[
             "permissionDecision"
         ]
+
+    def use_copy(self):
+        """Run a copy of the package from now on, and return the folder that it is in."""
+        packages = copy_package(self.box)
+        self.client = str(packages / "handrail" / "hosts" / "client.py")
+        return packages
 
     def address(self):
         return marshal.loads((self.state / "resident" / "address").read_bytes())
@@ -127,11 +133,9 @@ def test_a_client_with_another_config_folder_is_not_served(box, hooks):
 def test_it_serves_only_its_own_program_and_makes_way_for_an_upgrade_or_an_edit(box, hooks):
     hooks.bash("true")
     first = hooks.daemon()
-    packages = box.path("~/packages")
-    shutil.copytree(Path(handrail.__file__).parent, packages / "handrail")
-    hooks.client = str(packages / "handrail" / "hosts" / "client.py")
+    packages = hooks.use_copy()
     assert "subprocess" in hooks.imports()
-    daemon.stop(str(hooks.state))
+    assert daemon.stop(str(hooks.state))
     eventually(lambda: hooks.processes() == [])
 
     hooks.bash("true")
@@ -173,17 +177,6 @@ def test_it_says_nothing_to_one_who_lacks_the_secret(hooks, monkeypatch):
         assert line.recv(1) == b""
 
 
-@posix
-@pytest.mark.parametrize("replaced", [False, True])
-def test_it_exits_when_its_state_folder_goes(hooks, replaced):
-    hooks.bash("true")
-    first = hooks.daemon()
-    shutil.rmtree(hooks.state)
-    if replaced:
-        assert hooks.bash("true") == "allow"
-    eventually(lambda: first not in hooks.processes())
-
-
 def start_with(box, setting):
     """Start a daemon for some other client, with one of its constants changed."""
     box.state.mkdir(parents=True)
@@ -199,8 +192,62 @@ def start_with(box, setting):
 
 def test_it_exits_when_idle(box, hooks):
     assert start_with(box, "IDLE_SECONDS = 0.1").wait(60) == 0
-    assert (box.state / "resident" / "lock").exists()
+    assert (box.state / "resident" / "daemon.lock").exists()
     assert not (box.state / "resident" / "address").exists()
+
+
+@posix
+@pytest.mark.parametrize("replaced", [False, True])
+def test_it_exits_when_its_state_folder_goes(box, hooks, replaced):
+    first = start_with(box, "ADDRESS_SECONDS = 0.1")
+    shutil.rmtree(hooks.state)
+    if replaced:
+        assert hooks.bash("true") == "allow"
+    assert first.wait(60) == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="counts the wake-ups of each thread")
+def test_while_idle_it_does_not_wake(hooks):
+    def wake_ups():
+        return sum(psutil.Process(thread.id).num_ctx_switches().voluntary for thread in hooks.daemon().threads())
+
+    def sleeps_through(seconds):
+        before = wake_ups()
+        time.sleep(seconds)
+        return wake_ups() == before
+
+    hooks.bash("true")
+    hooks.bash("./build")
+    eventually(lambda: sleeps_through(2.5))
+
+
+def test_it_says_so_and_makes_way_when_a_newer_handrail_has_upgraded_the_store(box, hooks, store):
+    hooks.bash("true")
+    store.db.execute(f"PRAGMA user_version = {FORMAT + 1}")
+    for _ in ("by the daemon", "by a fresh process, which does not stay"):
+        assert "newer Handrail" in hooks.decide("Bash", {"command": "touch a"})["permissionDecisionReason"]
+        eventually(lambda: hooks.processes() == [])
+    assert "makes way, because a newer Handrail" in (box.state / "handrail.log").read_text()
+
+
+def test_a_call_that_gets_it_stuck_is_refused_with_the_cause_and_the_others_are_served(box, hooks):
+    get_stuck_on(hooks.use_copy(), box.path("stuck"), box.path("waiting"))
+    box.write("~/.ssh/config")
+    hooks.bash("true")
+    first = hooks.daemon()
+    with ThreadPoolExecutor() as pool:
+        bystander = pool.submit(hooks.write, "waiting", agent="another")
+        eventually(box.path("waiting").exists)
+        call = {"tool_name": "Write", "tool_input": {"file_path": str(box.path("stuck")), "content": ""}}
+        stuck = pool.submit(hooks.run, {"hook_event_name": "PreToolUse", **call})
+        eventually(box.path("stuck").exists)
+        assert [hooks.bash("echo x > ~/.ssh/config"), bystander.result()] == ["ask", "allow"]
+    assert stuck.result().returncode == 2
+    assert "got stuck (in guard" in stuck.result().stderr
+    assert "in _stick" in (box.state / "handrail.log").read_text()
+    assert hooks.bash("true") == "allow"
+    assert first not in hooks.processes()
+    eventually(lambda: hooks.bash("true") and hooks.processes() == [hooks.daemon()])
 
 
 def test_once_idle_it_makes_way_for_a_client_that_it_cannot_serve(box, hooks):
@@ -250,10 +297,8 @@ def test_a_call_that_it_is_killed_in_the_middle_of_is_decided_all_the_same(box, 
 
 @pytest.mark.parametrize(("event", "status"), [("pre", 2), ("event", 0)])
 def test_a_broken_install_blocks_a_call_but_no_other_event(box, hooks, event, status):
-    for file in (client.__file__, spawn.__file__):
-        box.write(f"~/packages/handrail/hosts/{Path(file).name}", Path(file).read_bytes())
+    hooks.use_copy()
     box.write("~/packages/handrail/__init__.py", "raise ImportError('half upgraded')")
-    hooks.client = str(box.path("~/packages/handrail/hosts/client.py"))
     done = hooks.run({}, event)
     assert (done.returncode, done.stdout) == (status, "")
     assert "half upgraded" in done.stderr

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Self, TypeVar
 
+from handrail.errors import HandrailError
 from handrail.git import process
 from handrail.guard import Guard
-from handrail.model import Environment
+from handrail.log import tolerating, unexpected
+from handrail.model import Agent, Environment
 from handrail.settings import HostSpec
 from handrail.settings.sources import Layer
+from handrail.store.database import NewerStoreError
 
 Request = TypeVar("Request")
 
@@ -28,6 +32,13 @@ class Server:
         self._idle: list[tuple[Sequence[Layer], Guard]] = []
         self._running: dict[threading.Thread, float] = {}
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for _layers, guard in self._idle:
+            guard.close()
+
     def serve(self, requests: Iterable[Request], answer: Callable[[Request], None]) -> None:
         """Answer each request as it comes, so that a slow one holds up no other. Return when all are done or hung."""
         for request in requests:
@@ -37,12 +48,6 @@ class Server:
             thread.start()
         for thread, since in self._running.copy().items():
             thread.join(since + PATIENCE - time.monotonic())
-        for _, guard in self._idle:
-            guard.close()
-
-    @property
-    def hung(self) -> bool:
-        return any(time.monotonic() - since > PATIENCE for since in self._running.copy().values())
 
     @contextmanager
     def guard(self, env: Environment, layers: Sequence[Layer] = ()) -> Iterator[Guard]:
@@ -63,5 +68,22 @@ class Server:
     def _run(self, answer: Callable[[Request], None], request: Request) -> None:
         try:
             answer(request)
+        except Exception as error:
+            unexpected(error)
         finally:
             del self._running[threading.current_thread()]
+
+
+def release(guard: Guard, agent: Agent, call_id: str) -> None:
+    """Give back what a process that died may have reserved for a call, before that call is decided again."""
+    with tolerating(Exception, doing="releasing a call that was cut off"):  # the same trouble then refuses the call
+        guard.after_call(agent, call_id, ok=False, reported=False)
+
+
+def meets_newer_store(guard: Guard) -> bool:
+    """Tell whether this process is too old to go on. A fresh one may be the Handrail that upgraded the store."""
+    try:
+        guard.store.check_format()
+    except (HandrailError, OSError, sqlite3.Error) as error:  # each event reports its own trouble with the store
+        return isinstance(error, NewerStoreError)
+    return False

@@ -5,6 +5,7 @@ The client runs this file with no packages on its path, so it imports only from 
 
 import marshal
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -36,8 +37,8 @@ def decide(request: bytes, *, stay: bool, again: bool, seconds: float) -> bytes:
         late.set()
         child.kill()
 
-    watchdog = threading.Timer(seconds, give_up)
-    watchdog.start()
+    timer = threading.Timer(seconds, give_up)
+    timer.start()
     try:
         with child.stdin:
             marshal.dump((request, stay, again), child.stdin)
@@ -48,7 +49,17 @@ def decide(request: bytes, *, stay: bool, again: bool, seconds: float) -> bytes:
     except (OSError, EOFError, ValueError):
         if late.is_set():
             raise TimeoutError("timed out") from None
-        said = child.stderr.read().decode(errors="replace").strip().rpartition("\n")[2]
-        raise RuntimeError(said or f"its process ended with status {child.wait()}") from None
+        said = child.stderr.read().decode(errors="replace")
+        raise RuntimeError(_cause(said) or f"its process ended with status {child.wait()}") from None
     finally:
-        watchdog.cancel()
+        timer.cancel()
+
+
+def _cause(stderr: str) -> str:
+    """Return the last line of a traceback, or explain the report of the child's watchdog."""
+    if not re.search(r"^Timeout \(", stderr, re.MULTILINE):
+        return stderr.strip().rpartition("\n")[2]
+    main_thread = stderr.rpartition("(most recent call first)")[2]
+    place = re.search(r'File ".*handrail[/\\](.+)", line (\d+)', main_thread)
+    where = f" (in {place[1]}:{place[2]})" if place else ""
+    return f"checking it got stuck{where}. A very slow regular expression or pattern does that, so try a simpler one"

@@ -32,7 +32,8 @@ from handrail.paths import within
 from handrail.render.guidance import guidance
 from handrail.render.notice import notice_text
 from handrail.serve import tools
-from handrail.serve.pool import Server
+from handrail.serve.pool import Server, meets_newer_store, release
+from handrail.serve.watchdog import watchdog
 from handrail.settings import locate
 from handrail.store.database import unusable
 from handrail.wording import escaped
@@ -72,6 +73,7 @@ class Request(msgspec.Struct, frozen=True):
     prompt: str = ""
     human: bool = False
     line: str = ""
+    again: bool = False  # an earlier process got stuck while it had this request
 
     @property
     def agent(self) -> Agent:
@@ -85,20 +87,24 @@ def main() -> None:
     with open(os.dup(1), "wb") as replies:
         os.dup2(2, 1)
         sidecar = Sidecar(locate().state, replies)
-        sidecar.server.serve(sys.stdin.buffer, sidecar.answer)
+        with sidecar.server:
+            sidecar.server.serve(sys.stdin.buffer, sidecar.answer)
 
 
 class Sidecar:
     def __init__(self, state: str, replies: BinaryIO) -> None:
         self.server = Server(SPECS, state)
         self._rows, self._replies, self._writing = Rows(), replies, threading.Lock()
+        self._is_outdated = False  # the bundle then starts another for the next request
 
     def answer(self, line: bytes) -> None:
         number, _, text = line.partition(b" ")
         try:
-            reply = json.dumps({"result": self._result(json.loads(text))})
+            with watchdog():
+                result = self._result(json.loads(text))
+            reply = json.dumps({"result": result, "outdated": self._is_outdated})
         except Exception as error:
-            reply = json.dumps({"error": escaped(self._cause(error))})
+            reply = json.dumps({"error": escaped(self._cause(error)), "outdated": self._is_outdated})
         with self._writing:
             self._replies.write(b"%s %s\n" % (number, reply.encode()))
             self._replies.flush()
@@ -115,6 +121,10 @@ class Sidecar:
         dsh = request.dsh
         layers = self._rows.layers(dsh.rows, dsh.env, dsh.overlays)
         with self.server.guard(dsh.env | {"DSH_SESSION_ID": request.caller.session}, layers) as guard:
+            if request.method != "guidance":  # which only reads the settings, also for `doctor`
+                self._is_outdated = meets_newer_store(guard)
+            if request.again and request.method == "before_call":
+                release(guard, request.agent, request.call)
             if request.granted:
                 guard.grant(request.granted, by="dsh-prompt")
             return METHODS[request.method](guard, request)

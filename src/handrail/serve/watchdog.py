@@ -1,0 +1,55 @@
+"""Ends a process that is stuck, so that a fresh one can take its place.
+
+A thread cannot be stopped, and one that is in a regular expression keeps every other from running. So the timer is
+faulthandler's, which needs no Python to run. It prints where each thread is to standard error, and exits.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+STALL_SECONDS = 5  # for which no other thread gets to run
+BEAT_SECONDS = 0.5
+
+_changed = threading.Condition()
+_deadlines: list[float] = []  # one for each piece of work under way
+_heart: threading.Thread | None = None
+
+
+@contextmanager
+def watchdog(seconds: float = math.inf) -> Iterator[None]:
+    """End the process if it stalls during this work, or soon after the work has taken `seconds`."""
+    global _heart
+    deadline = time.monotonic() + seconds
+    with _changed:
+        if not _heart:
+            _heart = threading.Thread(target=_beat, daemon=True)
+            _heart.start()
+        if not _deadlines:
+            _wind()
+            _changed.notify()
+        _deadlines.append(deadline)
+    try:
+        yield
+    finally:
+        with _changed:
+            _deadlines.remove(deadline)
+            if not _deadlines:
+                faulthandler.cancel_dump_traceback_later()
+
+
+def _beat() -> None:
+    with _changed:
+        while True:
+            _changed.wait(BEAT_SECONDS if _deadlines else None)
+            if _deadlines and time.monotonic() < min(_deadlines):
+                _wind()
+
+
+def _wind() -> None:
+    faulthandler.dump_traceback_later(STALL_SECONDS, exit=True, file=2)
