@@ -1,7 +1,7 @@
 import pytest
 
 from handrail import Guard
-from handrail.actions import history
+from handrail.actions import rewinds
 from handrail.cli import demo
 from handrail.cli.main import run
 from handrail.model import Verdict
@@ -26,7 +26,7 @@ def test_the_demo_ignores_the_persons_settings_and_leaves_nothing_behind(box):
             "let through",
         ),
         (lambda patch: patch.setattr(trash, "take_back", lambda *_: ""), "the folder did not come back"),
-        (lambda patch: patch.setattr(history, "carry_out", lambda *_: None), ".env did not come back"),
+        (lambda patch: patch.setattr(rewinds, "carry_out", lambda *_: None), ".env did not come back"),
     ],
     ids=["no-budget", "no-refusal", "no-undo", "no-rewind"],
 )

@@ -188,4 +188,4 @@ def test_a_terminal_gets_colour_and_for_long_work_progress(box, actor):
     script(actor, lambda: [box.write(f"{number}.txt", "new\n") for number in range(200)])
     assert "\x1b[32m+new" in in_terminal(box, "diff")
     shown = in_terminal(box, "rewind", typed=b"y\n")
-    assert ("and 160 more" in shown, "Putting back" in shown, tree(box.project)) == (True, True, {})
+    assert ("and 160 more" in shown, "Removing" in shown, tree(box.project)) == (True, True, {})

@@ -9,17 +9,12 @@ import pytest
 from handrail.history import retention, rewinds
 from handrail.history.recovery import recover
 from handrail.settings import Settings
-from handrail.store import restores, trash
+from handrail.store import drafts, restores, trash
 from handrail.store.database import Store
 from tests.support import rewinding as person
 from tests.support.agent import Actor
 from tests.support.faults import EXPECTED, at_every_step, every_fault, filled, needs_fork, on_small_disk, tree
-
-
-def acting(box, go):
-    actor = Actor(box)
-    with actor.guard:
-        return go(actor)
+from tests.support.rewinding import acting
 
 
 def a_turn(box):
@@ -43,7 +38,7 @@ def a_turn(box):
 def after_a_restart(box, before, after):
     """Check that each file was whole all along, and return the tree once the next start has tidied up."""
     for name, found in tree(box.project, times=True).items():
-        if found[0].startswith("-") and not name.endswith(restores.DRAFT):
+        if found[0].startswith("-") and drafts.PREFIX not in name:
             assert found in (before.get(name), after.get(name))
     with Store(box.state) as store:
         retention.prune(store, Settings())

@@ -8,14 +8,15 @@ from functools import partial
 import pytest
 
 from handrail import Opaque, Remove
-from handrail.actions import history
+from handrail.actions import history, rewinds
 from handrail.errors import HandrailError
+from handrail.history.plans import RewindRequest
 from handrail.store import trash as store_trash
 from tests.support.agent import Actor
 from tests.support.box import link_folder
 from tests.support.faults import tree, without_privileges
 from tests.support.programs import require
-from tests.support.rewinding import git, left, redo, rewind, script, trash
+from tests.support.rewinding import git, left, redo, rewind, script, session, trash
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX names, modes or special files")
 
@@ -104,7 +105,6 @@ def test_an_earlier_turn_goes_back_except_where_a_later_one_built_on_it(box, act
     [
         ((write, "a.txt"), (write, "a.txt", "edited"), {"a.txt": "changed-since"}),
         ((write, "a.txt"), (os.remove, "a.txt"), {"a.txt": "changed-since"}),
-        ((write, "a.txt"), (os.chmod, "a.txt", 0o444), {"a.txt": "changed-since"}),
         ((os.remove, "a.txt"), (write, "a.txt", "anew"), {"a.txt": "changed-since"}),
         ((write, "n/a"), (write, "n/a", "edited"), {"n/a": "changed-since", "n": "not-empty"}),
         ((os.mkdir, "n"), (write, "n/theirs"), {"n": "not-empty"}),
@@ -159,7 +159,7 @@ def test_a_path_finds_the_latest_turn_that_changed_it(box, actor):
     for name in ("a.txt", "b.txt"):
         actor.turn()
         actor.write(name)
-    assert rewind(actor, None, "a.txt").turn.id == 1
+    assert rewind(actor, None, "a.txt").turns[0].id == 1
     with pytest.raises(HandrailError, match="did not change"):
         rewind(actor, 2, "b.txt", "typo")
 
@@ -190,14 +190,14 @@ def test_a_path_reaches_what_a_rewind_left_before_it_reaches_an_earlier_turn(box
     actor.propose(Opaque())
     os.remove("a.txt")
     rewind(actor)
-    assert [rewind(actor, None, "a.txt").turn.id for _ in range(2)] == [2, 1]
+    assert [rewind(actor, None, "a.txt").turns[0].id for _ in range(2)] == [2, 1]
     assert box.path("a.txt").read_text() == "mine: a.txt\n"
 
 
 def test_looking_at_a_running_call_does_not_make_its_changes_late(box, actor):
     actor.propose(Opaque())
     os.remove("a.txt")
-    assert history.shown(actor.guard.context, str(box.project), None).spans
+    assert history.shown(session(actor), None).spans
     assert actor.guard.is_open(actor.agent, actor.last)
     actor.finish()
     assert (rewind(actor).left, box.path("a.txt").exists()) == ([], True)
@@ -219,14 +219,14 @@ def test_nothing_is_written_or_removed_through_a_link_that_has_appeared(box, act
     box.path("d").rename(box.tmp / "d")
     link_folder(box.path("d"), box.tmp / "d")
     before = tree(box.tmp)
-    rewind(actor, None, *paths)
+    rewind(actor, 1, *paths)
     assert (tree(box.tmp), box.path("d").is_symlink()) == (before, True)
 
 
 @pytest.mark.parametrize("meanwhile", ["edit", "link"])
 def test_a_change_between_the_preview_and_the_answer_stops_everything(box, actor, meanwhile):
     script(actor, lambda: [write("a.txt"), os.remove("d/x.txt")])
-    plan = history.plan_rewind(actor.guard.context, str(box.project), None)
+    plan = rewinds.plan_rewind(session(actor), RewindRequest())
     if meanwhile == "edit":
         box.write("d/x.txt", "anew")
     else:
@@ -234,7 +234,7 @@ def test_a_change_between_the_preview_and_the_answer_stops_everything(box, actor
         link_folder(box.path("d"), box.tmp / "d")
     before = tree(box.project), tree(box.tmp)
     with pytest.raises(HandrailError, match="nothing was changed"):
-        history.carry_out(actor.guard.context, plan)
+        rewinds.carry_out(session(actor), plan)
     assert (tree(box.project), tree(box.tmp)) == before
 
 
@@ -368,7 +368,7 @@ def test_another_workspaces_turn_is_never_the_default(box, actor):
     actor.write("a.txt")
     box.write("~/other/f")
     with pytest.raises(HandrailError, match="nothing to rewind"):
-        history.plan_rewind(actor.guard.context, str(box.path("~/other")), None)
+        rewind(actor, folder=box.path("~/other"))
 
 
 @pytest.fixture
@@ -440,7 +440,7 @@ def test_nested_repositories_and_worktrees_come_back_and_their_git_is_untouched(
     box.write("nested/n.txt")
     before = tree(box.project), tree(box.path(".git")), tree(box.path("nested/.git"))
     script(actor, lambda: [os.remove("nested/n.txt"), shutil.rmtree("tree/d")])
-    history.carry_out(actor.guard.context, history.plan_rewind(actor.guard.context, str(box.path("nested")), None))
+    rewind(actor, folder=box.path("nested"))
     assert (tree(box.project), tree(box.path(".git")), tree(box.path("nested/.git"))) == before
 
 

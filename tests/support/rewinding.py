@@ -1,8 +1,11 @@
 """An agent's scripts, and a person who takes them back."""
 
 from handrail import Opaque, Run
-from handrail.actions import history
+from handrail.actions import rewinds
+from handrail.actions.session import Session
+from handrail.history.plans import RewindRequest
 from handrail.model import OwnTool
+from tests.support.agent import Actor
 
 
 def script(actor, does):
@@ -31,14 +34,26 @@ def trash(actor, name):
     actor.finish()
 
 
-def rewind(actor, turn=None, *paths):
-    context = actor.guard.context
-    return history.carry_out(context, history.plan_rewind(context, str(actor.box.project), turn, paths))
+def acting(box, go):
+    """Act with a guard and a store of its own, as another process would."""
+    actor = Actor(box)
+    with actor.guard:
+        return go(actor)
 
 
-def redo(actor):
-    context = actor.guard.context
-    return history.carry_out(context, history.plan_redo(context, str(actor.box.project)))
+def session(actor, folder=None):
+    """Return the person's session, in the project unless another folder is given."""
+    return Session(actor.guard, str(folder or actor.box.project))
+
+
+def rewind(actor, turn=None, *paths, folder=None, **how):
+    person = session(actor, folder)
+    return rewinds.carry_out(person, rewinds.plan_rewind(person, RewindRequest(turn, paths, **how)))
+
+
+def redo(actor, folder=None):
+    person = session(actor, folder)
+    return rewinds.carry_out(person, rewinds.plan_redo(person))
 
 
 def left(actor, plan):

@@ -12,10 +12,11 @@ from pathlib import Path
 
 import click
 
-from handrail.actions import history
+from handrail.actions import rewinds
 from handrail.actions.session import Session
 from handrail.api import Guard
 from handrail.errors import HandrailError
+from handrail.history.plans import RewindRequest
 from handrail.model import Action, Agent, Call, Edit, Run
 from handrail.render.terminal import folded, say
 from handrail.serve.tools import run_tool
@@ -108,14 +109,14 @@ def _tree_delete(stage: Stage) -> None:
 
 
 def _rewind(stage: Stage) -> None:
-    secret, context = stage.project / ".env", stage.guard.context
+    secret, person = stage.project / ".env", Session(stage.guard, str(stage.project))
     stage.prompt("Run the tidy script.")
     script = [sys.executable, "-I", "tidy.py"]
     stage.attempt("python tidy.py", Run("python tidy.py"), lambda: subprocess.run(script, cwd=stage.project))
     _expect(not secret.exists(), "the script did not delete .env")
     stage.quote(stage.guard.end_turn(AGENT) or "")
     say("you: handrail rewind")
-    history.carry_out(context, history.plan_rewind(context, str(stage.project), None))
+    rewinds.carry_out(person, rewinds.plan_rewind(person, RewindRequest()))
     _expect(secret.exists() and secret.read_text() == SECRET, ".env did not come back")
     say("  .env is back, byte for byte, though git ignores it")
 

@@ -11,7 +11,7 @@ import click
 from handrail import wording
 from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.turns import track
+from handrail.cli.screen import track
 from handrail.history import integrity, retention
 from handrail.history.integrity import Problem, Report
 from handrail.render.terminal import say, say_json

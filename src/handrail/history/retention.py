@@ -32,7 +32,7 @@ _TURNS = """
         coalesce((SELECT max(at) FROM rewinds WHERE turn = turns.id), 0)
     ) AS at
     FROM turns JOIN conversations ON conversations.id = conversation
-    WHERE NOT EXISTS (SELECT 1 FROM rewinds WHERE turn = turns.id AND state != 'rewound')
+    WHERE NOT EXISTS (SELECT 1 FROM rewinds WHERE turn = turns.id AND state IN ('rewinding', 'redoing'))
     AND NOT EXISTS (SELECT 1 FROM calls JOIN watches ON call = calls.id WHERE turn = turns.id AND since > ?)
 """
 _WEIGHT = """

@@ -1,122 +1,132 @@
-"""Carrying out a rewind or a redo.
+"""Carrying out a rewind, an undo or a redo.
 
-The steps are taken all or not at all. A rewind runs its errands after them, and a redo before them, so whichever
-was interrupted, the way to a sound state is the same: roll back any steps, then run the rewind's errands.
+The steps are taken all or not at all. Trash entries and git's data come back after them, and in a redo go before
+them. So whichever was interrupted, the way to a sound state is the same: roll back any steps, then finish the rewind.
 """
 
 from __future__ import annotations
 
-import json
-import time
+import io
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 
 from handrail.errors import HandrailError
-from handrail.history import plans, repositories
-from handrail.history.plans import Errands, Plan, Rewind, Skipped, SkipReason
-from handrail.model import DroppedRef
-from handrail.store import blobs, copies, restores, trash, versions
+from handrail.history import repositories, rewind_records
+from handrail.history.plans import RestorePlan, Skipped, SkipReason
+from handrail.history.rewind_records import Details, Rewind
+from handrail.store import blobs, copies, reserve, restores, sqlite_files, trash, versions
 from handrail.store.database import Store
-from handrail.store.restores import Progress, Step, no_progress
-from handrail.system import files
+from handrail.store.disk import Step
+from handrail.store.progress import Progress, no_progress
+from handrail.system import files, open_files
+
+_FORCEABLE = (SkipReason.CHANGED, SkipReason.BETWEEN, SkipReason.IN_USE, SkipReason.UNSOUND)
 
 
-def last(store: Store, workspace: str) -> Rewind | None:
-    """Return the workspace's latest rewind that has not been taken back."""
-    own = "SELECT turns.id FROM turns JOIN conversations ON conversation = conversations.id WHERE workspace = ?"
-    return next(iter(_rewinds(store, f"turn IN ({own})", workspace)), None)
-
-
-def carry_out(store: Store, plan: Plan, also: Callable[[], None], track: Progress = no_progress) -> list[Skipped]:
-    """Return the errands that failed. `also` runs in the transaction that makes the steps final."""
+def carry_out(
+    store: Store, plan: RestorePlan, also: Callable[[], None], track: Progress = no_progress
+) -> list[Skipped]:
+    """Return what failed to come back from the trash or in git. `also` runs when the steps are made final."""
+    reserve.release(store.root)
     with restores.restore_lock(store):
         finish_interrupted(store)
+        _check_databases(plan)
+        _save_contents(store, plan, track)
         return _redo(store, plan, plan.redoes, also, track) if plan.redoes else _rewind(store, plan, also, track)
 
 
 def interrupted(store: Store) -> bool:
-    return bool(store.value("SELECT 1 FROM rewinds WHERE state != 'rewound' LIMIT 1"))
+    return bool(rewind_records.unfinished(store))
 
 
 def finish_interrupted(store: Store) -> list[Skipped]:
-    """Run the errands of a rewind that has not finished, inside `restore_lock`. Return those that failed."""
-    return [left for rewind in _rewinds(store, "state != 'rewound'") for left in _run_errands(store, rewind)]
+    """Finish a rewind whose steps are taken, inside `restore_lock`. Return what failed."""
+    return [failed for rewind in rewind_records.unfinished(store) for failed in _finish(store, rewind)]
 
 
-def _rewind(store: Store, plan: Plan, also: Callable[[], None], track: Progress) -> list[Skipped]:
-    def record(steps: Sequence[Step]) -> None:
-        insert = "INSERT INTO rewinds VALUES (NULL, ?, ?, ?, 'rewinding', ?) RETURNING id"
-        id = store.value(insert, plan.turn.id, time.time(), plan.whole, json.dumps(asdict(plan.errands)))
-        restores.write_steps(store, id, steps)
-        also()
+def is_as_returned(entry: trash.TrashEntry, details: Details) -> bool:
+    origin = entry.origin or ""
+    return bool(versions.stat_version(origin)) and copies.fingerprint(origin) == details.fingerprints.get(entry.id)
 
+
+def _check_databases(plan: RestorePlan) -> None:
+    """A process may have opened one since the preview."""
+    mains = {sqlite_files.main_file(step.path) or "" for step in plan.files.sidecars}
+    for path, names in open_files.users(mains).items():
+        raise HandrailError(f"{path} has just been opened by {', '.join(names)}{restores.UNCHANGED}")
+
+
+def _save_contents(store: Store, plan: RestorePlan, track: Progress) -> None:
+    """Put into the store what the steps need and it does not have yet."""
+    if not (plan.files.sources or plan.files.contents):
+        return
     with blobs.writing(store) as writer:
-        saved = [versions.save_file(writer, source) for source in track(plan.sources, "Reading the trash")]
+        digests = [versions.save_file(writer, path).digest for path in track(plan.files.sources, "Reading the trash")]
+        for content in plan.files.contents:
+            is_small = len(content) <= blobs.SMALL
+            digests.append(writer.add(content) if is_small else writer.add_large(io.BytesIO(content), len(content)))
         with store.transaction():
             writer.flush()
-            blobs.hold(store, map(versions.digest_of, saved), restores.KEEP_REPLACED_SECONDS)
-    restores.carry_out(store, plan.steps, record, track)
+            blobs.hold(store, digests, restores.KEEP_REPLACED_SECONDS)
+
+
+def _rewind(store: Store, plan: RestorePlan, also: Callable[[], None], track: Progress) -> list[Skipped]:
+    turns = [turn.id for turn in plan.turns]
+    details = Details(
+        trashed=list(plan.trashed),
+        dropped=list(plan.dropped),
+        turns=turns if len(turns) > 1 else [],
+        step=plan.request.step,
+        subject=plan.subject,
+        left_changed=bool(plan.files.copies) or any(one.why in _FORCEABLE for one in plan.left),
+    )
+
+    def record(_: Sequence[Step]) -> int:
+        also()
+        back = [*turns, *(turn.id for turn in plan.already_back)] if plan.whole else []
+        return rewind_records.add(store, plan.workspace, turns[0] if turns else None, details, back)
+
+    restores.carry_out(store, [*plan.steps, *plan.files.sidecars], record, track, checked=True)
     return finish_interrupted(store)
 
 
-def _run_errands(store: Store, rewind: Rewind) -> list[Skipped]:
-    """Each errand can be run again. One that fails is struck out, and a new rewind of the turn tries it anew."""
-    errands, failed = rewind.errands, []
-    for entry in errands.trashed:
-        origin = entry.origin or ""
+def _finish(store: Store, rewind: Rewind) -> list[Skipped]:
+    """Each part can be run again. One that fails is struck out, and a new rewind of the turn tries it anew."""
+    details, failed = rewind.details, []
+    for entry in details.trashed:
         try:
             if files.status(trash.item(store, entry.id)):
                 trash.take_back(store, entry.id, beside=False)
         except HandrailError as error:
-            failed.append(Skipped(origin, SkipReason.FAILED, str(error)))
+            failed.append(Skipped(entry.origin or "", SkipReason.FAILED, str(error)))
     # The stashes were dropped from the top down.
-    failed += [
-        Skipped(ref, SkipReason.FAILED, "git refused")
-        for ref in errands.dropped[::-1]
-        if not repositories.put_back(ref)
-    ]
-    trashed = [entry for entry in errands.trashed if not files.status(trash.item(store, entry.id))]
-    dropped = [ref for ref in errands.dropped if all(ref != left.what for left in failed)]
-    fingerprints = {entry.id: copies.fingerprint(entry.origin or "") for entry in trashed} | errands.fingerprints
-    done = json.dumps(asdict(Errands(trashed, dropped, fingerprints)))
-    with store.transaction():
-        finish = "UPDATE rewinds SET state = 'rewound', errands = ?, whole = whole AND ? WHERE id = ?"
-        store.run(finish, done, not failed, rewind.id)
+    refused = [ref for ref in details.dropped[::-1] if not repositories.put_back(ref)]
+    failed += [Skipped(ref, SkipReason.FAILED, "git refused") for ref in refused]
+    trashed = [entry for entry in details.trashed if not files.status(trash.item(store, entry.id))]
+    fingerprints = {entry.id: copies.fingerprint(entry.origin or "") for entry in trashed} | details.fingerprints
+    dropped = [ref for ref in details.dropped if ref not in refused]
+    done = replace(details, trashed=trashed, dropped=dropped, fingerprints=fingerprints)
+    rewind_records.mark_done(store, rewind.id, done, has_failures=bool(failed))
     return failed
 
 
-def _redo(store: Store, plan: Plan, rewind: Rewind, also: Callable[[], None], track: Progress) -> list[Skipped]:
+def _redo(store: Store, plan: RestorePlan, rewind: Rewind, also: Callable[[], None], track: Progress) -> list[Skipped]:
     def record(steps: Sequence[Step]) -> None:
-        store.run("DELETE FROM rewinds WHERE id = ?", rewind.id)
+        rewind_records.mark_redone(store, rewind.id)
         blobs.hold(store, (versions.digest_of(step.old) for step in steps), restores.KEEP_REPLACED_SECONDS)
         also()
 
-    errands = plan.errands
-    if not all(plans.is_as_returned(entry, errands) for entry in errands.trashed):
-        raise HandrailError("what was to go back to the trash has just been changed; nothing was changed")
-    with store.transaction():
-        if not store.run("UPDATE rewinds SET state = 'redoing' WHERE id = ?", rewind.id).rowcount:
-            raise HandrailError("that rewind has just been taken back by something else")
+    if not all(is_as_returned(entry, rewind.details) for entry in plan.trashed):
+        raise HandrailError(f"what was to go back to the trash has just been changed{restores.UNCHANGED}")
+    if not rewind_records.mark_redoing(store, rewind.id):
+        raise HandrailError("that rewind has just been taken back by something else")
     try:
-        for entry in reversed(errands.trashed):
+        for entry in reversed(plan.trashed):
             trash.put_as(store, entry.origin or "", id=entry.id, deleted=entry.deleted, by=entry.by, turn=entry.turn)
-        failed = [
-            Skipped(ref, SkipReason.FAILED, "git refused") for ref in errands.dropped if not repositories.drop(ref)
-        ]
-        restores.carry_out(store, plan.steps, record, track)
+        failed = [Skipped(ref, SkipReason.FAILED, "git refused") for ref in plan.dropped if not repositories.drop(ref)]
+        restores.carry_out(store, [*plan.steps, *plan.files.sidecars], record, track, checked=True)
     except BaseException:
         if not restores.interrupted(store):
             finish_interrupted(store)
         raise
     return failed
-
-
-def _rewinds(store: Store, condition: str, *values: object) -> list[Rewind]:
-    rows = store.rows(f"SELECT id, turn, errands FROM rewinds WHERE {condition} ORDER BY id DESC", *values)
-    return [Rewind(id, turn, _errands(errands)) for id, turn, errands in rows]
-
-
-def _errands(text: str) -> Errands:
-    fields = json.loads(text)
-    trashed = [trash.Entry(**entry) for entry in fields["trashed"]]
-    return Errands(trashed, [DroppedRef(**ref) for ref in fields["dropped"]], fields["fingerprints"])

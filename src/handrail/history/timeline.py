@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from handrail.errors import HandrailError
-from handrail.history import changes, repositories
+from handrail.history import changes, repositories, rewind_records
 from handrail.history.changes import Change, RefChange
 from handrail.model import DroppedRef
 from handrail.paths import lineage, within
@@ -24,7 +23,8 @@ MAX_READ = 32 * 1024**2  # of one file, to ask git about it or to compare it
 
 _TURNS = """
     SELECT turns.id, host, conversation, workspace, turns.started, prompt, EXISTS (
-        SELECT 1 FROM rewinds WHERE rewinds.turn = turns.id AND whole AND NOT EXISTS (
+        SELECT 1 FROM rewound_turns AS back JOIN rewinds ON rewinds.id = rewind
+        WHERE back.turn = turns.id AND NOT EXISTS (
             SELECT 1 FROM calls JOIN changes ON call = calls.id WHERE turn = turns.id AND NOT late AND seen > at
         )
     ) FROM turns JOIN conversations ON conversations.id = conversation
@@ -222,8 +222,7 @@ def _deeds(store: Store, turn: Turn, entries: Sequence[trash.Entry], apart: Coll
 
 def _trashed(store: Store, turn: Turn, entries: Sequence[trash.Entry]) -> list[trash.Entry]:
     """Return what the turn put in the trash, oldest first, with what a rewind has taken out again."""
-    rewinds = store.rows("SELECT errands FROM rewinds WHERE turn = ?", turn.id)
-    taken_out = [trash.Entry(**fields) for (errands,) in rewinds for fields in json.loads(errands)["trashed"]]
+    taken_out = rewind_records.taken_out(store, turn.id)
     # The trash outlives a database that is made anew, whose turns count from 1 again.
     own = {e.id: e for e in (*taken_out, *entries) if e.turn == turn.id and e.origin and e.deleted >= turn.started}
     return sorted(own.values(), key=lambda entry: entry.deleted)

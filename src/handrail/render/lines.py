@@ -35,7 +35,8 @@ class Names(NamedTuple):
 
     def __call__(self, path: str, is_folder: bool = False) -> str:
         near = within(path, self.workspace) and within(self.folder, self.workspace)
-        return escaped(os.path.relpath(path, self.folder) if near else path) + os.sep * is_folder
+        name = escaped(os.path.relpath(path, self.folder) if near else path)
+        return name + os.sep if is_folder else name
 
 
 def as_text(lines: Iterable[Line]) -> str:
@@ -47,12 +48,13 @@ def heading(title: str, turn: Turn) -> Iterator[Line]:
     yield Line(escaped(f"{turn.host}, {moment(turn.started)}, in {turn.workspace}"), "quiet")
 
 
-def section(title: str, rows: Sequence[Line], limit: int | None = None) -> Iterator[Line]:
+def section(title: str, rows: Sequence[Line], limit: int | None = None, total: int = 0) -> Iterator[Line]:
+    """Give the `total` if the rows past the limit have not been made."""
     if rows:
         yield from (Line(), Line(f"{title}:", "heading"))
         yield from (Line(f"  {row.text}", row.style) for row in rows[:limit])
-        if limit is not None and len(rows) > limit:
-            yield Line(f"  and {len(rows) - limit} more; --dry-run lists them all", "quiet")
+        if limit is not None and (more := (total or len(rows)) - limit) > 0:
+            yield Line(f"  and {more} more; --dry-run lists them all", "quiet")
 
 
 def moves(moved: Sequence[RefChange], names: Names) -> Iterator[Line]:
@@ -62,6 +64,6 @@ def moves(moved: Sequence[RefChange], names: Names) -> Iterator[Line]:
     rows = []
     for (top, name), new in last.items():
         if (old := first[top, name]) != new:
-            what = escaped(name.removeprefix("refs/heads/")) + f" of {names(top)}" * (top != names.workspace)
+            what = escaped(name.removeprefix("refs/heads/")) + ("" if top == names.workspace else f" of {names(top)}")
             rows.append(Line(f"{what} moved from {old[:10] or 'nothing'} to {new[:10] or 'nothing'}"))
     return section("Commits are left to git (see `git reflog`)", rows)

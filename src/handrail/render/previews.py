@@ -1,32 +1,34 @@
-"""A rewind or a redo in words: for the person before and after it, for a program, and for the model."""
+"""A rewind, an undo or a redo in words: for the person before and after it, and for a program."""
 
 from __future__ import annotations
 
 import os
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from handrail.history import repositories
-from handrail.history.plans import Plan, Skipped, SkipReason
-from handrail.history.timeline import Attribution
+from handrail.history.plans import SHORTFALLS, ChangedBy, RestorePlan, Skipped, SkipReason
+from handrail.history.timeline import Attribution, Turn
 from handrail.paths import within
 from handrail.render.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
-from handrail.store.restores import Step
+from handrail.store.disk import Step
 from handrail.store.versions import is_folder, same_content
-from handrail.wording import counted, escaped
+from handrail.wording import counted, escaped, moment
 
 ROWS = 40  # in one section of a preview
-TOLD = 20  # paths named to the model
 
-_STYLES: dict[str, Style] = {"restore": "added", "remove": "removed", "revert": "changed", "chmod": "changed"}
+_STYLES: dict[str, Style] = {"restore": "added", "remove": "removed"}
 _REASONS: dict[SkipReason | Attribution, str] = {
     SkipReason.CHANGED: "changed since",
-    SkipReason.BETWEEN: "the turn's earlier changes, since someone else changed it between calls",
+    SkipReason.BETWEEN: "the earlier changes, since someone else changed it between two calls",
     SkipReason.UNSAVED: "no copy was saved",
-    SkipReason.DAMAGED: "the saved copy is damaged (see `handrail verify`)",
+    SkipReason.DAMAGED: "the saved copy is damaged; see `handrail verify`",
+    SkipReason.UNSOUND: "the saved database fails SQLite's own check; --force brings it back as it was",
     SkipReason.UNREADABLE: "what is there now cannot be saved first",
+    SkipReason.NO_ROOM: "the disk is too full to save it first; delete or move it yourself, and rewind again",
+    SkipReason.IN_USE: "the database is open; close it, and try again",
     SkipReason.NOT_EMPTY: "the folder holds other things",
     SkipReason.BLOCKED: "a link or a file now stands where its folder was",
     SkipReason.ONLY_COPY: "it was moved here, and is not going back",
@@ -35,92 +37,155 @@ _REASONS: dict[SkipReason | Attribution, str] = {
 } | DOUBTS
 
 
-def preview(plan: Plan, folder: str, limit: int | None = ROWS) -> Iterator[Line]:
-    names = Names(plan.turn.workspace, folder)
-    foreseen = _rows(plan, names, observed=False) + _errand_rows(plan, names)
-    yield from heading(f"{'Redo' if plan.redoes else 'Rewind'} turn {plan.turn.id}", plan.turn)
-    yield from section("To do again" if plan.redoes else "To take back", foreseen, limit)
-    yield from section(OBSERVED, _rows(plan, names, observed=True), limit)
+def preview(plan: RestorePlan, folder: str, limit: int | None = ROWS, program: str = "handrail") -> Iterator[Line]:
+    names = Names(plan.workspace, folder)
+    yield from _heading(plan, names)
+    observed = [step for step in plan.steps if step.path in plan.files.observed]
+    foreseen = [step for step in plan.steps if step.path not in plan.files.observed]
+    title = "To do again" if plan.redoes else "To take back"
+    yield from _steps(title, plan, foreseen, _other_rows(plan, names), names, limit)
+    yield from _steps(OBSERVED, plan, observed, [], names, limit)
     yield from _left_alone(plan.left, names, limit)
+    partly = [Line(names(path, True)) for path in plan.partly_saved]
+    yield from section("Only partly saved, so nothing in it is removed; build or install it again", partly, limit)
+    unsaved = [Line(f"{names(path)}: {escaped(reason)}") for path, reason in plan.unsaved]
+    yield from section("Not saved at the time, so a change there cannot be taken back", unsaved, limit)
     yield from moves(plan.moved, names)
-    if doubted := [str(left.what) for left in plan.left if left.why in (Attribution.LATE, Attribution.CONTESTED)]:
-        near = os.path.commonpath(doubted) if all(within(path, names.workspace) for path in doubted) else doubted[0]
-        yield from (Line(), Line("If that was the agent, name the file or its folder:"))
-        yield Line(f"  handrail rewind {plan.turn.id} --path {shlex.quote(names(near))}", verbatim=True)
+    yield from section("Passed over, since it is back already", _turn_rows(plan.already_back), limit)
+    yield from section("Passed over: it ran programs, but no change was seen", _turn_rows(plan.passed_over), limit)
+    yield from _hints(plan, names, program)
 
 
-def outcome(done: Plan, folder: str) -> Iterator[Line]:
+def outcome(done: RestorePlan, folder: str, program: str = "handrail") -> Iterator[Line]:
     """Say how it went, to someone who has seen the preview."""
-    yield from _left_alone(
-        [left for left in done.left if left.why is SkipReason.FAILED], Names(done.turn.workspace, folder)
-    )
+    names = Names(done.workspace, folder)
+    yield from _left_alone([one for one in done.left if one.why is SkipReason.FAILED], names, None)
     yield Line()
     if not done:
-        why = "all of it is left alone" if done.left else "it is all back already"
-        yield Line(f"Nothing was changed: {why}. `handrail turns` lists the other turns.")
+        why = "all of it is left alone" if done.left or done.partly_saved else "it is all back already"
+        earlier = f" To take back the turn before it: {program} rewind {done.earlier}" if done.earlier else ""
+        yield Line(f"Nothing was changed: {why}.{earlier}")
         return
-    count = len(done.steps) + len(done.errands.trashed) + len(done.errands.dropped)
-    tally = counted(count, "change") + (f", {len(done.left)} left alone" if done.left else "")
-    verb, back = ("Redid", f"rewind {done.turn.id}") if done.redoes else ("Rewound", "redo")
-    yield Line(f"{verb} turn {done.turn.id}: {tally}. To take that back: handrail {back}", "heading")
+    short = sum(one.why in SHORTFALLS for one in done.left)
+    parts = [counted(done.count, "change")]
+    for count, words in (
+        (len(done.left) - short + len(done.files.copies), "left alone"),
+        (short, "not brought back"),
+        (len(done.partly_saved), "to build again"),
+        (len(done.unsaved), "not saved"),
+    ):
+        if count:
+            parts.append(f"{count} {words}")
+    what = _subject(done, names)
+    verb = "Redid" if done.redoes else "Rewound" if done.turns else "Restored"
+    said = f"Only part of {what} is back" if done.falls_short else f"{verb} {what}"
+    if done.redoes and not done.turns:
+        yield Line(f"Took back the undo of {what}: {', '.join(parts)}.", "heading")
+    else:
+        back = f"rewind {_arguments(done)}" if done.redoes else "redo"
+        yield Line(f"{said}: {', '.join(parts)}. To take that back: {program} {back}", "heading")
 
 
-def fields(plan: Plan, *, done: bool) -> dict[str, object]:
+def fields(plan: RestorePlan, *, done: bool) -> dict[str, object]:
+    state = {"rewound": plan.whole and not plan.redoes} if done else {}
+    turns = [asdict(turn) | state for turn in plan.turns]
     return {
-        "turn": asdict(plan.turn) | ({"rewound": plan.whole and not plan.redoes} if done else {}),
+        "turn": turns[0] if turns else None,
+        "turns": turns,
+        "path": plan.subject or None,
+        "version": plan.version,
         "done": done,
-        "steps": [{"path": s.path, "action": verb(s), "observed": s.path in plan.observed} for s in plan.steps],
-        "trash": [asdict(entry) for entry in plan.errands.trashed],
-        "refs": [asdict(ref) for ref in plan.errands.dropped],
-        "left": [
-            {"path": what, "why": why, "detail": detail} if isinstance(what, str) else {"ref": asdict(what), "why": why}
-            for what, why, detail in plan.left
-        ],
+        "complete": plan.is_complete,
+        "fingerprint": plan.fingerprint,
+        "steps": [_step_fields(plan, step) for step in plan.steps],
+        "trash": [asdict(entry) for entry in plan.trashed],
+        "refs": [asdict(ref) for ref in plan.dropped],
+        "left": [_left_fields(one) for one in plan.left],
+        "rebuild": list(plan.partly_saved),
+        "skipped": [{"path": path, "reason": reason} for path, reason in plan.unsaved],
+        "passed_over": [turn.id for turn in plan.passed_over],
         "moved": [
             {"repository": ref.repository, "name": ref.name, "old": ref.old, "new": ref.new} for ref in plan.moved
         ],
     }
 
 
-def for_model(plan: Plan) -> str:
-    turn = plan.turn
-    names = Names(turn.workspace, turn.workspace)
-    changed = [
-        f"{names(step.path)}{' (removed)' * (step.new is None)}"
-        for step in plan.steps
-        if not is_folder(step.new or step.old)
-    ]
-    changed += [names(entry.origin or "", entry.is_folder) for entry in plan.errands.trashed]
-    changed += map(repositories.label, plan.errands.dropped)
-    changed = changed or [names(step.path, True) for step in plan.steps]
-    listed = ", ".join(changed[:TOLD]) + (f" and {len(changed) - TOLD} more" if len(changed) > TOLD else "")
-    which = f"the turn {turn.prompt!r}" if turn.prompt else "an earlier turn"
-    if plan.redoes:
-        return escaped(f"Handrail: the person undid their rewind of {which}. As that turn left them again: {listed}.")
-    return escaped(
-        f"Handrail: the person took back {'' if plan.whole and not plan.left else 'part of '}what {which} changed. "
-        f"As they were before it: {listed}. Read them again before you rely on them, and do not make those changes "
-        "again unless you are asked to."
-    )
-
-
-def verb(step: Step) -> str:
+def verb(plan: RestorePlan, step: Step) -> str:
     if step.new is None or step.old is None:
         return "restore" if step.new else "remove"
-    return "chmod" if same_content(step.old, step.new) else "revert"
+    if same_content(step.old, step.new) and step.old.mode != step.new.mode:
+        return "chmod"
+    return "merge" if step.path in plan.files.merged else "revert"
 
 
-def _rows(plan: Plan, names: Names, *, observed: bool) -> list[Line]:
-    return [
-        Line(f"{verb(step):<8}{names(step.path, is_folder(step.new or step.old))}", _STYLES[verb(step)])
-        for step in plan.steps
-        if (step.path in plan.observed) == observed
-    ]
+def who(by: ChangedBy) -> str:
+    author = {"agent": f"turn {by.turn}", "person": "you"}.get(by.author, "a rewind")
+    return f"by {author}, {moment(by.at)}"
 
 
-def _errand_rows(plan: Plan, names: Names) -> list[Line]:
-    trashed = [names(entry.origin or "", entry.is_folder) for entry in plan.errands.trashed]
-    dropped = [escaped(repositories.label(ref)) for ref in plan.errands.dropped]
+def _subject(plan: RestorePlan, names: Names) -> str:
+    if not plan.turns:
+        return names(plan.subject)
+    first, last = plan.turns[0].id, plan.turns[-1].id
+    if plan.request.step:
+        return f"step {plan.request.step} of turn {first}"
+    return f"turn {first}" if first == last else f"turns {first} to {last}"
+
+
+def _arguments(plan: RestorePlan) -> str:
+    """Spell the turns of a plan as a command line would."""
+    turn, step = plan.turns[0].id, plan.request.step
+    return f"--to {turn}" if len(plan.turns) > 1 else f"{turn} --step {step}" if step else str(turn)
+
+
+def _heading(plan: RestorePlan, names: Names) -> Iterator[Line]:
+    what = _subject(plan, names)
+    if not plan.turns:
+        version = f" to version {plan.version}" if plan.version else ""
+        yield Line(f"Take back the undo of {what}" if plan.redoes else f"Restore {what}{version}", "heading")
+        return
+    title = f"{'Redo' if plan.redoes else 'Rewind'} {what}"
+    if len(plan.turns) == 1:
+        yield from heading(title, plan.turns[0])
+        return
+    yield Line(title + (", and your own changes since" if plan.request.everyones else ""), "heading")
+    yield Line(escaped(f"in {plan.workspace}"), "quiet")
+    yield from section("Turns", _turn_rows(plan.turns))
+
+
+def _turn_rows(turns: Sequence[Turn]) -> list[Line]:
+    return [Line(escaped(f"turn {turn.id}: {turn.prompt}" if turn.prompt else f"turn {turn.id}")) for turn in turns]
+
+
+def _steps(
+    title: str, plan: RestorePlan, steps: Sequence[Step], others: list[Line], names: Names, limit: int | None
+) -> Iterator[Line]:
+    """What is not a plain return to an earlier version comes first, so that a long list cannot hide it."""
+    files = plan.files
+    if limit is not None and len(steps) + len(others) > limit:
+        marked = {*files.merged, *files.forced, *files.copies}
+        rows = others + [_row(plan, step, names) for step in sorted(steps, key=lambda s: s.path not in marked)[:limit]]
+    else:
+        rows = [_row(plan, step, names) for step in steps] + others
+    return section(title, rows, limit, total=len(steps) + len(others))
+
+
+def _row(plan: RestorePlan, step: Step, names: Names) -> Line:
+    files, action = plan.files, verb(plan, step)
+    text = f"{action:<8}{names(step.path, is_folder(step.new or step.old))}"
+    if action == "merge":
+        text += "  (later edits stay)"
+    elif step.path in files.copies:
+        text += f"  (beside {names(files.copies[step.path])}, which is left alone)"
+    elif step.path in files.forced:
+        by = files.forced[step.path]
+        text += f"  (also takes back what was changed since{f' {who(by)}' if by else ''})"
+    return Line(text, _STYLES.get(action, "changed"))
+
+
+def _other_rows(plan: RestorePlan, names: Names) -> list[Line]:
+    trashed = [names(entry.origin or "", entry.is_folder) for entry in plan.trashed]
+    dropped = [escaped(repositories.label(ref)) for ref in plan.dropped]
     if plan.redoes:
         rows = [f"trash   {name}" for name in trashed] + [f"drop    {name}" for name in dropped]
     else:
@@ -128,17 +193,53 @@ def _errand_rows(plan: Plan, names: Names) -> list[Line]:
     return [Line(row, "removed" if plan.redoes else "added") for row in rows]
 
 
-def _left_alone(left: list[Skipped], names: Names, limit: int | None = None) -> Iterator[Line]:
-    groups: dict[SkipReason | Attribution, list[Line]] = defaultdict(list)
-    for what, why, detail in left:
-        if not isinstance(what, str):
-            row = f"{repositories.label(what)}, which was at {what.commit[:10]}"
-        elif why is SkipReason.TAKEN:
-            row = f"{names(what)} (to have it beside that: handrail undo {detail})"
-        elif why is SkipReason.ONLY_COPY:
-            row = f"{names(what)} (from {names(detail)})"
-        else:
-            row = f"{names(what)} ({detail})" if detail else names(what)
-        groups[why].append(Line(escaped(row)))
-    for why, rows in groups.items():
-        yield from section(f"Left alone ({_REASONS[why]})", rows, limit)
+def _left_alone(left: Sequence[Skipped], names: Names, limit: int | None) -> Iterator[Line]:
+    groups: dict[SkipReason | Attribution, list[Skipped]] = defaultdict(list)
+    for one in left:
+        groups[one.why].append(one)
+    for why, group in groups.items():
+        rows = [Line(_left_row(one, names)) for one in group[:limit]]
+        yield from section(f"Left alone ({_REASONS[why]})", rows, limit, total=len(group))
+
+
+def _left_row(left: Skipped, names: Names) -> str:
+    what, why, detail, by = left
+    if not isinstance(what, str):
+        return escaped(f"{repositories.label(what)}, which was at {what.commit[:10]}")
+    if why is SkipReason.TAKEN:
+        detail = f"to have it beside that: handrail undo {detail}"
+    elif why is SkipReason.ONLY_COPY:
+        detail = f"from {names(detail)}"
+    elif why is SkipReason.IN_USE:
+        detail = f"in {detail}"
+    remark = "; ".join(filter(None, (by and who(by), detail)))
+    return f"{names(what)}  ({escaped(remark)})" if remark else names(what)
+
+
+def _hints(plan: RestorePlan, names: Names, program: str) -> Iterator[Line]:
+    if plan.redoes or not plan.turns:
+        return
+    command = f"  {program} rewind {_arguments(plan)}"
+    uncertain = [one for one in plan.left if isinstance(one.why, Attribution) and one.why is not Attribution.GIT]
+    if doubted := [one.what for one in uncertain if isinstance(one.what, str)]:
+        near = os.path.commonpath(doubted) if all(within(path, names.workspace) for path in doubted) else doubted[0]
+        yield from (Line(), Line("If that was the agent, name the file or its folder:"))
+        yield Line(f"{command} --path {shlex.quote(names(near))}", verbatim=True)
+    conflicts = (one.what for one in plan.left if one.why in (SkipReason.CHANGED, SkipReason.BETWEEN))
+    if path := next((path for path in conflicts if isinstance(path, str)), None):
+        command += f" --path {shlex.quote(names(path))}"
+        yield from (Line(), Line("To take a file back with all its later changes, which are saved first:"))
+        yield Line(f"{command} --force", verbatim=True)
+        yield from (Line("To get its old version as a copy beside it:"), Line(f"{command} --beside", verbatim=True))
+
+
+def _step_fields(plan: RestorePlan, step: Step) -> dict[str, object]:
+    files = plan.files
+    told: dict[str, object] = {"path": step.path, "action": verb(plan, step), "observed": step.path in files.observed}
+    return told | {"forced": step.path in files.forced, "beside": files.copies.get(step.path)}
+
+
+def _left_fields(left: Skipped) -> dict[str, object]:
+    if not isinstance(left.what, str):
+        return {"ref": asdict(left.what), "why": left.why}
+    return {"path": left.what, "why": left.why, "detail": left.detail, "by": left.by and left.by._asdict()}

@@ -2,45 +2,32 @@
 
 from __future__ import annotations
 
-import os
+import shutil
 import sqlite3
-import stat
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from typing import NamedTuple, Protocol, TypeVar
+from contextlib import contextmanager
+
+import zstandard
 
 from handrail.errors import HandrailError
+from handrail.log import tolerating
 from handrail.paths import lineage
-from handrail.store import blobs, versions
+from handrail.store import blobs, databases, drafts, reserve, sqlite_files, versions
 from handrail.store.blobs import DamagedError, UnsavableError, Writer
-from handrail.store.database import Store
+from handrail.store.database import Store, stored
+from handrail.store.disk import Disk, Step, parent_of
+from handrail.store.drafts import ChangedError
+from handrail.store.progress import Progress, no_progress
 from handrail.store.versions import Kind, Version, is_folder, same, same_content
 from handrail.system import files
 from handrail.system.locks import WAIT_SECONDS, lock
 
+__all__ = ["Progress", "Step", "no_progress"]
+
 KEEP_REPLACED_SECONDS = 7 * 86400
-DRAFT = ".handrail-restoring.tmp"  # one restore runs at a time, so the next one can find what it left
-
-T = TypeVar("T")
-
-
-class Progress(Protocol):
-    """Yields the items of some long work, and may show how far it has come."""
-
-    def __call__(self, items: Sequence[T], doing: str, /) -> Iterable[T]: ...
-
-
-def no_progress(items: Sequence[T], _: str) -> Iterable[T]:
-    return items
-
-
-class Step(NamedTuple):
-    """Make the real path `path`, which is `old`, into `new`."""
-
-    path: str
-    old: Version | None
-    new: Version | None
+SAMPLE = 16 * 1024
+UNCHANGED = "; nothing was changed"
 
 
 @contextmanager
@@ -52,31 +39,40 @@ def restore_lock(store: Store, wait: float = WAIT_SECONDS) -> Iterator[None]:
 
 
 def carry_out(
-    store: Store, steps: Sequence[Step], record: Callable[[Sequence[Step]], None], track: Progress = no_progress
+    store: Store,
+    steps: Sequence[Step],
+    record: Callable[[Sequence[Step]], int | None],
+    track: Progress = no_progress,
+    *,
+    checked: bool = False,
 ) -> list[Step]:
-    """Take the steps, inside `restore_lock`. `record` runs in the transaction that makes them final."""
+    """Take the steps, inside `restore_lock`. `checked` says that `lacking` has just been asked about them.
+
+    `record` runs in the transaction that makes them final. If it returns a rewind, they are kept as that one's.
+    """
     with blobs.writing(store) as writer:
-        with reaching(step.path for step in steps):
-            saved = [_saved(writer, step) for step in track(steps, "Saving what is there")]
-            saved += _folders_needed(saved)
+        with Disk(store) as disk:
+            saved = [_saved(writer, disk, step) for step in track(steps, "Saving what is there")]
+            saved += _folders_needed(disk, saved)
         # Only now, since what one step saves may be what another puts back.
         writer.flush()
-        if lacking := next((step for step in saved if not can_take(store, step)), None):
-            raise DamagedError(f"the saved copy of {lacking.path} is missing or damaged; nothing was changed")
+        if not checked and (step := next(lacking(store, saved), None)):
+            raise DamagedError(f"the saved copy of {step.path} is missing or damaged{UNCHANGED}")
         with store.transaction():
-            write_steps(store, None, saved)
+            _write_steps(store, saved)
     try:
-        _take(store, saved, track)
+        drafts.take(store, saved, track)
         with store.transaction():
-            record(saved)
+            if rewind := record(saved):
+                store.run("UPDATE steps SET rewind = ? WHERE rewind IS NULL", rewind)
             store.run("DELETE FROM steps WHERE rewind IS NULL")
     except BaseException as error:
-        outcome = "Handrail will put the rest back when it next starts"
-        with suppress(OSError, HandrailError, sqlite3.Error):
+        outcome = "; Handrail will put the rest back when it next starts"
+        with tolerating(OSError, HandrailError, sqlite3.Error, doing="rolling a restore back"):
             _roll_back(store)
-            outcome = "nothing was changed"
+            outcome = UNCHANGED
         if isinstance(error, OSError | HandrailError):
-            raise HandrailError(f"the restore failed: {error}; {outcome}") from error
+            raise HandrailError(f"the restore failed: {drafts.cause(error)}{outcome}") from error
         raise
     return saved
 
@@ -85,174 +81,111 @@ def interrupted(store: Store) -> bool:
     return bool(store.value("SELECT 1 FROM steps WHERE rewind IS NULL LIMIT 1"))
 
 
-def write_steps(store: Store, rewind: int | None, steps: Iterable[Step]) -> None:
-    for path, old, new in steps:
-        store.run("INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?)", rewind, path, *versions.columns(old, new))
-
-
 def read_steps(store: Store, rewind: int | None) -> list[Step]:
     rows = store.rows("SELECT path, old, new FROM steps WHERE rewind IS ?", rewind)
     return [Step(path, versions.from_column(old), versions.from_column(new)) for path, old, new in rows]
 
 
-@contextmanager
-def reaching(paths: Iterable[str], *, writing: bool = False) -> Iterator[None]:
-    """Get past the modes of the folders above `paths` for a while."""
-    parents = {os.path.dirname(path) for path in paths}
-    with ExitStack() as relock:
-        for folder in sorted({above for parent in parents for above in lineage(parent)}):
-            access = os.R_OK | os.X_OK | os.W_OK * writing if folder in parents else os.X_OK
-            if not os.access(folder, access) and is_folder(versions.stat_version(folder)):
-                files.unlock(folder, relock, access)
-        yield
+def lacking(store: Store, steps: Iterable[Step]) -> Iterator[Step]:
+    """Yield the steps whose content the store does not have whole."""
+    needing = (step for step in steps if step.new and not same_content(step.old, step.new))
+    for step, content in drafts.with_content(store, needing):
+        new = step.new
+        if new and content is None and not (new.saved and (not new.digest or blobs.verify(store, new.digest))):
+            yield step
 
 
-def look(path: str) -> Version | None:
-    """Describe a path as it is, even inside a folder whose mode shuts its owner out."""
-    with reaching([path]):
-        return versions.hash_version(path)
+def room(store: Store) -> int:
+    """Return how many bytes there are for saving what a restore replaces."""
+    reserve.release(store.root)
+    return shutil.disk_usage(store.root).free // 3  # what goes into the database is in its log too, and so are records
 
 
-def can_take(store: Store, step: Step) -> bool:
-    """Tell whether the store has, whole, the content that a step needs."""
-    _, old, new = step
-    return not new or same_content(old, new) or (new.saved and (not new.digest or blobs.verify(store, new.digest)))
+def room_needed(store: Store, path: str, version: Version) -> int:
+    """Estimate what saving a file would take, from how well a few pieces of it compress."""
+    if version.kind is not Kind.FILE or store.value("SELECT stored FROM blobs WHERE digest = ?", version.digest):
+        return 0
+    sample = b""
+    with tolerating(OSError, doing=f"sampling {path}"), open(path, "rb") as file:
+        for offset in range(0, version.size, max(version.size // 16, SAMPLE)):
+            file.seek(offset)
+            sample += file.read(SAMPLE)
+    return version.size * len(zstandard.compress(sample, blobs.LEVEL)) // len(sample) if sample else version.size
 
 
-def _saved(writer: Writer, step: Step) -> Step:
+def _write_steps(store: Store, steps: Iterable[Step]) -> None:
+    rows = ((stored(path), *map(stored, versions.columns(old, new))) for path, old, new in steps)
+    store.db.executemany("INSERT INTO steps (path, old, new, old_digest, new_digest) VALUES (?, ?, ?, ?, ?)", rows)
+
+
+def _saved(writer: Writer, disk: Disk, step: Step) -> Step:
     """Check that the path is as the step expects, and save it."""
     path, old, new = step
-    if not same_content(versions.stat_version(path), old):
-        raise HandrailError(f"{path} has just been changed by something else; nothing was changed")
+    if not same_content(now := disk.stat(path), old):
+        raise ChangedError(path, UNCHANGED)
     if old is None or (old.saved and old.kind is not Kind.FILE):
         return step
     try:
         if old.kind is not Kind.FILE:
             raise UnsavableError("it is not a file, a folder or a link that can be read")
-        found = old if same_content(old, new) and not old.digest else versions.save_file(writer, path)
-    except UnsavableError as error:
-        raise UnsavableError(f"{path} cannot be saved before it is replaced: {error}; nothing was changed") from None
+        if same_content(old, new) and not old.digest:
+            found = old
+        elif now and databases.is_one(path, now):
+            found = databases.save_alone(writer, path, now)
+        else:
+            found = versions.save_file(writer, path)
+    except (UnsavableError, OSError) as error:
+        raise UnsavableError(f"{path} cannot be saved before it is replaced: {files.cause(error)}{UNCHANGED}") from None
     if not same(found, old):
-        raise HandrailError(f"{path} has just been changed by something else; nothing was changed")
+        raise ChangedError(path, UNCHANGED)
     return Step(path, found, new)
 
 
-def _folders_needed(steps: Sequence[Step]) -> list[Step]:
+def _folders_needed(disk: Disk, steps: Sequence[Step]) -> list[Step]:
     """Return steps for the folders that are missing above what is put back."""
-    planned = {step.path for step in steps}
-    above = {folder for step in steps if step.new for folder in lineage(os.path.dirname(step.path))} - planned
-    missing = sorted(folder for folder in above if versions.stat_version(folder) is None)
-    # Reading the umask means changing it for every thread, so take after the nearest folder that is there.
+    parents = {parent_of(step.path) for step in steps if step.new}
+    above = {folder for parent in parents for folder in lineage(parent)}.difference(step.path for step in steps)
     needed = []
-    for folder in missing:
-        nearest = next(version for path in lineage(folder) if (version := versions.stat_version(path)))
+    for folder in sorted(folder for folder in above if disk.stat(folder) is None):
+        # Reading the umask means changing it for every thread, so take after the nearest folder that is there.
+        nearest = next(version for path in lineage(folder) if (version := disk.stat(path)))
         mode = nearest.mode & 0o775 | 0o700 if is_folder(nearest) else 0o755
         needed.append(Step(folder, None, Version(Kind.FOLDER, mode=mode, mtime_ns=time.time_ns())))
     return needed
 
 
-def _take(store: Store, steps: Sequence[Step], track: Progress = no_progress) -> None:
-    ordered = sorted(steps, key=lambda step: step.path)
-    with reaching((step.path for step in ordered), writing=True):
-        for path, old, new in reversed(ordered):
-            if old and (new is None or is_folder(old) != is_folder(new)):
-                _expect(path, old)
-                files.remove(path)
-        for path, old, new in track(ordered, "Putting back"):
-            if new:
-                _place(store, path, old, new)
-        for folder in {os.path.dirname(step.path) for step in ordered}:
-            if is_folder(versions.stat_version(folder)):
-                files.sync_folder(folder)
-    # A folder's mode may shut out what comes after it, and each change inside it moves its time.
-    for path, old, new in reversed(ordered):
-        if new and is_folder(new):
-            with reaching([path]):
-                if not is_folder(versions.stat_version(path)):
-                    raise HandrailError(f"{path} has just been changed by something else")
-                if not is_folder(old):
-                    files.set_time(path, new.mtime_ns)
-                os.chmod(path, new.mode)
-
-
-def _place(store: Store, path: str, old: Version | None, new: Version) -> None:
-    if blocked := files.obstacle(path):
-        raise HandrailError(f"{blocked} is no longer a folder")
-    if is_folder(new):
-        if not is_folder(old):
-            os.mkdir(path, new.mode | stat.S_IRWXU)
-        return
-    if same_content(old, new):
-        if not same(old, new):
-            _expect(path, old)
-            os.chmod(path, new.mode)
-        return
-    draft = os.path.join(os.path.dirname(path), DRAFT)
-    files.remove(draft)
-    _draft(store, draft, new)
-    files.keep_owner(path if files.status(path) else os.path.dirname(path), draft)
-    files.set_time(draft, new.mtime_ns)
-    if new.kind is not Kind.LINK:
-        os.chmod(draft, new.mode)
-    _expect(path, None if is_folder(old) else old)
-    files.replace(draft, path)
-
-
-def _draft(store: Store, draft: str, version: Version) -> None:
-    if version.target is not None:
-        files.make_link(draft, version.target)
-    elif version.digest is not None:
-        with files.new_file(draft) as file:
-            file.writelines(blobs.chunks(store, version.digest))
-    else:
-        files.make_pipe(draft)
-
-
-def _expect(path: str, version: Version | None) -> None:
-    if not same_content(versions.stat_version(path), version):
-        raise HandrailError(f"{path} has just been changed by something else")
-
-
 def _roll_back(store: Store) -> None:
     """Undo the steps of an unfinished restore, except where someone has changed the path since."""
-    if not (steps := read_steps(store, None)):
+    if not (steps := {step.path: step for step in read_steps(store, None)}):
         return
-    with reaching((step.path for step in steps), writing=True):
-        for folder in {os.path.dirname(step.path) for step in steps}:
-            if versions.stat_version(draft := os.path.join(folder, DRAFT)):
-                files.remove(draft)
+    drafts.remove_left_over(store, {parent_of(path) for path in steps})
     back: dict[str, Step] = {}
-    found = {step.path: look(step.path) for step in steps}
-    with reaching(found):
-        for path, old, new in sorted(steps, key=lambda step: step.path, reverse=True):
-            now = found[path]
-            swapping = now is None and is_folder(old) != is_folder(new)
-            if same(now, old) or not (same_content(now, new) or swapping):
+    with Disk(store) as disk:
+        found = {path: disk.look(path, alone=True) for path in steps}
+        for path in sorted(steps, reverse=True):
+            now, old = found[path], steps[path].old
+            if same(now, old) or _is_used_since(path, steps, found):
                 continue
-            if is_folder(now) and not is_folder(old) and not is_emptied(path, back):
+            if is_folder(now) and not is_folder(old) and not disk.is_emptied(path, back):
                 continue
             back[path] = Step(path, now, old)
-        possible = [step for step in back.values() if not step.new or has_place(step.path, back)]
-        possible += _folders_needed(possible)
-    _take(store, possible)
+        possible = [step for step in back.values() if not step.new or disk.can_hold(parent_of(step.path), back)]
+        possible += _folders_needed(disk, possible)
+    drafts.take(store, possible)
     with store.transaction():
         store.run("DELETE FROM steps WHERE rewind IS NULL")
 
 
-def is_emptied(folder: str, steps: Mapping[str, Step]) -> bool:
-    """Tell whether the steps remove all that a folder holds."""
-    with ExitStack() as relock:
-        files.unlock(folder, relock)
-        try:
-            inside = [os.path.join(folder, name) for name in os.listdir(folder)]
-        except OSError:
+def _is_used_since(path: str, steps: Mapping[str, Step], found: Mapping[str, Version | None]) -> bool:
+    """Tell whether a path is not as the restore can have left it. One member of a database speaks for all."""
+
+    def is_changed(member: str) -> bool:
+        if not (step := steps.get(member)):
             return False
-    return all(path in steps and steps[path].new is None for path in inside)
+        now = found[member]
+        return not (same_content(now, step.old) or same_content(now, step.new) or (not now and drafts.goes_first(step)))
 
-
-def has_place(path: str, steps: Mapping[str, Step]) -> bool:
-    """Tell whether, once the steps are taken, there are only real folders above `path`."""
-    blocked = files.obstacle(path)
-    if blocked and blocked not in steps:
-        return False
-    return all(is_folder(steps[above].new) for above in lineage(os.path.dirname(path)) if above in steps)
+    main = steps.get(sqlite_files.main_file(path) or path)
+    if main and any(log in steps for log in sqlite_files.sidecars(main.path)):
+        return any(map(is_changed, (main.path, *sqlite_files.sidecars(main.path))))
+    return is_changed(path)

@@ -6,19 +6,22 @@ import argparse
 import shlex
 from typing import NoReturn
 
-from handrail.actions import approvals, budget, history
+from handrail.actions import approvals, budget, diffs, rewinds
 from handrail.actions.session import Session
 from handrail.actions.status import status
 from handrail.errors import HandrailError
+from handrail.history.plans import RewindRequest
 from handrail.hosts.dsh.status import with_own_lines
-from handrail.render import diffs, lines, previews
+from handrail.render import diffs as diff_words
+from handrail.render import lines, previews
 from handrail.render import status as texts
 from handrail.wording import escaped
 
 BY = "dsh-command"
+PROGRAM = "/handrail"
 USAGE = (
     "/handrail status | budget [extend] | approvals | allow ID | revoke ID | diff [TURN] | "
-    "rewind [TURN] [--path P] [--yes] | redo [--yes] | notice"
+    "rewind [TURN] [--path P] [--force | --beside] [--yes] | redo [--yes] | notice"
 )
 
 
@@ -59,27 +62,37 @@ def _words(line: str) -> list[str]:
 
 
 def _look_back(session: Session, name: str, words: list[str]) -> str:
+    given = _parser(name).parse_args(words)
+    if name == "diff":
+        return lines.as_text(diff_words.report(diffs.of_turn(session, given.turn), session.folder))
+    if name == "redo":
+        plan, again = rewinds.plan_redo(session), words
+    else:
+        request = RewindRequest(given.turn, given.path, force=given.force, beside=given.beside)
+        plan = rewinds.plan_rewind(session, request)
+        # With its number, so that it is the turn which was shown, whatever has happened since.
+        again = words if given.turn else [str(plan.turns[0].id), *words]
+        if given.force:
+            again = [*again, "--as-shown", plan.fingerprint]
+    shown = lines.as_text(previews.preview(plan, session.folder, program=PROGRAM))
+    if plan and not given.yes:
+        return f"{shown}\n\nNothing was changed. To go ahead: {PROGRAM} {escaped(shlex.join([name, *again]))} --yes"
+    done = rewinds.carry_out(session, plan, previewed=given.as_shown)
+    return f"{shown}\n{lines.as_text(previews.outcome(done, session.folder, PROGRAM))}"
+
+
+def _parser(name: str) -> _Parser:
     parser = _Parser(add_help=False, allow_abbrev=False)
     if name != "redo":
         parser.add_argument("turn", nargs="?", type=_turn, metavar="TURN")
     if name == "rewind":
         parser.add_argument("--path", action="append", default=[])
+        parser.add_argument("--force", action="store_true")
+        parser.add_argument("--beside", action="store_true")
     if name != "diff":
+        parser.add_argument("--as-shown", metavar="FINGERPRINT")
         parser.add_argument("--yes", "-y", action="store_true")
-    given, context, folder = parser.parse_args(words), session.recovery_context, session.folder
-    if name == "diff":
-        return lines.as_text(diffs.report(context.store, history.shown(context, folder, given.turn), folder))
-
-    if name == "redo":
-        plan, again = history.plan_redo(context, folder), words
-    else:
-        plan = history.plan_rewind(context, folder, given.turn, given.path)
-        # With its number, so that it is the turn which was shown, whatever has happened since.
-        again = [str(plan.turn.id), *(word for path in given.path for word in ("--path", path))]
-    shown = lines.as_text(previews.preview(plan, folder))
-    if plan and not given.yes:
-        return f"{shown}\n\nNothing was changed. To go ahead: /handrail {escaped(shlex.join([name, *again]))} --yes"
-    return f"{shown}\n{lines.as_text(previews.outcome(history.carry_out(context, plan), folder))}"
+    return parser
 
 
 def _turn(word: str) -> int:

@@ -1,0 +1,79 @@
+"""Taking things back: `rewind`, `redo` and `undo`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+
+import click
+
+from handrail.actions import rewinds
+from handrail.actions.session import Session
+from handrail.cli.frame import command
+from handrail.cli.screen import TURN, show, track
+from handrail.errors import HandrailError
+from handrail.history.plans import RestorePlan, RewindRequest
+from handrail.render import previews
+from handrail.render.lines import Line
+from handrail.render.terminal import say, say_json
+
+_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be done.")
+
+
+@command("rewind")
+@click.argument("turn", type=TURN, required=False)
+@click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this file or folder. May be repeated.")
+@click.option("--force", is_flag=True, help="Also take back what has changed since. It is saved first.")
+@click.option("--beside", is_flag=True, help="Where a file cannot be merged, put its old version beside it.")
+@_yes
+@_dry_run
+def rewind_command(
+    session: Session, turn: int | None, paths: Sequence[str], force: bool, beside: bool, yes: bool, dry_run: bool
+) -> int:
+    """Take a turn back, after a preview.
+
+    With no TURN, it is the latest one that changed something and is not back yet. A text file that has changed since
+    is merged, so that the later edits stay. If they overlap, it is left alone.
+    """
+    request = RewindRequest(turn, paths, force=force, beside=beside)
+    return _go(session, "Rewind", lambda: rewinds.plan_rewind(session, request, track), yes, dry_run)
+
+
+@command("redo")
+@_yes
+@_dry_run
+def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
+    """Take the last rewind or undo back."""
+    return _go(session, "Redo", lambda: rewinds.plan_redo(session, track), yes, dry_run)
+
+
+def _go(session: Session, question: str, planned: Callable[[], RestorePlan], yes: bool, dry_run: bool) -> int:
+    if session.json and not (yes or dry_run):
+        raise HandrailError("--json cannot ask, so add --yes or --dry-run")
+    plan = planned()
+    if not session.json:
+        show(previews.preview(plan, session.folder, None if dry_run else previews.ROWS))
+    if not dry_run:
+        if not (yes or not plan or _agrees(question)):
+            say("Nothing was changed.")
+            return 1
+        plan = rewinds.carry_out(session, plan, track)
+    if session.json:
+        say_json(previews.fields(plan, done=bool(plan) and not dry_run))
+    elif dry_run:
+        show([Line(), Line("Nothing was changed: this is a dry run.")])
+    else:
+        show(previews.outcome(plan, session.folder))
+    is_in_vain = bool(plan.left) and not plan
+    return int(not dry_run and (is_in_vain or plan.falls_short))
+
+
+def _agrees(question: str) -> bool:
+    try:
+        return click.confirm(f"\n{question}?")
+    except click.Abort:
+        print()
+        if sys.stdin.isatty():
+            raise
+        raise HandrailError("there is nobody to ask, so nothing was changed; add --yes") from None
