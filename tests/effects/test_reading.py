@@ -12,9 +12,11 @@ READERS = [
     "find . -name '*.py' -not -path './.git/*' -mtime -2",
     'rg -n -g "*.py" main src 2>&1',
     'cat "$(pwd)/src/app.py" < /dev/null; (echo "$HOME")',
+    "git status --short && git log --oneline -5 | cat",
     "cat <<'END'\n$(rm x)\nEND",
 ]
 OTHERS = [
+    *("git diff --output=x", "git stash", "git -c diff.external=x diff"),
     *("rm -f gone", "cat src/app.py > /dev/tty", "ls >> out", "ls >& out", "ls | tee", "echo $(make)", "cat <(make)"),
     *("false && rm src/app.py", "ls &", "./ls", "/bin/ls", "A=1 ls", "A=1", "$READER x", "echo ${PATH:=.}", "man ls"),
     *("sort -o x", "sort --o x", "sort *", "sort $OPTIONS", "sort {-o,x}", "uniq a b", "tree -o x", "rg --pre x y"),

@@ -111,6 +111,18 @@ class Disk:
     def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
         return node.kind if (node := self.find(cwd, name, follow=follow)) else None
 
+    def with_only(self, folder: str | None) -> Disk:
+        """Return a disk that holds a copy of one real folder, or nothing at all."""
+        disk = Disk(self.temporary)
+        root, above = _split(folder or self.temporary)
+        node = disk._roots[fold(root)] = Node(Kind.FOLDER, root)
+        if folder and (shared := self.at(folder)):
+            for name in filter(None, reversed(above[1:])):
+                below = node.children[fold(name)] = Node(Kind.FOLDER, name)
+                node = below
+            disk.put(folder, shared.clone())
+        return disk
+
     def listed_names(self, path: str) -> Iterator[str]:
         """Yield the components of a real path that lie in a folder which the call has listed."""
         root, pending = _split(path)

@@ -107,6 +107,10 @@ def _runs(program: str, words: Sequence[tree.Word]) -> bool:
     args = [text for text in map(_fixed_text, words) if text is not None]
     if len(args) != len(words):
         return False
+    if program == "git":
+        from handrail.effects.git import is_reader  # loaded only when git is run
+
+        return is_reader(args)
     if program == "find":
         return all(map(_FIND_WORD.fullmatch, args))
     if program == "sed":

@@ -45,6 +45,7 @@ class Simulation(FileOps):
         self.options_checked = False  # the program being followed has said which options it knows
         self.zsh = False  # the shell being followed is zsh
         self._words: set[str] = set()  # of every text that is followed
+        self.is_elsewhere = False  # it stands for a container or another machine
         self._depth = 0
         self._scripts_given_up = False
 
@@ -113,6 +114,16 @@ class Simulation(FileOps):
         trial.run(command)
         self.steps = trial.steps
         return EffectLog.result(trial) == Effects()
+
+    def run_elsewhere(self, command: Command, *, sees_folder: bool) -> None:
+        """Follow a command that runs in a container or on another machine. Only what is final there counts here."""
+        there = Simulation(self.locations, self._program, self._interpreter)
+        there._depth, there.steps, there._script = self._depth, self.steps, self._script
+        there.exact, there.is_elsewhere = False, True
+        there.disk = self.disk.with_only(command.cwd if sees_folder else None)
+        there.run(command)
+        self.steps = there.steps
+        self._risks.update((risk, None) for risk in there._risks if risk.rule is Rule.FINAL)
 
     def run_script(self, language: Language, command: Command) -> Outcome:
         """Follow the script file that `command.argv[0]` names."""

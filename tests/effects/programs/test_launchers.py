@@ -49,6 +49,14 @@ def scripts(box, files):
     box.write("binary", b"\x7fELF\0rm -rf drafts\n")
 
 
+def test_an_extension_of_git_is_the_same_by_either_name(box):
+    box.git("init", "-q")
+    box.git("commit", "-q", "--allow-empty", "-m", "first")
+    risks = effects_of(box, "git filter-repo --force --path src").risks
+    assert risks
+    assert effects_of(box, "git-filter-repo --force --path src").risks == risks
+
+
 @rows(SHELLS | SCRIPTS)
 def test_a_shell_runs_the_text_that_it_is_given(box, command, expected):
     assert_real(box, command, expected)

@@ -36,7 +36,7 @@ REMOTE = {
     "scp notes.txt server:": "",
     "scp -P 2222 server:thesis.tex shared": "overwrite ~/Documents/thesis.tex, incomplete",
     "aws s3 sync --delete s3://docs ~/Documents": "overwrite ~/Documents/?, delete ~/Documents/?, incomplete",
-    "aws s3 sync --delete ~/Documents s3://docs": "incomplete",
+    "aws s3 sync --delete ~/Documents s3://docs": "final, incomplete",
     "rclone sync empty ~/Documents": f"{DOCUMENTS}, incomplete",
     "rclone sync --dry-run empty ~/Documents": "incomplete",
 }

@@ -49,11 +49,14 @@ _OWN_SYNTAX = ("git", "find", "test", "[", "printf", "apply_patch")
 
 def run_program(sim: Simulation, command: Command) -> Outcome:
     """Follow one program. The result stays complete only if the file, its variables and its options are all known."""
+    from handrail.effects.final import note_final  # which uses this package's modules
+
     if not command.argv:
         return Outcome(ok=True)
     name = program_name(command.argv[0])
     if not known(name):
         return sim.opaque(command)
+    note_final(sim, command)
     program, path = _listed(name) or _agent(sim, name), find_program(sim, command)
     if not path or is_system_program(sim, command.cwd, path):
         return _follow(sim, command, name, program) if program else sim.opaque(command)

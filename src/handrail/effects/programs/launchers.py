@@ -125,6 +125,12 @@ def deno(sim: Simulation, command: Command) -> Outcome:
     return sim.opaque(command)
 
 
+def git_extension(sim: Simulation, command: Command) -> Outcome:
+    """`git-filter-repo` is what `git filter-repo` starts."""
+    subcommand = program_name(command.argv[0]).removeprefix("git-")
+    return sim.run(replace(command, argv=("git", subcommand, *command.args)))
+
+
 def other_repl(sim: Simulation, command: Command) -> Outcome:
     """An interpreter whose language is not followed."""
     if command.stdin is None and not parse(command.args).operands:
@@ -157,5 +163,6 @@ PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("python", "pythonw", "py", "pypy", "ipython"), python),
     **dict.fromkeys(("node", "nodejs", "tsx", "ts-node", "ts-node-esm", "esno", "vite-node", "jiti"), node),
     **dict.fromkeys(("irb", "php", "lua", "csh", "tcsh", "nu", "r", "julia", "ghci"), other_repl),
+    **dict.fromkeys(("git-filter-repo", "git-filter-branch"), git_extension),
     "deno": deno,
 }
