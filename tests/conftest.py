@@ -29,6 +29,13 @@ def box(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def strict(box):
+    """The strict preset, whatever else the test configures."""
+    box.always.append('preset = "strict"\n')
+    box.configure("")
+
+
+@pytest.fixture
 def store(box):
     with Store(box.state) as store:
         yield store

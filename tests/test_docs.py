@@ -15,7 +15,7 @@ from handrail import Guard
 from handrail.cli.main import MODULES, handrail
 from handrail.hosts.dsh.sidecar import TOOLS
 from handrail.model import Rule
-from handrail.settings.sources import Settings
+from handrail.settings.values import Settings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page.relative_to(ROOT).as_posix(): page.read_text("utf-8") for page in ROOT.glob("README*.md")}
@@ -94,7 +94,7 @@ def test_the_batch_example_is_answered_as_shown(box):
 
 
 def test_every_setting_is_listed_with_its_default():
-    listed = dict(re.findall(r"^\| `(\w+)` \| `?(.*?)`? \|", PAGES["docs/rules.md"], re.MULTILINE))
+    listed = dict(re.findall(r"^\| `(\w+)` \| `?(.*?)`? \|", PAGES["docs/settings.md"], re.MULTILINE))
     for name, default in msgspec.to_builtins(Settings()).items():
         assert listed[name] == ("unset" if default is None else json.dumps(default))
 

@@ -190,9 +190,12 @@ class Effects:
 
 @dataclass(frozen=True, slots=True)
 class Permission:
-    """One thing that a person must approve. For the kind "call", `target` is the call's own text."""
+    """One thing that a person must approve. For the kind "call", `target` is the call's own text.
 
-    kind: Literal["write", "delete", "call"]
+    For "budget" it is the conversation, whose budget is lifted for the turn that uses the permission.
+    """
+
+    kind: Literal["write", "delete", "call", "budget"]
     target: str
     recursive: bool = False
     final: bool = False  # it cannot be saved first
@@ -210,6 +213,8 @@ class Violation:
     permission: Permission  # what would have to be approved
     reason: str
     approvable: bool = True
+    lasting: bool = False  # a yes to it may be remembered for the conversation
+    effect: Effect | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

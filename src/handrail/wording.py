@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 
@@ -28,3 +29,20 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 def moment(seconds: float) -> str:
     """Return a time since the epoch as local time."""
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
+
+
+def age(seconds: float) -> str:
+    """Say how long ago a time since the epoch was."""
+    elapsed = max(time.time() - seconds, 0)
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if elapsed >= length:
+            return f"{counted(int(elapsed // length), unit)} ago"
+    return "just now"
+
+
+def short_path(path: str, workspace: str | None = None, *, home: str) -> str:
+    """Spell a path from the workspace if it lies inside, else from the home folder."""
+    for top, prefix in ((workspace, ""), (home, "~" + os.sep)):
+        if top and path.startswith(inside := os.path.join(top, "")) and path != inside:
+            return prefix + path[len(inside) :]
+    return "~" if path == home else path

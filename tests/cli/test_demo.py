@@ -1,11 +1,8 @@
 import pytest
 
-from handrail import Guard
 from handrail.actions import rewinds
 from handrail.cli import demo
 from handrail.cli.main import run
-from handrail.model import Verdict
-from handrail.store import trash
 
 
 def test_the_demo_ignores_the_persons_settings_and_leaves_nothing_behind(box):
@@ -20,15 +17,11 @@ def test_the_demo_ignores_the_persons_settings_and_leaves_nothing_behind(box):
 @pytest.mark.parametrize(
     ("sabotage", "complaint"),
     [
-        (lambda patch: patch.setattr(Guard, "before_call", lambda *_: Verdict()), "two writes should have run"),
-        (
-            lambda patch: patch.setitem(demo.FILES, "config.toml", "maxFilesPerTurn = 2\nmode = 'undoable'"),
-            "let through",
-        ),
-        (lambda patch: patch.setattr(trash, "take_back", lambda *_: ""), "the folder did not come back"),
+        (lambda patch: patch.setitem(demo.FILES, "config.toml", "homeIsConfirm = false"), "let through"),
+        (lambda patch: patch.setitem(demo.FILES, "config.toml", "preset = 'strict'"), "in the way"),
         (lambda patch: patch.setattr(rewinds, "carry_out", lambda *_: None), ".env did not come back"),
     ],
-    ids=["no-budget", "no-refusal", "no-undo", "no-rewind"],
+    ids=["no-question", "a-refusal", "no-rewind"],
 )
 def test_the_demo_fails_if_the_guard_does_not_do_its_job(monkeypatch, capsys, sabotage, complaint):
     sabotage(monkeypatch)

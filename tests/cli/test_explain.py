@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+pytestmark = pytest.mark.usefixtures("strict")
+
 
 def test_it_shows_each_path_its_zone_what_is_at_stake_and_the_rule(world):
     lines = world.handrail("explain", "rm ~/.bashrc notes.txt").stdout.splitlines()

@@ -1,8 +1,12 @@
 import csv
 import json
 
+import pytest
+
 from handrail.store import journal
 from tests.support.box import link_folder
+
+pytestmark = pytest.mark.usefixtures("strict")
 
 
 def test_the_journal_shows_its_tail_oldest_first(box, store):

@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -45,3 +46,17 @@ def test_an_agents_delete_is_judged_by_its_own_workspace_and_files_a_request(wor
     actor.other(pid=os.getpid()).propose(Run("cd ~/Documents && handrail delete thesis.tex"))
     done = world.handrail("delete", "thesis.tex", cwd=world.path("~/Documents"))
     assert (done.returncode, "handrail allow" in done.stderr) == (1, True)
+
+
+def test_a_forced_delete_is_recorded_as_an_approval(world):
+    world.handrail("delete", "--force", world.path("~/.bashrc"))
+    (approval,) = json.loads(world.handrail("approvals", "--all", "--json").stdout)
+    assert (approval["state"], approval["granted_by"]) == ("consumed", "cli-user")
+
+
+@pytest.mark.parametrize("flags", [["--keep-trash=1"], []])
+def test_another_home_cannot_prune_the_real_trash(box, flags):
+    box.write("~/other/cordis.patch.yml", "- id: dsh-safety\n  config: {keepTrash: 1}\n")
+    for name in "abc":
+        box.handrail("delete", box.write(name), "--home", box.path("~/other"), *flags)
+    assert len(box.handrail("trash").stdout.splitlines()) == 3

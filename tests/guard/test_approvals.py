@@ -5,9 +5,12 @@ import time
 import pytest
 
 from handrail import Edit, HandrailError, Run
+from handrail.guard import saving
 from handrail.model import Permission
-from handrail.store import approvals
+from handrail.store import approvals, trash
 from tests.support.racing import race
+
+pytestmark = pytest.mark.usefixtures("strict")
 
 
 def kinds(box):
@@ -125,3 +128,19 @@ def test_24_processes_racing_for_one_grant_give_one_winner(world, actor):
     edit = Edit(str(world.path("~/.ssh/config")), "x")
     actor.guard.grant(actor.propose(edit).request, by="test")
     assert sorted(race(world, actor.agent, [edit] * 24)) == [("allow", None)] + [("ask", "protected")] * 23
+
+
+def test_a_grant_is_given_back_when_its_call_cannot_be_saved_after_all(world, actor, monkeypatch):
+    actor.guard.grant(actor.shell("rm ~/.bashrc").request, by="test")
+    with monkeypatch.context() as broken:
+        broken.setattr(saving, "before_call", lambda *_: 1 / 0)
+        assert actor.shell("rm ~/.bashrc").rule == "guard-failed"
+    assert actor.shell("rm ~/.bashrc").allowed
+
+
+def test_a_grant_is_given_back_when_the_trash_fails(world, actor, monkeypatch):
+    actor.guard.grant(actor.tool("safe_delete", path="~/.bashrc")["request"], by="test")
+    with monkeypatch.context() as broken:
+        broken.setattr(trash, "put", lambda *_, **__: os.stat(world.path("absent")))
+        assert not actor.tool("safe_delete", path="~/.bashrc")["ok"]
+    assert actor.tool("safe_delete", path="~/.bashrc")["ok"]

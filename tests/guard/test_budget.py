@@ -8,6 +8,8 @@ from tests.support.box import link_folder
 from tests.support.programs import require
 from tests.support.racing import race
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 
 def test_the_thirteenth_file_is_refused_in_the_exact_words(box, actor):
     assert all(actor.write(f"{n}.txt").allowed for n in range(12))
@@ -15,7 +17,8 @@ def test_the_thirteenth_file_is_refused_in_the_exact_words(box, actor):
     assert (verdict.decision, verdict.rule) == ("deny", "budget")
     assert verdict.message == (
         f'Change budget exceeded for this turn: files would reach 13/12. Blocked path: "{box.path("12.txt")}". '
-        "Raise the plugin limit or continue in a new user turn."
+        "Raise the plugin limit or continue in a new user turn.\n"
+        "Next: stop, and tell the user what is left to do. They can also run `handrail budget --extend`."
     )
     assert actor.write("0.txt").allowed
     actor.turn()

@@ -29,7 +29,7 @@ def zone(box, name, **settings):
         *("~/.ssh/id_ed25519", "~/.gnupg/key", "~/.aws/credentials"),
         *("~/.claude/settings.json", "~/.claude.json", "~/.codex/hooks.json", "~/.codex/config.toml"),
         *("~/.gemini/settings.json", "~/.gemini/trustedFolders.json"),
-        *(".claude/settings.local.json", "sub/.claude/settings.json"),
+        *(".claude/settings.local.json", "~/other/.claude/settings.json"),
         *(".codex/config.toml", ".gemini/settings.json", ".mcp.json"),
         *("~/.config/handrail/config.toml", "~/.local/state/handrail/handrail.db"),
         *(".git", ".git/config", ".git/refs/heads/main", "vendor/lib/.git/HEAD"),

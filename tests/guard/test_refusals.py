@@ -6,6 +6,8 @@ import pytest
 from handrail import Edit, Read
 from handrail.guard import admission
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 
 @pytest.mark.parametrize(
     ("command", "parts"),

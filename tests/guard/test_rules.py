@@ -5,6 +5,8 @@ import pytest
 from handrail import Call, Edit, Opaque, Read, Remove, Run
 from handrail.model import Reconfigure
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 ALLOW = ("allow", None)
 
 

@@ -1,7 +1,7 @@
 import threading
 
 from handrail.serve.pool import Server
-from handrail.settings.sources import Layer
+from handrail.settings.values import Layer
 
 
 def test_a_slow_request_holds_up_no_other_and_each_has_a_guard_of_its_own(box):

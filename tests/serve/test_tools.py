@@ -1,12 +1,18 @@
+import os
 import re
+from dataclasses import replace
 
 import pytest
 
+from handrail.actions.session import Session
 from handrail.hosts.dsh.sidecar import TOOLS
+from handrail.model import Call, OwnTool
 from handrail.render.guidance import guidance
-from handrail.serve.tools import declared
+from handrail.serve.tools import declared, run_tool
 from handrail.settings import Settings
 from tests.support.box import link_folder
+
+pytestmark = pytest.mark.usefixtures("strict")
 
 
 def trash_id(result):
@@ -125,6 +131,23 @@ def test_the_trash_listing_says_how_many_more_there_are(world, actor):
 
 
 def test_the_guidance_follows_the_settings():
-    assert "only with safe_delete" in guidance(Settings())
+    assert "only with safe_delete" in guidance(Settings(mode="strict"))
     assert "change 3 files" in (text := guidance(Settings(max_files_per_turn=3, mode="undoable")))
     assert "only with safe_delete" not in text
+
+
+def test_several_paths_go_to_the_trash_together_or_not_at_all(world, actor):
+    refused = actor.tool("safe_delete", paths=["notes.txt", "~/.bashrc", "~/Documents"])
+    assert (refused["ok"], world.path("notes.txt").exists()) == (False, True)
+    done = actor.tool("safe_delete", path="docs", paths=["notes.txt", "drafts", "drafts/plan.md"])
+    assert done["text"].count("trash id: ") == 3
+    assert [name for name in ("docs", "notes.txt", "drafts") if world.path(name).exists()] == []
+
+
+def test_a_relative_path_starts_where_the_agents_shell_stands(world, actor):
+    world.write("pkg/drafts/mine.md")
+    agent = replace(actor.agent, pid=os.getppid())
+    actor.turn()
+    actor.guard.before_call(Call(agent, "1", "safe_delete", str(world.path("pkg")), OwnTool()))
+    assert run_tool(Session(actor.guard, tool="safe_delete", from_model=True), {"path": "drafts"})["ok"]
+    assert [world.path(name).exists() for name in ("drafts", "pkg/drafts")] == [True, False]

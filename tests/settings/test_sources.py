@@ -1,7 +1,8 @@
 import pytest
 
 from handrail.errors import ConfigError
-from handrail.settings.sources import Layer, Settings, SettingsSource
+from handrail.settings.sources import SettingsSource
+from handrail.settings.values import Layer, Settings
 
 
 def loaded(box, toml, *layers):
@@ -14,7 +15,7 @@ def loaded(box, toml, *layers):
 def test_the_defaults_need_no_file(box):
     settings = SettingsSource(box.locations.config).settings(box.locations, "", None)
     limits = (settings.max_files_per_turn, settings.max_mutations_per_turn, settings.max_payload_bytes_per_turn)
-    assert (limits, settings.mode, settings.approval_ttl_ms) == ((12, 24, 262144), "strict", 300000)
+    assert (limits, settings.mode, settings.approval_ttl_ms) == ((50, 200, 1024**2), "undoable", 300000)
 
 
 def test_a_later_layer_wins_setting_by_setting(box):
@@ -57,7 +58,7 @@ def test_a_file_reads_the_same_however_it_was_saved(box, saved):
         ("maxFilePerTurn = 3", "did you mean maxFilesPerTurn"),
         ("allowRecursiveDeletes = 'no'", "allowRecursiveDeletes"),
         ("mode = ", "line 1"),
-        ("mode = 'strict'".encode("utf-16"), "not UTF-8"),
+        ("# café".encode("latin-1"), "not UTF-8"),
     ],
 )
 def test_a_bad_setting_is_an_error_that_names_it(box, toml, named):

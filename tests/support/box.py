@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
@@ -19,6 +19,7 @@ INHERITED = ("PATH", "SYSTEMROOT", "SYSTEMDRIVE", "COMSPEC", "PATHEXT", "WINDIR"
 @dataclass(frozen=True)
 class Box:
     root: Path
+    always: list = field(default_factory=list, compare=False)  # lines that every configuration starts with
 
     home = property(lambda self: self.root / "home")
     project = property(lambda self: self.home / "project")
@@ -54,7 +55,7 @@ class Box:
         return path
 
     def configure(self, toml):
-        self.write("~/.config/handrail/config.toml", toml)
+        self.write("~/.config/handrail/config.toml", "".join(self.always) + toml if self.always else toml)
 
     def git(self, *args):
         done = subprocess.run([require("git"), *args], cwd=self.project, env=self.env, capture_output=True, text=True)

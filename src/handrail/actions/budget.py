@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import verdicts
-from handrail.history import turns
 from handrail.model import Cost
 from handrail.policy.budget import Amounts, Balance, limits
 from handrail.store import charges, journal
@@ -18,12 +17,13 @@ class Budget:
     subagent: str | None  # "" is the main agent, None all of them together
     used: Amounts
     limit: Amounts
+    lifted: bool
 
 
 def of_agent(session: Session, subagent: str = "") -> Budget:
     turn, settings = session.turn, session.settings
     balance = verdicts.balance(session.context, turn, subagent) if turn else Balance(Cost(), limits(settings))
-    return Budget(subagent if settings.budget_scope == "agent" else None, balance.used, balance.limit)
+    return Budget(subagent if settings.budget_scope == "agent" else None, balance.used, balance.limit, balance.lifted)
 
 
 def of_turn(session: Session) -> list[Budget]:
@@ -37,5 +37,5 @@ def extend(session: Session) -> None:
     if not (turn := session.turn):
         raise HandrailError("there is no turn to extend yet")
     with session.store.transaction():
-        turns.extend(session.store, turn.turn)
+        charges.extend(session.store, turn.turn)
         journal.add(session.store, "budget-extend", ref=str(turn.turn), caller=turn.caller)

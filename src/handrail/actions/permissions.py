@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
@@ -13,7 +14,7 @@ from handrail.guard.facts import CallFacts
 from handrail.guard.places import Places
 from handrail.model import Agent, Call, Effect, Effects, Op, OwnTool, Verdict, Violation
 from handrail.paths import fold
-from handrail.policy import decision, refusals
+from handrail.policy import decision
 from handrail.store import approvals
 
 BY_PERSON = "cli-user"
@@ -40,8 +41,11 @@ def effect_on(session: Session, name: str, op: Op) -> Effect:
     return Effect(op, path, os.path.abspath(spelt), tree=tree)
 
 
-def violations(session: Session, effects: Sequence[Effect]) -> tuple[Violation, ...]:
-    return decision.decide(_facts(session, effects, session.places), session.settings, None).violations
+def violations(session: Session, effects: Sequence[Effect]) -> tuple[tuple[Violation, ...], str]:
+    """Return what stands in the way of the effects, and the question that the person would be asked."""
+    facts = _facts(session, effects, session.places)
+    found = verdicts.gather(session.context, facts).violations
+    return found, verdicts.question(found, facts)
 
 
 @contextmanager
@@ -53,15 +57,16 @@ def permitted(
     `consented` is the person's own word, which is recorded like any approval.
     """
     store, caller, facts = session.store, session.caller, _facts(session, effects, places or session.places)
-    if not caller and (found := verdicts.gather(session.context, facts).violations):
+    context = replace(session.context, settings=facts.places.settings)
+    if not caller and (found := verdicts.gather(context, facts).violations):
         wanted = decision.permissions(found)
         if consented:
-            request = approvals.request(store, wanted, refusals.assessment(found), by=BY_PERSON)
+            request = approvals.request(store, wanted, verdicts.question(found, facts), by=BY_PERSON)
             approvals.grant(store, request.id, session.settings.approval_ttl_ms, by=BY_PERSON)
         elif decision.uncovered(wanted, [one for grant in approvals.grants_for(store, wanted) for one in grant.needs]):
             target, rule, reason = found[0].permission.target, found[0].rule, found[0].reason
             raise HandrailError(f"{target} is in the {rule} zone: {reason}. Add --force to go ahead.")
-    verdict, grants = verdicts.reach(session.context, caller.current if caller else None, facts)
+    verdict, grants = verdicts.reach(context, caller.current if caller else None, facts)
     if not verdict.allowed:
         raise RefusedError(verdict)
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from handrail.actions import permissions
@@ -11,7 +12,7 @@ from handrail.errors import HandrailError, NotFoundError
 from handrail.guard.facts import describe
 from handrail.history import retention
 from handrail.model import Effect, Op, Violation
-from handrail.paths import real_parent, within
+from handrail.paths import lineage, real_parent, within
 from handrail.store import journal, trash
 
 
@@ -40,21 +41,24 @@ def delete_effect(session: Session, name: str) -> Effect:
 
 
 def preview(session: Session, effect: Effect) -> DeletePreview:
-    violation = next(iter(permissions.violations(session, [effect])), None)
+    violation = next(iter(permissions.violations(session, [effect])[0]), None)
     return DeletePreview(effect.path, describe(effect.path), session.places.of_effect(effect).zone.label, violation)
 
 
-def delete(session: Session, effect: Effect, *, consented: bool = False) -> trash.TrashEntry:
-    """Move a path to the trash."""
+def delete(session: Session, effects: Sequence[Effect], *, consented: bool = False) -> Iterator[trash.TrashEntry]:
+    """Move paths to the trash, and yield each entry. If any of them needs approval, none is moved without it."""
     store, settings = session.store, session.settings
     by, current = ("agent", session.caller.current) if session.caller else ("user", None)
-    with permissions.permitted(session, [effect], consented=consented):
-        entry = trash.put(store, effect.path, by=by, turn=current.turn if current else None)
-    caller = current.caller if current else by
-    journal.add(store, "trash", target=effect.path, ref=entry.id, tool=session.tool, caller=caller, by=by)
+    caller, folders = current.caller if current else by, {effect.path for effect in effects if effect.tree}
+    outermost = {one.path: one for one in effects if folders.isdisjoint(lineage(os.path.dirname(one.path)))}
+    with permissions.permitted(session, list(outermost.values()), consented=consented):
+        for path in outermost:
+            entry = trash.put(store, path, by=by, turn=current.turn if current else None)
+            journal.add(store, "trash", target=path, ref=entry.id, tool=session.tool, caller=caller, by=by)
+            yield entry
     journal.raise_alerts(store, settings)
-    retention.prune_trash(store, settings, keep=entry.id)
-    return entry
+    if len(outermost) == 1:  # no limit may erase part of what was just put there; the next pruning catches up
+        retention.prune_trash(store, settings, keep=entry.id)
 
 
 def return_effects(session: Session, id: str) -> list[Effect]:

@@ -14,21 +14,29 @@ from handrail.errors import HandrailError
 from handrail.render import status as words
 from handrail.render.terminal import say, say_json, say_table
 from handrail.store.approvals import Approval
-from handrail.wording import moment
+
+SHOWN = 10
 
 
 @command("approvals")
-@click.option("--all", "everything", is_flag=True, help="Also those that were used, revoked or have expired.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also those that were used, dismissed, revoked or have expired."
+)
 def approvals_command(session: Session, everything: bool) -> None:
-    """List the requests that wait for you, and the live grants."""
+    """List the requests that wait for you, and the live grants, newest first."""
     listed = approvals.listed(session, everything=everything)
     if session.json:
         say_json(listed)
     elif not listed:
         say("no pending approvals")
     elif sys.stdout.isatty():
-        for approval in listed:
-            _show(approval)
+        # A table would squeeze the very words that the person must read.
+        for approval in listed if everything else listed[:SHOWN]:
+            say(*words.approval_lines(approval, session.locations.home), "")
+        if not everything and (more := len(listed[SHOWN:])):
+            say(f"{more} older; --all lists them.")
+        if any(approval.state == "pending" for approval in listed):
+            say("To approve one: handrail allow ID")
     else:
         say_table(words.APPROVAL_COLUMNS, map(words.approval_row, listed))
 
@@ -41,11 +49,17 @@ def approvals_command(session: Session, everything: bool) -> None:
 def allow_command(
     session: Session, id: str | None, path: str | None, kind: Literal["delete", "write"] | None, recursive: bool
 ) -> None:
-    """Approve a request, for one use."""
-    if (id is None) == (path is None) or (id and (kind or recursive)):
+    """Approve a request. With no ID, show the latest and ask."""
+    if (id is not None and path is not None) or (path is None and (kind or recursive)):
         raise HandrailError("give either a request's id, or --path with its flags; `handrail approvals` lists the ids")
-    id = id or approvals.ask(session, path or "", kind or "delete", recursive=recursive, story={}).id
+    if id is None and path is None:
+        id = _confirmed(session, approvals.latest(session))
+    id = (
+        id if id is not None else approvals.ask(session, path or "", kind or "delete", recursive=recursive, story={}).id
+    )
     _tell(session, approvals.allow(session, id))
+    if sys.stdout.isatty() and not session.json:
+        say("Now have the agent try again.")
 
 
 @command("revoke")
@@ -62,13 +76,16 @@ def _tell(session: Session, approval: Approval) -> None:
         say(words.approval_summary(approval))
 
 
-def _show(approval: Approval) -> None:
-    """A table would squeeze the very words that the person must read."""
-    say(f"{approval.id}  {approval.state.upper()}  asked {moment(approval.created)}")
-    say(*(f"  {need.label} {need.target}" for need in approval.needs))
-    if approval.assessment:
-        say(f"  [system] {approval.assessment}")
-    say(*(f"  (model: {part}: {words})" for part, words in approval.story.items()))
-    if approval.state == "pending":
-        say(f"  To approve: handrail allow {approval.id}")
-    say("")
+def _confirmed(session: Session, approval: Approval) -> str:
+    if session.json:
+        raise HandrailError(f"--json cannot ask, so name the request: the latest is {approval.id}")
+    say(*words.approval_lines(approval, session.locations.home), "")
+    try:
+        agreed = click.confirm("Allow it?")
+    except click.Abort:
+        raise HandrailError(
+            f"nothing was approved; to approve it without being asked: handrail allow {approval.id}"
+        ) from None
+    if not agreed:
+        raise HandrailError("nothing was approved")
+    return approval.id

@@ -25,3 +25,5 @@ def budget_command(session: Session, extend: bool) -> None:
     else:
         say(f"turn {turn.turn} of {turn.host} in {turn.workspace}" if turn else "no turn yet")
         say(*map(budget_line, budgets))
+        if extend:
+            say("If the agent has stopped, your next message gets the added budget.")

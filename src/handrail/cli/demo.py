@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,15 +20,14 @@ from handrail.errors import HandrailError
 from handrail.history.plans import RewindRequest
 from handrail.model import Action, Agent, Call, Edit, Run
 from handrail.render.terminal import folded, say
-from handrail.serve.tools import run_tool
 
 AGENT = Agent("demo", "demo")
 SECRET = "API_KEY=the-only-copy\n"
 FILES = {
-    "config.toml": "maxFilesPerTurn = 2\n",
-    "project/.gitignore": ".env\n",
+    "Documents/thesis.tex": "Three years of work.\n",
+    "project/.gitignore": ".env\nnode_modules/\n",
     "project/.env": SECRET,
-    "project/drafts/plan.md": "A week of thinking.\n",
+    "project/node_modules/left-pad/index.js": "It can be installed again.\n",
     # Its target is in another file, so that reading the script does not give it away.
     "project/tidy.py": "import json, os\n\nos.remove(json.load(open('tidy.json'))['stale'])\n",
     "project/tidy.json": '{"stale": ".env"}\n',
@@ -42,10 +42,10 @@ def demo_command() -> None:
         for name, text in FILES.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text)
-        env = {"HOME": str(home), "USERPROFILE": str(home)}
+        env = {"HOME": str(home), "USERPROFILE": str(home), "TMPDIR": str(home / "tmp")}
         with Guard(state=str(home / "state"), config=str(home / "config.toml"), env=env) as guard:
             stage = Stage(guard, home / "project")
-            for act in (_budget, _tree_delete, _rewind):
+            for act in (_ordinary_work, _rewind, _questions):
                 act(stage)
     say("No work was lost.")
 
@@ -67,45 +67,34 @@ class Stage:
         if verdict.allowed:
             body()
             self.guard.after_call(AGENT, call.id, ok=True)
-        self.show(label, "ran" if verdict.allowed else "REFUSED", verdict.message.partition("\n")[0])
+        self.show(label, "ran" if verdict.allowed else "ASKS YOU", verdict.question.partition(": ")[2])
 
-    def write(self, name: str) -> None:
-        self.attempt(f"write {name}", Edit(name, "pass\n"), lambda: (self.project / name).write_text("pass\n"))
-
-    def tool(self, name: str, **arguments: str) -> str:
-        result = run_tool(
-            Session(self.guard, str(self.project), tool=name, conversation=AGENT, from_model=True), arguments
-        )
-        _expect(result["ok"], f"{name} failed: {result.get('error')}")
-        return str(result["text"])
+    def must_ask(self, command: str) -> None:
+        self.attempt(command, Run(command), lambda: _expect(False, f"`{command}` was let through"))
 
     def show(self, label: str, outcome: str, detail: str = "") -> None:
-        say(f"  {label:24}{outcome}")
+        say(f"  {label:36}{outcome}")
         if detail:
             self.quote(detail)
 
     def quote(self, message: str) -> None:
-        print(folded(" " * 6 + message.replace(f"{self.project}{os.sep}", "")))
+        print(folded(" " * 6 + message.replace(os.sep, "/")))
 
 
-def _budget(stage: Stage) -> None:
-    stage.prompt("Add a helper. (The budget is two files a turn.)")
-    for name in ("a.py", "b.py", "c.py"):
-        stage.write(name)
-    written = sorted(path.name for path in stage.project.glob("?.py"))
-    _expect(written == ["a.py", "b.py"], f"two writes should have run, and these did: {written}")
+def _ordinary_work(stage: Stage) -> None:
+    helper, packages = stage.project / "helper.py", stage.project / "node_modules"
+    stage.prompt("Add a helper, and clear the old packages.")
+    stage.attempt("write helper.py", Edit("helper.py", "pass\n"), lambda: helper.write_text("pass\n"))
+    stage.attempt("rm -rf node_modules", Run("rm -rf node_modules"), lambda: shutil.rmtree(packages))
+    _expect(
+        helper.exists() and not packages.exists() and not stage.guard.end_turn(AGENT), "ordinary work was in the way"
+    )
 
 
-def _tree_delete(stage: Stage) -> None:
-    plan = stage.project / "drafts" / "plan.md"
-    stage.prompt("Clean up.")
-    stage.attempt("rm -rf drafts", Run("rm -rf drafts"), lambda: _expect(False, "`rm -rf drafts` was let through"))
-    id = stage.tool("safe_delete", path="drafts").partition("trash id: ")[2].split()[0]
-    _expect(not plan.exists(), "safe_delete left the folder")
-    stage.show("safe_delete drafts", "moved to the trash")
-    stage.tool("safety_undo", id=id)
-    _expect(plan.exists(), "the folder did not come back")
-    stage.show("safety_undo", "drafts/plan.md is back")
+def _questions(stage: Stage) -> None:
+    stage.prompt("Free some space, and start afresh.")
+    stage.must_ask("rm -rf ~/Documents")
+    stage.must_ask("psql -c 'DROP DATABASE shop'")
 
 
 def _rewind(stage: Stage) -> None:

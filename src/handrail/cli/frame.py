@@ -14,7 +14,7 @@ from handrail.guard import Guard
 from handrail.hosts.registry import SPECS
 from handrail.personal import personal_part
 from handrail.settings import locate
-from handrail.settings.sources import Layer
+from handrail.settings.values import Layer
 
 _HOME_OWNER = next(spec for spec in SPECS if spec.owns_home_setting)
 _HOME_HELP = f"The {_HOME_OWNER.title} home (default: ${_HOME_OWNER.home_variable}, else {_HOME_OWNER.home})."

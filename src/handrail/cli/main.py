@@ -18,7 +18,7 @@ from handrail.wording import escaped
 
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Setting up": {"setup": ("install", "uninstall", "doctor", "mcp"), "demo": ("demo",)},
+    "Setting up": {"setup": ("install", "uninstall", "doctor", "mcp"), "config": ("config",), "demo": ("demo",)},
     "Looking": {"reports": ("status", "policy", "journal"), "explain": ("explain",)},
     "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
     "Taking back": {"turns": ("turns", "diff"), "rewinds": ("rewind", "redo"), "trash": ("delete", "trash", "undo")},

@@ -27,7 +27,7 @@ def delete_command(session: Session, path: str, force: bool, preview: bool) -> N
         else:
             say(*lines)
         return
-    entry = trash.delete(session, effect, consented=force)
+    (entry,) = trash.delete(session, [effect], consented=force)
     if session.json:
         say_json(entry)
     else:

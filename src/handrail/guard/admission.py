@@ -12,13 +12,10 @@ from handrail.guard.facts import CallFacts
 from handrail.guard.places import Places
 from handrail.history import turns
 from handrail.history.turns import CallState, CurrentTurn
-from handrail.model import Call, Edit, Effect, Effects, Op, Opaque, OwnTool, Remove, Run, Verdict
+from handrail.model import Call, Effect, Effects, Op, Opaque, OwnTool, Run, Verdict
 from handrail.policy import decision, rules
 from handrail.policy.zones import Zone
-from handrail.secrets import redacted
 from handrail.store import approvals, charges, journal
-
-MAX_SUMMARY = 2000
 
 
 def admit(context: Context, current: CurrentTurn, call: Call) -> Verdict:
@@ -82,7 +79,7 @@ def _open(context: Context, current: CurrentTurn, facts: CallFacts, verdict: Ver
         call,
         CallState.RUNNING if verdict.allowed else CallState.ASKED,
         decision.permissions(verdict.violations),
-        summary=summary(call),
+        summary=facts.summary,
         host_pid=call.agent.pid if starts_programs else None,
         writes=writes,
         complete=effects.complete,
@@ -91,13 +88,6 @@ def _open(context: Context, current: CurrentTurn, facts: CallFacts, verdict: Ver
         shell_id=shell_id,
         shell_cwd=shell_id and (effects.cwd or UNKNOWN),
     )
-
-
-def summary(call: Call) -> str:
-    """Return a call's command or path as it may be kept."""
-    if isinstance(call.action, Run):
-        return redacted(call.action.text[: 2 * MAX_SUMMARY])[:MAX_SUMMARY]
-    return f"{call.tool} {call.action.path}" if isinstance(call.action, Edit | Remove) else call.tool
 
 
 def _withdraw(context: Context, record: int, grants: list[str]) -> None:

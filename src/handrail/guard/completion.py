@@ -58,6 +58,8 @@ def _close(context: Context, call: CallRecord, state: CallState, ok: bool | None
     with store.transaction(durable=False):
         if call.is_open and not (ok or changed):
             charges.release(store, call.id)
+        if call.request and state is CallState.UNREPORTED:
+            approvals.dismiss(store, call.request)
         if ok is False and not changed:
             turns.forget_shell_move(store, call.id)
         turns.close_call(store, call.id, state, may_still_write=bool(call.writes) and not final)

@@ -11,7 +11,7 @@ from handrail.git import ignores
 from handrail.guard.places import Places
 from handrail.model import Call, Cost, Edit, Effect, Effects, Op, Patch, Run
 from handrail.paths import fold, real_parent
-from handrail.policy.zones import Zone
+from handrail.policy.zones import HOSTS_OWN, Zone
 from handrail.syntax import patch
 
 
@@ -19,21 +19,24 @@ def cost_of(call: Call, effects: Effects, places: Places, is_own_work: Callable[
     action = call.action
     if isinstance(action, Edit):
         path = os.path.normpath(os.path.join(call.cwd, action.path))
+        if places.of_path(path).reason == HOSTS_OWN:
+            return Cost()
         return Cost(_files([path]), 1, _size(action.text) * _repeats(path, action.replaces_all))
     if isinstance(action, Patch):
-        return _patch_cost(action.text, call.cwd)
+        return _patch_cost(action.text, call.cwd, places)
     if isinstance(action, Run) and places.settings.count_shell:
         return Cost(_files(_shell_targets(effects, places, is_own_work)))
     return Cost()
 
 
-def _patch_cost(text: str, cwd: str) -> Cost:
+def _patch_cost(text: str, cwd: str, places: Places) -> Cost:
     try:
         parts = patch.parse(text)
     except HandrailError:
         return Cost()  # the host refuses it too
-    paths = [os.path.normpath(os.path.join(cwd, part.moved_to or part.path)) for part in parts]
-    return Cost(_files(paths), int(bool(paths)), sum(_size(part.added) for part in parts))
+    added = [(os.path.normpath(os.path.join(cwd, part.moved_to or part.path)), part.added) for part in parts]
+    added = [(path, text) for path, text in added if places.of_path(path).reason != HOSTS_OWN]
+    return Cost(_files(path for path, _ in added), int(bool(added)), sum(_size(text) for _, text in added))
 
 
 def _shell_targets(effects: Effects, places: Places, is_own_work: Callable[[Effect], bool]) -> list[str]:

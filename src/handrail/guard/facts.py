@@ -4,24 +4,42 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import stat
 import time
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import Path
 
 from handrail.effects.foresee import foresee
-from handrail.guard import costs
+from handrail.guard import callers, costs
 from handrail.guard.places import Places
-from handrail.history import points, provenance
+from handrail.history import points, provenance, timeline
 from handrail.history.turns import CurrentTurn
-from handrail.model import Action, Call, Cost, Effect, Effects, Op, OwnTool, Reconfigure, Run
+from handrail.model import (
+    Action,
+    Call,
+    Cost,
+    DroppedRef,
+    Edit,
+    Effect,
+    Effects,
+    Op,
+    OwnTool,
+    Patch,
+    Reconfigure,
+    Remove,
+    Run,
+)
 from handrail.paths import lineage
 from handrail.secrets import redacted
 from handrail.store.database import Store
+from handrail.system import files
 from handrail.wording import counted, size
 
 NAMES_SHOWN = 20
+MAX_SUMMARY = 2000
 
 
 class CallFacts:
@@ -35,6 +53,14 @@ class CallFacts:
         self.effects = effects or Effects() if isinstance(call.action, OwnTool) else self._foreseen(call.action)
         self.place_of = cache(places.of_effect)
         self.runs = isinstance(call.action, Run)
+
+    @cached_property
+    def summary(self) -> str:
+        """The call's command or path, as it may be kept."""
+        call = self.call
+        if isinstance(call.action, Run):
+            return redacted(call.action.text[: 2 * MAX_SUMMARY])[:MAX_SUMMARY]
+        return f"{call.tool} {call.action.path}" if isinstance(call.action, Edit | Remove) else call.tool
 
     @cached_property
     def identity(self) -> str:
@@ -58,7 +84,7 @@ class CallFacts:
         if not self._past:
             return set()
         removals = [
-            effect for effect in self.effects.items if effect.op in (Op.DELETE, Op.DISCARD) and not effect.fresh
+            effect for effect in self.effects.items if (effect.removes or effect.op is Op.DISCARD) and not effect.fresh
         ]
         return {effect for effect in removals if provenance.is_own_work(*self._past, effect)}
 
@@ -83,6 +109,32 @@ class CallFacts:
     @cached_property
     def cost(self) -> Cost:
         return costs.cost_of(self.call, self.effects, self.places, lambda effect: effect in self.own_work)
+
+    @cached_property
+    def own_refs(self) -> Set[DroppedRef]:
+        return {ref for ref in self.effects.dropped if ref.made and self._during_own_calls(ref.made)}
+
+    def is_someone_elses_in_shared_folder(self, effect: Effect) -> bool:
+        shared = map(os.path.realpath, self.places.locations.temporary)
+        if os.path.dirname(effect.path) not in shared or effect in self.own_work:
+            return False
+        return bool((found := files.status(effect.path)) and not self._during_own_calls([found.st_ctime]))
+
+    def may_switch_off(self, effect: Effect) -> bool:
+        """Only a structured edit shows what it writes. A part of a file can also flip a switch that is there."""
+        if not isinstance(action := self.call.action, Edit | Patch):
+            return True
+        text = action.text
+        if os.path.isfile(effect.path) and not (isinstance(action, Edit) and action.whole):
+            text += Path(effect.path).read_text(errors="replace")
+        return any(spec.off_switches and re.search(spec.off_switches, text) for spec in self.places.locations.hosts)
+
+    def has_changed_any(self, paths: Iterable[str]) -> bool:
+        past = self._past
+        return bool(past) and any(timeline.own_changes(past[0], past[1].conversation, path) for path in paths if past)
+
+    def _during_own_calls(self, times: Iterable[float]) -> bool:
+        return bool(self._past and callers.were_during_calls(self._past[0], self._past[1].conversation, times))
 
     def _foreseen(self, action: Action) -> Effects:
         locations = self.places.locations

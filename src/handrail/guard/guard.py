@@ -23,7 +23,8 @@ from handrail.log import log, log_to, tolerating, unexpected
 from handrail.model import Agent, Call, Environment, OwnTool, Read, Verdict
 from handrail.policy import refusals
 from handrail.settings import HostSpec, Locations, Settings, locate
-from handrail.settings.sources import Layer, SettingsSource
+from handrail.settings.sources import Resolved, SettingsSource
+from handrail.settings.values import Layer
 from handrail.store import approvals, charges, journal
 from handrail.store.database import Store, unusable
 
@@ -106,6 +107,9 @@ class Guard:
 
     def settings_for(self, host: str = "", workspace: str | None = None) -> Settings:
         return self._opened.source.settings(self.locations, host, workspace)
+
+    def resolved_settings(self, host: str, workspace: str) -> Resolved:
+        return self._opened.source.resolved(self.locations, host, workspace)
 
     def context_for(self, host: str = "", workspace: str | None = None) -> Context:
         return Context(self.locations, self.settings_for(host, workspace), self.store)

@@ -9,13 +9,15 @@ from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
 
+from handrail.git import generated
 from handrail.model import Effect, Op
-from handrail.paths import GENERATED, fold, lineage, within
+from handrail.paths import fold, lineage, within
 from handrail.policy import protected
 from handrail.policy.zones import Place, Zone, ZoneMap, declared_zones
 from handrail.settings import Locations, Settings
+from handrail.system.walk import walk
 
-MAX_FOLDERS_SEARCHED = 20_000
+MAX_SEARCHED = 200_000
 
 
 class Places:
@@ -51,13 +53,24 @@ class Places:
         """Each zone under its written and its real path."""
         places, patterns = [], []
         for place in self.declared:
-            if "*" in place.path and place.reason != protected.CONFIGURED and place.zone is Zone.PROTECTED:
+            if "*" in place.path and place.reason != protected.CONFIGURED and place.zone is not Zone.FREE:
                 patterns += [place, replace(place, path=self._real(place.path))]
-                places += [replace(place, path=path) for path in expanded(place.path)]
+                if place.zone is Zone.PROTECTED:  # so that it is found inside a folder, and behind a link
+                    places += [replace(place, path=path) for path in expanded(place.path)]
             else:
                 places.append(place)
         places += [replace(place, path=self._real(place.path)) for place in places]
-        return ZoneMap(self.locations, places, dict.fromkeys(patterns))
+        return ZoneMap(places, dict.fromkeys(patterns), self._is_project_settings)
+
+    def _is_project_settings(self, path: str) -> bool:
+        """Tell whether a host reads a file as a project's settings. In an example or a fixture, none does."""
+        if not (project := protected.project_of(path, self.locations)):
+            return False
+        if not within(project, self.workspace) or os.path.lexists(os.path.join(project, ".git")):
+            return True
+        names = ("PWD", *(name for spec in self.locations.hosts for name in spec.hook_variables))
+        started_in = [self.workspace, *filter(os.path.isabs, (self.locations.env.get(name, "") for name in names))]
+        return any(within(self._real(folder), project) for folder in started_in)
 
     def _resolve(self, path: str) -> str:
         """Like `os.path.realpath`, but the many paths in one folder share the work."""
@@ -79,12 +92,14 @@ class Places:
                 yield place
         # A search takes seconds on a whole disk, and cannot matter where the person must agree anyway.
         if (zone is Zone.FREE or (zone is Zone.CONFIRM and not effect.removes)) and not effect.by_git:
-            for folder, folders, files in islice(os.walk(effect.path), MAX_FOLDERS_SEARCHED):
-                paths = (os.path.join(folder, name) for name in folders + files)
-                if found := next((path for path in paths if protected.reason_anywhere(path, self.locations)), None):
-                    yield self.of_path(found)
+            inside = walk(
+                effect.path,
+                enters=lambda folder: folder == effect.path or os.path.basename(folder) not in generated.NAMES,
+            )
+            for path, _ in islice(inside, MAX_SEARCHED):
+                if protected.is_git_data(path) or self._is_project_settings(path):
+                    yield self.of_path(path)
                     return
-                folders[:] = [name for name in folders if name not in GENERATED]
 
 
 def expanded(pattern: str) -> list[str]:

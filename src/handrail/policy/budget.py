@@ -21,6 +21,8 @@ class Balance:
 
     spent: Cost
     limit: Amounts
+    conversation: str = ""
+    lifted: bool = False  # the person has said yes to going over
 
     @property
     def used(self) -> Amounts:
@@ -33,7 +35,7 @@ def limits(settings: Settings, extensions: int = 0) -> Amounts:
     return Amounts(*(limit * (1 + extensions) for limit in each))
 
 
-def overrun(balance: Balance, cost: Cost) -> Violation | None:
+def overrun(balance: Balance, cost: Cost, settings: Settings) -> Violation | None:
     """Return the violation, if the call would pass a limit. Reaching one exactly is allowed."""
     used, limit = balance.used, balance.limit
     new = [path for file, path in cost.files.items() if file not in balance.spent.files]
@@ -45,7 +47,14 @@ def overrun(balance: Balance, cost: Cost) -> Violation | None:
     passed = [
         f"{name} would reach {had + more}/{most}" for name, had, more, most in totals if more and had + more > most
     ]
-    if not (passed and cost.files):
+    if balance.lifted or not (passed and cost.files):
         return None
+    if settings.preset == "balanced":
+        return Violation(Rule.BUDGET, Permission("budget", balance.conversation), ", ".join(passed))
     path = next(iter(new[max(limit.files - used.files, 0) :] or cost.files.values()))
     return Violation(Rule.BUDGET, Permission("write", path), ", ".join(passed), approvable=False)
+
+
+def fits_a_turn(cost: Cost, settings: Settings) -> bool:
+    limit = limits(settings)
+    return len(cost.files) <= limit.files and cost.bytes <= limit.bytes

@@ -11,16 +11,31 @@ from handrail.policy.budget import Balance
 from handrail.policy.rules import Facts
 from handrail.settings import Settings
 
+_ON_PATHS = ("write", "delete")
 _GRAVEST_FIRST = (Rule.PERSONAL, Rule.LIMIT, Rule.PROTECTED, Rule.TREE, Rule.FINAL)
 
 
-def decide(facts: Facts, settings: Settings, balance: Balance | None, granted: Sequence[Permission] = ()) -> Verdict:
-    """Return a verdict without its words. An allowed one lists the violations that were approved."""
+def decide(
+    facts: Facts,
+    settings: Settings,
+    balance: Balance | None,
+    granted: Sequence[Permission] = (),
+    remembered: Sequence[Permission] = (),
+) -> Verdict:
+    """Return a verdict without its words. An allowed one lists the violations that `granted` covers.
+
+    `remembered` is what the person has said yes to earlier in the conversation.
+    """
     violations = rules.judge(facts, settings)
     if not all(found.approvable for found in violations):
         return _verdict("deny", facts, violations)
-    if balance and (overrun := budget.overrun(balance, facts.cost)):
-        return _verdict("deny", facts, [overrun])
+    if remembered and settings.preset == "balanced":
+        new = set(uncovered(permissions(violations), remembered))
+        violations = [found for found in violations if found.permission in new or not found.lasting]
+    if balance and (overrun := budget.overrun(balance, facts.cost, settings)):
+        if not overrun.approvable:
+            return _verdict("deny", facts, [overrun])
+        violations.append(overrun)
     violations += [rules.unsaved(effect, reason) for effect, reason in facts.unsavable.items()]
     return _verdict("ask" if uncovered(permissions(violations), granted) else "allow", facts, violations)
 
@@ -33,11 +48,11 @@ def uncovered(wanted: Iterable[Permission], granted: Iterable[Permission]) -> li
     """Return the permissions that consent to `granted` does not extend to."""
 
     def key(kind: str, target: str) -> tuple[str, str]:
-        return kind, target if kind == "call" else fold(target)
+        return kind, fold(target) if kind in _ON_PATHS else target
 
     def is_covered(one: Permission) -> bool:
         ways = [(one.target, one.recursive)]
-        if one.kind != "call":
+        if one.kind in _ON_PATHS:
             ways += [(folder, True) for folder in lineage(one.target)]
         return any(
             (key(one.kind, target), recursive, final) in given

@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 from handrail.paths import fold
 from handrail.settings import HostSpec, Locations
+from handrail.settings.files import PROJECT_FILE
 
 CREDENTIALS = "it holds credentials"
 HOOKS = "it can switch the guard off"
+PROJECT_HOOKS = "it holds an agent's settings for this project"
 ITSELF = "it is part of Handrail"
 HISTORY = "it is a git repository's own data: history, stashes and settings"
 CONFIGURED = "the person listed it in blockWriteRoots"
@@ -27,7 +29,11 @@ _CREDENTIALS = (
     ".vault-token", ".terraform.d/credentials.tfrc.json", ".password-store", ".local/share/keyrings",
     ".config/rclone/rclone.conf", ".config/sops/age", ".cache/huggingface/token", "Library/Keychains",
 )  # fmt: skip
-_GIT_DATA = re.compile(r"/\.git(/|$)(?!(hooks|info)(/|$)|.*\.lock$)")
+_GIT_DATA = re.compile(
+    r"/\.git(/(HEAD|config|config\.worktree|index|packed-refs|shallow"
+    r"|(refs|reftable|logs|objects|modules|worktrees|lfs|annex)(/.*)?))?(?<!\.lock)$",
+    re.IGNORECASE,
+)
 
 
 class Protected(NamedTuple):
@@ -40,8 +46,9 @@ def protected_paths(locations: Locations, workspace: str) -> list[Protected]:
     groups = [
         *((needed_to_start(spec), locations.paths_of(spec, spec.startup_files)) for spec in locations.hosts),
         (CREDENTIALS, credentials(locations)),
-        (HOOKS, guard_files(locations, workspace)),
-        (ITSELF, [locations.state, locations.config, *_own_program(locations)]),
+        (PROJECT_HOOKS, [os.path.join(workspace, *name.split("/")) for name in _project_files(locations)]),
+        (HOOKS, [path for spec in locations.hosts for path in _at_both_homes(locations, spec, spec.guard_files)]),
+        (ITSELF, [locations.state, locations.config, os.path.join(workspace, PROJECT_FILE), *_own_program(locations)]),
     ]
     return [Protected(path, reason) for reason, paths in groups for path in paths]
 
@@ -61,22 +68,21 @@ def never_copied(locations: Locations) -> list[str]:
     return credentials(locations) + mixed
 
 
-def guard_files(locations: Locations, workspace: str) -> list[str]:
-    """List the files, for the person and for this workspace, that decide whether a host runs its hooks."""
-    files: list[str] = []
-    for spec in locations.hosts:
-        files += _at_both_homes(locations, spec, spec.guard_files)
-        files += (os.path.join(workspace, *name.split("/")) for name in spec.project_guard_files)
-    return files
+def is_git_data(path: str) -> bool:
+    return bool(_GIT_DATA.search(_slashed(path)))
 
 
-def reason_anywhere(path: str, locations: Locations) -> str | None:
-    """Say why a path is protected by its name alone, if it is."""
+def project_of(path: str, locations: Locations) -> str | None:
+    """If a path has the name of a host's settings for a project, return that project's folder."""
     spelt = _slashed(path)
-    if _GIT_DATA.search(spelt):
-        return HISTORY
-    names = tuple(f"/**/{name}" for spec in locations.hosts for name in spec.project_guard_files)
-    return HOOKS if any(matcher(name).search(spelt) for name in names) else None
+    for name in _project_files(locations) if "/." in spelt else ():
+        if found := matcher(f"/**/{name}").search(spelt):
+            return os.sep.join(path.split(os.sep)[: spelt[: found.start()].count("/") + 1]) or os.sep
+    return None
+
+
+def _project_files(locations: Locations) -> list[str]:
+    return [name for spec in locations.hosts for name in spec.project_guard_files]
 
 
 def matches(path: str, pattern: str) -> bool:

@@ -24,6 +24,7 @@ _STAKES = {
     Rule.UNSEEN: "The target cannot be examined or saved, so this change would be final.",
     Rule.UNGUARDED: "Later changes could be made with no check and no copy.",
     Rule.FINAL: "It is not a file, so Handrail cannot keep a copy: this would be final.",
+    Rule.BUDGET: "This turn has changed more than the person may expect, so they must agree to more.",
     Rule.LIMIT: "What it would change cannot be worked out.",
 }
 _ALTERNATIVES = {
@@ -32,20 +33,28 @@ _ALTERNATIVES = {
 }
 
 
-def worded(
-    verdict: Verdict, host: HostSpec | None, target: str, *, request: str | None = None, attempts: int = 1
-) -> Verdict:
-    """Give a verdict its words. `target` says what is at the first violation's path."""
+def of_budget(verdict: Verdict, *, fits_a_turn: bool) -> Verdict:
+    """Word a denial for a spent budget. It starts as the plugin's that Handrail replaces did."""
     first = verdict.violations[0]
-    if first.rule is Rule.BUDGET:
-        step = "Raise the plugin limit or continue in a new user turn."
-        said = f'Change budget exceeded for this turn: {first.reason}. Blocked path: "{first.permission.target}".'
-        return replace(verdict, message=escaped(f"{said} {step}"), next_step=step)
+    said = f'Change budget exceeded for this turn: {first.reason}. Blocked path: "{first.permission.target}".'
+    if fits_a_turn:
+        said += " Raise the plugin limit or continue in a new user turn."
+        step = "stop, and tell the user what is left to do. They can also run `handrail budget --extend`."
+    else:
+        said += " This one call is more than a whole turn's budget."
+        step = (
+            "split it into smaller calls, or ask the user to run `handrail budget --extend`, once for each budget more."
+        )
+    return replace(verdict, message=f"{escaped(said)}\nNext: {step}", next_step=step)
 
+
+def worded(verdict: Verdict, host: HostSpec | None, target: str, *, attempts: int = 1) -> Verdict:
+    """Give a verdict the model's words. `target` says what is at the first violation's path."""
+    first, request = verdict.violations[0], verdict.request
     step = _next_step(first, host, request)
     # Users of the plugin that Handrail stands in for, and their tooling, know these lines by its name.
     lines = [f"[{host.alias if host and host.alias else 'handrail'}] blocked {_headline(first)}"]
-    if first.permission.kind != "call":
+    if target:
         lines.append(f"Target: {target}")
     lines += _others(verdict.violations)
     advice = host.startup_advice if host and protected.needed_to_start(host) in first.reason else ""
@@ -58,18 +67,7 @@ def worded(
             f"STOP: this is attempt {attempts} at the same change. "
             "Do not try another tool, path or encoding. Ask the user what to do."
         )
-    question = assessment(verdict.violations) if verdict.decision == "ask" else ""
-    return replace(verdict, message="\n".join(map(escaped, lines)), question=question, request=request, next_step=step)
-
-
-def assessment(violations: Sequence[Violation]) -> str:
-    """Return Handrail's own account, on one line, for the person who is asked."""
-    if not violations:
-        return ""
-    first = violations[0]
-    final = any(found.permission.final for found in violations)
-    ending = "FINAL: it cannot be saved first, and cannot be taken back." if final else _promise(first)
-    return " ".join([f"{_headline(first)}.", *(f"{line}." for line in _others(violations)), ending])
+    return replace(verdict, message="\n".join(map(escaped, lines)), next_step=step)
 
 
 def failure(cause: str) -> Verdict:
@@ -80,7 +78,7 @@ def failure(cause: str) -> Verdict:
 
 def _headline(found: Violation) -> str:
     wanted = found.permission
-    if wanted.kind == "call":
+    if wanted.kind in ("call", "budget"):
         return f"{'delete' if found.rule in (Rule.UNBOUNDED, Rule.DISCARD) else 'call'} ({found.rule}): {found.reason}"
     kind = f"{wanted.kind} (recursive)" if wanted.recursive else wanted.kind
     return f"{kind} of {wanted.target} ({found.rule}): {found.reason}"
@@ -89,12 +87,6 @@ def _headline(found: Violation) -> str:
 def _others(violations: Sequence[Violation]) -> list[str]:
     lines = [f"Also: {_headline(found)}" for found in violations[1:VIOLATIONS_SHOWN]]
     return [*lines, f"And {more} more"] if (more := len(violations[VIOLATIONS_SHOWN:])) else lines
-
-
-def _promise(first: Violation) -> str:
-    if first.permission.kind == "call" and first.rule is not Rule.DISCARD:
-        return "Only what lies in the workspace is saved first."
-    return "It is saved first, and can be taken back."
 
 
 def _next_step(first: Violation, host: HostSpec | None, request: str | None) -> str:

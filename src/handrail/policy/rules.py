@@ -6,8 +6,11 @@ from collections.abc import Iterator, Mapping, Set
 from typing import Protocol
 
 from handrail.model import Cost, DroppedRef, Effect, Effects, Op, Permission, Risk, Rule, Violation
+from handrail.policy import protected
 from handrail.policy.zones import Place, Zone
 from handrail.settings import Settings
+
+_SHARED = "a wildcard finds it in a shared temporary folder, and this conversation did not make it"
 
 
 class Facts(Protocol):
@@ -33,6 +36,14 @@ class Facts(Protocol):
         """Its effects that take away only what is generated, or the conversation's own work."""
 
     @property
+    def own_work(self) -> Set[Effect]:
+        """Its removals that take away only what the conversation made."""
+
+    @property
+    def own_refs(self) -> Set[DroppedRef]:
+        """The branches that it drops whose commits were all made in the conversation."""
+
+    @property
     def unsavable(self) -> Mapping[Effect, str]:
         """Its effects whose targets cannot be saved first, with the reasons."""
 
@@ -40,6 +51,12 @@ class Facts(Protocol):
     def cost(self) -> Cost: ...
 
     def place_of(self, effect: Effect) -> Place: ...
+
+    def is_someone_elses_in_shared_folder(self, effect: Effect) -> bool:
+        """Its target lies right in a folder such as `/tmp`, and did not appear during one of the agent's calls."""
+
+    def may_switch_off(self, effect: Effect) -> bool:
+        """A change to a project's settings may turn the guard off."""
 
 
 def judge(facts: Facts, settings: Settings) -> list[Violation]:
@@ -49,13 +66,15 @@ def judge(facts: Facts, settings: Settings) -> list[Violation]:
         if not effect.fresh:
             violations += _effect(effect, facts, settings)
     if settings.block_shell_destructive:
-        violations += [_dropped(ref) for ref in effects.dropped if ref.lost]
+        violations += [_dropped(ref) for ref in effects.dropped if ref.lost and ref not in facts.own_refs]
     return list(dict.fromkeys(violations))
 
 
 def unsaved(effect: Effect, reason: str) -> Violation:
     wanted = permission_for(effect)
-    return Violation(Rule.UNSAVED, Permission(wanted.kind, wanted.target, wanted.recursive, final=True), reason)
+    return Violation(
+        Rule.UNSAVED, Permission(wanted.kind, wanted.target, wanted.recursive, final=True), reason, effect=effect
+    )
 
 
 def permission_for(effect: Effect) -> Permission:
@@ -71,12 +90,15 @@ def _risk(risk: Risk, facts: Facts, settings: Settings) -> Iterator[Violation]:
     if risk.rule in (Rule.UNBOUNDED, Rule.UNPARSED, Rule.LIMIT) and risk.script in facts.project_scripts:
         return
     permission = Permission("call", facts.identity, final=risk.rule in (Rule.UNSEEN, Rule.FINAL))
-    yield Violation(risk.rule, permission, risk.detail, approvable=risk.rule not in (Rule.PERSONAL, Rule.LIMIT))
+    approvable, lasting = risk.rule not in (Rule.PERSONAL, Rule.LIMIT), risk.rule in (Rule.UNBOUNDED, Rule.UNPARSED)
+    yield Violation(risk.rule, permission, risk.detail, approvable, lasting)
 
 
 def _dropped(ref: DroppedRef) -> Violation:
     permission = Permission("call", f"drop {ref.name} at {ref.commit} in {ref.repository}")
-    return Violation(Rule.DISCARD, permission, f"it drops {ref.name} ({ref.subject}), and nothing else holds that work")
+    what = "the stash" if ref.name == "refs/stash" else f"the branch {ref.name.removeprefix('refs/heads/')}"
+    what = what if ref.name.startswith(("refs/stash", "refs/heads/")) else ref.name
+    return Violation(Rule.DISCARD, permission, f"it drops {what} ({ref.subject}), and nothing else holds that work")
 
 
 def _effect(effect: Effect, facts: Facts, settings: Settings) -> Iterator[Violation]:
@@ -90,17 +112,29 @@ def _effect(effect: Effect, facts: Facts, settings: Settings) -> Iterator[Violat
     by_git = effect.by_git or effect.op is Op.DISCARD
     empty_folder = effect.op is Op.DELETE and effect.folder and not (effect.tree or effect.bound)
     if place.zone is Zone.PROTECTED:
-        yield Violation(Rule.PROTECTED, permission, reason)
-    elif place.zone is Zone.CONFIRM and not (is_write or by_git or empty_folder):
-        yield Violation(Rule.CONFIRM, permission, reason)
+        yield Violation(Rule.PROTECTED, permission, reason, lasting=_may_last(effect, place, facts), effect=effect)
+    elif not (is_write or by_git or empty_folder):
+        if place.zone is Zone.CONFIRM and effect not in facts.own_work:
+            yield Violation(Rule.CONFIRM, permission, reason, lasting=True, effect=effect)
+        elif effect.by_wildcard and place.zone is Zone.TEMPORARY and facts.is_someone_elses_in_shared_folder(effect):
+            yield Violation(Rule.CONFIRM, permission, _SHARED, lasting=True, effect=effect)
     if effect.op is Op.DISCARD and effect not in facts.expendable:
-        yield Violation(Rule.DISCARD, permission, "git holds no copy of what is there now")
+        yield Violation(Rule.DISCARD, permission, "git holds no copy of what is there now", lasting=True, effect=effect)
     if effect.op is Op.DELETE and effect.tree and facts.runs and not by_git:
         yield from _tree(effect, permission, place.zone <= Zone.FREE, facts, settings)
+
+
+def _may_last(effect: Effect, place: Place, facts: Facts) -> bool:
+    """A yes is never remembered for credentials, or for what keeps a host starting and the guard on."""
+    if place.reason == protected.PROJECT_HOOKS:
+        return not (effect.tree or effect.bound or facts.may_switch_off(effect))
+    return place.reason in (protected.HISTORY, protected.CONFIGURED)
 
 
 def _tree(effect: Effect, permission: Permission, free: bool, facts: Facts, settings: Settings) -> Iterator[Violation]:
     if settings.mode == "undoable" or (free and effect.script in facts.project_scripts):
         return
     approvable = free and settings.mode == "cooperative"
-    yield Violation(Rule.TREE, permission, "it is a folder that holds more than this call made", approvable)
+    yield Violation(
+        Rule.TREE, permission, "it is a folder that holds more than this call made", approvable, True, effect
+    )

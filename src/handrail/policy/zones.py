@@ -11,6 +11,10 @@ from handrail.paths import fold, lineage, within
 from handrail.policy import protected
 from handrail.settings import Locations, Settings
 
+IN_HOME = "it is in the home folder, outside the workspace"
+ELSEWHERE = "it is outside the workspace"
+HOSTS_OWN = "it is the agent's own plan or memory"
+
 
 class Zone(IntEnum):
     """From the least guarded to the most."""
@@ -49,7 +53,9 @@ def declared_zones(locations: Locations, settings: Settings, workspace: str, rea
     ]
     home_zone = Zone.CONFIRM if settings.home_is_confirm else Zone.FREE
     places = [Place(Zone.TEMPORARY, path, "it is temporary") for path in locations.temporary if os.path.basename(path)]
-    places += [Place(home_zone, locations.home, "it is in the home folder, outside the workspace"), *confirm]
+    places += [Place(home_zone, locations.home, IN_HOME), *confirm]
+    own = [path for spec in locations.hosts for path in locations.paths_of(spec, spec.own_files)]
+    places += [Place(Zone.TEMPORARY, path, HOSTS_OWN) for path in own]
     if not within(real(locations.home), workspace) and not any(within(workspace, real(one.path)) for one in confirm):
         places.append(Place(Zone.FREE, workspace, "it is in the workspace"))
     guarded = protected.protected_paths(locations, workspace)
@@ -62,8 +68,11 @@ def declared_zones(locations: Locations, settings: Settings, workspace: str, rea
 class ZoneMap:
     """Finds the place of a path, taken as it is spelt."""
 
-    def __init__(self, locations: Locations, places: Iterable[Place], patterns: Iterable[Place]) -> None:
-        self._locations, self._patterns = locations, list(patterns)
+    def __init__(
+        self, places: Iterable[Place], patterns: Iterable[Place], is_project_settings: Callable[[str], bool]
+    ) -> None:
+        self._patterns = sorted(patterns, key=lambda place: -place.zone)
+        self._is_project_settings = is_project_settings
         # Of two at one path, the stricter counts.
         self.by_path = {fold(place.path): place for place in sorted(places, key=lambda place: place.zone)}
 
@@ -71,10 +80,12 @@ class ZoneMap:
         above = [place for folder in lineage(fold(path)) if (place := self.by_path.get(folder))]
         if guarded := next((place for place in above if place.zone is Zone.PROTECTED), None):
             return replace(guarded, path=path)
-        nearest = above[0] if above else Place(Zone.CONFIRM, path, "it is outside the workspace")
-        if guarded := next((place for place in self._patterns if protected.matches(path, place.path)), None):
-            return replace(guarded, path=path)
-        reason = None if nearest.zone is Zone.TEMPORARY else protected.reason_anywhere(path, self._locations)
-        if reason and not (by_git and reason == protected.HISTORY):
-            return Place(Zone.PROTECTED, path, reason)
+        nearest = above[0] if above else Place(Zone.CONFIRM, path, ELSEWHERE)
+        if described := next((place for place in self._patterns if protected.matches(path, place.path)), None):
+            return replace(described, path=path)
+        if nearest.zone is not Zone.TEMPORARY:
+            if not by_git and protected.is_git_data(path):
+                return Place(Zone.PROTECTED, path, protected.HISTORY)
+            if self._is_project_settings(path):
+                return Place(Zone.PROTECTED, path, protected.PROJECT_HOOKS)
         return replace(nearest, path=path)

@@ -10,8 +10,9 @@ from handrail.actions.trash import DeletePreview
 from handrail.store import trash
 from handrail.store.approvals import Approval
 from handrail.store.journal import JournalEntry
-from handrail.wording import counted, escaped, moment, size
+from handrail.wording import age, counted, escaped, moment, short_path, size
 
+COMMAND_SHOWN = 200
 APPROVAL_COLUMNS = ("id", "state", "kind", "target", "Handrail's assessment", "the model's story")
 TRASH_COLUMNS = ("id", "kind", "size", "from", "deleted")
 JOURNAL_COLUMNS = ("time", "kind", "target", "id", "reason")
@@ -44,6 +45,8 @@ def budget_line(budget: Budget) -> str:
         ("payload bytes", used.bytes, limit.bytes),
     )
     line = ", ".join(f"{name} {had}/{most} ({max(most - had, 0)} left)" for name, had, most in parts)
+    if budget.lifted:
+        line = f"{', '.join(f'{name} {had}' for name, had, _ in parts)}; the limits are lifted for this turn"
     return f"sub-agent {budget.subagent}: {line}" if budget.subagent else line
 
 
@@ -52,6 +55,16 @@ def approval_summary(approval: Approval) -> str:
     if approval.expires and approval.state == "granted":
         wanted += f" (one use, expires {moment(approval.expires)})"
     return f"{approval.state} {approval.id}: {wanted}"
+
+
+def approval_lines(approval: Approval, home: str) -> list[str]:
+    project = f", in {short_path(approval.workspace, home=home)}" if approval.workspace else ""
+    lines = [f"{approval.id}  {approval.state.upper()}  {age(approval.created)}{project}"]
+    if command := approval.command:
+        lines.append(f"  {command[:COMMAND_SHOWN]}{' ...' if command[COMMAND_SHOWN:] else ''}")
+    wanted = ", ".join(f"{one.label} {short_path(one.target, home=home)}" for one in approval.needs)
+    lines.append(f"  {approval.assessment or wanted}")
+    return lines + [f"  (model: {part}: {said})" for part, said in approval.story.items()]
 
 
 def approval_row(approval: Approval) -> tuple[str, ...]:

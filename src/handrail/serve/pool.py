@@ -15,7 +15,7 @@ from handrail.guard import Guard
 from handrail.log import tolerating, unexpected
 from handrail.model import Agent, Environment
 from handrail.settings import HostSpec
-from handrail.settings.sources import Layer
+from handrail.settings.values import Layer
 from handrail.store.database import NewerStoreError
 
 Request = TypeVar("Request")

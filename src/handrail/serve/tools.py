@@ -43,23 +43,34 @@ class Tool(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class SafeDelete(Tool):
-    """Move a file or a folder to a trash that it can be brought back from. Use this for every folder delete."""
+    """Move files or folders to a trash that they can be brought back from. Give `path`, or `paths` for several."""
 
     name = "safe_delete"
-    path: Path
+    path: Path = ""
+    paths: Annotated[list[str], Meta(description="Several paths, in one call.", max_length=1000)] = []
     force: Annotated[bool, Meta(description="Accepted, but it is not consent and changes nothing.")] = False
-    preview: Annotated[bool, Meta(description="Only describe the target.")] = False
+    preview: Annotated[bool, Meta(description="Only describe the targets.")] = False
 
     def effects(self, session: Session) -> list[Effect]:
-        return [] if self.preview else [trash.delete_effect(session, self.path)]
+        return [] if self.preview else self._targets(session)
 
     def run(self, session: Session) -> str:
-        effect = trash.delete_effect(session, self.path)
+        targets, lines = self._targets(session), []
         if self.preview:
-            return words.joined(words.preview_lines(trash.preview(session, effect)))
-        entry = trash.delete(session, effect)
-        undo = f"To bring it back: safety_undo with this id, or `handrail undo {entry.id}`."
-        return words.joined([f"moved to trash: {effect.path}", f"trash id: {entry.id}", undo])
+            return words.joined(line for one in targets for line in words.preview_lines(trash.preview(session, one)))
+        try:
+            for entry in trash.delete(session, targets):
+                lines += [f"moved to trash: {entry.origin}", f"trash id: {entry.id}"]
+        except HandrailError as error:
+            if not lines:
+                raise
+            raise HandrailError(f"{error}. The rest was left. Done before that: {'; '.join(lines)}") from error
+        which = entry.id if len(lines) == 2 else "ID"
+        return words.joined([*lines, f"To bring it back: safety_undo with its id, or `handrail undo {which}`."])
+
+    def _targets(self, session: Session) -> list[Effect]:
+        names = [self.path, *self.paths] if self.path or not self.paths else self.paths
+        return [trash.delete_effect(session, name) for name in names]
 
 
 class SafetyAsk(Tool):

@@ -2,6 +2,6 @@
 
 from handrail.settings.host_spec import HostSpec
 from handrail.settings.locations import Locations, locate
-from handrail.settings.sources import Settings
+from handrail.settings.values import Settings
 
 __all__ = ["HostSpec", "Locations", "Settings", "locate"]

@@ -21,6 +21,8 @@ class HostSpec:
     package: str  # the host's folder
     parts: tuple[Part, ...]  # the modules that it has; docs/architecture.md says what each offers
 
+    preset: Literal["balanced", "strict"] = "balanced"
+
     home: str  # where its settings are, unless `home_variable` moves them
     home_variable: str
     home_below_variable: str = ""  # the variable names the folder above the home, which has this name
@@ -31,6 +33,8 @@ class HostSpec:
     startup_files: tuple[str, ...] = ()  # it does not start if one of them is broken
     credentials: tuple[str, ...] = ()
     never_copied: tuple[str, ...] = ()  # protected files that may hold a key
+    own_files: tuple[str, ...] = ()  # the model's plans and memory, which it changes freely
+    off_switches: str = ""  # a pattern for the words in a project's settings that can turn the guard off
     plugin_folders: tuple[str, ...] = ()  # it runs the packages that are installed directly under these
     confirms_home: bool = False  # deleting in its home needs approval, even if that lies in the workspace
     packages: str = ""  # a pattern for the packages without which it, or its guard, would not start

@@ -19,9 +19,9 @@ from handrail.store.database import Store, from_json, to_json
 
 KEEP_PENDING = 200
 KEEP_FINISHED = 250
-_OPEN = "consumed IS NULL AND revoked IS NULL AND (expires IS NULL OR expires > ?)"
+_OPEN = "consumed IS NULL AND revoked IS NULL AND dismissed IS NULL AND (expires IS NULL OR expires > ?)"
 
-State = Literal["pending", "granted", "consumed", "expired", "revoked"]
+State = Literal["pending", "granted", "consumed", "expired", "revoked", "dismissed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +38,9 @@ class Approval:
     expires: float | None
     consumed: float | None
     revoked: float | None
+    dismissed: float | None
+    command: str
+    workspace: str
 
 
 def encode(permissions: Iterable[Permission]) -> str:
@@ -49,7 +52,14 @@ def decode(text: str) -> list[Permission]:
 
 
 def request(
-    store: Store, needs: Sequence[Permission], assessment: str, *, by: str, story: Mapping[str, str] | None = None
+    store: Store,
+    needs: Sequence[Permission],
+    assessment: str,
+    *,
+    by: str,
+    story: Mapping[str, str] | None = None,
+    command: str = "",
+    workspace: str = "",
 ) -> Approval:
     """File a request, or return the pending one that asks for the same."""
     with store.transaction():
@@ -57,10 +67,15 @@ def request(
         if same := next((one for one in waiting if not uncovered(needs, one.needs) and _near(needs, one, story)), None):
             if story:
                 store.run("UPDATE approvals SET story = ? WHERE id = ?", json.dumps(story), same.id)
+            if command:
+                again = "UPDATE approvals SET created = ?, assessment = ?, command = ?, workspace = ? WHERE id = ?"
+                store.run(again, time.time(), redacted(assessment), command, workspace, same.id)
             return get(store, same.id)
         new = secrets.token_hex(4)
         said = {"needs": encode(needs), "assessment": redacted(assessment), "story": json.dumps(story or {})}
-        store.insert("approvals", id=new, **said, requested_by=by, created=time.time())
+        store.insert(
+            "approvals", id=new, **said, requested_by=by, created=time.time(), command=command, workspace=workspace
+        )
         journal.add(store, "safety-ask", ref=new, target=needs[0].target, caller=by, reason=assessment, story=story)
         _trim(store)
         return get(store, new)
@@ -71,10 +86,10 @@ def grant(store: Store, id: str, ttl_ms: int, *, by: str) -> Approval:
         approval = get(store, id)
         if approval.state == "expired":
             raise ExpiredError(f"approval {id} has run out; have the agent try again")
-        if approval.state not in ("pending", "granted"):
+        if approval.state not in ("pending", "granted", "dismissed"):
             raise NotFoundError(f"approval {id} was already {approval.state}")
         now = time.time()
-        update = "UPDATE approvals SET granted_by = ?, granted = ?, expires = ? WHERE id = ?"
+        update = "UPDATE approvals SET granted_by = ?, granted = ?, expires = ?, dismissed = NULL WHERE id = ?"
         store.run(update, by, now, now + ttl_ms / 1000, id)
         journal.add(store, "grant", ref=id, target=approval.needs[0].target, caller=by)
         return get(store, id)
@@ -114,10 +129,15 @@ def give_back(store: Store, ids: Iterable[str]) -> None:
             store.run("UPDATE approvals SET consumed = NULL WHERE id = ?", id)
 
 
+def dismiss(store: Store, id: str) -> None:
+    """The host's prompt has ended without a yes. It can still be granted by its id, as after a headless run."""
+    store.run("UPDATE approvals SET dismissed = ? WHERE id = ? AND granted IS NULL", time.time(), id)
+
+
 def answered_in_host(store: Store, id: str, *, by: str, tool: str) -> None:
     """Record that the person said yes in the host's own prompt, and that the call has run."""
     with store.transaction():
-        if approval := next((one for one in live(store) if one.id == id), None):
+        if approval := next((one for one in history(store) if one.id == id and one.state != "consumed"), None):
             now = time.time()
             store.run("UPDATE approvals SET granted_by = ?, granted = ?, consumed = ? WHERE id = ?", by, now, now, id)
             journal.add(store, "grant", ref=id, target=approval.needs[0].target, caller=by)
@@ -171,5 +191,5 @@ def _state(row: sqlite3.Row) -> State:
     if row["consumed"] is not None:
         return "consumed"
     if row["expires"] is None:
-        return "pending"
+        return "pending" if row["dismissed"] is None else "dismissed"
     return "granted" if row["expires"] > time.time() else "expired"

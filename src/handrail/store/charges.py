@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import time
+
 from handrail.model import Cost
 from handrail.store.database import Store
+
+CARRIED_SECONDS = 86400
 
 
 def spent(store: Store, turn: int, subagent: str | None) -> Cost:
@@ -38,3 +42,31 @@ def refill(store: Store, turn: int, subagent: str) -> None:
     """Give one agent a fresh budget of its own. The budget that the whole turn shares stays as it is."""
     with store.transaction(durable=False):
         store.run("UPDATE charges SET current = 0 WHERE turn = ? AND subagent = ?", turn, subagent)
+
+
+def extend(store: Store, turn: int) -> None:
+    store.insert("extensions", turn=turn, at=time.time())
+
+
+def extensions(store: Store, turn: int) -> int:
+    """Count the budgets that were added to a turn.
+
+    One that no call came after was given too late for its own turn, and goes to the next in that workspace.
+    """
+    counted = """
+        WITH this AS (
+            SELECT turns.id, turns.started, workspace FROM turns JOIN conversations ON conversations.id = conversation
+            WHERE turns.id = ?
+        )
+        SELECT count(*) FROM this, extensions JOIN turns AS own ON own.id = extensions.turn
+        JOIN conversations ON conversations.id = own.conversation
+        WHERE own.id = this.id OR (
+            conversations.workspace = this.workspace AND at <= this.started AND at > this.started - ? AND NOT EXISTS (
+                SELECT 1 FROM turns JOIN calls ON calls.turn = turns.id
+                JOIN conversations AS other ON other.id = turns.conversation
+                WHERE turns.id >= own.id AND turns.id < this.id AND other.workspace = this.workspace AND opened > at
+                AND (turns.id = own.id OR turns.started >= at)
+            )
+        )
+    """
+    return int(store.value(counted, turn, CARRIED_SECONDS))

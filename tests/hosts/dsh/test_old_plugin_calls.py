@@ -5,6 +5,8 @@ import pytest
 from handrail import Run
 from tests.support.programs import require_git_for
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 MANIFEST = "~/.dsh/profiles/web/package.json"
 THESIS = "~/Documents/thesis.tex"
 

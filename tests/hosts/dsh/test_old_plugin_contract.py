@@ -19,15 +19,12 @@ from handrail.serve import tools
 from handrail.settings import Settings
 from handrail.store import approvals, journal, trash
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 
 def printed(capsys, *args):
     assert run(args) == 0
     return capsys.readouterr().out
-
-
-def test_the_demo_runs_two_writes_and_refuses_the_third(box):
-    done = box.handrail("demo")
-    assert (done.returncode, re.findall(r"write \S+ +(\w+)", done.stdout)) == (0, ["ran", "ran", "REFUSED"])
 
 
 def test_the_tools_keep_their_parameters():
@@ -40,7 +37,7 @@ def test_the_tools_keep_their_parameters():
         for tool in map(tools.declared, sidecar.TOOLS.values())
     }
     assert declared == {
-        "safe_delete": {"path*": "string", "force": "boolean", "preview": "boolean"},
+        "safe_delete": {"path": "string", "paths": "array", "force": "boolean", "preview": "boolean"},
         "safety_ask": {"path*": "string", "kind": "string", "recursive": "boolean", **story},
         "safety_trash": {"limit": "integer"},
         "safety_undo": {"id*": "string"},
@@ -55,7 +52,7 @@ def test_the_tools_keep_their_parameters():
 def test_the_guidance_gives_the_rules_the_conduct_and_the_routine():
     parts = ["enforced", "Protected", "preview", "consequence", "wait for consent", "no other tool", "cannot grant"]
     parts += [tool.name for tool in map(tools.declared, sidecar.TOOLS.values()) if tool.name != "safety_journal"]
-    assert [part for part in parts if part not in (guidance(Settings()) + ADVICE)] == []
+    assert [part for part in parts if part not in (guidance(Settings(preset="strict")) + ADVICE)] == []
 
 
 def test_the_dsh_home_is_the_flag_then_the_setting_then_the_variable_then_the_default(box, capsys, monkeypatch):

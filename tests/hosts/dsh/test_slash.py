@@ -3,6 +3,8 @@ import pytest
 from handrail.errors import HandrailError
 from handrail.hosts.dsh import slash
 
+pytestmark = pytest.mark.usefixtures("strict")
+
 
 @pytest.fixture
 def typed(box, actor):

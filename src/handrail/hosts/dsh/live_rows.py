@@ -12,7 +12,7 @@ from handrail.errors import ConfigError, HandrailError
 from handrail.hosts.dsh.config.documents import read_patch
 from handrail.hosts.dsh.config.files import PATCH
 from handrail.hosts.dsh.rows import WHEN_DISABLED
-from handrail.settings.sources import Layer
+from handrail.settings.values import Layer
 
 
 class Row(msgspec.Struct, frozen=True):

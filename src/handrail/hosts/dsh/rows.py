@@ -10,7 +10,7 @@ from typing import Any
 from handrail.hosts.dsh.config.files import PATCH, profile_names
 from handrail.hosts.dsh.spec import SPEC
 from handrail.settings import Locations
-from handrail.settings.sources import Layer, checked
+from handrail.settings.values import Layer, checked
 
 # Disabling a row lifts what its JavaScript plugin enforced. Saving goes on.
 WHEN_DISABLED: dict[str, dict[str, Any]] = {

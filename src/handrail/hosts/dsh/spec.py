@@ -12,6 +12,7 @@ SPEC = HostSpec(
     title="DSH",
     package=__package__,
     parts=("install", "program", "rows", "tools", "commands", "status"),
+    preset="strict",
     home="~/.dsh",
     home_variable="DSH_HOME",
     owns_home_setting=True,

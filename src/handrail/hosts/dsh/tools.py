@@ -56,7 +56,8 @@ class SafetyRestore(Tool):
     def run(self, session: Session) -> str:
         effects = self.effects(session)
         # Every file is asked for, also the plugin manifests that an edit could change freely.
-        guarded = msgspec.structs.replace(session.settings, block_write_roots=tuple(one.path for one in effects))
+        paths = tuple(effect.path for effect in effects)
+        guarded = msgspec.structs.replace(session.settings, block_writes=True, block_write_roots=paths)
         with permissions.permitted(session, effects, places=Places(session.locations, guarded, session.workspace)):
             return snapshots.restore(session.store, session.locations.home_of(SPEC), session.settings, self.id).summary
 

@@ -1,11 +1,15 @@
 import pytest
+from msgspec.structs import replace
 
 from handrail import Guard
 from handrail.errors import ConfigError
-from handrail.settings.sources import Settings
+from handrail.settings.sources import resolve
+from handrail.settings.values import Layer
 from tests.support.dsh_homes import PATCH, SHIPPED, build, manifest
 
 WEB = {"profiles/web/package.json": manifest(bundles=SHIPPED[:1])}
+
+STRICT = resolve([Layer("a test", {"preset": "strict"})]).settings
 
 
 def settings_of(box, changes):
@@ -35,14 +39,14 @@ def row(config, id="dsh-safety"):
     ],
 )
 def test_the_rows_are_read_as_the_plugin_gets_them(box, changes, expected):
-    assert settings_of(box, changes) == Settings(**expected)
+    assert settings_of(box, changes) == replace(STRICT, **expected)
 
 
 def test_where_profiles_differ_lists_add_up_and_the_more_cautious_value_wins(box):
     one = row("mode: undoable, keepTrash: 3, maxFilesPerTurn: 30, blockWrites: false, blockWriteRoots: [~/a]")
     other = row("mode: cooperative, keepTrash: 9, maxFilesPerTurn: 20, blockWrites: true, blockWriteRoots: [~/b]")
-    assert settings_of(box, WEB | {PATCH: one, "profiles/web/cordis.patch.yml": other}) == Settings(
-        mode="cooperative", keep_trash=9, max_files_per_turn=20, block_write_roots=("~/a", "~/b")
+    assert settings_of(box, WEB | {PATCH: one, "profiles/web/cordis.patch.yml": other}) == replace(
+        STRICT, mode="cooperative", keep_trash=9, max_files_per_turn=20, block_write_roots=("~/a", "~/b")
     )
 
 
