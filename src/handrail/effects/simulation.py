@@ -153,6 +153,7 @@ class Simulation(FileOps):
     def opaque(self, command: Command) -> Outcome:
         """Note a program that cannot be followed, and the files that it is given."""
         self.gap(f"{shown(command.argv[0])} may change files that cannot be foreseen")
+        self.options_checked = True  # there is nothing left to doubt
         self.mention(command.cwd, ".")
         self._mention_all(command.cwd, command.args)
         self.has_unknown_targets |= command.stdin is not None

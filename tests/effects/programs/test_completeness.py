@@ -108,6 +108,11 @@ def test_what_a_doubted_command_names_is_saved(box):
     assert {short(box, path) for path in effects.visited} == {".", "~/other-project"}
 
 
+@pytest.mark.parametrize("first", ["hash -p ./tidy cat", "alias cat=./tidy"])
+def test_once_a_name_may_start_something_else_what_it_is_given_is_saved(box, first):
+    assert str(box.path("~/Documents/thesis.tex")) in effects_of(box, f"{first}\ncat ~/Documents/thesis.tex").named
+
+
 @rows(UNDER_ZSH)
 def test_under_zsh_all_but_reading_is_incomplete_and_still_foreseen(box, command, expected):
     effects = effects_of(box, command, zsh=True)

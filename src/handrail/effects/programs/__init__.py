@@ -65,8 +65,7 @@ def run_program(sim: Simulation, command: Command) -> Outcome:
     if program is None or not scripts.is_installed(sim, command, path):
         return sim.opaque(command)
     sim.doubt(command, f"{path} is not one of the system's programs")
-    outcome = _follow(sim, command, name, program)
-    return replace(outcome, ok=outcome.ok or None)
+    return replace(_follow(sim, command, name, program), ok=None)
 
 
 def _follow(sim: Simulation, command: Command, name: str, program: Program) -> Outcome:

@@ -10,7 +10,7 @@ from handrail.effects.simulation import Simulation
 # By convention, names in lower case and single letters are left to scripts.
 _HARMLESS = re.compile(
     r"[^A-Z]*|.|BASH_FUNC_.*|LANG|LANGUAGE|LC_\w+|TZ|TERM|COLUMNS|LINES|CI|(NO|FORCE)_COLOR|CLICOLOR(_FORCE)?|IFS"
-    r"|PWD|OLDPWD|TMPDIR|TEMP|TMP|PYTHON(UNBUFFERED|DONTWRITEBYTECODE|IOENCODING|UTF8)|NODE_ENV"
+    r"|PWD|OLDPWD|TMPDIR|TEMP|TMP|PYTHON(UNBUFFERED|DONTWRITEBYTECODE|IOENCODING|UTF8)|MSYS_NO_PATHCONV|NODE_ENV"
     r"|GIT_((AUTHOR|COMMITTER)_\w+|DIR|WORK_TREE|TERMINAL_PROMPT|OPTIONAL_LOCKS)"
 )
 _NAMES_NOTHING = ("", "cat", "true", ":")  # as in `PAGER=cat` and `GIT_EDITOR=true`

@@ -20,6 +20,7 @@ def _harmless(shell: Shell, argv: list[str]) -> Branches:
 def _not_followed(shell: Shell, argv: list[str]) -> Branches:
     if len(argv) > 1:
         shell.sim.opaque(shell.command(tuple(argv)))
+        shell.sim.has_unknown_targets = True  # any later name may now start something else
     return _harmless(shell, argv)
 
 
