@@ -45,7 +45,7 @@ def in_sql(text: str) -> Iterator[str]:
     made: set[str] = set()
     pending: list[str] = []
     in_transaction = False
-    for statement in re.split(r";|^\s*GO\s*$", _NOT_SQL.sub(_without_text, text), flags=re.MULTILINE):
+    for statement in re.split(r";|^[ \t]*GO[ \t\r]*$", _NOT_SQL.sub(_without_text, text), flags=re.MULTILINE):
         statement = statement.strip()
         if re.fullmatch(r"BEGIN(\s+(TRANSACTION|WORK))?|START\s+TRANSACTION", statement, re.IGNORECASE):
             in_transaction = True
