@@ -3,6 +3,8 @@
 import os
 import shutil
 import sys
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -52,6 +54,7 @@ def without_trashed(found):
     return {name: one for name, one in found.items() if not name.startswith("trashed")}
 
 
+@pytest.mark.slow
 @every_fault
 def test_an_interrupted_rewind_is_finished_or_rolled_back(box, how):
     before, after = a_turn(box)
@@ -66,6 +69,7 @@ def test_an_interrupted_rewind_is_finished_or_rolled_back(box, how):
     assert tree(box.project, times=True) == before
 
 
+@pytest.mark.slow
 @every_fault
 def test_an_interrupted_redo_is_finished_or_rolled_back(box, how):
     before, after = a_turn(box)
@@ -122,3 +126,33 @@ def rewind_on_a_full_disk(box):
 @pytest.mark.parametrize("full", ["project", "state"])
 def test_a_rewind_on_a_full_disk_is_whole_or_changes_nothing(box, full):
     on_small_disk(box, rewind_on_a_full_disk, getattr(box, full), 16 * 2**20)
+
+
+def rewind_after_a_runaway(box):
+    """The project and the state share a disk, which the agent's program fills to the last byte."""
+    box.project.mkdir(exist_ok=True)
+    os.chdir(box.project)
+    notes, app = box.write("notes.txt", "mine"), box.write("app.py", "mine")
+    actor = Actor(box)
+    actor.turn()
+
+    def run_away():
+        notes.unlink()
+        app.write_text("the agent's")
+        with open("runaway.log", "wb", buffering=0) as file, suppress(OSError):
+            while file.write(os.urandom(2**16)):
+                pass
+
+    person.script(actor, run_away)
+    done = box.handrail("rewind", "--yes")
+    assert (notes.read_text(), app.read_text(), done.returncode) == ("mine", "mine", 1), done
+    assert ("too full" in done.stdout, "runaway.log" in done.stdout, "Rewound" in done.stdout) == (True, True, False)
+    os.remove("runaway.log")
+    assert box.handrail("redo", "--yes").returncode == 0
+    assert (notes.exists(), app.read_text()) == (False, "the agent's")
+
+
+@pytest.mark.slow
+def test_on_a_disk_that_a_turn_has_filled_the_rest_of_it_goes_back(box):
+    at_home = SimpleNamespace(root=box.root, env=box.env, project=box.home)  # where the sandbox starts
+    on_small_disk(at_home, rewind_after_a_runaway, box.home, 100 * 2**20)
