@@ -138,9 +138,11 @@ class CallFacts:
 
     def _foreseen(self, action: Action) -> Effects:
         locations = self.places.locations
-        if host := locations.host(self.call.agent.host):
-            shells_own = {name: value for name, value in locations.env.items() if name not in host.hook_variables}
-            locations = replace(locations, env=shells_own)
+        if locations.host(self.call.agent.host):  # some hosts set one another's variables too
+            hooks_own = {name for spec in locations.hosts for name in spec.hook_variables}
+            locations = replace(
+                locations, env={name: text for name, text in locations.env.items() if name not in hooks_own}
+            )
         return foresee(action, self.call.cwd, locations)
 
     def _by_effect(self, unsaved: Iterable[points.Unsaved]) -> dict[Effect, str]:

@@ -178,7 +178,7 @@ def _situation(store: Store | None, home: str, profile: str | None) -> list[str]
     return [*lines, "snapshots:" if shown else "snapshots: none", *(f"  {_summary(found)}" for found in shown)]
 
 
-def _show_differences(session: Session, differences: list[comparison.Difference]) -> None:
+def _show_differences(session: Session, differences: list[comparison.FileDifference]) -> None:
     if session.json:
         return say_json(differences)
     for difference in differences:

@@ -19,7 +19,7 @@ from handrail.errors import HandrailError
 from handrail.hosts.dsh.config import shipped
 from handrail.hosts.dsh.config.composition import compose
 from handrail.hosts.dsh.config.files import CREDENTIALS, PATCH, profile_folder
-from handrail.hosts.dsh.config.findings import Finding, Grade, Place
+from handrail.hosts.dsh.config.findings import Fault, Grade, Position
 from handrail.hosts.dsh.config.profiles import Profile, load_profile
 from handrail.paths import within
 from handrail.system.files import is_link, make_link
@@ -35,7 +35,7 @@ _INACTIVE = re.compile(r"^(\S+) \((\S+)\): (.*)", re.M)
 _FAILURE = re.compile(r"^(?:dsh: |\w*Error\b).*(?:\n+(?:Failed plugins|Plugins waiting).*(?:\n  .*){1,3})?", re.M)
 
 
-def boot_findings(dsh_home: str, names: list[str], env: Mapping[str, str]) -> Iterator[Finding]:
+def boot_findings(dsh_home: str, names: list[str], env: Mapping[str, str]) -> Iterator[Fault]:
     if not (program := shutil.which("dsh", path=env.get("PATH"))):
         raise HandrailError("`dsh` is not on PATH, so it cannot be asked; run the check without --boot")
     for name in names:
@@ -112,21 +112,21 @@ def _copy(top: str, copy: str) -> None:
         make_link(path, target)
 
 
-def _read(profile: Profile, started: bool, said: str) -> Iterator[Finding]:
+def _read(profile: Profile, started: bool, said: str) -> Iterator[Fault]:
     if not started:
         failures = (found[0] for found in _FAILURE.finditer(said) if not _SKIPPED.match(found[0]))
         cause = " ".join(next(failures, said[-300:]).split()) or "it exited without a word"
-        mend = "mend what it names, or run `handrail recover`"
-        yield Finding(Grade.FATAL, "boot", Place(profile.folder), f"DSH says: {cause}", mend)
+        fix = "fix what it names, or run `handrail recover`"
+        yield Fault(Grade.FATAL, "boot", Position(profile.folder), f"DSH says: {cause}", fix)
         return
     rows = compose(profile.layers).by_id
     inactive = _INACTIVE.findall(said.partition("did not activate")[2])
     for name, why in [*_SKIPPED.findall(said), *((row_id, why) for row_id, _, why in inactive)]:
         row = None if name in profile.bundles else rows.get(name)
-        place = row.source("config") if row and os.path.isabs(row.source("config").file) else Place(profile.folder)
+        place = row.source("config") if row and os.path.isabs(row.source("config").file) else Position(profile.folder)
         cause = f"{name} is not loaded in the profile {profile.name}. DSH says: {why}"
         # The PyPI build of `web` lacks packages that two of its own rows import.
         if row and row.bundle in shipped.BUNDLES and why.startswith("failed to import"):
-            yield Finding(Grade.HARMLESS, "boot", place, cause, "none here: it is missing from this build of DSH")
+            yield Fault(Grade.HARMLESS, "boot", place, cause, "none here: it is missing from this build of DSH")
         else:
-            yield Finding(Grade.DEGRADED, "boot", place, cause, "correct its config, or update or drop the plugin")
+            yield Fault(Grade.DEGRADED, "boot", place, cause, "correct its config, or update or drop the plugin")

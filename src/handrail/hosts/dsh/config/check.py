@@ -32,26 +32,26 @@ from handrail.hosts.dsh.config.files import (
     profile_names,
     relative_name,
 )
-from handrail.hosts.dsh.config.findings import Finding, Grade, Place, UnusableError
+from handrail.hosts.dsh.config.findings import Fault, Grade, Position, UnusableError
 from handrail.hosts.dsh.config.garbled import find_garbled
 from handrail.hosts.dsh.config.mounts import examine_rows
 from handrail.hosts.dsh.config.profiles import Profile, dig, load_profile
-from handrail.hosts.dsh.config.report import Report
+from handrail.hosts.dsh.config.report import CheckReport
 from handrail.paths import within
 
 _USED_IN_MANIFEST = ("dsh", "dependencies", "main", "exports")
 _ASSIGNMENT = re.compile(r"^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=", re.MULTILINE)
 
 
-def check(dsh_home: str, profile: str | None = None) -> Report:
+def check(dsh_home: str, profile: str | None = None) -> CheckReport:
     """Check one profile, or all of them."""
     home = os.path.abspath(dsh_home)
     files = [file for file in configuration_files(home) if exists(file)]
     names = chosen_profiles(home, profile)
     if not files and not names:
         cause = "it holds no DSH profile" if os.path.isdir(home) else "there is no such folder"
-        mend = "name the DSH home with --home or DSH_HOME; DSH creates it when it first starts"
-        return Report(home, (), (Finding(Grade.FATAL, "read", Place(home), cause, mend),))
+        fix = "name the DSH home with --home or DSH_HOME; DSH creates it when it first starts"
+        return CheckReport(home, (), (Fault(Grade.FATAL, "read", Position(home), cause, fix),))
 
     profiles = [load_profile(home, name) for name in names] or [load_profile(home, None)]
     old = _is_dsh_0_1(home)
@@ -68,7 +68,7 @@ def check(dsh_home: str, profile: str | None = None) -> Report:
     for file in files:
         if os.path.realpath(file) not in seen:
             findings += _unloaded(file, relative_name(home, file), old)
-    report = Report(home, tuple(dict.fromkeys([*files, *loaded])), ())
+    report = CheckReport(home, tuple(dict.fromkeys([*files, *loaded])), ())
     return report.adding(map(_on_dsh_0_1, findings) if old else findings)
 
 
@@ -88,7 +88,7 @@ def _is_dsh_0_1(home: str) -> bool:
     return str(base.get("version")).startswith("0.1.")
 
 
-def _on_dsh_0_1(finding: Finding) -> Finding:
+def _on_dsh_0_1(finding: Fault) -> Fault:
     """Where 0.2 goes on without a plugin, 0.1 stops."""
     not_utf8 = finding.check == "utf8" and os.path.basename(finding.place.file) == MANIFEST
     loses_plugin = finding.plugin or finding.check == "duplicate" or not_utf8
@@ -102,26 +102,26 @@ def _loaded_files(profile: Profile) -> Iterator[str]:
     yield from (layer.file for layer in profile.layers if layer.bundle not in shipped.BUNDLES)
 
 
-def _listed_twice(profile: Profile, old: bool) -> Iterator[Finding]:
+def _listed_twice(profile: Profile, old: bool) -> Iterator[Fault]:
     for bundle, count in Counter(profile.bundles).items():
         if count > 1:
             cause = f"the bundle {bundle} is listed {count} times, which stops DSH 0.1"
             grade = Grade.FATAL if old else Grade.HARMLESS
-            yield Finding(grade, "manifest", profile.listing(bundle), cause, "list it once")
+            yield Fault(grade, "manifest", profile.listing(bundle), cause, "list it once")
 
 
-def _launch_variables(file: str) -> Iterator[Finding]:
+def _launch_variables(file: str) -> Iterator[Fault]:
     """Look at the names in the home's `.env`, and never at its values."""
     with suppress(UnusableError):
         text = read_text(file)
         for found in _ASSIGNMENT.finditer(text):
             if shipped.LAUNCH_ONLY.fullmatch(found[1]):
                 cause = f"it sets {found[1]}, which DSH takes only from the environment that starts it"
-                place = Place(file, line_at(text, found.start()))
-                yield Finding(Grade.FATAL, "settings", place, cause, "remove this line, and export the variable")
+                place = Position(file, line_at(text, found.start()))
+                yield Fault(Grade.FATAL, "settings", place, cause, "remove this line, and export the variable")
 
 
-def _unloaded(file: str, name: str, old: bool) -> Iterator[Finding]:
+def _unloaded(file: str, name: str, old: bool) -> Iterator[Fault]:
     """Examine a file that is no layer of any profile."""
     is_settings = name == "settings.yaml"
     used = old and (is_settings or name.startswith(".agent-presets/"))
@@ -143,7 +143,7 @@ def _parse(file: str) -> object:
     return read_patch(file) if os.path.basename(file) == PATCH else read_yaml(file)
 
 
-def _encoding(file: str, *, matters: bool) -> Iterator[Finding]:
+def _encoding(file: str, *, matters: bool) -> Iterator[Fault]:
     """Report the first damage to a file's text. Damage in a comment or a package's description is harmless."""
     try:
         text = read_text(file)
@@ -161,10 +161,10 @@ def _encoding(file: str, *, matters: bool) -> Iterator[Finding]:
     in_value = next((garble for garble in garbles if any(garble.text in value for value in values)), None)
     garble = in_value or garbles[0]
     if not is_utf8:
-        check, mend = "utf8", SAVE_AS_UTF8
+        check, fix = "utf8", SAVE_AS_UTF8
         cause = "it is not UTF-8 (GBK, perhaps)" + (", so Node cannot load plugins through it" * is_manifest)
     else:
-        check, mend = "encoding", "type the text again, or restore a snapshot"
+        check, fix = "encoding", "type the text again, or restore a snapshot"
         cause = "garbled text" if is_credential(file) else f"garbled text {garble.text[:40]!r}: {garble.cause}"
     grade = Grade.DEGRADED if matters and in_value else Grade.HARMLESS
-    yield Finding(grade, check, Place(file, line_at(text, garble.offset)), cause, mend)
+    yield Fault(grade, check, Position(file, line_at(text, garble.offset)), cause, fix)

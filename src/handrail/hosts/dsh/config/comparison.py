@@ -16,13 +16,13 @@ from handrail.store.versions import Version
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class FileDifference:
     name: str
     op: Literal["added", "removed", "modified"]
     lines: tuple[str, ...]  # a unified diff
 
 
-def compare(store: Store, dsh_home: str, old_id: str, new_id: str | None = None) -> list[Difference]:
+def compare(store: Store, dsh_home: str, old_id: str, new_id: str | None = None) -> list[FileDifference]:
     old = records.get(store, dsh_home, old_id)
     new = records.get(store, dsh_home, new_id) if new_id else _live(dsh_home, old)
     names = old.held.keys() | new.held.keys()
@@ -43,7 +43,7 @@ def compare(store: Store, dsh_home: str, old_id: str, new_id: str | None = None)
             diff = difflib.unified_diff(lines(name, before), lines(name, after, live=not new_id), lineterm="")
             shown = tuple(diff)[2:]
             differences.append(
-                Difference(name, "modified" if before and after else "added" if after else "removed", shown)
+                FileDifference(name, "modified" if before and after else "added" if after else "removed", shown)
             )
     return differences
 

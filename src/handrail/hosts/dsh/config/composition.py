@@ -7,17 +7,17 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from handrail.hosts.dsh.config.documents import Expression, Fields
-from handrail.hosts.dsh.config.findings import Finding, Grade, Place
+from handrail.hosts.dsh.config.findings import Fault, Grade, Position
 from handrail.hosts.dsh.config.profiles import Patch
 
 
 @dataclass(slots=True)
 class Row:
     values: dict[str, Any]
-    place: Place  # where it is inserted
+    place: Position  # where it is inserted
     bundle: str | None
     parent: Row | None
-    changed: dict[str, Place] = field(default_factory=dict)
+    changed: dict[str, Position] = field(default_factory=dict)
 
     @property
     def id(self) -> str | None:
@@ -35,7 +35,7 @@ class Row:
         above = self.parent.disabled if self.parent else False
         return own or (own if above is False else above)
 
-    def source(self, key: str) -> Place:
+    def source(self, key: str) -> Position:
         """Return where the value of `key` was last set."""
         return self.changed.get(key, self.place)
 
@@ -44,7 +44,7 @@ class Row:
 class Composed:
     inserted: list[Row] = field(default_factory=list)
     by_id: dict[str, Row] = field(default_factory=dict)  # of two rows with one id, the later
-    ignored: list[Finding] = field(default_factory=list)
+    ignored: list[Fault] = field(default_factory=list)
 
     @property
     def mounted(self) -> list[Row]:
@@ -58,7 +58,7 @@ def compose(layers: Iterable[Patch]) -> Composed:
         for entry in layer.entries:
             if why := _apply(composed, entry, layer.bundle):
                 cause = f"DSH ignores this entry: {why}"
-                composed.ignored.append(Finding(Grade.HARMLESS, "row", entry.place, cause, "correct it, or remove it"))
+                composed.ignored.append(Fault(Grade.HARMLESS, "row", entry.place, cause, "correct it, or remove it"))
     return composed
 
 
@@ -82,7 +82,7 @@ def _apply(composed: Composed, entry: Fields, bundle: str | None) -> str | None:
     return None
 
 
-def _insert(composed: Composed, rows: list[Any], place: Place, bundle: str | None, parent: Row | None) -> None:
+def _insert(composed: Composed, rows: list[Any], place: Position, bundle: str | None, parent: Row | None) -> None:
     for written in rows:
         fields = written if isinstance(written, Fields) else Fields(place)  # only a group can hold anything else
         row = Row(dict(fields), fields.place, bundle, parent)
@@ -95,7 +95,7 @@ def _insert(composed: Composed, rows: list[Any], place: Place, bundle: str | Non
 
 def own_row(layers: list[Patch], row_id: str) -> Row:
     """Return one of Handrail's rows. Overrides count before it is installed, and whichever package they name."""
-    nowhere = Place("")
+    nowhere = Position("")
     absent = Patch("", [Fields(nowhere, insert=[Fields(nowhere, id=row_id)])])
 
     def unnamed(entry: Fields) -> Fields:
@@ -105,7 +105,7 @@ def own_row(layers: list[Patch], row_id: str) -> Row:
     return compose([absent, *lenient]).by_id[row_id]
 
 
-def row_config(layers: list[Patch], row_id: str) -> tuple[Place, Any] | None:
+def row_config(layers: list[Patch], row_id: str) -> tuple[Position, Any] | None:
     """Return the config of one of Handrail's rows without its expressions, and where it is set."""
     row = own_row(layers, row_id)
     config = row.values.get("config")

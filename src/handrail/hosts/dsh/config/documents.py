@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from handrail.hosts.dsh.config.findings import Place, UnusableError
+from handrail.hosts.dsh.config.findings import Position, UnusableError
 from handrail.paths import real_parent
 
 MAX_BYTES = 16 * 1024**2
@@ -45,7 +45,7 @@ _SUPPOSED: ContextVar[Mapping[str, bytes | None] | None] = ContextVar("supposed"
 class Fields(dict[str, Any]):
     """A YAML mapping that knows where it was written."""
 
-    def __init__(self, place: Place, /, **values: Any) -> None:
+    def __init__(self, place: Position, /, **values: Any) -> None:
         super().__init__(values)
         self.place = place
 
@@ -55,7 +55,7 @@ class Expression:
     """A `!!js` value. DSH evaluates it; Handrail never does."""
 
     source: str
-    place: Place
+    place: Position
     split: bool = False  # it is not quoted and holds `: `, so DSH reads a mapping in its place
 
 
@@ -87,14 +87,14 @@ def read_bytes(path: str) -> bytes:
                 raise FileNotFoundError
             return content
         if os.path.exists(path) and not os.path.isfile(path):
-            raise UnusableError("read", Place(path), "it is not a regular file", "move it away")
+            raise UnusableError("read", Position(path), "it is not a regular file", "move it away")
         if os.path.getsize(path) > MAX_BYTES:
-            raise UnusableError("read", Place(path), "it is larger than 16 MiB", "restore a snapshot")
+            raise UnusableError("read", Position(path), "it is larger than 16 MiB", "restore a snapshot")
         return Path(path).read_bytes()
     except FileNotFoundError:
-        raise UnusableError("read", Place(path), "it is missing", "put it back, or restore a snapshot") from None
+        raise UnusableError("read", Position(path), "it is missing", "put it back, or restore a snapshot") from None
     except (OSError, ValueError) as error:
-        raise UnusableError("read", Place(path), f"it cannot be read: {error}", "check its permissions") from error
+        raise UnusableError("read", Position(path), f"it cannot be read: {error}", "check its permissions") from error
 
 
 def read_text(path: str) -> str:
@@ -102,7 +102,7 @@ def read_text(path: str) -> str:
     text = read_bytes(path).decode(errors="replace")
     if "\0" in text:
         cause = "it holds null bytes, as UTF-16 text or a file cut short by a crash does"
-        raise UnusableError("utf8", Place(path, line_at(text, text.index("\0"))), cause, SAVE_AS_UTF8)
+        raise UnusableError("utf8", Position(path, line_at(text, text.index("\0"))), cause, SAVE_AS_UTF8)
     return text
 
 
@@ -113,7 +113,7 @@ def line_at(text: str, offset: int) -> int:
 def read_manifest(path: str) -> dict[str, Any]:
     text = read_text(path)
     if text.startswith(BOM):
-        raise UnusableError("json", Place(path, 1), "it starts with a BOM, which JSON does not allow", SAVE_AS_UTF8)
+        raise UnusableError("json", Position(path, 1), "it starts with a BOM, which JSON does not allow", SAVE_AS_UTF8)
 
     def refuse(word: str) -> NoReturn:
         raise json.JSONDecodeError(f"{word} is not a JSON value", text, text.find(word))
@@ -122,11 +122,11 @@ def read_manifest(path: str) -> dict[str, Any]:
         manifest = json.loads(text, parse_constant=refuse)
     except json.JSONDecodeError as error:
         cause = f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-        raise UnusableError("json", Place(path, error.lineno), cause, "correct the JSON there") from error
+        raise UnusableError("json", Position(path, error.lineno), cause, "correct the JSON there") from error
     except (RecursionError, ValueError) as error:
-        raise UnusableError("json", Place(path), f"invalid JSON: {error}", "restore a snapshot") from error
+        raise UnusableError("json", Position(path), f"invalid JSON: {error}", "restore a snapshot") from error
     if not isinstance(manifest, dict):
-        raise UnusableError("json", Place(path, 1), "it does not hold a JSON object", "restore a snapshot")
+        raise UnusableError("json", Position(path, 1), "it does not hold a JSON object", "restore a snapshot")
     return manifest
 
 
@@ -134,19 +134,21 @@ def read_patch(path: str) -> list[Fields]:
     """Return the entries of a patch file."""
     entries = read_yaml(path)
     if entries is None:
-        raise UnusableError("yaml", Place(path, 1), "it holds no list, only comments or nothing", "add the line `[]`")
+        raise UnusableError(
+            "yaml", Position(path, 1), "it holds no list, only comments or nothing", "add the line `[]`"
+        )
     if not isinstance(entries, list):
-        raise UnusableError("yaml", Place(path, 1), "it is not a list of entries", "start each entry with `- `")
+        raise UnusableError("yaml", Position(path, 1), "it is not a list of entries", "start each entry with `- `")
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, Fields):
             cause = f"entry {number} is not a mapping"
-            raise UnusableError("yaml", Place(path), cause, "write it as `- id: name`, or remove it")
+            raise UnusableError("yaml", Position(path), cause, "write it as `- id: name`, or remove it")
         if entry.get("insert") is not None:
             _require_rows(entry["insert"], entry.place)
     return entries
 
 
-def _require_rows(rows: object, place: Place) -> None:
+def _require_rows(rows: object, place: Position) -> None:
     if not isinstance(rows, list) or not all(isinstance(row, Fields) for row in rows):
         raise UnusableError("yaml", place, "`insert` is not a list of rows", "write each row as `- id: name`")
 
@@ -159,13 +161,13 @@ def read_yaml(path: str) -> Any:
     except MarkedYAMLError as error:
         line = (error.problem_mark or error.context_mark).line + 1
         appended = re.search(r"^\[\s*\]", "".join(text.splitlines(keepends=True)[: line - 1]), re.MULTILINE)
-        mend = "remove the line `[]` above it" if appended else "correct the YAML there"
+        fix = "remove the line `[]` above it" if appended else "correct the YAML there"
         cause = "the list has ended" if appended else ", ".join(filter(None, (error.context, error.problem)))
-        raise UnusableError("yaml", Place(path, line), f"invalid YAML: {cause}", mend) from error
+        raise UnusableError("yaml", Position(path, line), f"invalid YAML: {cause}", fix) from error
     except RecursionError:
-        raise UnusableError("yaml", Place(path), "it nests too deeply, or holds itself", "flatten it") from None
+        raise UnusableError("yaml", Position(path), "it nests too deeply, or holds itself", "flatten it") from None
     except (YAMLError, ValueError, AssertionError) as error:
-        raise UnusableError("yaml", Place(path), f"invalid YAML: {error}", "correct the YAML") from error
+        raise UnusableError("yaml", Position(path), f"invalid YAML: {error}", "correct the YAML") from error
 
 
 def scalars(value: object) -> Iterator[object]:
@@ -214,8 +216,8 @@ class _Values:
             if tag in ("null", "bool", "int", "float"):
                 return _scalar(node.value, tag)
         shown = str(node.tag).replace(_TAG, "!!")
-        mend = "write an expression as `!!js expression`, and quote text that starts with `!`"
-        raise UnusableError("yaml", self._place(node), f"the tag {shown} cannot be used here", mend)
+        fix = "write an expression as `!!js expression`, and quote text that starts with `!`"
+        raise UnusableError("yaml", self._place(node), f"the tag {shown} cannot be used here", fix)
 
     def _text(self, node: ScalarNode) -> str:
         # Only what was hidden stood in the file itself: the rest was written as an escape.
@@ -234,8 +236,8 @@ class _Values:
             fields[name] = self.of(value)
         return fields
 
-    def _place(self, node: Node) -> Place:
-        return Place(self._path, node.start_mark.line + 1)
+    def _place(self, node: Node) -> Position:
+        return Position(self._path, node.start_mark.line + 1)
 
 
 def _scalar(text: str, tag: str) -> object:

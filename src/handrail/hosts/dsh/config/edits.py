@@ -1,4 +1,4 @@
-"""New content for a manifest or a patch: mended, or without a plugin. Nothing here writes."""
+"""New content for a manifest or a patch: fixed, or without a plugin. Nothing here writes."""
 
 from __future__ import annotations
 

@@ -17,7 +17,7 @@ class Grade(StrEnum):
     HARMLESS = "harmless"
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     file: str
     line: int | None = None
 
@@ -26,15 +26,15 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Fault:
     grade: Grade
     check: str  # read, utf8, encoding, json, yaml, manifest, bundle, module, row, duplicate, settings or boot
-    place: Place
+    place: Position
     cause: str
-    mend: str
+    fix: str
     row: str | None = None
     plugin: str | None = None  # the bundle or module that is at fault
-    others: tuple[Place, ...] = ()  # where else a duplicate is inserted
+    others: tuple[Position, ...] = ()  # where else a duplicate is inserted
 
     @property
     def fails(self) -> bool:
@@ -44,9 +44,9 @@ class Finding:
 class UnusableError(HandrailError):
     """DSH cannot use this file. What that leads to depends on what the file is for."""
 
-    def __init__(self, check: str, place: Place, cause: str, mend: str) -> None:
-        super().__init__(f"{place}: {cause}; {mend}")
-        self.check, self.place, self.cause, self.mend = check, place, cause, mend
+    def __init__(self, check: str, place: Position, cause: str, fix: str) -> None:
+        super().__init__(f"{place}: {cause}; {fix}")
+        self.check, self.place, self.cause, self.fix = check, place, cause, fix
 
-    def graded(self, grade: Grade, outcome: str = "", plugin: str | None = None) -> Finding:
-        return Finding(grade, self.check, self.place, self.cause + outcome, self.mend, plugin=plugin)
+    def graded(self, grade: Grade, outcome: str = "", plugin: str | None = None) -> Fault:
+        return Fault(grade, self.check, self.place, self.cause + outcome, self.fix, plugin=plugin)

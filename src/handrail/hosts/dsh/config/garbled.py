@@ -59,5 +59,5 @@ def _read_as_western(run: str) -> str | None:
     import ftfy  # slow to import, and rarely needed
 
     # ftfy judges by the neighbours, and a run has lost its own.
-    mended = ftfy.fix_encoding(f"a{run}a")[1:-1]
-    return mended if mended != run else None
+    fixed = ftfy.fix_encoding(f"a{run}a")[1:-1]
+    return fixed if fixed != run else None

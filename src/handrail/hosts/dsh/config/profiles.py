@@ -9,7 +9,7 @@ from typing import Any
 from handrail.hosts.dsh.config import shipped
 from handrail.hosts.dsh.config.documents import Fields, exists, line_at, read_manifest, read_patch, read_text
 from handrail.hosts.dsh.config.files import MANIFEST, PATCH, profile_folder
-from handrail.hosts.dsh.config.findings import Finding, Grade, Place, UnusableError
+from handrail.hosts.dsh.config.findings import Fault, Grade, Position, UnusableError
 from handrail.hosts.dsh.config.modules import find_package, misspelt
 
 
@@ -32,17 +32,17 @@ class Profile:
     bundles: list[str] = field(default_factory=list)
     packages: dict[str, str] = field(default_factory=dict)  # the folder of each bundle that is on the disk
     layers: list[Patch] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Fault] = field(default_factory=list)
 
     @property
     def manifest_file(self) -> str:
         return os.path.join(self.folder, MANIFEST)
 
-    def listing(self, bundle: str) -> Place:
+    def listing(self, bundle: str) -> Position:
         """Return where the manifest lists a bundle."""
         text = read_text(self.manifest_file)
         offset = text.find(f'"{bundle}"', max(text.find('"bundles"'), 0))
-        return Place(self.manifest_file, line_at(text, offset) if offset >= 0 else None)
+        return Position(self.manifest_file, line_at(text, offset) if offset >= 0 else None)
 
 
 def load_profile(dsh_home: str, name: str | None) -> Profile:
@@ -62,18 +62,18 @@ def load_profile(dsh_home: str, name: str | None) -> Profile:
 def listed_bundles(manifest: dict[str, Any], file: str) -> list[Any]:
     bundles = dig(manifest, "dsh", "profile", "bundles")
     if bundles is not None and not isinstance(bundles, list):
-        raise UnusableError("manifest", Place(file), "dsh.profile.bundles is not a list", "put the names in [ ]")
+        raise UnusableError("manifest", Position(file), "dsh.profile.bundles is not a list", "put the names in [ ]")
     return bundles or []
 
 
 def _read_bundles(profile: Profile, name: str) -> None:
-    place = Place(profile.manifest_file)
+    place = Position(profile.manifest_file)
     if not exists(place.file):
         if name in shipped.TEMPLATES:
             grade, cause = Grade.DEGRADED, "it is missing, so DSH will write a new one that lists no plugin"
         else:
             grade, cause = Grade.FATAL, "it is missing, so DSH does not know this profile"
-        profile.findings.append(Finding(grade, "read", place, cause, "run `handrail recover`"))
+        profile.findings.append(Fault(grade, "read", place, cause, "run `handrail recover`"))
         return
     try:
         manifest = read_manifest(place.file)
@@ -103,31 +103,31 @@ def _bundle_layers(profile: Profile, bundle: str) -> list[Patch]:
     names = [declared] if isinstance(declared, str) else declared
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
         cause = "dsh.bundle.patch does not name a patch file"
-        raise UnusableError("bundle", Place(file), cause, f"run `handrail recover --drop-plugin {bundle}`")
+        raise UnusableError("bundle", Position(file), cause, f"run `handrail recover --drop-plugin {bundle}`")
     files = [os.path.normpath(f"{folder}/{name}") for name in names]
     return [Patch(file, read_patch(file), bundle) for file in files]
 
 
-def absent_package(profile: Profile, package: str, check: str, place: Place) -> Finding:
+def absent_package(profile: Profile, package: str, check: str, place: Position) -> Fault:
     """Judge a bundle or a module whose package is not on the disk, and that DSH is not known to ship."""
     grade, cause = Grade.DEGRADED, f"the {check} {package} is not installed"
-    mend = f"run `dsh plugin --profile {profile.name or 'NAME'} add {package}`, or remove it from this file"
+    fix = f"run `dsh plugin --profile {profile.name or 'NAME'} add {package}`, or remove it from this file"
     if package in shipped.PACKAGES:
-        cause, mend = f"{package} is not a bundle", "remove it from this file"
+        cause, fix = f"{package} is not a bundle", "remove it from this file"
     elif wanted := dig(profile.manifest, "dependencies", package):
         # Adding it by name would fetch whatever the registry has under that name.
-        mend = f"run `dsh plugin --profile {profile.name} install`, which gets it from {wanted}"
+        fix = f"run `dsh plugin --profile {profile.name} install`, which gets it from {wanted}"
     elif meant := misspelt(package):
-        mend = f"did you mean {meant}?"
+        fix = f"did you mean {meant}?"
     elif package.startswith(shipped.SCOPE):
         grade, cause = Grade.HARMLESS, f"{package} is not on the disk, nor in DSH 0.2.1; another version may ship it"
-        mend = "run `handrail check --boot` to be sure"
-    return Finding(grade, check, place, cause, mend, plugin=package)
+        fix = "run `handrail check --boot` to be sure"
+    return Fault(grade, check, place, cause, fix, plugin=package)
 
 
 def _shipped_layer(bundle: str) -> Patch:
-    rows = [Fields(Place(bundle), id=row, name=module) for row, module in shipped.BUNDLES[bundle].items()]
-    return Patch(bundle, [Fields(Place(bundle), insert=rows)], bundle)
+    rows = [Fields(Position(bundle), id=row, name=module) for row, module in shipped.BUNDLES[bundle].items()]
+    return Patch(bundle, [Fields(Position(bundle), insert=rows)], bundle)
 
 
 def dig(value: Any, *keys: str) -> Any:

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
-from handrail.errors import HandrailError
+from handrail.errors import HandrailError, NotFoundError
 from handrail.hosts.dsh.config import edits, shipped, snapshots
 from handrail.hosts.dsh.config.check import check, chosen_profiles
 from handrail.hosts.dsh.config.composition import Row, compose
 from handrail.hosts.dsh.config.documents import exists, supposing
 from handrail.hosts.dsh.config.files import MANIFEST, PATCH, is_credential, profile_names, relative_name
-from handrail.hosts.dsh.config.findings import Finding, Grade
+from handrail.hosts.dsh.config.findings import Fault, Grade
 from handrail.hosts.dsh.config.modules import find_package, split_specifier
 from handrail.hosts.dsh.config.profiles import Profile, load_profile
-from handrail.hosts.dsh.config.report import Report
+from handrail.hosts.dsh.config.report import CheckReport
+from handrail.log import tolerating
 from handrail.paths import real_parent
 from handrail.settings import Settings
 from handrail.store import blobs, versions
@@ -42,7 +43,7 @@ class Wish:
 
 
 @dataclass(slots=True)
-class Plan:
+class RecoveryPlan:
     home: str
     steps: list[str] = field(default_factory=list)
     source: str | None = None  # the snapshot that it goes back to
@@ -53,7 +54,7 @@ class Plan:
     def carried_out(self) -> AbstractContextManager[None]:
         return supposing(self.contents)
 
-    def check(self, profile: str | None) -> Report:
+    def check(self, profile: str | None) -> CheckReport:
         with self.carried_out():
             return check(self.home, profile)
 
@@ -66,28 +67,30 @@ class Plan:
         self.steps.append(f"{relative_name(self.home, file)}: {step}")
 
 
-def plan(store: Store | None, dsh_home: str, wish: Wish) -> Plan:
+def plan(store: Store | None, dsh_home: str, wish: Wish) -> RecoveryPlan:
     """Work out what to do, and write nothing. `store` is None if Handrail has no state yet."""
-    made = Plan(os.path.abspath(dsh_home))
+    made = RecoveryPlan(os.path.abspath(dsh_home))
     before = made.check(wish.profile)
     if wish.snapshot and not store:
-        raise HandrailError(f"not-found: there is no snapshot {wish.snapshot} of {dsh_home}")
+        raise NotFoundError(f"there is no snapshot {wish.snapshot} of {dsh_home}")
     if store and wish.snapshot:
         _go_back(store, made, snapshots.verified(store, dsh_home, wish.snapshot), wish, before)
     elif store and wish.is_open and (good := records.last_known_good(store, dsh_home)):
-        with suppress(blobs.DamagedError):  # mending the files themselves is still open
+        with tolerating(
+            blobs.DamagedError, doing="going back to a snapshot"
+        ):  # fixing the files themselves is still open
             _go_back(store, made, snapshots.verified(store, dsh_home, good.id), wish, before)
     # Plugins can be taken only out of files that can be read.
-    _mend(store, made, wish, rows=False)
+    _fix(store, made, wish, rows=False)
     for name in wish.drop:
         _drop(made, wish.profile, name)
     if wish.disable_all:
         _disable_all(made, wish.profile)
-    _mend(store, made, wish, rows=True)
+    _fix(store, made, wish, rows=True)
     return made
 
 
-def carry_out(store: Store, made: Plan, settings: Settings | None) -> Snapshot | None:
+def carry_out(store: Store, made: RecoveryPlan, settings: Settings | None) -> Snapshot | None:
     """Make the changes, all or none, and return the backup of what they replaced."""
     wanted = dict(made.restored)
     with blobs.writing(store) as writer:
@@ -111,7 +114,7 @@ def unguarded(dsh_home: str) -> list[str]:
     ]
 
 
-def _go_back(store: Store, made: Plan, snapshot: Snapshot, wish: Wish, before: Report) -> None:
+def _go_back(store: Store, made: RecoveryPlan, snapshot: Snapshot, wish: Wish, before: CheckReport) -> None:
     faulty = {
         relative_name(made.home, place.file) for fault in before.failures for place in (fault.place, *fault.others)
     }
@@ -144,17 +147,17 @@ def _go_back(store: Store, made: Plan, snapshot: Snapshot, wish: Wish, before: R
             made.contents[path_of(made.home, link)] = blobs.read(store, digest)
 
 
-def _mend(store: Store | None, made: Plan, wish: Wish, *, rows: bool) -> None:
-    """Mend one fault after another, since each may have hidden the next."""
-    tried: set[Finding] = set()
+def _fix(store: Store | None, made: RecoveryPlan, wish: Wish, *, rows: bool) -> None:
+    """Fix one fault after another, since each may have hidden the next."""
+    tried: set[Fault] = set()
     while fault := next((found for found in made.check(wish.profile).failures if found not in tried), None):
         tried.add(fault)
         with made.carried_out():
-            if not _mend_file(store, made, fault) and rows and (wish.is_open or fault.grade is Grade.FATAL):
-                _mend_rows(made, wish.profile, fault)
+            if not _fix_file(store, made, fault) and rows and (wish.is_open or fault.grade is Grade.FATAL):
+                _fix_rows(made, wish.profile, fault)
 
 
-def _mend_file(store: Store | None, made: Plan, fault: Finding) -> bool:
+def _fix_file(store: Store | None, made: RecoveryPlan, fault: Fault) -> bool:
     file = fault.place.file
     if not _is_persons(made.home, file):
         return False
@@ -187,7 +190,7 @@ def _earlier(store: Store, home: str, file: str) -> Iterator[tuple[str, bytes]]:
             yield snapshot.id, content
 
 
-def _mend_rows(made: Plan, chosen: str | None, fault: Finding) -> None:
+def _fix_rows(made: RecoveryPlan, chosen: str | None, fault: Fault) -> None:
     file, line = fault.place
     if fault.plugin == edits.OWN_BUNDLE and fault.grade is not Grade.FATAL:
         return  # the guard is installed again, never dropped unasked
@@ -205,7 +208,7 @@ def _mend_rows(made: Plan, chosen: str | None, fault: Finding) -> None:
             _list(made, profile, list(dict.fromkeys([*template, *profile.bundles])))
 
 
-def _drop(made: Plan, chosen: str | None, name: str) -> None:
+def _drop(made: RecoveryPlan, chosen: str | None, name: str) -> None:
     if name in shipped.NEEDS:
         raise HandrailError(f"{name} is part of DSH, which cannot start without it")
     count = len(made.steps)
@@ -214,10 +217,10 @@ def _drop(made: Plan, chosen: str | None, name: str) -> None:
             _list(made, profile, [bundle for bundle in profile.bundles if bundle != name])
         _set_aside(made, [row for row in _persons_rows(profile) if name == row.id or _is_from(row, name)])
     if len(made.steps) == count:
-        raise HandrailError(f"not-found: no profile in {made.home} has a bundle or an inserted row {name}")
+        raise NotFoundError(f"no profile in {made.home} has a bundle or an inserted row {name}")
 
 
-def _disable_all(made: Plan, chosen: str | None) -> None:
+def _disable_all(made: RecoveryPlan, chosen: str | None) -> None:
     for profile in _profiles(made, chosen):
         kept = [name for name in profile.bundles if name.startswith(shipped.SCOPE) or name == edits.OWN_BUNDLE]
         _list(made, profile, kept)
@@ -225,7 +228,7 @@ def _disable_all(made: Plan, chosen: str | None) -> None:
         _set_aside(made, [row for row in rows if not (row.module or "").startswith((shipped.SCOPE, "cordis:"))])
 
 
-def _profiles(made: Plan, chosen: str | None) -> Iterator[Profile]:
+def _profiles(made: RecoveryPlan, chosen: str | None) -> Iterator[Profile]:
     """Yield each profile as the steps so far have left it."""
     for name in chosen_profiles(made.home, chosen):
         with made.carried_out():
@@ -242,7 +245,7 @@ def _is_from(row: Row, package: str) -> bool:
     return split_specifier(module)[0] == package or f"/node_modules/{package}/" in module
 
 
-def _list(made: Plan, profile: Profile, bundles: list[str]) -> None:
+def _list(made: RecoveryPlan, profile: Profile, bundles: list[str]) -> None:
     if profile.manifest is not None and bundles != profile.bundles:
         dropped = [name for name in dict.fromkeys(profile.bundles) if name not in bundles]
         changes = [f"drop the bundle {name}" for name in dropped]
@@ -251,7 +254,7 @@ def _list(made: Plan, profile: Profile, bundles: list[str]) -> None:
         made.edit(profile.manifest_file, content, ", ".join(changes) or "put the bundles in order, each once")
 
 
-def _set_aside(made: Plan, rows: list[Row]) -> None:
+def _set_aside(made: RecoveryPlan, rows: list[Row]) -> None:
     for file in dict.fromkeys(row.place.file for row in rows):
         here = [row for row in rows if row.place.file == file]
         with made.carried_out():

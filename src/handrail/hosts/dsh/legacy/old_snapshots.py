@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from handrail.errors import HandrailError
+from handrail.errors import HandrailError, InvalidIdError
 from handrail.hosts.dsh.config import shipped
 from handrail.hosts.dsh.config.files import CREDENTIALS, MANIFEST, is_configuration
 from handrail.hosts.dsh.legacy import marks
@@ -87,7 +87,7 @@ def import_snapshot(store: Store, dsh_home: str, source: Source) -> list[str] | 
     if marks.count(store, *key):
         return None
     if not records.is_id(source.id):
-        raise HandrailError("invalid-id: the folder's name is not an id")
+        raise InvalidIdError("the folder's name is not an id")
     for name, (copy, _) in source.copies.items():
         if not is_configuration(name) and name not in CREDENTIALS:
             raise HandrailError(f"it names {name!r}, which is not one of DSH's configuration files")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from handrail.errors import HandrailError
+from handrail.errors import HandrailError, NotFoundError
 from handrail.hosts.dsh.legacy import logs as logs
 from handrail.hosts.dsh.legacy import marks
 from handrail.hosts.dsh.legacy.old_snapshots import BACKUPS, import_snapshot, read_backup, read_snapshot, stamped
@@ -48,7 +48,7 @@ def locate_state(path: str) -> str:
     for folder in (os.path.join(path, FOLDER), path):
         if _is_state(folder) or (os.path.basename(os.path.abspath(folder)) == FOLDER and os.path.isdir(folder)):
             return os.path.abspath(folder)
-    raise HandrailError(f"not-found: {path} is not a {FOLDER} folder, and holds none")
+    raise NotFoundError(f"{path} is not a {FOLDER} folder, and holds none")
 
 
 def import_state(store: Store, dsh_home: str, folder: str) -> Imported:
