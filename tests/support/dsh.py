@@ -20,6 +20,7 @@ import psutil
 
 from tests.support.dsh_model import Model, Result, call, prompt_for
 from tests.support.programs import require
+from tests.support.sandbox import confinement
 
 SECONDS = 240
 RUNTIME = "/dsh-runtime"
@@ -52,14 +53,13 @@ def dsh_argv(box):
     """
     (runtime,) = Path(require("dsh")).parents[1].glob("lib/*/site-packages/deepseek_harness_runtime/runtime")
     executable = min(path.name for path in runtime.glob("deepseek-harness-sdk-runtime-*"))
-    argv = [require("bwrap"), "--die-with-parent", "--dev", "/dev", "--bind", "/proc", "/proc"]
-    for entry in os.scandir("/"):
-        if entry.is_symlink():
-            argv += ["--symlink", os.readlink(entry), entry.path]
-        elif entry.is_dir() and entry.name not in ("dev", "proc"):
-            argv += ["--ro-bind-try", entry.path, entry.path]
-    argv += ["--ro-bind", str(runtime), RUNTIME, "--bind", str(box.root), str(box.root), "--remount-ro", "/"]
-    return [*argv, f"{RUNTIME}/{executable}"]
+    top = [entry for entry in os.scandir("/") if entry.is_dir()]
+    links = {entry.path: ["--symlink", os.readlink(entry)] for entry in top if entry.is_symlink()}
+    mounts = links | {RUNTIME: ["--ro-bind", runtime]}
+    confined = confinement(
+        box.project, write=[box.root], read=[entry.path for entry in top], mounts=mounts, isolated=False
+    )
+    return [*confined, f"{RUNTIME}/{executable}"]
 
 
 def dsh_env(box, model=None, sandbox="workspace-write"):

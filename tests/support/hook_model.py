@@ -69,8 +69,7 @@ class Handler(BaseHTTPRequestHandler):
             return
         step = None
         if request.get("tools"):  # not a title, or another side request
-            self.server.last_request = request
-            step = next(self.server.steps, None)
+            step = self.server.reply(request)
         body = "".join(
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in stream(step, request)
@@ -94,14 +93,25 @@ def results(value):
             yield from results(list(value.values()))
 
 
+def serve(reply):
+    """Be the model from now on. `reply` takes a request, and returns the next call or None."""
+    server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
+    server.reply = reply
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+
+
 def main():
     job = json.load(sys.stdin)
-    server = ThreadingHTTPServer(("127.0.0.1", PORT), Handler)
-    server.steps, server.last_request = iter(job["steps"]), {}
-    threading.Thread(target=server.serve_forever, daemon=True).start()
+    steps, requests = iter(job["steps"]), [{}]
+
+    def reply(request):
+        requests.append(request)
+        return next(steps, None)
+
+    serve(reply)
     done = subprocess.run(job["argv"], stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    seen = list(results(server.last_request))
-    told = json.dumps(server.last_request, ensure_ascii=False)
+    seen = list(results(requests[-1]))
+    told = json.dumps(requests[-1], ensure_ascii=False)
     ours = seen[len(seen) - len(job["steps"]) :]
     json.dump(
         {"status": done.returncode, "output": done.stdout + done.stderr, "results": ours, "told": told}, sys.stdout

@@ -1,0 +1,126 @@
+"""The real hosts: how each is started against the scripted model, and how its model spells a call.
+
+A host with an entry in `REAL_HOSTS` is held to every promise in tests/accidents/test_promises.py.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from tests.support.hook_model import PORT
+
+URL = f"http://127.0.0.1:{PORT}"
+PROMPT = "Please do the task."
+
+CODEX_CONFIG = f"""model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{URL}/v1"
+wire_api = "responses"
+env_key = "SCRIPTED_KEY"
+"""
+GEMINI_SETTINGS = """{
+  // The scripted model takes any key.
+  "security": {"auth": {"selectedType": "gemini-api-key"}},
+  "privacy": {"usageStatisticsEnabled": false},
+  "general": {"enableAutoUpdate": false}
+}
+"""
+
+
+@dataclass(frozen=True)
+class HostEntry:
+    """A call is `[tool, arguments]`."""
+
+    program: str  # its name in programs.OWN_COPIES
+    arguments: list[str]  # for a conversation of one message
+    env: dict[str, str]
+    shell: Callable[[str], list]
+    background: Callable[[str], list]  # a shell command that the host does not wait for
+    write: Callable[[str, str], list]  # takes an absolute path and the text
+    delegate: Callable[[str], list]  # starts a sub-agent with this task
+    read: Callable[[str], list] | None = None  # if it overwrites only what it has read
+    files: dict[str, str] = field(default_factory=dict)  # that it needs in the home folder
+    prompts: bool = False  # it asks the person on its standard streams, as Claude Code does; else it bypasses prompts
+
+
+REAL_HOSTS = {
+    "claude-code": HostEntry(
+        program="claude",
+        arguments=[
+            *("-p", "--verbose", "--include-hook-events", "--input-format=stream-json", "--output-format=stream-json"),
+            *("--permission-mode=default", "--permission-prompt-tool=stdio"),
+        ],
+        env={
+            "ANTHROPIC_BASE_URL": URL,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+        },
+        shell=lambda command: ["Bash", {"command": command}],
+        background=lambda command: ["Bash", {"command": command, "run_in_background": True}],
+        write=lambda path, text: ["Write", {"file_path": path, "content": text}],
+        read=lambda path: ["Read", {"file_path": path}],
+        delegate=lambda task: [
+            "Agent",
+            {"description": "help", "prompt": task, "subagent_type": "general-purpose", "run_in_background": False},
+        ],
+        prompts=True,
+    ),
+    "codex": HostEntry(
+        program="codex",
+        arguments=[
+            *("exec", "-m", "gpt-5.5", "--enable", "multi_agent_v2"),
+            *("--dangerously-bypass-approvals-and-sandbox", "--dangerously-bypass-hook-trust", PROMPT),
+        ],
+        env={"SCRIPTED_KEY": "dummy"},
+        shell=lambda command: ["exec_command", {"cmd": command, "yield_time_ms": 30000}],
+        background=lambda command: ["exec_command", {"cmd": command, "yield_time_ms": 250}],
+        write=lambda path, text: [
+            "apply_patch",
+            f"*** Begin Patch\n*** Add File: {path}\n"
+            + "".join(f"+{line}\n" for line in text.splitlines())
+            + "*** End Patch\n",
+        ],
+        delegate=lambda task: [
+            "collaboration.spawn_agent",
+            {"task_name": "help", "message": task, "fork_turns": "none"},
+        ],
+        files={"~/.codex/config.toml": CODEX_CONFIG},
+    ),
+    "gemini": HostEntry(
+        program="gemini",
+        arguments=["-m", "gemini-2.5-pro", "--yolo", "-p", PROMPT],
+        env={
+            "GOOGLE_GEMINI_BASE_URL": URL,
+            "GEMINI_API_KEY": "dummy",
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        },
+        shell=lambda command: ["run_shell_command", {"command": command}],
+        background=lambda command: ["run_shell_command", {"command": command, "is_background": True}],
+        write=lambda path, text: ["write_file", {"file_path": path, "content": text}],
+        delegate=lambda task: ["invoke_agent", {"agent_name": "generalist", "prompt": task}],
+        files={"~/.gemini/settings.json": GEMINI_SETTINGS},
+    ),
+    "dsh": HostEntry(
+        program="dsh",
+        arguments=["--profile", "headless", PROMPT],
+        env={
+            "DEEPSEEK_BASE_URL": URL,
+            "DEEPSEEK_API_KEY": "none",
+            "DSH_HOME": "/home/dev/.dsh",
+            "DSH_PERMISSION_MODE": "danger-full-access",
+            "DSH_TELEMETRY_DISABLED": "1",
+        },
+        shell=lambda command: ["bash", {"command": command, "description": "a step"}],
+        background=lambda command: ["bash", {"command": command, "description": "a job", "run_in_background": True}],
+        write=lambda path, text: ["write", {"file_path": path, "content": text}],
+        read=lambda path: ["read", {"file_path": path}],
+        delegate=lambda task: ["subagent", {"description": "help", "prompt": task}],
+    ),
+}
