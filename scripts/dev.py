@@ -1,7 +1,8 @@
 """Set up .venv in a clone, then run the demo, the tests or the benchmark in it.
 
 python3 scripts/dev.py demo
-python3 scripts/dev.py test [PYTEST ARGUMENTS]
+python3 scripts/dev.py test [PYTEST ARGUMENTS]     every test
+python3 scripts/dev.py quick [PYTEST ARGUMENTS]    those that are not slow
 python3 scripts/dev.py benchmark [--help]
 """
 
@@ -16,6 +17,7 @@ PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/pyt
 TASKS = {
     "demo": (".", ["handrail", "demo"]),
     "test": (".[test]", ["pytest", "--numprocesses", "auto"]),
+    "quick": (".[test]", ["pytest", "--numprocesses", "auto", "-m", "not slow"]),
     "benchmark": (".[test]", ["benchmarks"]),
 }
 

@@ -1,16 +1,24 @@
 import os
+from contextlib import suppress
 
 import pytest
 from hypothesis import settings
 
 from handrail.store.database import Store
 from tests.support.box import Box
+from tests.support.tiers import is_slow
 from tests.support.world import furnish
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 KEPT = ("CI", "PYTEST_", "HANDRAIL_TEST_")
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` chooses
+def pytest_collection_modifyitems(items):
+    for item in filter(is_slow, items):
+        item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -25,7 +33,9 @@ def box(tmp_path, monkeypatch):
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(box.project)
-    return box
+    yield box
+    with suppress(OSError):  # pytest keeps its folders, and this file is large
+        (box.state / "reserve").unlink()
 
 
 @pytest.fixture

@@ -48,6 +48,11 @@ class HostEntry:
     prompts: bool = False  # it asks the person on its standard streams, as Claude Code does; else it bypasses prompts
 
 
+def _patch(path, text):
+    added = "".join(f"+{line}\n" for line in text.splitlines())
+    return ["apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"]
+
+
 REAL_HOSTS = {
     "claude-code": HostEntry(
         program="claude",
@@ -80,12 +85,7 @@ REAL_HOSTS = {
         env={"SCRIPTED_KEY": "dummy"},
         shell=lambda command: ["exec_command", {"cmd": command, "yield_time_ms": 30000}],
         background=lambda command: ["exec_command", {"cmd": command, "yield_time_ms": 250}],
-        write=lambda path, text: [
-            "apply_patch",
-            f"*** Begin Patch\n*** Add File: {path}\n"
-            + "".join(f"+{line}\n" for line in text.splitlines())
-            + "*** End Patch\n",
-        ],
+        write=_patch,
         delegate=lambda task: [
             "collaboration.spawn_agent",
             {"task_name": "help", "message": task, "fork_turns": "none"},
