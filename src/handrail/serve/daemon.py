@@ -230,6 +230,6 @@ def _let_go_of_the_client(stderr: Path) -> None:
 def _last_words(state: str) -> str:
     """Return what the daemon printed: where it was, if it got stuck or crashed."""
     try:
-        return Path(state, FOLDER, "stderr").read_text(errors="replace")[-8000:]
+        return Path(state, FOLDER, "stderr").read_text(errors="replace")[:8000]
     except OSError:
         return ""
