@@ -5,9 +5,11 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from handrail.git import process, repository
+from handrail.git.content import MAX_COUNTED_BYTES, blob_ids
 from handrail.system import files
 
 MAX_COMPARED = 200  # commits that would be lost
@@ -58,6 +60,21 @@ def are_applied(top: str, git_dir: str, commits: Sequence[Commit], others: Itera
     # A merge shows only what was changed by hand in it, which is then nowhere else.
     each = _changes(ask("log", "--no-walk", "--format=", "--cc", *_PATCH, *ids, "--"))
     return bool(each) and each <= elsewhere
+
+
+def is_stash_applied(top: str, git_dir: str, commit: str) -> bool:
+    """Tell whether a work tree seems to have a stash's changes: none of its files is still as it was before them."""
+    rows = process.ask(git_dir, "diff-tree", "-r", "-z", f"{commit}^", commit, git_dir=git_dir) or ""
+    untracked = process.ask(git_dir, "ls-tree", "-r", "-z", "--name-only", f"{commit}^3", git_dir=git_dir) or ""
+    fields = rows.split("\0")
+    before = {name: facts.split()[2] for facts, name in zip(fields[::2], fields[1::2], strict=False)}
+    for name, id in (dict.fromkeys(untracked.split("\0")[:-1], "0") | before).items():
+        path = Path(top, name)
+        if not os.path.lexists(path) and not id.strip("0"):
+            return False
+        if path.is_file() and path.stat().st_size <= MAX_COUNTED_BYTES and id in blob_ids(path.read_bytes(), len(id)):
+            return False
+    return True
 
 
 def made_at(git_dir: str, commit: Commit) -> float:

@@ -197,7 +197,7 @@ def _copy(source: str, destination: str, writer: Writer | None = None) -> None:
             if writer and writer.out_of_time:
                 break
         copy.flush()
-        os.fsync(copy.fileno())
+        files.sync(copy.fileno())
         if original.read(1):
             raise UnsavableError(blobs.OUT_OF_TIME)
     os.replace(draft, destination)

@@ -10,8 +10,9 @@ import shutil
 import pytest
 
 from handrail.effects.foresee import foresee
+from handrail.git.generated import NAMES
 from handrail.model import Op, Run
-from handrail.paths import GENERATED, within
+from handrail.paths import within
 from handrail.settings import locate
 from tests.support.programs import require
 from tests.support.world import World, marker
@@ -115,7 +116,7 @@ def test_all_that_is_lost_was_foreseen_and_nothing_else_is_called_lost(box, furn
     after = contents(home)
     lost = {name for name in (*FILES, *COMMITS) if marker(name).strip() not in held}
 
-    discarded = {one.path for one in effects.items if one.op is Op.DISCARD and not GENERATED & set(one.path.split("/"))}
+    discarded = {one.path for one in effects.items if one.op is Op.DISCARD and not NAMES & set(one.path.split("/"))}
     dropped = {ref.commit for ref in effects.dropped if ref.lost}
     # Staging a newer version over an older one, or unstaging it, is not taken for a loss.
     at_least, at_most = (

@@ -19,7 +19,8 @@ from handrail.effects.git.untracked import Ignoring, Untracked
 from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.globs import walk
 from handrail.effects.options import Options, parse
-from handrail.paths import GENERATED, within
+from handrail.git import generated
+from handrail.paths import within
 
 
 def clean(call: Invocation) -> Outcome:
@@ -98,7 +99,7 @@ def _is_bulk(entry: Untracked, ignoring: Ignoring) -> bool:
     """Tell whether a folder is better named than listed: it is generated, or very large."""
     if not entry.is_folder:
         return False
-    if entry.node.name in GENERATED and ignoring.ignores(entry.name + "/"):
+    if entry.node.name in generated.NAMES and ignoring.ignores(entry.name + "/"):
         return True
     return any(islice(walk(entry.node), MAX_LISTED, None))
 
