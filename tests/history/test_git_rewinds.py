@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import random
 import shlex
 import shutil
 import subprocess
@@ -26,6 +27,12 @@ STASHES = "write README.md a; stash push -qm a README.md; write README.md b; sta
 LIB = "init -q lib; write lib/a.py a; -C lib add .; -C lib commit -qm unpushed"
 SUBMODULE = f"{LIB}; -c protocol.file.allow=always submodule -q add ./lib sub; -C sub branch own; remove lib"
 CONFLICT = "switch -qc side; write README.md one; commit -qm one README.md; switch -q main; " + SECOND
+RANDOM_STEPS = (
+    "branch -D side; branch -M side; branch -f side HEAD~1; switch -f side; switch -d HEAD~1; switch -C main side"
+    "; reset --hard HEAD~1; reset --soft HEAD~1; reset; commit -am x; commit --amend -m y; rebase --autostash side"
+    "; merge side; stash; stash pop; stash drop 1; stash clear; tag -d v1; tag -f v1 side; add -A; gc --prune=now"
+    "; rm -rf --cached src; config a.b c; pack-refs --all"
+)
 QUESTIONS = (
     "for-each-ref; stash list -p; symbolic-ref HEAD; log --all -p; ls-files -s; config --local -l; worktree list"
 )
@@ -364,3 +371,34 @@ def test_a_rewind_that_is_killed_again_and_again_is_finished_in_the_end(world, m
         assert codes[-1] in (0, 9)
     assert len(codes) > 2
     assert (recorded(world), list(world.project.glob(".handrail*"))) == (first, [])
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable"])
+@pytest.mark.parametrize("steps", [f"branch -qD side; reset -q --hard HEAD~1; {GC}", "remove .git"])
+def test_other_formats_of_repository_come_back_too(world, turn, option, steps):
+    run(world, f"remove .git; ! init -q {option}")
+    if not world.path(".git").exists():
+        pytest.skip(f"this git has no {option}")
+    run(world, f"add .; commit -qm one; {SIDE}; {SECOND}; {STASHES}; add .")
+    first = recorded(world)
+    turn.call(steps)
+    assert turn.rewind().returning == {str(world.project)}
+    assert recorded(world) == first
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(*map(int, os.environ.get("HANDRAIL_TEST_GIT_SEEDS", "0:8").split(":"))))
+def test_whatever_a_turn_does_every_commit_is_held_again_and_redo_is_exact(world, turn, seed):
+    def commits():
+        return {*world.git("rev-list", "--all").split(), *world.git("stash", "list", "--format=%H").split()}
+
+    run(world, f"{SIDE}; {SECOND}; {STASHES}; tag v1; add notes.txt")
+    first, chance = commits(), random.Random(seed)
+    for step in chance.choices(RANDOM_STEPS.split("; "), k=5):
+        turn.call(f"! {step}")
+    last = recorded(world)
+    plan = turn.rewind()
+    assert (first - commits(), plan.left) == (set(), [])
+    world.git("fsck", "--no-dangling")
+    turn.carry_out(git_plans.redo(turn.store, plan.steps))
+    assert recorded(world) == last

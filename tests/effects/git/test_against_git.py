@@ -116,7 +116,9 @@ def test_all_that_is_lost_was_foreseen_and_nothing_else_is_called_lost(box, furn
     after = contents(home)
     lost = {name for name in (*FILES, *COMMITS) if marker(name).strip() not in held}
 
-    discarded = {one.path for one in effects.items if one.op is Op.DISCARD and not NAMES.keys() & set(one.path.split("/"))}
+    discarded = {
+        one.path for one in effects.items if one.op is Op.DISCARD and set(NAMES).isdisjoint(one.path.split("/"))
+    }
     dropped = {ref.commit for ref in effects.dropped if ref.lost}
     # Staging a newer version over an older one, or unstaging it, is not taken for a loss.
     at_least, at_most = (
