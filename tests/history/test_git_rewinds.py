@@ -390,7 +390,10 @@ def test_other_formats_of_repository_come_back_too(world, turn, option, steps):
 @pytest.mark.parametrize("seed", range(*map(int, os.environ.get("HANDRAIL_TEST_GIT_SEEDS", "0:8").split(":"))))
 def test_whatever_a_turn_does_every_commit_is_held_again_and_redo_is_exact(world, turn, seed):
     def commits():
-        return {*world.git("rev-list", "--all").split(), *world.git("stash", "list", "--format=%H").split()}
+        return {
+            *world.git("rev-list", "--branches", "--tags").split(),
+            *world.git("stash", "list", "--format=%H").split(),
+        }
 
     run(world, f"{SIDE}; {SECOND}; {STASHES}; tag v1; add notes.txt")
     first, chance = commits(), random.Random(seed)

@@ -156,7 +156,7 @@ def _replace_repository(store: Store, folder: str, wanted: View | None) -> None:
     files.remove_tree(draft)
     try:
         if wanted:
-            for name in ("objects/info", "objects/pack", "refs/heads", "refs/tags"):
+            for name in ("objects/info", "objects/pack", "refs"):
                 files.make_folders(git_folder.path_in(draft, name))
             state = wanted.state.id
             if not_kept := git_objects.put_back(store, state, sorted(git_objects.names(store, state)), draft):
