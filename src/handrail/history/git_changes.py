@@ -11,7 +11,7 @@ from handrail.git import commits, content, records
 from handrail.git.repository import without_userinfo
 from handrail.history import git_data, git_objects, git_views
 from handrail.history.git_data import GitSpan
-from handrail.history.git_views import Item, Part, View, Views
+from handrail.history.git_views import GitItem, Part, View, Views
 from handrail.store.database import Store
 from handrail.system.identity import is_sure
 from handrail.wording import counted
@@ -45,9 +45,9 @@ class RepositoryChange:
     def last(self, views: Views) -> View | None:
         return views.of(state, self.folder) if (state := self.stretches[-1][1]) else None
 
-    def items(self, views: Views, parts: Iterable[Part] = Part) -> dict[Item, ItemChange]:
+    def items(self, views: Views, parts: Iterable[Part] = Part) -> dict[GitItem, ItemChange]:
         """Return each item's net change, back as far as someone else's change to it. A round trip is one too."""
-        found: dict[Item, ItemChange] = {}
+        found: dict[GitItem, ItemChange] = {}
         known = None
         for before, after, certain in self.stretches:
             if (known := before or known) and after:
@@ -106,7 +106,7 @@ def losses(store: Store, spans: Sequence[GitSpan]) -> list[str]:
         return [name for change in changes for name in _lost(views, change)]
 
 
-def label(item: Item, change: ItemChange) -> str:
+def label(item: GitItem, change: ItemChange) -> str:
     """Name an item. A setting's value is never shown, since it may be a secret."""
     match item.part:
         case Part.REF:
@@ -136,7 +136,7 @@ def head_label(value: str) -> str:
     return value.removeprefix(records.SYMBOLIC).removeprefix("refs/heads/") if is_symbolic else value[:10]
 
 
-def dropped_refs(changed: dict[Item, ItemChange], now: View) -> list[Item]:
+def dropped_refs(changed: dict[GitItem, ItemChange], now: View) -> list[GitItem]:
     """Return the refs that were deleted or rewritten, and those that came into being by that."""
     refs = {item: one for item, one in changed.items() if item.part is Part.REF}
     keys = [one.old[0] for item, one in changed.items() if item.part is Part.SETTING and one.new is None]
@@ -175,7 +175,7 @@ def is_commit(value: str) -> bool:
     return not value.startswith(records.SYMBOLIC)
 
 
-def _is_branch(item: Item) -> bool:
+def _is_branch(item: GitItem) -> bool:
     return item.name.startswith("refs/heads/")
 
 

@@ -38,7 +38,7 @@ class GitSpan(NamedTuple):
     certain: bool = True  # that the agent made it
 
 
-class Place(NamedTuple):
+class SavedRepository(NamedTuple):
     """One repository at one point."""
 
     state: int
@@ -51,7 +51,7 @@ class HeadMove(NamedTuple):
     new: str
 
 
-class Difference(Protocol):
+class FileChange(Protocol):
     @property
     def old(self) -> Version | None: ...
 
@@ -69,7 +69,7 @@ def save(writer: Writer, root: str, tops: Iterable[str], earlier: int | None) ->
             now[folder] = before[folder]  # if it cannot be saved, it must not seem to be gone
         try:
             id, state = git_states.save(store, folder)
-            now[folder] = Place(state, used)
+            now[folder] = SavedRepository(state, used)
             if git_objects.is_pending(store, id):
                 with lock(store.root, "git"):
                     git_objects.keep(writer, id, folder)
@@ -80,12 +80,12 @@ def save(writer: Writer, root: str, tops: Iterable[str], earlier: int | None) ->
     return Kept(earlier if now == before else _add_point(store, root, now), unsaved, pending)
 
 
-def places(store: Store, root: str, point: int | None) -> dict[str, Place]:
+def places(store: Store, root: str, point: int | None) -> dict[str, SavedRepository]:
     """Return the repositories of a point by their git folders, with the root where it is now."""
     found = {}
     for folder, state, tops in store.rows("SELECT folder, state, tops FROM git_places WHERE point = ?", point):
         used = {own: _absolute(root, top) for own, top in from_json(tops, dict[str, str]).items()}
-        found[_absolute(root, folder)] = Place(state, used)
+        found[_absolute(root, folder)] = SavedRepository(state, used)
     return found
 
 
@@ -101,7 +101,7 @@ def head_moves(store: Store, root: str, before: int | None, after: int | None) -
     return moves
 
 
-def explained(store: Store, move: HeadMove, found: Mapping[str, Difference]) -> set[str]:
+def explained(store: Store, move: HeadMove, found: Mapping[str, FileChange]) -> set[str]:
     """Return the paths that went from what the old commit holds to what the new one does, and their folders."""
     if not (found and move.old and move.new):
         return set()
@@ -116,7 +116,7 @@ def explained(store: Store, move: HeadMove, found: Mapping[str, Difference]) -> 
     return paths
 
 
-def _repositories(root: str, tops: Iterable[str], before: Mapping[str, Place]) -> dict[str, dict[str, str]]:
+def _repositories(root: str, tops: Iterable[str], before: Mapping[str, SavedRepository]) -> dict[str, dict[str, str]]:
     """Return each git folder with its work trees. One that was seen before counts for as long as it is there."""
     found: dict[str, dict[str, str]] = {}
     earlier = (top for place in before.values() for top in place.tops.values())
@@ -131,7 +131,7 @@ def _repositories(root: str, tops: Iterable[str], before: Mapping[str, Place]) -
     return {below: {} for folder in found for below in git_folder.submodules(folder)} | found
 
 
-def _add_point(store: Store, root: str, now: Mapping[str, Place]) -> int | None:
+def _add_point(store: Store, root: str, now: Mapping[str, SavedRepository]) -> int | None:
     if not now:
         return None
     with store.transaction(durable=False):

@@ -17,7 +17,7 @@ from handrail.history import git_changes, git_data, git_objects, git_rewinds, gi
 from handrail.history.git_changes import ItemChange, RepositoryChange, head_label
 from handrail.history.git_data import GitSpan
 from handrail.history.git_rewinds import CHANGED, GitStep
-from handrail.history.git_views import Item, Part, View, Views, is_operation
+from handrail.history.git_views import GitItem, Part, View, Views, is_operation
 from handrail.log import log
 from handrail.model import DroppedRef
 from handrail.paths import within
@@ -136,8 +136,8 @@ class _Planner:
         self.views, self.plan, self.change, self.force, self.created = views, plan, change, force, created
         self.is_named = any(within(change.folder, path) for path in paths)
         self.paths = () if self.is_named else paths
-        self.items: dict[Item, ItemChange] = {}
-        self.chosen: dict[Item, ItemChange] = {}
+        self.items: dict[GitItem, ItemChange] = {}
+        self.chosen: dict[GitItem, ItemChange] = {}
 
     def run(self, spans: Sequence[GitSpan]) -> None:
         change, views = self.change, self.views
@@ -204,13 +204,13 @@ class _Planner:
             self._choose_passing_stashes(now)
             self._tell_of_new(changed, now)
 
-    def _is_wanted(self, item: Item, one: ItemChange, now: View) -> bool:
+    def _is_wanted(self, item: GitItem, one: ItemChange, now: View) -> bool:
         match item.part:
             case Part.STASH:
                 return one.new is None
             case Part.SETTING:  # a new branch stays, and so does its upstream
                 section, _, rest = (one.old or one.new)[0].partition(".")
-                branch = Item(Part.REF, "refs/heads/" + rest.rpartition(".")[0])
+                branch = GitItem(Part.REF, "refs/heads/" + rest.rpartition(".")[0])
                 is_new = branch in self.items and self.items[branch].old is None and self.items[branch].new
                 return not (section == "branch" and is_new and branch not in self.chosen)
             case Part.WORK_TREE:
@@ -222,7 +222,7 @@ class _Planner:
                 return rebases or leaves_work or _ref_of(one.new) in self.chosen
         return item.part is Part.FILE and not is_operation(item)
 
-    def _offer(self, item: Item, now: View) -> None:
+    def _offer(self, item: GitItem, now: View) -> None:
         """Choose an item, if it is still as the turn left it."""
         one, value = self.items[item], now.value(item)
         if value == one.old:
@@ -249,7 +249,7 @@ class _Planner:
                     self.chosen[item] = one._replace(old=source.value(item), source=source)
 
     def _add_steps(self, first: View, now: View) -> None:
-        groups: dict[tuple[Part, str, str, int], list[Item]] = defaultdict(list)
+        groups: dict[tuple[Part, str, str, int], list[GitItem]] = defaultdict(list)
         for item, one in self.chosen.items():
             name = "" if item.part is Part.INDEX else git_changes.label(item, one)
             groups[item.part, item.own, name or item.own, one.source.state.id].append(item)
@@ -265,7 +265,7 @@ class _Planner:
 
     def _tell_of_head(self, own: str, first: View, now: View) -> None:
         where = self.change.tops.get(own)
-        before, after = first.head(own), self._afterwards(Item(Part.HEAD, own=own), now)
+        before, after = first.head(own), self._afterwards(GitItem(Part.HEAD, own=own), now)
         old, new = first.state.heads[own], self._commit_afterwards(own, now)
         if not (where and before and after):
             return
@@ -275,7 +275,7 @@ class _Planner:
             back = f" It was at {old[:10]} before the turn." if old else ""
             self.plan.stays.append(f"The commits on {head_label(after)} in {where} stay.{back}")
 
-    def _tell_of_new(self, changed: dict[Item, ItemChange], now: View) -> None:
+    def _tell_of_new(self, changed: dict[GitItem, ItemChange], now: View) -> None:
         checked_out = {_ref_of(now.head(own)) for own in self.change.tops}
         for item, one in changed.items():
             is_shown = item.part is Part.STASH or (item.part is Part.REF and not item.name.startswith("refs/remotes/"))
@@ -283,20 +283,20 @@ class _Planner:
             if is_new and item not in self.chosen and item not in checked_out:
                 self.plan.stays.append(f"The new {git_changes.label(item, one).removeprefix('the ')} stays.")
 
-    def _afterwards(self, item: Item, now: View) -> str | None:
+    def _afterwards(self, item: GitItem, now: View) -> str | None:
         value: str | None = self.chosen[item].old if item in self.chosen else now.value(item)
         return value
 
     def _commit_afterwards(self, own: str, now: View) -> str:
-        head = self._afterwards(Item(Part.HEAD, own=own), now)
+        head = self._afterwards(GitItem(Part.HEAD, own=own), now)
         return (self._afterwards(ref, now) if (ref := _ref_of(head)) else head) or ""
 
-    def _is_checked_out_since(self, ref: Item, now: View) -> bool:
+    def _is_checked_out_since(self, ref: GitItem, now: View) -> bool:
         last = self.change.last(self.views)
         here = (own for own in now.state.heads if _ref_of(now.head(own)) == ref)
         return any(not last or last.head(own) != now.head(own) for own in here)
 
-    def _is_selected(self, item: Item) -> bool:
+    def _is_selected(self, item: GitItem) -> bool:
         if not self.paths:
             return True
         top = self.change.tops.get(item.own) if item.part is Part.INDEX else None
@@ -315,5 +315,5 @@ class _Planner:
             self.plan.left.append(Left(name, why))
 
 
-def _ref_of(head: str | None) -> Item | None:
-    return Item(Part.REF, head.removeprefix(SYMBOLIC)) if head and head.startswith(SYMBOLIC) else None
+def _ref_of(head: str | None) -> GitItem | None:
+    return GitItem(Part.REF, head.removeprefix(SYMBOLIC)) if head and head.startswith(SYMBOLIC) else None

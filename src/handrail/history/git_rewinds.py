@@ -14,7 +14,7 @@ from handrail.errors import HandrailError
 from handrail.git import folder as git_folder
 from handrail.git import records
 from handrail.history import git_objects, git_states, git_views
-from handrail.history.git_views import Item, Part, View, Views
+from handrail.history.git_views import GitItem, Part, View, Views
 from handrail.log import log
 from handrail.paths import lineage
 from handrail.store import trash
@@ -78,7 +78,7 @@ def progress(views: Views, step: GitStep, now: View | None) -> tuple[list[str], 
     changed: list[str] = []
     for name in step.names:
         expected, wanted = _values(views, step, name)
-        found = _value(now, Item(step.part, name, step.own))
+        found = _value(now, GitItem(step.part, name, step.own))
         if found != wanted:
             # Where no repository is, none can be lost: an earlier try may have got as far as the trash.
             (to_do if found == expected or now is None else changed).append(name)
@@ -141,7 +141,7 @@ def _change_setting(views: Views, key: str, values: list[str], wanted: View, now
 
 def _change_index(own: str, names: list[str], wanted: View, now: View) -> None:
     git_dir = git_folder.path_in(now.folder, own)
-    entries = {name: wanted.value(Item(Part.INDEX, name, own)) or () for name in names}
+    entries = {name: wanted.value(GitItem(Part.INDEX, name, own)) or () for name in names}
     result = {name: versions for name, versions in ((now.index(own) or {}) | entries).items() if versions}
     # The old file also knows what was only intended to be added, or left out of a sparse checkout.
     if result == wanted.index(own) and result and not os.path.exists(os.path.join(git_dir, "index.lock")):
@@ -198,12 +198,12 @@ def _values(views: Views, step: GitStep, name: str) -> tuple[Any, Any]:
     """Return the value that a step expects, and the one that it wants."""
     if step.value is not None:
         return (step.value, None) if step.removes else (None, step.value)
-    item = Item(step.part, name, step.own)
+    item = GitItem(step.part, name, step.own)
     expected, wanted = (views.of(state, step.repository) if state else None for state in (step.expected, step.wanted))
     return _value(expected, item), _value(wanted, item)
 
 
-def _value(view: View | None, item: Item) -> Any:
+def _value(view: View | None, item: GitItem) -> Any:
     if view and item.part is Part.REPOSITORY:
         return view.refs, view.stashes, view.head(""), view.files.get("config"), view.index("")
     return view.value(item) if view else None

@@ -47,7 +47,7 @@ class Part(StrEnum):
     INDEX = "index"
 
 
-class Item(NamedTuple):
+class GitItem(NamedTuple):
     part: Part
     name: str = ""  # of a ref or a file; a stash's commit; a setting's key, hashed, since it may hold a token
     own: str = ""  # the work tree, as in `git.folder`
@@ -60,7 +60,7 @@ class View:
         self.files = git_states.files_of(store, self.state)
         self._indexes: dict[str, dict[str, tuple[str, ...]] | None] = {}
 
-    def value(self, item: Item) -> Any:
+    def value(self, item: GitItem) -> Any:
         """Return something that is equal in two states if the item is the same in both; None if it is absent."""
         match item.part:
             case Part.REF:
@@ -179,33 +179,35 @@ def viewing(store: Store) -> Iterator[Views]:
         yield Views(store, scratch)
 
 
-def differing(old: View, new: View, parts: Iterable[Part] = Part) -> Iterator[Item]:
+def differing(old: View, new: View, parts: Iterable[Part] = Part) -> Iterator[GitItem]:
     """Yield the items that differ. What git cannot read in either state is a plain file."""
     changed = set(_differing(old.files, new.files))
     shared = [own for own in old.state.heads if own in new.state.heads]
     for part in parts:
         if part is Part.WORK_TREE:
-            yield from (Item(part, own=own) for own in sorted(old.state.heads.keys() ^ new.state.heads.keys()))
+            yield from (GitItem(part, own=own) for own in sorted(old.state.heads.keys() ^ new.state.heads.keys()))
         elif part is Part.FILE:
             plain = (name for name in sorted(changed) if _PLAIN_FILE.fullmatch(name))
-            yield from (Item(part, name, own) for name in plain if (own := _work_tree_of(name)) in shared)
+            yield from (GitItem(part, name, own) for name in plain if (own := _work_tree_of(name)) in shared)
         elif part is Part.SETTING and "config" in changed:
             yield from _items(part, "", "config", old.settings, new.settings)
         elif part is Part.REF and old.ref_files != new.ref_files:
-            yield from (Item(part, name) for name in _differing(old.refs or {}, new.refs or {}))
+            yield from (GitItem(part, name) for name in _differing(old.refs or {}, new.refs or {}))
         elif part is Part.STASH and old.ref_files != new.ref_files:
             before, after = ([entry.commit for entry in view.stashes] for view in (old, new))
             commits = dict.fromkeys(reversed([*before, *after]))
-            yield from (Item(part, commit) for commit in commits if (commit in before) != (commit in after))
+            yield from (GitItem(part, commit) for commit in commits if (commit in before) != (commit in after))
         elif part is Part.HEAD:
             for own in (own for own in shared if old.head(own) != new.head(own)):
-                yield Item(part, own=own) if old.head(own) and new.head(own) else Item(Part.FILE, own + "HEAD", own)
+                yield (
+                    GitItem(part, own=own) if old.head(own) and new.head(own) else GitItem(Part.FILE, own + "HEAD", own)
+                )
         elif part is Part.INDEX:
             for own in (own for own in shared if own + "index" in changed):
                 yield from _items(part, own, own + "index", old.index(own), new.index(own))
 
 
-def is_operation(item: Item) -> bool:
+def is_operation(item: GitItem) -> bool:
     """Tell whether an item is a file that a stopped merge or rebase keeps."""
     return item.part is Part.FILE and item.name.removeprefix(item.own).partition("/")[0] in git_folder.OPERATION
 
@@ -214,10 +216,12 @@ def hashed(key: str) -> str:
     return hashlib.sha256(os.fsencode(key)).hexdigest()[:16]
 
 
-def _items(part: Part, own: str, file: str, old: Mapping[str, Any] | None, new: Mapping[str, Any] | None) -> list[Item]:
+def _items(
+    part: Part, own: str, file: str, old: Mapping[str, Any] | None, new: Mapping[str, Any] | None
+) -> list[GitItem]:
     if old is None or new is None:
-        return [Item(Part.FILE, file, own)]
-    return [Item(part, name, own) for name in _differing(old, new)]
+        return [GitItem(Part.FILE, file, own)]
+    return [GitItem(part, name, own) for name in _differing(old, new)]
 
 
 def _differing(old: Mapping[str, object], new: Mapping[str, object]) -> list[str]:

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import NamedTuple
 
-from handrail.git import process
+from handrail.git import process, repository
 from handrail.git.content import blob_id
 from handrail.model import DroppedRef
 
@@ -74,7 +74,7 @@ class Baseline:
 
     @cached_property
     def tip(self) -> str | None:
-        return self.objects(["HEAD"])[0]
+        return repository.head_of(self.git_dir) if self.top else None
 
     @cached_property
     def branch(self) -> str | None:

@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git.baseline import SUBMODULE, Content, Tree, same
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
 from handrail.effects.git.losses import release, rewrite
 from handrail.effects.git.pathspecs import Pathspecs
 from handrail.effects.git.untracked import Ignoring
@@ -17,7 +17,7 @@ from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.options import Options, parse
 
 
-def reset(call: Invocation) -> Outcome:
+def reset(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
     if not options.has("--hard", "--merge", "--keep"):
         return _reset_index(call, options)
@@ -46,7 +46,7 @@ def reset(call: Invocation) -> Outcome:
     return call.unforeseen() if tree.history.stale else DONE
 
 
-def restore(call: Invocation) -> Outcome:
+def restore(call: GitRun) -> Outcome:
     options = parse(call.args, "-s --source --pathspec-from-file")
     paths = [*options.operands, *call.listed(options)]
     if not (paths or options.has("-p", "--patch")):
@@ -59,7 +59,7 @@ def restore(call: Invocation) -> Outcome:
     return _restore_paths(call, options, paths, source, staged=staged, overlay=options.has("--overlay"))
 
 
-def checkout(call: Invocation) -> Outcome:
+def checkout(call: GitRun) -> Outcome:
     options = parse(call.args, "-b -B --orphan --pathspec-from-file")
     operands, split = [*options.operands], options.dashes
     if options.has("-b", "-B", "--orphan", "-d", "--detach") or not (operands or call.listed(options)):
@@ -74,7 +74,7 @@ def checkout(call: Invocation) -> Outcome:
     return _switch(call, options, source, options.value("-b", "-B", "--orphan"), resets=options.has("-B"))
 
 
-def switch(call: Invocation) -> Outcome:
+def switch(call: GitRun) -> Outcome:
     options = parse(call.args, "-c -C --create --force-create --orphan")
     new = options.value("-c", "-C", "--create", "--force-create", "--orphan")
     if new is None and not options.operands:
@@ -84,7 +84,7 @@ def switch(call: Invocation) -> Outcome:
     return _switch(call, options, next(iter(options.operands), None), new, resets=options.has("-C", "--force-create"))
 
 
-def read_tree(call: Invocation) -> Outcome:
+def read_tree(call: GitRun) -> Outcome:
     options = parse(call.args, "--prefix --index-output")
     if options.has("-n", "--dry-run", "--index-output") or "GIT_INDEX_FILE" in call.command.env:
         return EITHER
@@ -101,7 +101,7 @@ def read_tree(call: Invocation) -> Outcome:
     return DONE
 
 
-def checkout_index(call: Invocation) -> Outcome:
+def checkout_index(call: GitRun) -> Outcome:
     options = parse(call.args, "--prefix --stage")
     paths = [*options.operands, *(call.read("-").replace("\0", "\n").splitlines() if options.has("--stdin") else ())]
     if options.has("--prefix", "--temp") or not options.has("-f", "--force"):
@@ -111,7 +111,7 @@ def checkout_index(call: Invocation) -> Outcome:
     return _restore_paths(call, options, paths or ["."], None, staged=False, overlay=True)
 
 
-def sequence(call: Invocation) -> Outcome:
+def sequence(call: GitRun) -> Outcome:
     """merge, rebase, cherry-pick, revert, am and pull refuse to lose work, except when told to give up."""
     options = parse(call.args, "-m -F -s -X -x --message --file --strategy --strategy-option --onto --exec")
     name = call.command.argv[0]
@@ -139,25 +139,25 @@ def sequence(call: Invocation) -> Outcome:
     return call.unforeseen()
 
 
-def force(call: Invocation, wanted: Tree) -> None:
+def force(call: GitRun, wanted: Tree) -> None:
     """Make the index and the files match a tree, whatever they hold."""
     _replace(call, {name: wanted.get(name) for name in sorted(call.tree.index.keys() | wanted.keys())})
 
 
-def submodules(call: Invocation, paths: Sequence[str] = ()) -> list[str]:
+def submodules(call: GitRun, paths: Sequence[str] = ()) -> list[str]:
     """Return the folders of the submodules that are checked out."""
     names = (name for name, content in call.tree.index.items() if content.mode == SUBMODULE)
     folders = map(call.path, call.pathspecs(paths, everywhere=True).select(names))
     return [folder for folder in folders if call.sim.disk.find(folder, ".git")]
 
 
-def _reset_submodules(call: Invocation, options: Options) -> None:
+def _reset_submodules(call: GitRun, options: Options) -> None:
     if options.has("--recurse-submodules") or call.setting("submodule.recurse") == "true":
         for folder in submodules(call):
             reset(call.inside(folder, "reset", "--hard", "--recurse-submodules"))
 
 
-def _replace(call: Invocation, wanted: dict[str, Content | None]) -> None:
+def _replace(call: GitRun, wanted: dict[str, Content | None]) -> None:
     tree = call.tree
     wanted = {name: content for name, content in wanted.items() if name not in tree.baseline.sparse}
     unstaged = [(name, tree.index[name]) for name in wanted if name in tree.index]
@@ -166,7 +166,7 @@ def _replace(call: Invocation, wanted: dict[str, Content | None]) -> None:
     rewrite(call, wanted, unstaged)
 
 
-def _reset_merge(call: Invocation, wanted: Tree) -> bool:
+def _reset_merge(call: GitRun, wanted: Tree) -> bool:
     """Throw away what is staged or in conflict, and keep changes that are only in the files."""
     tree = call.tree
     names = differing(tree.index, wanted)
@@ -176,7 +176,7 @@ def _reset_merge(call: Invocation, wanted: Tree) -> bool:
     return True
 
 
-def _carry_over(call: Invocation, wanted: Tree) -> bool:
+def _carry_over(call: GitRun, wanted: Tree) -> bool:
     """Move to another tree and keep local changes, or refuse."""
     tree = call.tree
     names = [name for name in differing(tree.head, wanted) if not same(tree.index.get(name), wanted.get(name))]
@@ -188,7 +188,7 @@ def _carry_over(call: Invocation, wanted: Tree) -> bool:
     return True
 
 
-def _any_in_the_way(call: Invocation, names: list[str]) -> bool:
+def _any_in_the_way(call: GitRun, names: list[str]) -> bool:
     """git protects changed and untracked files, but not ignored ones."""
     if not (dirty := [name for name in names if call.tree.is_dirty(call.files, name)]):
         return False
@@ -196,7 +196,7 @@ def _any_in_the_way(call: Invocation, names: list[str]) -> bool:
     return any(name in call.tree.index or not ignoring.ignores(name) for name in dirty)
 
 
-def _reset_index(call: Invocation, options: Options) -> Outcome:
+def _reset_index(call: GitRun, options: Options) -> Outcome:
     operands = [*options.operands, *call.listed(options)]
     specs = [call.pathspecs(operands[skipped:], everywhere=True) for skipped in (0, 1)]
 
@@ -217,7 +217,7 @@ def _unstage(tree: WorkTree, specs: Pathspecs, commit: str | None) -> None:
 
 
 def _restore_paths(
-    call: Invocation, options: Options, paths: Sequence[str], source: str | None, *, staged: bool, overlay: bool
+    call: GitRun, options: Options, paths: Sequence[str], source: str | None, *, staged: bool, overlay: bool
 ) -> Outcome:
     """Copy from a commit, or from the index. Without `overlay`, tracked files that the source lacks are removed."""
     if options.has("-p", "--patch") and call.command.stdin is None:
@@ -241,7 +241,7 @@ def _restore_paths(
     return DONE
 
 
-def _is_revision(call: Invocation, operand: str, *, alone: bool) -> bool:
+def _is_revision(call: GitRun, operand: str, *, alone: bool) -> bool:
     """Tell whether checkout takes its first operand for a revision, where no `--` says so."""
     if not known(operand):
         return alone and not call.sim.disk.find(call.cwd, operand.partition("/")[0])
@@ -256,7 +256,7 @@ def _remote_branch(tree: WorkTree, name: str) -> str | None:
     return next((refs[ref] for ref in refs if ref.startswith("refs/remotes/") and ref.split("/", 3)[-1] == name), None)
 
 
-def _switch(call: Invocation, options: Options, start: str | None, new: str | None, *, resets: bool) -> Outcome:
+def _switch(call: GitRun, options: Options, start: str | None, new: str | None, *, resets: bool) -> Outcome:
     """Go to `start`, on the branch `new` if that is given. With `resets`, that branch may exist already."""
     forced = options.has("-f", "--force", "--discard-changes")
     if start is None and not forced and not resets:

@@ -12,7 +12,7 @@ from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import SUBMODULE
 from handrail.effects.git.checkout import force, submodules
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
 from handrail.effects.git.losses import MAX_LISTED, release
 from handrail.effects.git.removal import remove_work_tree
 from handrail.effects.git.work_tree import Blob, WorkTree
@@ -25,7 +25,7 @@ _CLONE_VALUED = (
 )
 
 
-def init(call: Invocation) -> Outcome:
+def init(call: GitRun) -> Outcome:
     options = parse(call.args, _INIT_VALUED)
     name = next(iter(options.operands), ".")
     if not (made := call.sim.make_folder(call.cwd, name, parents=True)):
@@ -40,7 +40,7 @@ def init(call: Invocation) -> Outcome:
     return DONE
 
 
-def clone(call: Invocation) -> Outcome:
+def clone(call: GitRun) -> Outcome:
     options = parse(call.args, _CLONE_VALUED)
     if not options.operands:
         return FAILED
@@ -63,12 +63,12 @@ def clone(call: Invocation) -> Outcome:
     return call.unforeseen()
 
 
-def _make_repository(call: Invocation, folder: str) -> None:
+def _make_repository(call: GitRun, folder: str) -> None:
     for parts in ((), ("hooks",), ("info",)):
         call.sim.disk.put(os.path.join(folder, ".git", *parts), Node(Kind.FOLDER))
 
 
-def worktree(call: Invocation) -> Outcome:
+def worktree(call: GitRun) -> Outcome:
     options = parse(call.args, "-b -B --reason --expire")
     match options.operands:
         case ("add", name, *start):
@@ -84,7 +84,7 @@ def worktree(call: Invocation) -> Outcome:
     return EITHER
 
 
-def _add(call: Invocation, options: Options, name: str, start: str | None) -> Outcome:
+def _add(call: GitRun, options: Options, name: str, start: str | None) -> Outcome:
     sim, history = call.sim, call.tree.history
     there = sim.disk.find(call.cwd, name)
     commit = call.tree.resolve(start or "HEAD")
@@ -115,7 +115,7 @@ def _add(call: Invocation, options: Options, name: str, start: str | None) -> Ou
     return DONE
 
 
-def _remove(call: Invocation, name: str, *, forced: bool) -> Outcome:
+def _remove(call: GitRun, name: str, *, forced: bool) -> Outcome:
     with call.discarding():
         folders = _linked(call, name)
     results = []
@@ -130,7 +130,7 @@ def _remove(call: Invocation, name: str, *, forced: bool) -> Outcome:
     return DONE if any(results) else call.fail()
 
 
-def _linked(call: Invocation, name: str) -> list[str]:
+def _linked(call: GitRun, name: str) -> list[str]:
     """Return the linked work trees that a name may stand for: a path, or the last components of one."""
     disk = call.sim.disk
     folders = [disk.locate(call.cwd, name)] if known(name) else []
@@ -140,7 +140,7 @@ def _linked(call: Invocation, name: str) -> list[str]:
     return [folder for folder in folders if disk.kind(folder, ".git") is Kind.FILE]
 
 
-def submodule(call: Invocation) -> Outcome:
+def submodule(call: GitRun) -> Outcome:
     action, *rest = parse(call.args, stop_at_operand=True).operands or ("status",)
     options = parse(rest, "-j --jobs --depth --reference --filter", stop_at_operand=action == "foreach")
     forced = options.has("-f", "--force")

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from handrail.effects.git.invocation import Invocation
+from handrail.effects.git.invocation import GitRun
 from handrail.effects.options import Options
 from handrail.git.repository import without_userinfo
 
@@ -56,7 +56,7 @@ _GIVES_MESSAGE = ("-m", "-F", "-C", "--message", "--file", "--reuse-message", "-
 _HARMLESS_OVERRIDE = re.compile(r"(advice|alias|color|diff|log|pager|user)\..*|core\.(pager|editor)")
 
 
-def note(call: Invocation, options: Options, *, reads: bool) -> None:
+def note(call: GitRun, options: Options, *, reads: bool) -> None:
     """Make the result incomplete if this run of git may start a program that is not followed."""
     for key in call.overrides:
         if not _HARMLESS_OVERRIDE.fullmatch(key) and call.overrides[key] not in ("true", "false"):
@@ -68,7 +68,7 @@ def note(call: Invocation, options: Options, *, reads: bool) -> None:
         call.sim.gap(f"the repository's {hook} hook may change files")
 
 
-def _named(call: Invocation, options: Options) -> Iterator[tuple[str, str]]:
+def _named(call: GitRun, options: Options) -> Iterator[tuple[str, str]]:
     name = call.command.argv[0]
     writes_message = name == "commit" or options.has("-a", "--annotate")
     opens_editor = options.has("-e", "--edit") or (writes_message and not options.has(*_GIVES_MESSAGE))
@@ -79,7 +79,7 @@ def _named(call: Invocation, options: Options) -> Iterator[tuple[str, str]]:
     yield from ((without_userinfo(key), value) for key, value in call.settings.items() if settings.fullmatch(key))
 
 
-def _hooks(call: Invocation, options: Options, *, reads: bool) -> list[str]:
+def _hooks(call: GitRun, options: Options, *, reads: bool) -> list[str]:
     name = call.command.argv[0]
     events = (
         {"post-index-change"}

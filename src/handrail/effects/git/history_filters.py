@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 
 from handrail.effects.command import Outcome
-from handrail.effects.git.invocation import Invocation
+from handrail.effects.git.invocation import GitRun
 from handrail.effects.options import parse
 from handrail.model import Rule
 
 
-def filter_history(call: Invocation) -> Outcome:
+def filter_history(call: GitRun) -> Outcome:
     name = call.command.argv[0]
     # A copy that the call has made for the purpose, as both manuals advise, has nothing to lose.
     if call.history.baseline.original and not parse(call.args).has("--analyze", "--dry-run", "--version"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git.baseline import Content
-from handrail.effects.git.invocation import DONE, EITHER, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, GitRun
 from handrail.effects.git.pathspecs import Pathspecs
 from handrail.effects.git.untracked import Ignoring
 from handrail.effects.git.work_tree import WorkTree, differing
@@ -20,7 +20,7 @@ _COMMIT_VALUED = (
 )
 
 
-def add(call: Invocation) -> Outcome:
+def add(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
     paths = [*options.operands, *call.listed(options)]
     only_tracked = options.has("-u", "--update", "--renormalize")
@@ -46,7 +46,7 @@ def add(call: Invocation) -> Outcome:
     return EITHER if absent else DONE
 
 
-def commit(call: Invocation) -> Outcome:
+def commit(call: GitRun) -> Outcome:
     options = parse(call.args, _COMMIT_VALUED, attached="-S -u")
     if options.has("--dry-run"):
         return EITHER

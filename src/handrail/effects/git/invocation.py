@@ -29,7 +29,7 @@ class NoRepositoryError(Exception):
 
 
 @dataclass(frozen=True)
-class Invocation:
+class GitRun:
     """`command.argv[0]` is the subcommand, and `command.cwd` is where `-C` has led."""
 
     sim: Simulation
@@ -94,9 +94,9 @@ class Invocation:
         tree: WorkTree = self.sim.memory[marker, files]
         return tree
 
-    def inside(self, folder: str, *argv: str) -> Invocation:
+    def inside(self, folder: str, *argv: str) -> GitRun:
         """Return a run of git in another work tree."""
-        return Invocation(self.sim, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
+        return GitRun(self.sim, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
 
     def later(self, step: Callable[[WorkTree, Node], object]) -> Outcome:
         """Put off a step that loses nothing, so that git is asked only if a later step needs the result."""
@@ -196,4 +196,4 @@ class Invocation:
         raise NoRepositoryError
 
 
-Subcommand = Callable[[Invocation], Outcome]
+Subcommand = Callable[[GitRun], Outcome]

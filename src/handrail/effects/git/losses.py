@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import LINK, SUBMODULE, Content, same
-from handrail.effects.git.invocation import Invocation
+from handrail.effects.git.invocation import GitRun
 from handrail.effects.git.pathspecs import lineage
 from handrail.effects.git.untracked import descend
 from handrail.effects.git.work_tree import Blob
@@ -24,7 +24,7 @@ MAX_BACKUPS = 200
 Version = tuple[str, Content]  # under the name that it has in the work tree
 
 
-def rewrite(call: Invocation, wanted: Mapping[str, Content | None], unstaged: Iterable[Version] = ()) -> None:
+def rewrite(call: GitRun, wanted: Mapping[str, Content | None], unstaged: Iterable[Version] = ()) -> None:
     """Give files the content `wanted`, or remove them. `unstaged` is what the index has just given up."""
     tree, files = call.tree, call.files
     changes: dict[str, Content | None] = {}
@@ -45,7 +45,7 @@ def rewrite(call: Invocation, wanted: Mapping[str, Content | None], unstaged: It
                 _write(call, name, node, content)
 
 
-def discard(call: Invocation, versions: Iterable[Version], changes: Mapping[str, Content | None] = {}) -> set[object]:
+def discard(call: GitRun, versions: Iterable[Version], changes: Mapping[str, Content | None] = {}) -> set[object]:
     """Record the loss of those versions that nothing else holds, and return where they came from."""
     origins: dict[str | DroppedRef | None, None] = {content.origin: None for content in lost(call, versions, changes)}
     for origin in origins:
@@ -56,7 +56,7 @@ def discard(call: Invocation, versions: Iterable[Version], changes: Mapping[str,
     return set(origins)
 
 
-def lost(call: Invocation, versions: Iterable[Version], changes: Mapping[str, Content | None] = {}) -> list[Content]:
+def lost(call: GitRun, versions: Iterable[Version], changes: Mapping[str, Content | None] = {}) -> list[Content]:
     """Return those that were uncommitted before the call and are nowhere once the files have had their `changes`."""
     tree, files = call.tree, call.files
     at_stake = [(name, content) for name, content in versions if content.origin]
@@ -73,7 +73,7 @@ def lost(call: Invocation, versions: Iterable[Version], changes: Mapping[str, Co
     return []
 
 
-def discard_folder(call: Invocation, name: str, folder: Node) -> None:
+def discard_folder(call: GitRun, name: str, folder: Node) -> None:
     """Discard a folder as a whole, with what the call has moved into it."""
     for node in (*folder.originals(), *_moved_in(folder)):
         if node.source:
@@ -81,7 +81,7 @@ def discard_folder(call: Invocation, name: str, folder: Node) -> None:
     call.sim.disk.put(call.path(name), None)
 
 
-def remove_if_empty(call: Invocation, folders: Iterable[str]) -> None:
+def remove_if_empty(call: GitRun, folders: Iterable[str]) -> None:
     with call.sim.as_git():
         for name in sorted(set(folders) - {"."}, reverse=True):
             node = descend(call.files, name)
@@ -89,7 +89,7 @@ def remove_if_empty(call: Invocation, folders: Iterable[str]) -> None:
                 call.sim.delete_empty_folder(call.top, name)
 
 
-def release(call: Invocation, ref: str, commit: str | None, *, forced: bool = True) -> None:
+def release(call: GitRun, ref: str, commit: str | None, *, forced: bool = True) -> None:
     """Record that a ref, which has already been moved or deleted, no longer leads to a commit."""
     tree = call.tree
     history = tree.history
@@ -104,7 +104,7 @@ def release(call: Invocation, ref: str, commit: str | None, *, forced: bool = Tr
             call.sim.drop(DroppedRef(call.top, ref, older, history.subject(older), bool(gone), times))
 
 
-def _write(call: Invocation, name: str, node: Node | None, content: Content | None) -> None:
+def _write(call: GitRun, name: str, node: Node | None, content: Content | None) -> None:
     sim = call.sim
     if node and _is_folder(node):
         remove_if_empty(call, [name, *(below for below, _ in walk(node, name + "/"))])
@@ -119,7 +119,7 @@ def _write(call: Invocation, name: str, node: Node | None, content: Content | No
         sim.write(call.top, name, Blob(call.history.baseline, content), parents=True)
 
 
-def _replacement(call: Invocation, node: Node, content: Content) -> Node:
+def _replacement(call: GitRun, node: Node, content: Content) -> Node:
     return replace(node, kind=Kind.FILE, content=Blob(call.history.baseline, content))
 
 
@@ -140,7 +140,7 @@ def _moved_in(folder: Node) -> Iterator[Node]:
         yield from _moved_in(node)
 
 
-def _backups(call: Invocation, doomed: Iterable[str]) -> Iterator[str]:
+def _backups(call: GitRun, doomed: Iterable[str]) -> Iterator[str]:
     """Yield the ids, perhaps shortened, of content that the call has copied or saved as a patch."""
     going = set(map(call.path, doomed))
     written = [one.path for one in call.sim.result().items if one.op in (Op.CREATE, Op.OVERWRITE) and not one.by_git]

@@ -6,7 +6,7 @@ import os
 import re
 
 from handrail.effects.command import Outcome, known
-from handrail.effects.git.invocation import EITHER, Invocation
+from handrail.effects.git.invocation import EITHER, GitRun
 from handrail.effects.options import parse
 from handrail.model import Op
 
@@ -15,7 +15,7 @@ _FILE_HEADER = re.compile(r'(?m)^--- "?([^\t\n"]+).*\n\+\+\+ "?([^\t\n"]+)')
 _OTHER_HEADER = re.compile(r"(?m)^(rename from|copy from|old mode|GIT binary patch|Binary files)")
 
 
-def apply(call: Invocation) -> Outcome:
+def apply(call: GitRun) -> Outcome:
     options = parse(call.args, "-p -C --directory --exclude --include --whitespace")
     if options.has("--check", "--stat", "--numstat", "--summary") and not options.has("--apply"):
         return EITHER
@@ -41,7 +41,7 @@ def apply(call: Invocation) -> Outcome:
     return EITHER
 
 
-def config(call: Invocation) -> Outcome:
+def config(call: GitRun) -> Outcome:
     options = parse(call.args, "-f -t --file --type --default --blob --comment --value")
     action, *operands = options.operands or ("list",)
     if action not in ("get", "list", "set", "unset", "edit", "rename-section", "remove-section"):
@@ -62,18 +62,18 @@ def config(call: Invocation) -> Outcome:
     return EITHER
 
 
-def archive(call: Invocation) -> Outcome:
+def archive(call: GitRun) -> Outcome:
     if file := parse(call.args, "-o --output --format --prefix --remote").value("-o", "--output"):
         call.sim.write(call.command.cwd, file)
     return EITHER
 
 
-def bundle(call: Invocation) -> Outcome:
+def bundle(call: GitRun) -> Outcome:
     match parse(call.args).operands:
         case ("create", file, *_) if file != "-":
             call.sim.write(call.command.cwd, file)
     return EITHER
 
 
-def format_patch(call: Invocation) -> Outcome:
+def format_patch(call: GitRun) -> Outcome:
     return EITHER if "--stdout" in call.args else call.unforeseen()

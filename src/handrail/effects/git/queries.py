@@ -7,7 +7,7 @@ import re
 
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.git.baseline import UnansweredError
-from handrail.effects.git.invocation import Invocation, NoRepositoryError
+from handrail.effects.git.invocation import GitRun, NoRepositoryError
 from handrail.git import process
 
 _NAMES = r"-z|--name-only|--name-status|--diff-filter=\w+|--no-renames|--relative|--cached|--staged|--no-color"
@@ -33,7 +33,7 @@ _OPTIONS = {
 _LISTS_FILES = ("ls-files", "ls-tree", "grep", "check-ignore")
 
 
-def output(call: Invocation) -> str:
+def output(call: GitRun) -> str:
     """Return the output as it would have been before the call, or what is known of it."""
     name, args = call.command.argv[0], call.args
     try:
@@ -46,7 +46,7 @@ def output(call: Invocation) -> str:
     return f"./{UNKNOWN}" + ("\0" if "-z" in args else "\n") if lists_files else UNKNOWN
 
 
-def _answer(call: Invocation, name: str, args: tuple[str, ...]) -> str | None:
+def _answer(call: GitRun, name: str, args: tuple[str, ...]) -> str | None:
     if name == "rev-parse" and args == ("--show-toplevel",):
         return call.top.replace(os.sep, "/") + "\n"
     if (name, *args) == ("stash", "list"):

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git import stash
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
 from handrail.effects.git.losses import release
 from handrail.effects.git.work_tree import WorkTree
 from handrail.effects.options import Options, parse
@@ -23,7 +23,7 @@ def lists_branches(args: tuple[str, ...]) -> bool:
     return not options.operands or options.has(*_LISTS)
 
 
-def branch(call: Invocation) -> Outcome:
+def branch(call: GitRun) -> Outcome:
     options = parse(call.args, _BRANCH_VALUED)
     forced = options.has("-f", "--force", "-D", "-M", "-C")
     if options.has(*_CONFIGURES, "-r", "--remotes"):
@@ -56,7 +56,7 @@ def branch(call: Invocation) -> Outcome:
     return EITHER
 
 
-def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Outcome:
+def _delete_branches(call: GitRun, options: Options, *, forced: bool) -> Outcome:
     with call.discarding() if forced else nullcontext():
         tree = call.tree
         history = tree.history
@@ -72,7 +72,7 @@ def _delete_branches(call: Invocation, options: Options, *, forced: bool) -> Out
     return Outcome(len(commits) == len(options.operands)) if call.is_certain else EITHER
 
 
-def checked_out(call: Invocation) -> set[str | None]:
+def checked_out(call: GitRun) -> set[str | None]:
     """Return the branches of the work trees that are still there. git does not delete those."""
     others = call.history.baseline.work_trees.items()
     return {call.tree.branch, *(ref for folder, ref in others if folder != call.top and call.sim.disk.at(folder))}
@@ -87,7 +87,7 @@ def _is_merged(tree: WorkTree, ref: str, commit: str) -> bool:
     return history.reaches(tips, commit)
 
 
-def tag(call: Invocation) -> Outcome:
+def tag(call: GitRun) -> Outcome:
     options = parse(call.args, "-m -F -u --message --file --local-user --sort --format", attached="-n")
     if not options.operands or options.has(*_LISTS, "-v", "--verify", "-n"):
         return EITHER
@@ -103,7 +103,7 @@ def tag(call: Invocation) -> Outcome:
     return call.later(step)
 
 
-def update_ref(call: Invocation) -> Outcome:
+def update_ref(call: GitRun) -> Outcome:
     options = parse(call.args, "-m")
     if options.has("--stdin") or not options.operands or not all(map(known, options.operands)):
         call.history.stale = True
@@ -127,7 +127,7 @@ def update_ref(call: Invocation) -> Outcome:
     return DONE
 
 
-def reflog(call: Invocation) -> Outcome:
+def reflog(call: GitRun) -> Outcome:
     """The list of stashes is a reflog, so emptying that drops them."""
     options = parse(call.args, "--expire --expire-unreachable")
     action, *names = options.operands or ("show",)

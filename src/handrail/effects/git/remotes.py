@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from handrail.effects.command import UNKNOWN, Outcome, known
-from handrail.effects.git.invocation import EITHER, Invocation
+from handrail.effects.git.invocation import EITHER, GitRun
 from handrail.effects.git.known_options import WRITERS
 from handrail.effects.git.losses import release
 from handrail.effects.git.refs import checked_out
@@ -23,12 +23,12 @@ class Update(NamedTuple):
     forced: bool
 
 
-def remote(call: Invocation) -> Outcome:
+def remote(call: GitRun) -> Outcome:
     call.history.stale = True
     return EITHER
 
 
-def fetch(call: Invocation) -> Outcome:
+def fetch(call: GitRun) -> Outcome:
     options = WRITERS["fetch"].parse(call.args)
     name, *specs = options.operands or ("",)
     forced = [spec for spec in specs if ":" in spec and (spec.startswith("+") or options.has("-f", "--force"))]
@@ -40,7 +40,7 @@ def fetch(call: Invocation) -> Outcome:
     return remote(call)
 
 
-def push(call: Invocation) -> Outcome:
+def push(call: GitRun) -> Outcome:
     options = WRITERS["push"].parse(call.args)
     if options.has("-n", "--dry-run"):
         return EITHER
@@ -67,12 +67,12 @@ def push(call: Invocation) -> Outcome:
     return call.later(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, filter(None, sources)))))
 
 
-def _ask_about_force(call: Invocation, name: str | None) -> None:
+def _ask_about_force(call: GitRun, name: str | None) -> None:
     where = without_userinfo(name) if name else "the remote"
     call.sim.risk(Rule.FINAL, f"a forced push without a lease may drop commits that others have pushed to {where}")
 
 
-def _push_here(call: Invocation, specs: Sequence[str], *, forced: bool) -> None:
+def _push_here(call: GitRun, specs: Sequence[str], *, forced: bool) -> None:
     with call.discarding():
         for update in _updates(call, specs):
             commit = call.tree.resolve(update.source) if update.source else None
@@ -80,7 +80,7 @@ def _push_here(call: Invocation, specs: Sequence[str], *, forced: bool) -> None:
                 _move_own(call, update.ref, commit)
 
 
-def _move_own(call: Invocation, ref: str, commit: str | None) -> None:
+def _move_own(call: GitRun, ref: str, commit: str | None) -> None:
     """Overwrite or delete one of the repository's own branches. Git refuses for one that is checked out."""
     refs = call.history.refs
     if ref.startswith("refs/heads/") and ref not in checked_out(call):
@@ -90,7 +90,7 @@ def _move_own(call: Invocation, ref: str, commit: str | None) -> None:
         release(call, ref, before)
 
 
-def _check_dropped(call: Invocation, name: str, update: Update, leases: Sequence[str]) -> None:
+def _check_dropped(call: GitRun, name: str, update: Update, leases: Sequence[str]) -> None:
     tree, history = call.tree, call.history
     branch = update.ref.removeprefix("refs/heads/")
     named = dict(lease.removeprefix("refs/heads/").partition(":")[::2] for lease in leases)
@@ -110,7 +110,7 @@ def _check_dropped(call: Invocation, name: str, update: Update, leases: Sequence
         call.sim.risk(Rule.FINAL, f"it drops {counted(len(others), 'commit')} by {authors} from {name}/{branch}")
 
 
-def _updates(call: Invocation, specs: Sequence[str]) -> Iterator[Update]:
+def _updates(call: GitRun, specs: Sequence[str]) -> Iterator[Update]:
     """Read refspecs. A pattern, or a name that is not known, stands for each branch that it matches."""
     for spec in specs:
         source, colon, target = spec.lstrip("+").partition(":")
@@ -126,13 +126,13 @@ def _updates(call: Invocation, specs: Sequence[str]) -> Iterator[Update]:
             yield Update(source, ref, spec.startswith("+"))
 
 
-def _default_remote(call: Invocation) -> str:
+def _default_remote(call: GitRun) -> str:
     branch = _branch(call)
     keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
     return next(filter(None, map(call.setting, keys)), "origin")
 
 
-def _default_specs(call: Invocation, options: Options) -> list[str]:
+def _default_specs(call: GitRun, options: Options) -> list[str]:
     default = call.setting("push.default")
     if options.has("--all", "--branches") or default == "matching":
         return ["refs/heads/*"]
@@ -140,5 +140,5 @@ def _default_specs(call: Invocation, options: Options) -> list[str]:
     return [f"HEAD:{upstream}" if upstream else "HEAD"]
 
 
-def _branch(call: Invocation) -> str:
+def _branch(call: GitRun) -> str:
     return (call.tree.branch or "").removeprefix("refs/heads/")

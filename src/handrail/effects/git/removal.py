@@ -12,7 +12,7 @@ from itertools import islice
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Kind, Node
 from handrail.effects.git.baseline import SUBMODULE, same
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
 from handrail.effects.git.losses import MAX_LISTED, discard, discard_folder, remove_if_empty, rewrite
 from handrail.effects.git.pathspecs import Pathspecs, lineage
 from handrail.effects.git.untracked import Ignoring, Untracked
@@ -23,7 +23,7 @@ from handrail.git import generated
 from handrail.paths import within
 
 
-def clean(call: Invocation) -> Outcome:
+def clean(call: GitRun) -> Outcome:
     options = parse(call.args, "-e --exclude")
     asks = options.has("-i", "--interactive")
     if options.has("-n", "--dry-run") or (asks and call.command.stdin is None):
@@ -38,7 +38,7 @@ def clean(call: Invocation) -> Outcome:
     return DONE if all(map(known, call.args)) else call.unforeseen()
 
 
-def _clean(call: Invocation, options: Options) -> None:
+def _clean(call: GitRun, options: Options) -> None:
     specs = call.pathspecs(options.operands)
     only_ignored, excluded = options.has("-X"), options.values("-e", "--exclude")
     with_folders = options.has("-d") or bool(options.operands)
@@ -66,7 +66,7 @@ def _clean(call: Invocation, options: Options) -> None:
         remove_if_empty(call, (entry.name for entry in entries if entry.is_folder and specs.matches(entry.name)))
 
 
-def remove_work_tree(call: Invocation, *, forced: bool) -> bool:
+def remove_work_tree(call: GitRun, *, forced: bool) -> bool:
     """Remove all of a work tree. Unless `forced`, git refuses if anything is changed or untracked, but not ignored."""
     tree, files = call.tree, call.files
     ignoring = Ignoring(files, call.ignore_rules())
@@ -86,7 +86,7 @@ def remove_work_tree(call: Invocation, *, forced: bool) -> bool:
     return True
 
 
-def _remove(call: Invocation, entries: list[Untracked], goes_whole: Callable[[Untracked], bool]) -> None:
+def _remove(call: GitRun, entries: list[Untracked], goes_whole: Callable[[Untracked], bool]) -> None:
     for entry in entries:
         if entry.is_folder and goes_whole(entry):
             discard_folder(call, entry.name, entry.node)
@@ -108,7 +108,7 @@ def _is_junction(node: Node) -> bool:
     return sys.platform == "win32" and node.kind is Kind.LINK and not os.path.islink(node.source or "")
 
 
-def rm(call: Invocation) -> Outcome:
+def rm(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
     paths = [*options.operands, *call.listed(options)]
     if options.has("-n", "--dry-run") or not paths:
@@ -149,7 +149,7 @@ def _is_uncommitted(tree: WorkTree, files: Node, name: str) -> bool:
     return content is not None and differs and name not in tree.baseline.conflicts
 
 
-def mv(call: Invocation) -> Outcome:
+def mv(call: GitRun) -> Outcome:
     options = parse(call.args)
     if options.has("-n", "--dry-run") or len(options.operands) < 2:
         return EITHER
@@ -174,7 +174,7 @@ def mv(call: Invocation) -> Outcome:
     return DONE if all(map(known, call.args)) else call.unforeseen()
 
 
-def _move(call: Invocation, source: str, target: str) -> None:
+def _move(call: GitRun, source: str, target: str) -> None:
     tree = call.tree
     paths = (call.sim.disk.locate(call.cwd, name.rstrip("/"), follow=False) for name in (source, target))
     old, new = (path[len(os.path.join(call.top, "")) :].replace(os.sep, "/") for path in paths)

@@ -10,7 +10,7 @@ from handrail.effects.command import Outcome, known
 from handrail.effects.git.baseline import Content, Tree, same
 from handrail.effects.git.history import History, Stash
 from handrail.effects.git.index import untracked_files
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, Invocation
+from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
 from handrail.effects.git.losses import discard, lost, rewrite
 from handrail.effects.git.untracked import Ignoring
 from handrail.effects.git.work_tree import differing
@@ -18,7 +18,7 @@ from handrail.effects.options import Options, parse
 from handrail.model import DroppedRef
 
 
-def stash(call: Invocation) -> Outcome:
+def stash(call: GitRun) -> Outcome:
     action = call.args[0] if call.args and not call.args[0].startswith("-") else None
     options = parse(call.args[action is not None :], "-m --message --pathspec-from-file")
     match action:
@@ -37,7 +37,7 @@ def stash(call: Invocation) -> Outcome:
     return call.unforeseen()
 
 
-def drop(call: Invocation, name: str | None) -> Outcome:
+def drop(call: GitRun, name: str | None) -> Outcome:
     """Drop the named entry, or with None all of them. A name that is not known could be any."""
     with call.discarding():
         history = call.tree.history
@@ -54,7 +54,7 @@ def drop(call: Invocation, name: str | None) -> Outcome:
     return DONE if entries or name is None else call.fail()
 
 
-def _push(call: Invocation, options: Options, paths: Sequence[str]) -> Outcome:
+def _push(call: GitRun, options: Options, paths: Sequence[str]) -> Outcome:
     if options.has("-p", "--patch"):
         return call.unforeseen()
     tree, files = call.tree, call.files
@@ -86,7 +86,7 @@ def _push(call: Invocation, options: Options, paths: Sequence[str]) -> Outcome:
     return DONE
 
 
-def _apply(call: Invocation, options: Options, *, drops: bool) -> Outcome:
+def _apply(call: GitRun, options: Options, *, drops: bool) -> Outcome:
     tree, files = call.tree, call.files
     if not (entries := _named(tree.history, next(iter(options.operands), "0"))):
         return call.unforeseen() if options.operands else call.fail()
@@ -115,13 +115,13 @@ def _named(history: History, name: str) -> list[Stash]:
     return history.stashes[int(found[1] or found[2] or 0) :][:1] if found else []
 
 
-def _dropped(call: Invocation, entry: Stash) -> DroppedRef | None:
+def _dropped(call: GitRun, entry: Stash) -> DroppedRef | None:
     """Return the record of dropping an entry, if it was the person's before the call."""
     was_there = entry.index is None and call.history.baseline.original
     return DroppedRef(call.top, "refs/stash", entry.commit, entry.subject, lost=False) if was_there else None
 
 
-def _parts(call: Invocation, entry: Stash) -> tuple[Tree, Tree, Tree]:
+def _parts(call: GitRun, entry: Stash) -> tuple[Tree, Tree, Tree]:
     """Return an entry's base, index and files. What it changed is traced to it, so that losing that names it."""
     base, index, files = call.history.parts(entry)
     if ref := _dropped(call, entry):

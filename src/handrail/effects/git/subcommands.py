@@ -22,7 +22,7 @@ from handrail.effects.git import (
     stash,
 )
 from handrail.effects.git.baseline import UnansweredError
-from handrail.effects.git.invocation import EITHER, FAILED, Invocation, NoRepositoryError, Subcommand
+from handrail.effects.git.invocation import EITHER, FAILED, GitRun, NoRepositoryError, Subcommand
 from handrail.effects.options import parse
 from handrail.effects.simulation import Simulation
 
@@ -84,7 +84,7 @@ def git(sim: Simulation, command: Command) -> Outcome:
     for folder in options.values("-C"):
         cwd = folder if folder.startswith(UNKNOWN) else sim.disk.absolute(cwd, folder)
     pairs = (setting.partition("=") for setting in options.values("-c"))
-    call = Invocation(
+    call = GitRun(
         sim,
         replace(command, argv=options.operands, cwd=cwd),
         {_key(key): value if equals else "true" for key, equals, value in pairs},
@@ -103,7 +103,7 @@ def git(sim: Simulation, command: Command) -> Outcome:
         return EITHER
 
 
-def _checked(call: Invocation) -> Invocation:
+def _checked(call: GitRun) -> GitRun:
     """Note the options and the programs that are not followed, and return the call with its options in full."""
     name = call.command.argv[0]
     understood = known_options.of(name, call.args)
@@ -119,7 +119,7 @@ def _checked(call: Invocation) -> Invocation:
     return replace(call, command=replace(call.command, argv=(name, *understood.spelt_out(call.args))))
 
 
-def _only_reads(call: Invocation) -> bool:
+def _only_reads(call: GitRun) -> bool:
     name = call.command.argv[0]
     if name in ("stash", "worktree"):
         return call.args[:1] == ("list",)
@@ -133,14 +133,14 @@ def _key(spelt: str) -> str:
     return f"{section.lower()}.{subsection}{dot}{name.lower()}"
 
 
-def _read(call: Invocation) -> Outcome:
+def _read(call: GitRun) -> Outcome:
     if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
         call.sim.write(call.command.cwd, file)
     succeeds = call.command.argv[0] == "status" and call.in_repository
     return Outcome(succeeds or None, cache(lambda: queries.output(call)))
 
 
-def _alias(call: Invocation, command: Command) -> Outcome:
+def _alias(call: GitRun, command: Command) -> Outcome:
     """Follow a subcommand that is not in the tables. `command` is the whole command line."""
     name = call.command.argv[0]
     body = call.setting(f"alias.{name.lower()}") if known(name) else None

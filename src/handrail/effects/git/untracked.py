@@ -70,7 +70,7 @@ class Ignoring:
         folders = list(lineage(name))[1:] if self._reads_files else []
         layers = [(".", self._extra), *((folder, self._file(folder)) for folder in folders), (".", self._standard)]
         for folder, rules in layers:
-            below = (name if folder == "." else name[len(folder) + 1 :]) + "/" * is_folder
+            below = (name if folder == "." else name[len(folder) + 1 :]) + ("/" if is_folder else "")
             if rules and (verdict := rules.check_file(below.lower() if IGNORES_CASE else below).include) is not None:
                 return verdict
         return False
