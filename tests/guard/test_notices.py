@@ -1,11 +1,14 @@
 import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from handrail import Opaque
+from handrail import Edit, Opaque
 from tests.support.programs import require
 from tests.support.rewinding import script, trash
+from tests.support.watching import noise
 
 NOTES = "Call the bank about the mortgage.\nThe key is under the blue pot.\nWater the ferns.\n"
 
@@ -103,9 +106,66 @@ def test_a_safe_delete_is_told_by_the_same_rule(project, actor, name, told):
     assert (f"deleted {name}," in (notice(actor) or ""), notice(actor)) == (told, None)
 
 
-def test_far_more_changes_than_were_foreseen_are_told(box, actor):
-    script(actor, lambda: [box.write(f"out/{number}") for number in range(30)])
-    assert "changed 30 files that its commands did not name. To take it back: `handrail rewind 1`" in notice(actor)
+def run_sql(box, sql):
+    with closing(sqlite3.connect(box.path("app.db"))) as db:
+        db.executescript(sql)
+
+
+COMMITTED = "".join(f"value{number}=compute({number})\n" for number in range(40))
+MINE = "def mortgage(rate):\n    return rate*principal\n"
+
+
+@pytest.fixture
+def work(box, project):
+    box.write("lib.py", COMMITTED)
+    box.git("add", "lib.py")
+    box.git("commit", "-m", "Second")
+    box.write("lib.py", COMMITTED + MINE)
+    box.write("photo.png", b"\x89PNG\0" + noise(500))
+    box.write("a.out", b"\x7fELF\0" + noise(500))
+    box.write("uv.lock", "pinned versions")
+    run_sql(box, "PRAGMA journal_mode = WAL; CREATE TABLE t (x); INSERT INTO t VALUES (1), (2), (3);")
+
+
+@pytest.mark.parametrize(
+    ("does", "told"),
+    [
+        (lambda box: box.write("lib.py", COMMITTED + "other = 1\n"), "overwrote 2 lines of yours in lib.py"),
+        (lambda box: box.git("checkout", "lib.py"), "overwrote 2 lines of yours in lib.py"),
+        (lambda box: run_sql(box, "DELETE FROM t"), "removed most rows from app.db"),
+        (lambda box: run_sql(box, "DROP TABLE t"), "removed most rows from app.db"),
+        (lambda box: box.write("photo.png", b"\x89PNG\0" + noise(500, 1)), "replaced photo.png"),
+        (lambda box: box.write("lib.py", (COMMITTED + MINE).replace("=", " = ").replace("*", " * ")), None),
+        (lambda box: box.write("lib.py", MINE + COMMITTED), None),
+        (lambda box: run_sql(box, "INSERT INTO t VALUES (4); DELETE FROM t WHERE x = 1"), None),
+        (lambda box: run_sql(box, "ALTER TABLE t RENAME TO u"), None),
+        (lambda box: box.write("a.out", b"\x7fELF\0" + noise(500, 1)), None),
+        (lambda box: box.write("uv.lock", "all new"), None),
+        (lambda box: [box.write(f"out/{number}") for number in range(30)], None),
+    ],
+)
+def test_a_loss_inside_a_file_is_told_and_a_tools_routine_is_not(box, work, actor, does, told):
+    script(actor, lambda: does(box))
+    expected = f"Handrail: This turn {told}, which git does not hold. To take it back: `handrail rewind 1`."
+    assert notice(actor) == (told and expected)
+
+
+def test_an_edit_that_is_aimed_at_the_persons_lines_gets_no_notice(box, work, actor):
+    assert actor.propose(Edit(str(box.path("lib.py")), "pass", whole=False)).allowed
+    box.write("lib.py", COMMITTED + "pass\n")
+    actor.finish()
+    assert notice(actor) is None
+
+
+def test_a_loss_by_an_earlier_turns_job_names_that_turn(box, project, actor):
+    actor.shell("./serve", background=True)
+    assert notice(actor) is None
+    os.remove("notes.md")
+    actor.turn()
+    assert notice(actor) == (
+        "Handrail: A job that turn 1 left running may have deleted notes.md, which git does not hold. "
+        "Look with `handrail diff 1`; take it back with `handrail rewind 1 --path PATH`."
+    )
 
 
 def test_a_long_list_is_cut_short_and_names_are_escaped(box, actor):
@@ -123,19 +183,19 @@ def test_a_loss_that_was_seen_late_comes_with_the_command_that_reaches_it(box, a
     assert "`handrail rewind 1 --path PATH`" in notice(actor)
 
 
-def test_what_the_checkpoint_skipped_is_told_once_and_its_loss_is_told_as_final(box, actor):
+def test_a_risk_that_the_person_accepted_is_not_told_again_but_the_loss_is(box, actor):
     box.configure("maxFileBytes = 100")
     box.write("model.bin", "m" * 200)
+    actor.guard.grant(actor.propose(Opaque()).request, by="test")
     told = []
     for does in (lambda: None, lambda: None, box.path("model.bin").unlink):
         actor.turn()
         script(actor, does)
         told.append(notice(actor))
-    assert "model.bin (it is too large" in told[0]
-    assert told[1:] == [None, "Handrail: This turn deleted model.bin, of which no copy could be saved."]
+    assert told == [None, None, "Handrail: This turn deleted model.bin, of which there is no copy."]
 
 
-def test_a_home_folder_workspace_is_said_once_to_have_no_checkpoint(box, actor):
+def test_a_home_folder_workspace_is_said_once_to_have_no_history(box, actor):
     actor.guard.begin_conversation(actor.agent, str(box.home))
     actor.write("a.txt")
     told = [notice(actor)]
@@ -143,4 +203,4 @@ def test_a_home_folder_workspace_is_said_once_to_have_no_checkpoint(box, actor):
         actor.turn()
         script(actor, lambda: None)
         told.append(notice(actor))
-    assert [bool(text and "no checkpoint" in text) for text in told] == [False, True, False]
+    assert [bool(text and "whole home folder" in text) for text in told] == [False, True, False]

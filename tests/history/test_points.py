@@ -7,10 +7,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from handrail.history import changes, points
+from handrail.history import changes
 from handrail.model import Effects
 from handrail.settings import Settings
-from handrail.store import blobs, scanner, targets, versions
+from handrail.store import blobs, targets, versions
 from handrail.store.database import Store
 from handrail.system import files
 from tests.support.box import Box, link_folder
@@ -40,11 +40,11 @@ def test_a_call_that_changes_nothing_but_a_time_records_nothing(box, one):
     assert one.rows() == []
 
 
-def test_a_deleted_tree_is_a_row_for_each_path_with_its_repository_and_small_builds(box, one):
+def test_a_tree_outside_every_root_is_saved_with_its_repository_and_small_builds(box, one):
     for name in ("old/a", "old/.git/HEAD", "old/node_modules/b"):
-        box.write(name, "x")
-    one.run(lambda: shutil.rmtree(box.path("old")), one.effect("delete", "old", tree=True))
-    assert {name: old for name, old, _ in one.rows()} == {
+        box.write(f"~/{name}", "x")
+    one.run(lambda: shutil.rmtree(box.path("~/old")), one.effect("delete", "~/old", tree=True))
+    assert {name.removeprefix("../"): old for name, old, _ in one.rows()} == {
         **dict.fromkeys(("old", "old/.git", "old/node_modules"), "folder"),
         **dict.fromkeys(("old/a", "old/.git/HEAD", "old/node_modules/b"), b"x"),
     }
@@ -109,7 +109,7 @@ def test_a_target_past_a_limit_is_told_both_beforehand_and_by_saving(box, store,
     box.write("data/a", noise(1000))
     box.write("data/b", noise(2000, 1))
     effect = one.effect("delete", "data", tree=True)
-    (foretold,) = points.unsavable(str(box.state), Effects((effect,)), one.settings)
+    (foretold,) = targets.unsavable(str(box.state), Effects((effect,)), one.settings)
     one.open(effect)
     assert [reason in unsaved.reason for unsaved in (foretold, *one.unsaved)] == [True, True]
 
@@ -119,35 +119,24 @@ def test_foretelling_writes_nothing_and_stops_at_a_tree_too_large_to_save_in_tim
     for name in "abc":
         box.write(f"data/{name}")
     effects = Effects((one.effect("delete", "data", tree=True),))
-    (unsaved,) = points.unsavable(str(box.home / "state"), effects, Settings(save_seconds=1))
+    (unsaved,) = targets.unsavable(str(box.home / "state"), effects, Settings(save_seconds=1))
     assert ("too many" in unsaved.reason, (box.home / "state").exists()) == (True, False)
 
 
 def test_a_target_that_there_is_no_time_for_is_unsaved(box, store):
     one = Conversation(box, store, save_seconds=-1)
     one.open(one.effect("delete", str(box.write("a"))))
-    assert one.unsaved == (points.Unsaved(str(box.path("a")), blobs.OUT_OF_TIME),)
+    assert one.unsaved == (versions.Unsaved(str(box.path("a")), blobs.OUT_OF_TIME),)
 
 
 @pytest.mark.parametrize("name", ["node_modules", "node_modules/x", "."])
-def test_a_large_generated_folder_goes_without_and_refuses_nothing(box, store, monkeypatch, name):
-    monkeypatch.setattr(scanner, "GENERATED_FILES", 2)
+def test_a_generated_folder_that_cannot_be_saved_refuses_nothing(box, store, name):
     one = Conversation(box, store, max_file_bytes=1)
-    for file in "abc":
-        box.write(f"node_modules/x/{file}", "large")
+    box.write("node_modules/x/a", "large")
     effect = one.effect("delete", name, tree=True)
-    assert points.unsavable(str(box.state), Effects((effect,)), one.settings) == []
-    one.run(lambda: shutil.rmtree(box.path("node_modules/x")), effect)
-    assert (one.unsaved, one.rows(), ["generated" in reason for reason in one.skips().values()]) == ((), [], [True])
-
-
-def test_a_full_store_drops_what_nothing_names_before_it_refuses(box, store):
-    one = Conversation(box, store, max_store_bytes=15_000)
-    points.forget(store, one.open(one.effect("delete", str(box.write("a", noise(10_000))))))
-    one.open(one.effect("delete", str(box.write("b", noise(10_000, 1)))))
-    assert one.unsaved == ()
-    one.open(one.effect("delete", str(box.write("c", noise(10_000, 2)))))
-    assert "the store is full" in one.unsaved[0].reason
+    assert targets.unsavable(str(box.state), Effects((effect,)), one.settings) == []
+    one.open(effect, complete=False)
+    assert (one.unsaved, one.at_risk) == ((), ())
 
 
 def test_the_state_is_never_saved_into_itself(box, one):
@@ -170,8 +159,8 @@ def test_what_lies_behind_a_link_that_has_appeared_counts_as_gone(box, one):
     call = one.open(one.effect("overwrite", "d/a"))
     shutil.rmtree(box.path("d"))
     link_folder(box.path("d"), box.path("~/other"))
-    one.settle(call)
-    assert one.rows() == [("d/a", b"mine", None)]
+    one.finish(call)
+    assert one.rows()[1:] == [("d/a", b"mine", None)]
 
 
 @posix
@@ -203,7 +192,7 @@ def test_any_name_is_recorded(box, one, name):
 @posix
 def test_a_name_that_no_disk_takes_does_not_stop_the_call(box, one):
     effect = one.effect("create", "x" * 300 + "/a")
-    assert points.unsavable(str(box.state), Effects((effect,)), one.settings) == []
+    assert targets.unsavable(str(box.state), Effects((effect,)), one.settings) == []
     assert (one.run(lambda: None, effect), one.unsaved) == (False, ())
 
 
@@ -217,38 +206,14 @@ def test_what_cannot_be_read_is_unsaved_and_never_seems_to_come_or_go(box, locke
             one = Conversation(box, store)
             effect, mode = one.effect("delete", "d", tree=True), box.path(locked).stat().st_mode
             box.path(locked).chmod(0)
-            denied = points.Unsaved(str(box.path(locked)), "permission denied")
-            assert points.unsavable(str(box.state), Effects((effect,)), one.settings) == [denied]
+            denied = versions.Unsaved(str(box.path(locked)), "permission denied")
+            assert targets.unsavable(str(box.state), Effects((effect,)), one.settings) == [denied]
             one.run(lambda: (box.path(locked).chmod(mode), box.path("d/b").unlink()), effect)
             assert one.unsaved == (denied,)
             one.run(lambda: box.path(locked).chmod(0))
             assert [(name, old, new) for name, old, new, *_ in one.rows() if not (old and new)] == [("d/b", b"b", None)]
 
     without_privileges(check)
-
-
-@pytest.mark.parametrize("size", [10, blobs.SMALL + 1])
-@pytest.mark.parametrize(("writes", "is_saved"), [(1, True), (versions.ATTEMPTS, False)])
-def test_a_file_that_changes_while_it_is_read_is_saved_whole_or_not_at_all(
-    box, one, monkeypatch, size, writes, is_saved
-):
-    path, left = box.write("a", noise(size)), list(range(writes))
-    method = "add" if size <= blobs.SMALL else "add_large"
-    add = getattr(blobs.Writer, method)
-
-    def add_and_append(*args, **how):
-        digest = add(*args, **how)
-        if left:
-            with path.open("ab") as file:
-                file.write(b"%d" % left.pop())
-        return digest
-
-    monkeypatch.setattr(blobs.Writer, method, add_and_append)
-    call = one.open(one.effect("delete", "a"))
-    last = path.read_bytes()
-    path.unlink()
-    one.settle(call)
-    assert (one.rows(), not one.unsaved) == ([("a", last if is_saved else "unsaved", None)], is_saved)
 
 
 NAMES = st.lists(st.sampled_from("abc"), min_size=1, max_size=3).map("/".join)
@@ -289,7 +254,7 @@ def test_the_rows_are_exactly_what_each_call_changed(tmp_path_factory, rounds):
             before = tree(box.project)
             call = one.open(*[one.effect("overwrite", name, tree=True) for name in "abc" if foreseen])
             play(box.project, by_call)
-            one.settle(call)
+            one.finish(call)
             after = tree(box.project)
             assert {name: (old, new) for name, old, new, *_ in one.rows()} == {
                 name: (_as_shown(before.get(name)), _as_shown(after.get(name)))

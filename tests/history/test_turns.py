@@ -33,6 +33,15 @@ def write(name, text="the agent's\n"):
         file.write(text)
 
 
+def script_at_own_risk(actor, does):
+    """The person agrees that a program may run though not all could be saved."""
+    if request := actor.propose(Opaque()).request:
+        actor.guard.grant(request, by="test")
+        assert actor.propose(Opaque()).allowed
+    does()
+    actor.finish()
+
+
 def on_posix(name, *steps):
     return pytest.param(steps, id=name, marks=posix)
 
@@ -273,7 +282,7 @@ def test_modes_that_shut_the_owner_out_do_not_stop_a_rewind(box, steps, expected
     def check():
         actor = Actor(box)
         for does, *args in steps:
-            script(actor, partial(does, *args))
+            script_at_own_risk(actor, partial(does, *args))
         assert left(actor, rewind(actor)) == expected
 
     without_privileges(check)
@@ -294,7 +303,7 @@ def test_a_file_too_large_to_save_is_reported_or_if_it_was_moved_comes_back(box,
     box.configure("maxFileBytes = 100")
     box.write("deleted", "d" * 200)
     box.write("moved", "m" * 300)
-    script(actor, lambda: [os.remove("deleted"), os.rename("moved", "there")])
+    script_at_own_risk(actor, lambda: [os.remove("deleted"), os.rename("moved", "there")])
     assert left(actor, rewind(actor)) == {"deleted": "not-saved"}
     assert (box.path("moved").read_text(), box.path("there").exists()) == ("m" * 300, False)
 

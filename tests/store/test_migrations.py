@@ -66,6 +66,7 @@ def test_of_several_that_start_together_one_upgrades(box, then):
         assert list(pool.map(count_turns, range(4))) == [6] * 4
 
 
+@pytest.mark.slow
 def test_its_turns_are_listed_and_diffed_as_they_were(box, then):
     def told(turns):
         changes = [[(one["path"], one["action"], one["saved"]) for one in turn["changes"]] for turn in turns]
@@ -76,6 +77,7 @@ def test_its_turns_are_listed_and_diffed_as_they_were(box, then):
         assert run(box, "diff", turn).partition("\n---")[2] == then["diffs"][turn].partition("\n---")[2]
 
 
+@pytest.mark.slow
 def test_its_turns_are_rewound_and_so_is_its_unfinished_call(box, then):
     run(box, "rewind", "6", "--path", "todo.md", "--yes")
     assert box.path("todo.md").read_text() == "to do\n"
@@ -91,11 +93,13 @@ def test_its_turns_are_rewound_and_so_is_its_unfinished_call(box, then):
     assert run(box, "verify").startswith("ok")
 
 
+@pytest.mark.slow
 def test_its_rewind_is_redone(box, then):
     run(box, "redo", "--yes")
     assert format_1.files(box) == {name: sha for name, sha in then["rewound"].items() if name != "todo.md"}
 
 
+@pytest.mark.slow
 def test_its_trash_snapshots_and_approvals_are_there(box, then):
     def listed(rows):
         return [(row["id"], row.get("state"), row.get("needs")) for row in rows]
@@ -104,3 +108,12 @@ def test_its_trash_snapshots_and_approvals_are_there(box, then):
         assert listed(json.loads(run(box, name, *flags, "--json"))) == listed(then[name]) != []
     run(box, "restore", then["snapshots"][-1]["id"], "--confirm")
     assert box.path("~/.dsh/cordis.patch.yml").read_text() == "[]\n"
+
+
+def test_tokens_in_its_commands_are_hidden(box, then):
+    token = "ghp_" + "a1B2" * 9
+    with closing(sqlite3.connect(box.state / "handrail.db")) as db, db:
+        db.execute("UPDATE journal SET target = ?1, details = '{\"story\": [\"' || ?1 || '\"]}'", (f"use {token}",))
+        db.execute("UPDATE approvals SET needs = ?", (json.dumps([["call", f"curl {token}", False, False]]),))
+    Store(box.state).close()
+    assert token not in "".join(dump(box)[1])

@@ -6,7 +6,7 @@ from handrail.store import blobs, trash, versions
 from handrail.store.database import Store
 from handrail.store.purge import purge
 from tests.support.faults import at_every_step, every_fault
-from tests.support.watching import noise
+from tests.support.upkeep import noise
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from handrail.store import blobs, journal, salvage, versions
 from handrail.store.database import DamagedStoreError, Store
 from tests.support import format_1
 from tests.support.faults import at_every_step, every_fault
-from tests.support.watching import noise
+from tests.support.upkeep import noise
 
 LARGE = noise(blobs.SMALL + 1)
 
@@ -103,6 +103,7 @@ def test_bad_pages_cost_only_the_rows_in_them(box, seed):
     assert (salvage.damage(box.state), whole(box, digests)) == (None, [page not in bad for page in pages])
 
 
+@pytest.mark.slow
 @every_fault
 def test_a_rebuilding_that_is_cut_short_loses_nothing_more(box, how):
     digests = fill(box, [b"small", LARGE])

@@ -321,3 +321,10 @@ def test_an_entry_goes_back_to_where_its_folder_has_moved(box, store):
     trash.follow(store, str(box.path("old")), str(box.path("new")))
     places = [trash.take_back(store, entry.id) for entry in (inside, beside)]
     assert places == [str(box.path("new/deep/a")), str(box.path("older/b"))]
+
+
+def test_a_repository_whose_objects_are_linked_elsewhere_is_still_renamed(box, store):
+    head, kept = box.write("lib/.git/HEAD"), box.write("lib/.git/objects/ab/cd")
+    os.link(kept, box.tmp / "kept")
+    inode, entry = head.stat().st_ino, trash.put(store, box.path("lib"), by="user")
+    assert os.stat(os.path.join(trash.item(store, entry.id), ".git", "HEAD")).st_ino == inode

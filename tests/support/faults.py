@@ -99,6 +99,7 @@ def on_small_disk(box, check, folder, size):
     folder.mkdir(parents=True, exist_ok=True)
     sandbox = [require("bwrap"), "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"]
     sandbox += ["--proc", "/proc", "--bind", box.root, box.root, "--size", size, "--tmpfs", folder]
+    sandbox += ["--dir", box.project]
     script = (
         "import pathlib, runpy, sys; from tests.support.box import Box;"
         "runpy.run_path(sys.argv[1])[sys.argv[2]](Box(pathlib.Path(sys.argv[3])))"

@@ -2,16 +2,17 @@
 
 import os
 import random
+from dataclasses import replace
 from pathlib import Path
 
 from handrail import Call, Opaque
-from handrail.history import changes, points, turns
+from handrail.history import calls, changes, turns
+from handrail.history.coverage import Site
+from handrail.history.points import Cause
 from handrail.model import Agent, Effect, Effects, Op
 from handrail.settings import Settings
 from handrail.store import blobs
 from handrail.store.versions import Kind
-
-FLAGS = ("observed", "late", "contested", "by_git")
 
 
 def noise(size, seed=0):
@@ -20,10 +21,10 @@ def noise(size, seed=0):
 
 
 class Conversation:
-    def __init__(self, box, store, name="one", **settings):
+    def __init__(self, box, store, name="one", workspace=".", **settings):
         self.box, self.store, self.settings = box, store, Settings(**settings)
         self.agent = Agent("test", name)
-        self.current = turns.join(store, self.agent, lambda: str(box.project))
+        self.current = turns.join(store, self.agent, lambda: str(box.path(workspace)))
 
     def next_turn(self):
         turns.begin(self.store, self.current, "Go on.")
@@ -33,32 +34,38 @@ class Conversation:
     def effect(self, op, name, to=None, **fields):
         return Effect(Op(op), str(self.box.path(name)), to=to and str(self.box.path(to)), **fields)
 
-    def open(self, *effects, extras=(), dropped=(), complete=None, pid=None):
+    def open(self, *effects, extras=(), complete=None, cwd=".", added=(), secret=(), **how):
         """Save for a call. With no effects, or with a bound, it is one that could not be followed."""
         if complete is None:
-            complete = bool(effects or dropped) and not any(effect.bound for effect in effects)
-        foreseen = Effects(effects, dropped=tuple(dropped), gaps=() if complete else ("unknown",))
-        columns = {"writes": True, "complete": complete, "host_pid": pid}
-        call = turns.open_call(
-            self.store,
-            self.current.turn,
-            Call(self.agent, "id", "tool", "", Opaque()),
-            turns.CallState.RUNNING,
-            **columns,
-        )
-        plan = points.Plan(str(self.box.project), foreseen, tuple(map(str, extras)), not complete)
-        self.unsaved = points.save(self.store, call, plan, self.settings).unsaved
+            complete = bool(effects) and not any(effect.bound for effect in effects)
+        foreseen = Effects(effects, gaps=() if complete else ("unknown",), named=tuple(map(str, extras)))
+        proposed = Call(self.agent, "id", "tool", "", Opaque())
+        columns = {"writes": True, "complete": complete}
+        call = turns.open_call(self.store, self.current.turn, proposed, turns.CallState.RUNNING, **columns)
+        plan = calls.Plan(call, self.current.turn, str(self.box.path(cwd)), foreseen, foreseen.named, **how)
+        site = replace(self.site, added=tuple(map(str, added)), secret=tuple(map(str, secret)))
+        saved = calls.before(self.store, self.settings, site, plan)
+        self.unsaved, self.at_risk = saved.unsaved, saved.at_risk
         return call
 
-    def settle(self, call, *, late=False, final=True):
-        changed = points.settle(self.store, call, self.settings, late=late, final=final)
-        turns.close_call(self.store, call, turns.CallState.DONE, may_still_write=not final)
+    def finish(self, call, *, reported=True, seconds=None):
+        changed = calls.after(self.store, self.settings, call, reported=reported, seconds=seconds)
+        state = turns.CallState.DONE if reported else turns.CallState.UNREPORTED
+        turns.close_call(self.store, call, state, may_still_write=False)
         return changed
+
+    def point(self, cause=Cause.SAVE):
+        """Take a point between two of the host's events, as a watcher would."""
+        calls.at_moment(self.store, self.settings, self.site, cause)
+
+    @property
+    def site(self):
+        return Site(self.current.conversation, self.current.workspace, str(self.box.home))
 
     def run(self, does, *effects, **how):
         call = self.open(*effects, **how)
         does()
-        return self.settle(call)
+        return self.finish(call)
 
     def rows(self, turn=None):
         """Return the changes as (name, old, new, flag...)."""
@@ -67,10 +74,15 @@ class Conversation:
                 self.name(change.path),
                 self.shown(change.old),
                 self.shown(change.new),
-                *(flag for flag in FLAGS if getattr(change, flag)),
+                *([] if change.foreseen else ["observed"]),
+                *([change.doubt] if change.doubt else []),
             )
             for change in changes.of_turn(self.store, turn or self.current.turn)
         ]
+
+    def authors(self, name):
+        """Return everyone's changes to a path as (author, new)."""
+        return [(one.author, self.shown(one.new)) for one in changes.of_path(self.store, str(self.box.path(name)))]
 
     def skips(self):
         return {self.name(path): reason for path, reason in changes.skips_of_turn(self.store, self.current.turn)}
@@ -95,9 +107,8 @@ def pass_days(store, days):
     times = {
         "turns": ["started"],
         "calls": ["opened", "closed"],
-        "changes": ["since", "seen"],
-        "watches": ["since"],
-        "checkpoints": ["used"],
+        "points": ["at"],
+        "roots": ["used"],
         "holds": ["until"],
         "upkeep": ["pruned"],
     }

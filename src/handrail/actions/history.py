@@ -7,18 +7,20 @@ from collections.abc import Iterator
 
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
-from handrail.history import points, timeline, turns
+from handrail.history import calls, roots, timeline
 from handrail.history.timeline import Turn, TurnChanges
-from handrail.history.workspace import find_workspace, has_checkpoint
+from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import within
 
 
 def workspace_of(session: Session) -> str:
     """Return the workspace that someone in the session's folder means, even if a turn has deleted or moved it."""
     store, home, folder = session.store, session.locations.home, os.path.realpath(session.folder)
-    known, own = timeline.workspaces(store), find_workspace(folder, home)
+    own = find_workspace(folder, home)
+    roots.follow(store, own)
+    known = timeline.workspaces(store)
     # All else lies in the home folder, so that is meant only by someone who stands right in it.
-    around = [one for one in known if one == own or (within(folder, one) and has_checkpoint(one, home))]
+    around = [one for one in known if one == own or (within(folder, one) and can_be_root(one, home))]
     gone = (one for one in known if not os.path.isdir(one))
     lost = (one for one in gone if os.path.dirname(one) == folder or timeline.has_made(store, one, folder))
     return max(around, key=len, default=None) or next(lost, own)
@@ -27,15 +29,14 @@ def workspace_of(session: Session) -> str:
 def listing(session: Session) -> Iterator[TurnChanges]:
     """Yield the turns that changed something, the latest first."""
     workspace = workspace_of(session)
-    if latest := timeline.last_writing(session.store, workspace):
-        _catch_up(session, latest)
+    calls.catch_up(session.store, session.recovery_context.settings, workspace)
     return timeline.of_workspace(session.store, workspace)
 
 
 def shown(session: Session, turn: int | None) -> TurnChanges:
     """Return what a turn did: by default the latest that is not rewound, or else the latest."""
     if turn is not None:
-        return timeline.deeds(session.store, named(session, turn))
+        return timeline.turn_changes(session.store, named(session, turn))
     latest = None
     for made in listing(session):
         if not made.turn.rewound:
@@ -47,13 +48,6 @@ def shown(session: Session, turn: int | None) -> TurnChanges:
 
 
 def named(session: Session, id: int) -> Turn:
-    turn = timeline.turn(session.store, id)
-    _catch_up(session, turn)
-    return turn
-
-
-def _catch_up(session: Session, turn: Turn) -> None:
-    """Record what a turn's unfinished calls have changed so far. They stay open, since they may still be running."""
-    for call in turns.unfinished(session.store, turn.conversation):
-        if call.turn == turn.id and call.writes:
-            points.settle(session.store, call.id, session.recovery_context.settings, late=True, final=False)
+    workspace_of(session)  # it may have been renamed
+    calls.catch_up(session.store, session.recovery_context.settings, timeline.turn(session.store, id).workspace)
+    return timeline.turn(session.store, id)

@@ -10,7 +10,7 @@ from handrail.actions import history
 from handrail.actions.session import Session
 from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError
-from handrail.history import planning, repositories, rewind_records, rewinds, turns
+from handrail.history import calls, planning, repositories, rewind_records, rewinds, turns
 from handrail.history.plans import RestorePlan, RewindRequest
 from handrail.history.timeline import Turn
 from handrail.paths import real_parent, within
@@ -65,7 +65,9 @@ def carry_out(
     # A redo that can change nothing is still struck off, so that the rewind before it can be reached.
     if not (plan or plan.redoes):
         return plan
-    failed = rewinds.carry_out(session.store, plan, lambda: _record(session, plan), track)
+    paths = [*(step.path for step in plan.steps), *(entry.origin for entry in plan.trashed if entry.origin)]
+    with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, paths):
+        failed = rewinds.carry_out(session.store, plan, lambda: _record(session, plan), track)
     undone = {one.what for one in failed}
     trashed = [entry for entry in plan.trashed if entry.origin not in undone]
     dropped = [ref for ref in plan.dropped if ref not in undone]

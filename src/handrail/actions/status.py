@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from handrail.actions import budget
 from handrail.actions.session import Session
 from handrail.history import retention
-from handrail.history.workspace import has_checkpoint
+from handrail.history.workspace import can_be_root
 from handrail.store import approvals, journal, trash
 from handrail.store.approvals import Approval
 from handrail.store.journal import JournalEntry
@@ -38,7 +38,7 @@ def status(session: Session) -> Status:
         state=locations.state,
         config=locations.config,
         workspace=session.workspace,
-        checkpoint=has_checkpoint(session.workspace, locations.home),
+        checkpoint=can_be_root(session.workspace, locations.home),
         mode=session.settings.mode,
         budget=budget.of_agent(session, session.caller.subagent if session.caller else ""),
         trash=trash.count(store),

@@ -23,7 +23,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
     "Taking back": {"turns": ("turns", "diff"), "rewinds": ("rewind", "redo"), "trash": ("delete", "trash", "undo")},
     **{f"{spec.title}'s configuration": {spec.name: spec.commands} for spec in SPECS if spec.commands},
-    "Upkeep": {"upkeep": ("verify", "prune")},
+    "Upkeep": {"upkeep": ("verify", "prune", "forget")},
 }
 MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 

@@ -1,86 +1,62 @@
-"""Looking after the store: `verify` and `prune`."""
+"""Looking after the store: `verify`, `prune` and `forget`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import asdict
 
 import click
 
-from handrail import wording
+from handrail.actions import upkeep
 from handrail.actions.session import Session
 from handrail.cli.frame import command
+from handrail.cli.rewinds import _agrees
 from handrail.cli.screen import track
-from handrail.history import integrity, retention
-from handrail.history.integrity import Problem, Report
+from handrail.errors import HandrailError, NotFoundError
+from handrail.render import upkeep as render
 from handrail.render.terminal import say, say_json
-from handrail.store import blobs, salvage
-from handrail.store.database import Store
-
-SHOWN_PATHS = 3
 
 
 @command("verify")
-@click.option("--repair", is_flag=True, help="Mend what can be mended, and give up or set aside the rest.")
+@click.option("--repair", is_flag=True, help="Fix what can be fixed, and give up or set aside the rest.")
 def verify_command(session: Session, repair: bool) -> int:
     """Check that all that was saved can still be read."""
-    root = Path(session.locations.state)
-    if repair:
-        session.guard.close()
-    report = _checked(root, repair)
+    report = upkeep.verify(session, repair=repair, track=track)
     if session.json:
         say_json({"ok": report.sound, **asdict(report)})
     else:
-        say(*_lines(report, repair))
+        say(*render.verified(report, repair=repair))
     return 0 if report.sound else 1
 
 
 @command("prune")
 def prune_command(session: Session) -> None:
     """Erase what is beyond the limits, now."""
-    store, settings = session.store, session.settings
-    pruned = retention.prune(store, settings)
-    retention.shrink(store)
-    used, cap = retention.usage(store), blobs.cap(settings)
+    outcome = upkeep.prune(session)
     if session.json:
-        say_json({"removed": pruned, "used": used, "limit": cap})
-        return
-    counts = (
-        (pruned.turns, "turn", ""),
-        (pruned.trash, "trash entry", "trash entries"),
-        (pruned.snapshots, "snapshot", ""),
-        (pruned.checkpoints, "checkpoint", ""),
-    )
-    erased = ", ".join(wording.counted(*count) for count in counts if count[0])
-    say(
-        f"erased {erased}" if erased else "nothing is beyond the limits",
-        f"freed {wording.size(pruned.bytes)}; {wording.size(used)} of {wording.size(cap)} is in use",
-    )
-
-
-def _checked(root: Path, repair: bool) -> Report:
-    problems = []
-    if damage := salvage.damage(root):
-        problem = Problem("database", str(root), damage)
-        if not repair:
-            return Report(problems=[problem])
-        problems.append(replace(problem, repair=f"rebuilt; the old one is in {salvage.rebuild(root).aside}"))
-    with Store(root) as store:
-        report = integrity.verify(store, repair=repair, track=track)
-    return replace(report, problems=problems + report.problems)
-
-
-def _lines(report: Report, repair: bool) -> Iterator[str]:
-    for problem in report.problems:
-        subject = problem.subject[:12] if problem.kind == "content" else problem.subject
-        yield f"{problem.kind} {subject}: {problem.detail}" + (f" ({problem.repair})" if problem.repair else "")
-        yield from (f"  a copy of {path}" for path in problem.paths[:SHOWN_PATHS])
-        if more := len(problem.paths[SHOWN_PATHS:]):
-            yield f"  and {more} more"
-    if report.sound:
-        entries = wording.counted(report.trash, "trash entry", "trash entries")
-        yield f"ok: {wording.counted(report.objects, 'object')} and {entries} checked"
+        say_json(outcome)
     else:
-        left = wording.counted(sum(not problem.repair for problem in report.problems), "problem")
-        yield f"{left} left" if repair else f"{left} found. To mend: handrail verify --repair"
+        say(*render.pruned(outcome))
+
+
+@command("forget")
+@click.argument("path")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@click.option("--dry-run", is_flag=True, help="Only show what would be erased.")
+def forget_command(session: Session, path: str, yes: bool, dry_run: bool) -> int:
+    """Erase every saved version of a file or a folder, for good."""
+    if session.json and not (yes or dry_run):
+        raise HandrailError("--json cannot ask, so add --yes or --dry-run")
+    found = upkeep.preview_forgetting(session, path)
+    if not found and not (found.unfinished and not dry_run):
+        raise NotFoundError(f"nothing of {found.path} is saved")
+    if found and not session.json:
+        say(*render.to_forget(found))
+    if found and not (dry_run or yes or _agrees("Forget")):
+        say("Nothing was erased.")
+        return 1
+    done = found if dry_run else upkeep.forget(session, found)
+    if session.json:
+        say_json({"done": not dry_run, **asdict(done)})
+    else:
+        say(*(["Nothing was erased: this is a dry run."] if dry_run else render.forgotten(done)))
+    return 1 if done.unfinished and not dry_run else 0

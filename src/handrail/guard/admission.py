@@ -83,7 +83,6 @@ def _open(context: Context, current: CurrentTurn, facts: CallFacts, verdict: Ver
         host_pid=call.agent.pid if starts_programs else None,
         writes=writes,
         complete=effects.complete,
-        may_still_write=writes and isinstance(call.action, Run) and call.action.background,
         request=verdict.request,
         shell_id=shell_id,
         shell_cwd=shell_id and (effects.cwd or UNKNOWN),

@@ -13,53 +13,69 @@ from handrail.store import approvals, charges
 STALE_SECONDS = 120
 
 
-def finish_call(context: Context, current: CurrentTurn, host_id: str, ok: bool | None, *, reported: bool) -> None:
-    """Close a call. `reported` says that this is its own post-tool event, which alone proves that it ran.
-
-    Of several calls with one id, the oldest open one is meant.
-    """
-    store = context.store
-    matching = [call for call in turns.unfinished(store, current.conversation) if call.host_id == host_id]
-    call = min(matching, key=lambda call: not call.is_open, default=None)
-    if not call or not (reported or call.is_open):
+def finish_call(
+    context: Context, current: CurrentTurn, host_id: str, ok: bool | None, *, reported: bool, seconds: float | None
+) -> None:
+    """Close a call. `reported` says that this is its own post-tool event, which alone proves that it ran."""
+    if not (call := turns.with_id(context.store, current.conversation, host_id)):
         return
-    in_background = call.may_still_write and call.is_open and reported
-    _close(context, call, CallState.DONE if reported else CallState.UNREPORTED, ok, late=False, final=not in_background)
+    if call.state is CallState.DONE:
+        if not reported:  # the host's last word on it, which comes once all its hooks have run
+            saving.after_hooks(context, current, call)
+        return
+    _close(context, call, ok, reported=reported, seconds=seconds)
     if call.request and reported:
-        approvals.answered_in_host(store, call.request, by=f"{current.host}-prompt", tool=call.tool)
+        approvals.answered_in_host(context.store, call.request, by=f"{current.host}-prompt", tool=call.tool)
+
+
+def note_prompt(context: Context, current: CurrentTurn, subagent: str) -> None:
+    """The host is asking the person. It does not say about which call, and asks about the latest."""
+    waiting = [call for call in turns.unfinished(context.store, current.conversation) if call.subagent == subagent]
+    if waiting:
+        saving.prompted(context, waiting[-1])
 
 
 def finish_left_open(context: Context, current: CurrentTurn, subagent: str) -> None:
     """Close an agent's calls that have had no result. One may still come for them."""
     for call in turns.unfinished(context.store, current.conversation):
         if call.subagent == subagent:
-            _close_unreported(context, call, final=False)
+            _close(context, call, None, reported=False)
 
 
 def finish_earlier_turns(context: Context, current: CurrentTurn) -> None:
-    """Look once more at what an ending turn left open, and for the last time at what came before it."""
+    """Close what an ending turn left open. A sub-agent may be at work in the background, so it gets one more turn."""
     for call in turns.unfinished(context.store, current.conversation):
-        _close_unreported(context, call, final=not call.is_open)
+        if call.subagent and call.is_open:
+            _release(context, call)
+        else:
+            _close(context, call, None, reported=False)
 
 
 def release_stale(context: Context, current: CurrentTurn) -> None:
     """Free the reservations of edits that a host dropped without a word."""
     for call in turns.unfinished(context.store, current.conversation):
         if call.state is CallState.RUNNING and call.host_pid is None and call.opened < time.time() - STALE_SECONDS:
-            _close_unreported(context, call, final=False)
+            _release(context, call)
 
 
-def _close_unreported(context: Context, call: CallRecord, *, final: bool) -> None:
-    _close(context, call, CallState.UNREPORTED if call.is_open else call.state, None, late=True, final=final)
+def _release(context: Context, call: CallRecord) -> None:
+    """Close a call's record, while the history goes on waiting for its result."""
+    store, changed = context.store, saving.so_far(context, call)
+    with store.transaction(durable=False):
+        if not changed:
+            charges.release(store, call.id)
+        turns.close_call(store, call.id, CallState.UNREPORTED, may_still_write=bool(call.writes))
 
 
-def _close(context: Context, call: CallRecord, state: CallState, ok: bool | None, *, late: bool, final: bool) -> None:
-    store, changed = context.store, saving.after_call(context, call, late=late, final=final)
+def _close(
+    context: Context, call: CallRecord, ok: bool | None, *, reported: bool, seconds: float | None = None
+) -> None:
+    store, changed = context.store, saving.after_call(context, call, reported=reported, seconds=seconds)
     with store.transaction(durable=False):
         if call.is_open and not (ok or changed):
             charges.release(store, call.id)
-        if call.request and state is CallState.UNREPORTED:
+        if call.request and not reported:
             approvals.dismiss(store, call.request)
         if ok is False and not changed:
             turns.forget_shell_move(store, call.id)
-        turns.close_call(store, call.id, state, may_still_write=bool(call.writes) and not final)
+        turns.close_call(store, call.id, CallState.DONE if reported else CallState.UNREPORTED, may_still_write=False)

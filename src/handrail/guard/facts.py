@@ -13,9 +13,10 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from handrail.effects.foresee import foresee
+from handrail.git import generated
 from handrail.guard import callers, costs
 from handrail.guard.places import Places
-from handrail.history import points, provenance, timeline
+from handrail.history import provenance
 from handrail.history.turns import CurrentTurn
 from handrail.model import (
     Action,
@@ -34,7 +35,9 @@ from handrail.model import (
 )
 from handrail.paths import lineage
 from handrail.secrets import redacted
+from handrail.store import targets
 from handrail.store.database import Store
+from handrail.store.versions import Unsaved
 from handrail.system import files
 from handrail.wording import counted, size
 
@@ -86,21 +89,21 @@ class CallFacts:
         removals = [
             effect for effect in self.effects.items if (effect.removes or effect.op is Op.DISCARD) and not effect.fresh
         ]
-        return {effect for effect in removals if provenance.is_own_work(*self._past, effect)}
+        return provenance.own_work(*self._past, removals)
 
     @cached_property
     def expendable(self) -> Set[Effect]:
         discards = [effect for effect in self.effects.items if effect.op is Op.DISCARD and not effect.bound]
-        generated = provenance.generated([effect.path for effect in discards], self.places.locations.home)
-        return {*self.own_work, *(effect for effect in discards if effect.path in generated)}
+        built = generated.among(effect.path for effect in discards)
+        return {*self.own_work, *(effect for effect in discards if effect.path in built)}
 
     @cached_property
     def unsavable(self) -> Mapping[Effect, str]:
         if isinstance(self.call.action, OwnTool) or not self.effects.items:
             return {}  # the trash needs no copy
-        return self._by_effect(points.unsavable(self.places.locations.state, self.effects, self.places.settings))
+        return self._by_effect(targets.unsavable(self.places.locations.state, self.effects, self.places.settings))
 
-    def learn_unsaved(self, unsaved: Iterable[points.Unsaved]) -> bool:
+    def learn_unsaved(self, unsaved: Iterable[Unsaved]) -> bool:
         """Add what turned out not to be savable, and tell whether any of it is news."""
         known = self.unsavable
         self.unsavable = self._by_effect(unsaved) | dict(known)
@@ -130,8 +133,9 @@ class CallFacts:
         return any(spec.off_switches and re.search(spec.off_switches, text) for spec in self.places.locations.hosts)
 
     def has_changed_any(self, paths: Iterable[str]) -> bool:
-        past = self._past
-        return bool(past) and any(timeline.own_changes(past[0], past[1].conversation, path) for path in paths if past)
+        return bool(
+            self._past and any(map(provenance.Past(self._past[0], self._past[1].conversation).has_changed, paths))
+        )
 
     def _during_own_calls(self, times: Iterable[float]) -> bool:
         return bool(self._past and callers.were_during_calls(self._past[0], self._past[1].conversation, times))
@@ -145,7 +149,7 @@ class CallFacts:
             )
         return foresee(action, self.call.cwd, locations)
 
-    def _by_effect(self, unsaved: Iterable[points.Unsaved]) -> dict[Effect, str]:
+    def _by_effect(self, unsaved: Iterable[Unsaved]) -> dict[Effect, str]:
         """Put each path that cannot be saved down to the effect that reaches it."""
         by_path = {effect.path: effect for effect in sorted(self.effects.items, key=lambda effect: effect.removes)}
         reasons = {}

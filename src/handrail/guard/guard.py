@@ -16,6 +16,7 @@ from handrail.git import process
 from handrail.guard import admission, completion, notices, saving
 from handrail.guard.context import Context
 from handrail.history import retention, turns
+from handrail.history.points import Cause
 from handrail.history.recovery import recover
 from handrail.history.turns import CurrentTurn
 from handrail.history.workspace import find_workspace
@@ -125,7 +126,7 @@ class Guard:
     def begin_conversation(self, agent: Agent, cwd: str) -> CurrentTurn:
         if not (current := turns.find(self.store, agent)):
             current = self.current(agent, cwd)
-            saving.at_start(self._context(current), current)
+            saving.at_moment(self._context(current), current, Cause.START)
         return current
 
     @_event
@@ -139,6 +140,7 @@ class Guard:
         context = self._context(current)
         completion.finish_earlier_turns(context, current)
         retention.prune_if_due(store, context.settings)
+        saving.at_moment(context, current, Cause.MESSAGE)
         return turns.take_note(store, current.conversation)
 
     @_event
@@ -157,13 +159,21 @@ class Guard:
             return Verdict() if isinstance(call.action, OwnTool) else failure
 
     @_event
-    def after_call(self, agent: Agent, call_id: str, *, ok: bool | None = None, reported: bool = True) -> None:
+    def after_call(
+        self, agent: Agent, call_id: str, *, ok: bool | None = None, reported: bool = True, seconds: float | None = None
+    ) -> None:
         """Record what a call changed. Unless it is `ok` or changed something, its budget is given back.
 
         `reported` is false if the host only says that the call is over, which it also says of one that never ran.
+        `seconds` is how long the host says that it ran, without the time for which a prompt waited.
         """
         if current := turns.find(self.store, agent):
-            completion.finish_call(self._context(current), current, call_id, ok, reported=reported)
+            completion.finish_call(self._context(current), current, call_id, ok, reported=reported, seconds=seconds)
+
+    def prompted(self, agent: Agent) -> None:
+        """The host is asking the person about the agent's latest call. What they save meanwhile stays theirs."""
+        if current := turns.find(self.store, agent):
+            completion.note_prompt(self._context(current), current, agent.subagent)
 
     def is_open(self, agent: Agent, call_id: str) -> bool:
         current = turns.find(self.store, agent)
@@ -177,7 +187,10 @@ class Guard:
             return None
         context = self._context(current)
         completion.finish_left_open(context, current, agent.subagent)
-        return None if agent.subagent else notices.notice(context, current)
+        if agent.subagent:
+            return None
+        saving.at_moment(context, current, Cause.TURN_END)
+        return notices.notice(context, current)
 
     def check_write(self, agent: Agent, call_id: str, path: str) -> str | None:
         """Refuse a write to a protected path that its call was not admitted for. This never raises."""

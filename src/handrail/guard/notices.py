@@ -1,88 +1,106 @@
-"""Telling the person, as a turn ends, of what they would not want to find out later. Most turns get no notice."""
+"""Finding, as a turn ends, what the person would not want to find out later. Most turns get no notice."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import accumulate, islice
 
+from handrail.git import content as git_content
+from handrail.git import generated, repository
 from handrail.guard.context import Context
 from handrail.guard.places import Places
-from handrail.history import changes, provenance, timeline, turns
+from handrail.history import changes, git_changes, losses, provenance, roots, timeline, turns
+from handrail.history.attribution import Attribution
+from handrail.history.changes import Change
 from handrail.history.timeline import NetChange
 from handrail.history.turns import CurrentTurn
-from handrail.history.workspace import has_checkpoint
-from handrail.paths import GENERATED, within
+from handrail.history.workspace import can_be_root
+from handrail.paths import within
 from handrail.policy.zones import Zone
-from handrail.store import trash
+from handrail.store import trash, trees
 from handrail.store.database import Store
-from handrail.store.generated import AMBIGUOUS, Generated
-from handrail.store.versions import Kind, Version, is_folder, same_content
-from handrail.wording import counted
+from handrail.store.versions import Kind, Unsaved, Version
 
-NAMED = 3
-MANY_UNFORESEEN = 25
 MAX_TRASHED_FILES = 2000  # looked at in one entry
-MAX_COMPARED = 256 * 1024
-MAX_ASKED_OF_GIT = 256 * 1024**2  # bytes, since the host is waiting; the rest counts as not held
+MAX_READ = 256 * 1024**2  # bytes, since the host is waiting; the rest counts as not held by git
+MAX_TRACED = 2000  # files whose past is looked into, for the same reason
 
-_WORD = re.compile(rb"[\w\x80-\xff]+")
+# Programs write these, and write them again.
+_ROUTINE = re.compile(
+    r".*\.(lock|lockb|log|pid|pyc|swp|tmp|tsbuildinfo)|.*[.-]lock\.(json|yaml|hcl)|go\.sum|npm-shrinkwrap\.json"
+    r"|\.coverage(\..*)?|\.DS_Store|\.eslintcache|nohup\.out"
+)
+
+
+class Damage(StrEnum):
+    DELETED = "deleted"
+    REPLACED = "replaced"
+    EMPTIED = "emptied"  # a database has lost most of its rows
+    LINES = "lines"  # uncommitted lines are gone from a file that is otherwise still there
+
+
+@dataclass(frozen=True, slots=True)
+class Loss:
+    path: str
+    damage: Damage
+    turn: int
+    is_kept: bool  # there is a copy
+    is_certain: bool  # that the agent did it; otherwise it goes back only by name
+    lines: int = 0
 
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    sentences: list[str]
+    turn: int
+    workspace: str
+    losses: list[Loss] = field(default_factory=list)
+    git_losses: list[str] = field(default_factory=list)  # such as "the branch topic"
+    unsaved: list[Unsaved] = field(default_factory=list)  # for a cause that had not come up in the conversation
+    has_no_root: bool = False  # the workspace is the whole home folder
 
 
 def notice(context: Context, current: CurrentTurn) -> Notice | None:
-    """Return what the person should hear about the calls that have finished since the last notice."""
-    if not (calls := turns.take_untold(context.store, current.turn)):
-        return None
-    ids = {call.id for call in calls}
-    made = [change for change in changes.of_turn(context.store, current.turn) if change.call in ids]
-    sentences = [*_changes(context, current, made, calls[0].opened), *_gaps(context, current, ids)]
-    return Notice(sentences) if sentences else None
+    """Return what the person should hear about all that the conversation has done since the last notice."""
+    store = context.store
+    point, call = turns.take_untold(store, current)
+    by_turn: dict[int, list[Change]] = defaultdict(list)
+    for change in changes.of_conversation(store, current.conversation, after=point):
+        by_turn[change.turn or 0].append(change)
+    lost = [loss for turn, made in by_turn.items() for loss in _losses(context, current, turn, _net(made))]
+    lost += _trashed(context, current, call)
+    git_losses = git_changes.losses(store, timeline.unforeseen_git(store, current.turn, after=point))
+    is_rooted = can_be_root(current.workspace, context.locations.home)
+    has_no_root = not is_rooted and (turns.first_incomplete(store, current.conversation) or 0) > call
+    gone = {loss.path for loss in lost}
+    unsaved = [skip for skip in _new_skips(store, current, call) if skip.path not in gone]
+    found = Notice(current.turn, current.workspace, lost, git_losses, unsaved, has_no_root)
+    return None if found == Notice(current.turn, current.workspace) else found
 
 
-def _changes(context: Context, current: CurrentTurn, made: Sequence[changes.Change], since: float) -> Iterator[str]:
-    turn, workspace = current.turn, current.workspace
-    spans = timeline.joined(NetChange(change.path, change.old, change.new, change.observed) for change in made)
-    lost = [*_lost(context, current, spans), *_trashed(context, current, since)]
-    kept, final = [span for span in lost if span.kept], [span for span in lost if not span.kept]
-    unforeseen = {span.path for span in spans if span.observed and not is_folder(span.new or span.old)}
-    unforeseen -= {change.path for change in made if change.by_git}
-    if len(unforeseen) < max(MANY_UNFORESEEN, 3 * sum(not span.observed for span in spans)):
-        unforeseen = set()
-
-    if kept:
-        yield f"This turn {_done_to(kept, workspace)}, which git does not hold."
-    if unforeseen:
-        yield f"{'It' if kept else 'This turn'} changed {len(unforeseen)} files that its commands did not name."
-    told = unforeseen | {span.path for span in kept}
-    if any(change.path in told and (change.late or change.contested) for change in made):
-        yield f"Look with `handrail diff {turn}`; take it back with `handrail rewind {turn} --path PATH`."
-    elif told:
-        yield f"To take it back: `handrail rewind {turn}`."
-    if final:
-        yield f"This turn {_done_to(final, workspace)}, of which no copy could be saved."
+def _net(made: Sequence[Change]) -> list[NetChange]:
+    return timeline.joined(timeline.net_change(change) for change in made if not change.by_git)
 
 
-def _trashed(context: Context, current: CurrentTurn, since: float) -> Iterator[NetChange]:
-    """Yield a span for each of the turn's trash entries that holds something of the person's."""
-    for entry in reversed(trash.entries(context.store)):
+def _trashed(context: Context, current: CurrentTurn, told: int) -> Iterator[Loss]:
+    """Yield a loss for each of the turn's new trash entries that holds something of the person's."""
+    store = context.store
+    since = store.value("SELECT min(opened) FROM calls WHERE turn = ? AND id > ?", current.turn, told)
+    for entry in reversed(trash.entries(store) if since else []):
         if entry.turn == current.turn and entry.deleted >= since:
-            inside = list(islice(timeline.unpacked(context.store, entry, Generated().is_folder), MAX_TRASHED_FILES))
-            if _lost(context, current, inside):
-                yield inside[0]
+            inside = list(islice(timeline.unpacked(store, entry), MAX_TRASHED_FILES))
+            if _losses(context, current, current.turn, inside):
+                yield Loss(inside[0].path, Damage.DELETED, current.turn, is_kept=True, is_certain=True)
 
 
-def _lost(context: Context, current: CurrentTurn, spans: Sequence[NetChange]) -> list[NetChange]:
-    """Return the spans that took away a file of the person's which is now nowhere else. Cheap tests come first."""
-    store, zones = context.store, Places(context.locations, context.settings, current.workspace)
-    arrived = [span.new for span in spans if span.new and span.new.kind is Kind.FILE]
+def _losses(context: Context, current: CurrentTurn, turn: int, made: Sequence[NetChange]) -> list[Loss]:
+    """Return what took away something of the person's that is now nowhere else. Cheap tests come first."""
+    store, places = context.store, Places(context.locations, context.settings, current.workspace)
+    arrived = [one.new for one in made if one.new and one.new.kind is Kind.FILE]
     digests, stamps = {new.digest for new in arrived}, {(new.size, new.mtime_ns) for new in arrived}
 
     def is_gone(old: Version | None) -> bool:
@@ -90,71 +108,73 @@ def _lost(context: Context, current: CurrentTurn, spans: Sequence[NetChange]) ->
             return False
         return old.digest not in digests if old.digest else (old.size, old.mtime_ns) not in stamps
 
-    found = [span for span in spans if is_gone(span.old) and zones.of_path(span.path).zone is not Zone.TEMPORARY]
-    generated = provenance.generated([span.path for span in found], context.locations.home)
-    found = [span for span in found if span.path not in generated and not _is_installed(span.path, current.workspace)]
-    found.sort(key=_size)
-    affordable = sum(total <= MAX_ASKED_OF_GIT for total in accumulate(map(_size, found)))
+    def is_scratch(path: str) -> bool:
+        """Outside the roots, a free zone is the host's own: its plans and its memory."""
+        if _ROUTINE.fullmatch(os.path.basename(path)) or (zone := places.of_path(path).zone) is Zone.TEMPORARY:
+            return True
+        is_outside = zone is Zone.FREE and not within(path, current.workspace)
+        return (
+            is_outside
+            and os.path.relpath(path, context.locations.home).startswith(".")
+            and not roots.around(store, path)
+        )
+
+    found = [one for one in made if not one.generated and is_gone(one.old) and not is_scratch(one.path)]
+    built = generated.among(one.path for one in found)
+    found = sorted((one for one in found if one.path not in built), key=_size)
+    affordable = sum(total <= MAX_READ for total in accumulate(map(_size, found)))
     held = timeline.in_git(store, found[:affordable])
-    found.sort(key=lambda span: span.path)
-    return [s for s in found if s.path not in held and not _is_edit(store, s) and not _is_own_work(store, current, s)]
+    found = sorted((one for one in found if one.path not in held), key=lambda one: one.path)
+    past = provenance.Past(store, current.conversation)
+    traced = {one: past.origin(one.path, one.old, one.point) for one in found[:MAX_TRACED] if one.old}
+    earlier = {one.path: origin for one, origin in traced.items() if origin and origin != one.old}
+    clean = provenance.in_git(store, earlier)
+    theirs = {one: origin for one, origin in traced.items() if origin and one.path not in clean}
+    committed = _committed([one.path for one in theirs if one.new and not (one.by_edit or one.doubt)])
+    result = []
+    for one in found:
+        if one in theirs or one not in traced:
+            damage, lines = _damage(store, one, theirs.get(one), committed.get(one.path))
+            if damage:
+                result.append(Loss(one.path, damage, turn, one.kept, one.doubt in (None, Attribution.GIT), lines))
+    return result
 
 
-def _size(span: NetChange) -> int:
-    return span.old.size if span.old else 0
-
-
-def _is_installed(path: str, workspace: str) -> bool:
-    """Some folder names mean a generated folder even where no git says so."""
-    return not (GENERATED - AMBIGUOUS).isdisjoint(os.path.dirname(path.removeprefix(workspace)).split(os.sep))
-
-
-def _is_edit(store: Store, span: NetChange) -> bool:
-    """Tell whether at least half of a file is still there: of its words, or if they cannot be read, of its size."""
-    if not (span.old and span.new and span.new.kind is Kind.FILE):
-        return False
-    small = max(span.old.size, span.new.size) <= MAX_COMPARED
-    old, new = (timeline.content(store, version) if small else None for version in (span.old, span.new))
+def _damage(
+    store: Store, one: NetChange, persons: Version | None, committed: bytes | None
+) -> tuple[Damage | None, int]:
+    """`persons` is the file as the person last left it, and `committed` what HEAD has of it."""
+    if not (one.old and one.new and one.new.kind is Kind.FILE):
+        return (Damage.REPLACED if one.new else Damage.DELETED), 0
+    old, new = timeline.content(store, one.old), timeline.content(store, one.new)
     if old is None or new is None:
-        return 2 * span.new.size >= span.old.size
-    words = Counter(_WORD.findall(old))
-    return 2 * (words & Counter(_WORD.findall(new))).total() >= words.total()
+        return (Damage.REPLACED if 2 * one.new.size < one.old.size or not one.kept else None), 0
+    if losses.is_database(old):
+        return (Damage.EMPTIED if losses.is_emptied(old, new) else None), 0
+    if losses.is_compiled(old) and losses.is_compiled(new):
+        return None, 0
+    if committed and (lines := losses.lost_lines(committed, timeline.content(store, persons) or b"", old, new)):
+        return Damage.LINES, lines
+    return (Damage.REPLACED if losses.is_replaced(old, new) else None), 0
 
 
-def _is_own_work(store: Store, current: CurrentTurn, span: NetChange) -> bool:
-    """Tell whether the conversation made what was lost, from nothing or from what git holds."""
-    version: Version | None = span.old
-    for old, new in timeline.own_changes(store, current.conversation, span.path):
-        if same_content(new, version):
-            version = old
-            if old is None or timeline.in_git(store, [NetChange(span.path, old, new)]):
-                return True
-    return False
+def _committed(paths: Sequence[str]) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    for top, own in repository.by_top(paths).items():
+        names = [f"HEAD:./{repository.name_in(top, path)}" for path in own]
+        found.update(zip(own, git_content.blobs(top, names), strict=True))
+    return found
 
 
-def _gaps(context: Context, current: CurrentTurn, calls: set[int]) -> Iterator[str]:
-    """Say what a rewind could not bring back, the first time that it is so in a conversation."""
-    store, workspace = context.store, current.workspace
-    if not has_checkpoint(workspace, context.locations.home):
-        if turns.first_incomplete(store, current.conversation) in calls:
-            yield (
-                "The workspace is your whole home folder, so it has no checkpoint: what a script or a build changes "
-                "cannot be taken back. Start the agent in a project's folder to have one."
-            )
-        return
-    skips = timeline.new_skips(store, current.conversation, min(calls))
-    if skips := [skip for skip in skips if os.path.basename(skip.path) not in GENERATED]:
-        names = _names([skip.path for skip in skips], workspace)
-        yield f"Not saved, so no rewind could bring it back: {names} ({skips[0].reason})."
+def _size(one: NetChange) -> int:
+    return one.old.size if one.old else 0
 
 
-def _done_to(spans: Sequence[NetChange], workspace: str) -> str:
-    deleted = [span.path for span in spans if span.new is None]
-    replaced = [span.path for span in spans if span.new is not None]
-    parts = (("deleted", deleted), ("replaced", replaced))
-    return " and ".join(f"{verb} {_names(paths, workspace)}" for verb, paths in parts if paths)
-
-
-def _names(paths: Sequence[str], workspace: str) -> str:
-    names = [os.path.relpath(path, workspace) if within(path, workspace) else path for path in paths[:NAMED]]
-    return ", ".join(names) + (f" and {counted(len(paths) - NAMED, 'other')}" if len(paths) > NAMED else "")
+def _new_skips(store: Store, current: CurrentTurn, told: int) -> list[Unsaved]:
+    """Return what went unsaved for a cause that is new in the conversation, unless the person was asked about it."""
+    skips = "SELECT path, reason, approved FROM calls JOIN skips ON call = calls.id WHERE turn = ? AND calls.id > ?"
+    rows = store.rows(f"{skips} AND state = 'done' AND NOT complete ORDER BY path", current.turn, told)
+    found = {path: Unsaved(path, reason) for path, reason, _ in rows if reason != trees.PARTLY_SAVED}
+    known = changes.causes_before(store, current.conversation, told + 1) if found else set()
+    known |= {changes.cause_of(Unsaved(path, reason)) for path, reason, approved in rows if approved != "[]"}
+    return [skip for skip in found.values() if changes.cause_of(skip) not in known]

@@ -1,27 +1,32 @@
-"""The moments at which the guard has the history save something, or record what has changed."""
+"""The moments at which the guard has the history take a point."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from handrail.guard import surroundings
 from handrail.guard.context import Context
 from handrail.guard.facts import CallFacts
 from handrail.guard.places import expanded
-from handrail.history import checkpoint, points
+from handrail.history import calls, changes
+from handrail.history.coverage import Site
+from handrail.history.points import Cause
 from handrail.history.recovery import recover
 from handrail.history.turns import CallRecord, CurrentTurn
-from handrail.history.workspace import has_checkpoint
-from handrail.model import OwnTool, Verdict
+from handrail.log import tolerating
+from handrail.model import OwnTool, Run, Verdict
 from handrail.paths import within
 from handrail.policy import protected
+from handrail.settings import Locations
+from handrail.store.versions import Unsaved
+from handrail.system.locks import BusyError
 
 
-def at_start(context: Context, current: CurrentTurn) -> None:
-    """Take the first checkpoint, so that no call need wait for it."""
-    if has_checkpoint(current.workspace, context.locations.home):
-        checkpoint.refresh(context.store, current.workspace, context.settings)
+def at_moment(context: Context, current: CurrentTurn, cause: Cause) -> None:
+    """Take the points of a start, a message or a turn's end. No call depends on them: each has its own."""
+    with tolerating(BusyError, doing=f"taking a point ({cause})"):
+        calls.at_moment(context.store, context.settings, _site(context, current), cause)
 
 
 def is_needed(facts: CallFacts) -> bool:
@@ -31,27 +36,88 @@ def is_needed(facts: CallFacts) -> bool:
 
 def before_call(
     context: Context, current: CurrentTurn, record: int, facts: CallFacts, verdict: Verdict
-) -> Sequence[points.Unsaved]:
-    """Save durably, and return the foreseen targets that could not be saved."""
-    store, locations, effects = context.store, context.locations, facts.effects
-    recover(store)
-    extras: tuple[str, ...] = ()
-    if facts.runs or not effects.complete:
-        secret = [form for path in protected.never_copied(locations) for form in (path, os.path.realpath(path))]
-        guarded = protected.protected_paths(locations, current.workspace)
-        settings = [path for one in guarded if one.reason != protected.ITSELF for path in expanded(one.path)]
-        nearby = surroundings.files_in(effects.visited, current.workspace, locations.home)
-        wanted = map(os.path.realpath, (*effects.named, *filter(os.path.isfile, settings), locations.config, *nearby))
-        extras = tuple(path for path in dict.fromkeys(wanted) if not any(within(path, root) for root in secret))
-    whole = (facts.runs or not effects.complete) and has_checkpoint(current.workspace, locations.home)
-    return points.save(store, record, points.Plan(current.workspace, effects, extras, whole), context.settings).unsaved
+) -> Sequence[Unsaved]:
+    """Save durably, and return what could not be saved and the person should be asked about."""
+    call, effects = facts.call, facts.effects
+    recover(context.store)
+    site = _site(context, current, call.added_folders)
+    plan = calls.Plan(
+        call=record,
+        turn=current.turn,
+        cwd=call.cwd,
+        effects=effects,
+        extras=_extras(context.locations, site, facts) if facts.runs or not effects.complete else (),
+        runs=facts.runs,
+        background=isinstance(call.action, Run) and call.action.background,
+        prompted=not verdict.allowed,
+        host=call.agent.pid,
+    )
+    saved = calls.before(context.store, context.settings, site, plan)
+    return [*saved.unsaved, *_new_causes(context, current, record, saved.at_risk)]
 
 
 def withdraw(context: Context, record: int) -> None:
     """The call will not run after all."""
-    points.forget(context.store, record)
+    calls.withdraw(context.store, record)
 
 
-def after_call(context: Context, call: CallRecord, *, late: bool, final: bool) -> bool:
+def prompted(context: Context, call: CallRecord) -> None:
+    calls.prompted(context.store, call.id)
+
+
+def so_far(context: Context, call: CallRecord) -> bool:
+    return bool(call.writes) and calls.so_far(context.store, context.settings, call.id)
+
+
+def after_call(context: Context, call: CallRecord, *, reported: bool, seconds: float | None) -> bool:
     """Record what the call has changed, and return whether it has changed anything."""
-    return bool(call.writes) and points.settle(context.store, call.id, context.settings, late=late, final=final)
+    return bool(call.writes) and calls.after(
+        context.store, context.settings, call.id, reported=reported, seconds=seconds
+    )
+
+
+def after_hooks(context: Context, current: CurrentTurn, call: CallRecord) -> None:
+    if call.writes:
+        calls.after_hooks(context.store, context.settings, _site(context, current), call.id)
+
+
+def _site(context: Context, current: CurrentTurn, added: Iterable[str] = ()) -> Site:
+    home = os.path.realpath(context.locations.home)
+    folders = tuple(map(os.path.realpath, added))
+    return Site(current.conversation, current.workspace, home, _credentials(context.locations), folders)
+
+
+def _credentials(locations: Locations) -> tuple[str, ...]:
+    """Return where the credentials really are: a folder of keys, or a key in it, may be a link into a workspace."""
+    found = []
+    for path in filter(os.path.lexists, protected.never_copied(locations)):
+        found.append(os.path.realpath(path))
+        if os.path.isdir(path):
+            with tolerating(OSError, doing=f"listing {path}"), os.scandir(path) as entries:
+                found += (os.path.realpath(entry) for entry in entries if entry.is_symlink())
+    return tuple(dict.fromkeys(found))
+
+
+def _extras(locations: Locations, site: Site, facts: CallFacts) -> tuple[str, ...]:
+    """Return the files that a program is likely to change outside the roots. A credential is only compared."""
+    guarded = protected.protected_paths(locations, site.workspace)
+    settings = (path for one in guarded if one.reason != protected.ITSELF for path in expanded(one.path))
+    nearby = surroundings.files_in(facts.effects.visited, site.workspace, locations.home)
+    likely = map(os.path.realpath, (*filter(os.path.isfile, settings), locations.config, *nearby))
+    plain = (path for path in likely if not any(within(path, other) for other in (*site.secret, site.workspace)))
+    return tuple(dict.fromkeys([*map(os.path.realpath, facts.effects.named), *plain]))
+
+
+def _new_causes(context: Context, current: CurrentTurn, record: int, gaps: Sequence[Unsaved]) -> list[Unsaved]:
+    """Return one request for the gaps whose cause the person has not accepted in this conversation."""
+    accepted = changes.causes_before(context.store, current.conversation, record) if gaps else set()
+    first: dict[str, Unsaved] = {}
+    for gap in gaps:
+        if (cause := changes.cause_of(gap)) not in accepted:
+            first.setdefault(cause, gap)
+    told = "; ".join(f"{_short(path, current.workspace)}: {reason}" for path, reason in first.values())
+    return [Unsaved(current.workspace, told)] if first else []
+
+
+def _short(path: str, workspace: str) -> str:
+    return os.path.relpath(path, workspace) if within(path, workspace) else path

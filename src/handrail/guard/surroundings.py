@@ -3,26 +3,33 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+import stat
+from collections.abc import Iterable
 from itertools import chain, islice
 
-from handrail.paths import GENERATED, within
+from handrail.git import generated, repository
+from handrail.paths import within
+from handrail.system.walk import walk
 
 MAX_ENTRIES = 500
 MAX_BYTES = 16 * 1024 * 1024
 
 
 def files_in(folders: Iterable[str], workspace: str, home: str) -> list[str]:
-    """Return as many as the limits allow, the topmost first. The checkpoint covers the workspace itself."""
+    """Return as many as the limits allow, the topmost first. A repository is a root, and is saved whole."""
     home = os.path.realpath(home)
     outside = (folder for folder in folders if _is_personal(folder, home) and not within(folder, workspace))
+    outside = (folder for folder in outside if within(home, repository.top_of(folder) or home))
+
+    def enters(folder: str) -> bool:
+        name = os.path.basename(folder)
+        return not (name in generated.NAMES or name == ".git" or within(folder, workspace))
+
     files, room = [], MAX_BYTES
-    for entry in islice(chain.from_iterable(_entries(folder, workspace) for folder in outside), MAX_ENTRIES):
-        with suppress(OSError):
-            if entry.is_file(follow_symlinks=False) and (size := entry.stat().st_size) <= room:
-                files.append(entry.path)
-                room -= size
+    for path, found in islice(chain.from_iterable(walk(folder, enters) for folder in outside), MAX_ENTRIES):
+        if not isinstance(found, OSError) and stat.S_ISREG(found.st_mode) and found.st_size <= room:
+            files.append(path)
+            room -= found.st_size
     return files
 
 
@@ -31,14 +38,3 @@ def _is_personal(folder: str, home: str) -> bool:
     if not within(folder, home):
         return False
     return not os.path.relpath(folder, home).startswith((".", "AppData", "Library"))
-
-
-def _entries(top: str, workspace: str) -> Iterator[os.DirEntry[str]]:
-    folders = [top]
-    for folder in folders:
-        with suppress(OSError), os.scandir(folder) as entries:
-            for entry in entries:
-                yield entry
-                skipped = entry.name in GENERATED or entry.name == ".git" or within(entry.path, workspace)
-                if entry.is_dir(follow_symlinks=False) and not skipped:
-                    folders.append(entry.path)

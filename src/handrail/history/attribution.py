@@ -1,121 +1,143 @@
-"""Recording the differences that a call's watch shows: each once, and with how sure it is that the call made it."""
+"""Whose a change is, given what was going on between two points. Nothing here reads or writes."""
 
 from __future__ import annotations
 
 import time
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
-from handrail.history import changes, watches
-from handrail.history.changes import Change
-from handrail.history.watches import Watch
+from handrail.history.activities import HOOK_SECONDS, Activity, ActivityKind
+from handrail.history.roots import Root
 from handrail.paths import fold, lineage, within
-from handrail.store import versions
-from handrail.store.database import Store
 from handrail.store.targets import Target
-from handrail.store.trees import Difference
-from handrail.store.versions import Version, same
+from handrail.store.versions import Version
 
-ABANDONED_SECONDS = 3600  # a call that has been open for longer has lost its host
-
-_RIVALS = """
-    SELECT calls.id, workspace, complete, closed, host_pid
-    FROM calls JOIN turns ON turns.id = turn JOIN conversations ON conversations.id = conversation
-    WHERE conversation != ? AND writes AND opened > ? AND (closed IS NULL OR closed >= ?)
-"""
+ABANDONED_SECONDS = 3600  # a call that has been open for longer has probably lost its host
+OVERLAP_SECONDS = 60  # after its end, by when an activity of another root has had its point there
 
 
-def record(
-    store: Store, watch: Watch, found: Collection[Difference], by_git: Collection[str], seen: float, *, late: bool
-) -> bool:
-    """Write the rows, inside a transaction. Return whether any difference is this call's."""
-    conversation = store.value(
-        "SELECT conversation FROM calls JOIN turns ON turns.id = turn WHERE calls.id = ?", watch.call
-    )
-    earlier = defaultdict(list)
-    for change in changes.accounted(store, conversation, watch.mark):
-        earlier[change.path].append(change)
-    own, rewound = _foreseen(watch.targets), _rewound(store, watch.since)
-    roaming, claimed = _rivals(store, conversation, watch.since)
-    changed = False
-    for path, old, new in found:
-        is_arrival = old is None and any(within(path, place) for place in watch.moved_to)
-        if is_arrival or any(same(new, version) for version in rewound.get(path, ())):
-            continue
-        targets = list(_reaching(own, path))
-        contested = any(_reaching(claimed, path)) or (not targets and any(within(path, top) for top in roaming))
-        is_gits = all(target.by_git for target in targets) if targets else path in by_git
-        change = Change(0, watch.call, path, old, new, not targets, late, contested, is_gits, watch.since, seen)
-        changed |= _weave(store, change, earlier[path]) or bool(targets and not late)
-    return changed
+class Author(StrEnum):
+    AGENT = "agent"
+    PERSON = "person"
+    REWIND = "rewind"
 
 
-def vouch(store: Store, call: int) -> bool:
-    """A call's result has come in time after all, so what was seen while it ran was not late. Tell if anything was."""
-    running = "SELECT id FROM calls WHERE id = ? AND closed IS NULL"
-    return bool(store.run(f"UPDATE changes SET late = 0 WHERE call IN ({running})", call).rowcount)
+class Attribution(StrEnum):
+    """Why a change may not be the agent's to answer for. It is then taken back only by name."""
+
+    LATE = "late"  # its call has had no result
+    JOB = "job"  # it may be a background job's
+    CONTESTED = "contested"  # it may be another conversation's
+    GIT = "git"  # it came with a move of HEAD
 
 
-def _weave(store: Store, change: Change, recorded: Sequence[Change]) -> bool:
-    """Write the parts of a change that calls which ran beside it have not recorded."""
-    state, since, wrote = change.old, change.since, False
-    for other in recorded:
-        if (other.since, other.call) > (since, change.call) and not same(state, other.old):
-            changes.write(
-                store, replace(change, id=changes.free_id(store, other), old=state, new=other.old, since=since)
-            )
-            wrote = True
-        state, since = other.new, other.seen
-    if not same(state, change.new):
-        # If the other call looked later than this one, it has had the last word.
-        if since <= change.seen:
-            changes.write(store, replace(change, id=changes.free_id(store), old=state, since=since))
-            wrote = True
-    elif recorded and _is_surer(change, last := recorded[-1]):
-        changes.write(store, replace(change, id=last.id, old=last.old, since=last.since))
-        wrote = True
-    return wrote
+class Claim(NamedTuple):
+    author: Author
+    turn: int | None = None
+    call: int | None = None
+    doubt: Attribution | None = None
+    foreseen: bool = False
+    by_git: bool = False
+    by_edit: bool = False
 
 
-def _is_surer(change: Change, other: Change) -> bool:
-    return same(change.old, other.old) and (change.late, change.observed) < (other.late, other.observed)
+_PERSONS = [Claim(Author.PERSON)]
 
 
-def _foreseen(targets: Iterable[Target]) -> dict[str, Target]:
-    return {fold(target.path): target for target in targets if target.foreseen}
+class Attributor:
+    """Answers for the changes that one point of a root has found."""
+
+    def __init__(self, root: Root, activities: Iterable[Activity], repositories: Iterable[str] = ()) -> None:
+        self._root, self._now = root, time.time()
+        self._repositories = sorted(repositories, key=len, reverse=True)
+        self._activities = [
+            one for one in activities if root.id in one.roots or (one.ended or self._now) > self._now - OVERLAP_SECONDS
+        ]
+        self._targets = {one.id: {fold(target.path): target for target in one.targets} for one in self._activities}
+
+    def claims(self, path: str, new: Version | None = None) -> list[Claim]:
+        """Return a claim for each turn that may have made a change; none if another root's point will record it."""
+        if not self._activities:
+            return _PERSONS
+        above = list(lineage(fold(path)))
+        reaching = {one.id: self._reaching(one, above) for one in self._activities}
+        able = [one for one in self._activities if reaching[one.id] or self._covers(one, path)]
+        foreseeing = [one for one in able if any(target.foreseen for target in reaching[one.id])]
+        if rewinds := _of_kind(foreseeing, ActivityKind.REWIND):
+            return [Claim(Author.REWIND)] if any(map(self._is_here, rewinds)) else []
+        calls, jobs = _of_kind(able, ActivityKind.CALL), _of_kind(able, ActivityKind.JOB)
+        hooks = [one for one in _of_kind(foreseeing, ActivityKind.HOOKS) if _is_in_time(one, new)]
+        opaque = [one for one in calls if not one.complete]
+        naming = [one for one in opaque if reaching[one.id]] if not self._root.sparse else []
+        suspects = _of_kind(foreseeing, ActivityKind.CALL) or hooks or naming or [*self._nearest(opaque, path), *jobs]
+        return self._settled(suspects or calls, reaching)
+
+    def claims_to_git(self) -> list[Claim]:
+        """The same for a repository's own data, which only a program changes."""
+        here = list(filter(self._is_here, self._activities))
+        calls, jobs = _of_kind(here, ActivityKind.CALL), _of_kind(here, ActivityKind.JOB)
+        if _of_kind(here, ActivityKind.REWIND):
+            return []
+        likely = [one for one in calls if one.runs or not one.complete or any(t.tree for t in one.targets)]
+        suspects = [one for one in likely if one.uses_git and one.complete] or [*likely, *jobs]
+        return [claim for claim in self._settled(suspects, {}) if claim.author is Author.AGENT]
+
+    def _settled(self, suspects: Sequence[Activity], reaching: dict[int, list[Target]]) -> list[Claim]:
+        if not suspects:
+            return _PERSONS
+        fresh = [one for one in suspects if one.kind is not ActivityKind.CALL or not self._is_abandoned(one)]
+        # In each turn a call goes before a job, and one that is just ending before one that goes on.
+        ranked = sorted(fresh or suspects, key=lambda one: (one.kind is ActivityKind.CALL, one.reported, one.started))
+        by_turn = {one.turn: one for one in ranked}
+        claims = []
+        for one in filter(self._is_here, by_turn.values()):
+            foreseen = [target for target in reaching.get(one.id, ()) if target.foreseen]
+            by_git = bool(foreseen) and all(target.by_git for target in foreseen)
+            by_edit = bool(foreseen) and all(target.by_edit for target in foreseen)
+            doubt = _doubt(one, list(by_turn.values()))
+            claims.append(Claim(Author.AGENT, one.turn, one.call, doubt, bool(foreseen), by_git, by_edit))
+        return claims
+
+    def _nearest(self, calls: list[Activity], path: str) -> list[Activity]:
+        """Of several calls, prefer those that run in the path's own work tree, and then those that run around it."""
+        if len(calls) < 2:
+            return calls
+        top = next((top for top in self._repositories if within(path, top)), None)
+        calls = [one for one in calls if top and any(self._top_of(folder) == top for folder in one.folders)] or calls
+        return [one for one in calls if any(within(path, folder) for folder in one.folders)] or calls
+
+    def _top_of(self, folder: str) -> str | None:
+        return next((top for top in self._repositories if within(folder, top)), None)
+
+    def _reaching(self, activity: Activity, above: list[str]) -> list[Target]:
+        targets = self._targets[activity.id]
+        found = (targets.get(path) for path in above) if targets else ()
+        return [target for depth, target in enumerate(found) if target and (target.tree or not depth)]
+
+    def _covers(self, activity: Activity, path: str) -> bool:
+        if self._is_here(activity) and not self._root.sparse:
+            return True
+        return any(folder and within(path, folder) for folder in activity.roots.values())
+
+    def _is_here(self, activity: Activity) -> bool:
+        return self._root.id in activity.roots
+
+    def _is_abandoned(self, call: Activity) -> bool:
+        return not call.reported and call.started <= self._now - ABANDONED_SECONDS
 
 
-def _reaching(targets: Mapping[str, Target], path: str) -> Iterator[Target]:
-    for depth, above in enumerate(lineage(fold(path)) if targets else ()):
-        if (target := targets.get(above)) and (target.reach or not depth):
-            yield target
+def _of_kind(activities: Iterable[Activity], kind: ActivityKind) -> list[Activity]:
+    return [one for one in activities if one.kind is kind]
 
 
-def _rivals(store: Store, conversation: int, since: float) -> tuple[set[str], dict[str, Target]]:
-    """Return the workspaces where other conversations' calls may have changed anything, and their open targets."""
-    roaming: set[str] = set()
-    claimed: dict[str, Target] = {}
-    for call, workspace, complete, closed, pid in store.rows(
-        _RIVALS, conversation, time.time() - ABANDONED_SECONDS, since
-    ):
-        if closed or not pid or _is_running(pid):
-            if not complete:
-                roaming.add(workspace)
-            if not closed and (watch := watches.read(store, call)):
-                claimed |= _foreseen(watch.targets)
-    return roaming, claimed
+def _is_in_time(hooks: Activity, new: Version | None) -> bool:
+    return new is not None and new.mtime_ns / 1e9 < hooks.started + HOOK_SECONDS
 
 
-def _is_running(pid: int) -> bool:
-    import psutil  # slow to import, and seldom needed
-
-    return psutil.pid_exists(pid)
-
-
-def _rewound(store: Store, since: float) -> dict[str, list[Version | None]]:
-    """Return what rewinds have put in place, which is no call's doing."""
-    placed = defaultdict(list)
-    for path, new in store.rows("SELECT path, new FROM rewinds JOIN steps ON rewind = id WHERE at >= ?", since):
-        placed[path].append(versions.from_column(new))
-    return placed
+def _doubt(activity: Activity, suspects: Sequence[Activity]) -> Attribution | None:
+    if activity.kind is ActivityKind.JOB:
+        return Attribution.JOB
+    if others := [one for one in suspects if one is not activity]:
+        return Attribution.JOB if others == _of_kind(others, ActivityKind.JOB) else Attribution.CONTESTED
+    return Attribution.LATE if activity.kind is ActivityKind.CALL and not activity.reported else None

@@ -1,33 +1,50 @@
-"""The record of what calls changed: paths, git's refs, and what could not be saved."""
+"""The index of how each point differs from the one before it, and of whose doing that was."""
 
 from __future__ import annotations
 
-import sqlite3
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from handrail.history import roots
+from handrail.history.attribution import Attribution, Author, Claim
+from handrail.history.roots import Root
 from handrail.store import versions
-from handrail.store.database import Store
+from handrail.store.database import Store, stored
+from handrail.store.trees import Difference
 from handrail.store.versions import Unsaved, Version
 
-SPACING = 1024  # between ids
+_SELECT = """
+    SELECT changes.id, point, at, roots.path, changes.path, old, new, author, turn, call, doubt, foreseen, by_git,
+        by_edit, generated, partial
+    FROM changes CROSS JOIN points ON points.id = point CROSS JOIN roots ON roots.id = changes.root
+"""
+_INSERT = """
+    INSERT INTO changes (
+        point, root, path, old, new, old_digest, new_digest, author, turn, call, doubt, foreseen, by_git,
+        by_edit, generated, partial
+    ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+"""
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """One path, before and after. None is a path that is absent."""
 
     id: int
-    call: int
-    path: str
+    point: int  # the one that saw it
+    at: float
+    path: str  # where its root is now
     old: Version | None
     new: Version | None
-    observed: bool  # it was not foreseen
-    late: bool  # it was seen after the call's result, or with none
-    contested: bool  # another conversation's call may have made it
+    author: Author
+    turn: int | None
+    call: int | None
+    doubt: Attribution | None
+    foreseen: bool
     by_git: bool  # git made it, and holds what was there
-    since: float  # when the path was seen to be `old`
-    seen: float
+    by_edit: bool  # it was foreseen to change only a part of the file
+    generated: str  # the generated folder that it lies in, if any
+    partial: bool  # that folder is only partly saved
 
 
 class RefChange(NamedTuple):
@@ -39,77 +56,121 @@ class RefChange(NamedTuple):
     subject: str
 
 
+def add(store: Store, point: int, root: Root, found: Iterable[tuple[Difference, Claim]]) -> None:
+    rows = (
+        (
+            point,
+            root.id,
+            stored(one.path),
+            *versions.columns(one.old, one.new),
+            *claim,
+            stored(one.generated),
+            one.partial,
+        )
+        for one, claim in found
+    )
+    store.db.executemany(_INSERT, rows)
+
+
+def fill_in(store: Store, root: Root, name: str, version: Version) -> None:
+    """Name the content in a path's last change, now that it has been saved."""
+    last = (
+        "SELECT id, old, new FROM changes WHERE path = ? AND root = ? AND new_digest IS NULL ORDER BY id DESC LIMIT 1"
+    )
+    if (row := store.row(last, name, root.id)) and versions.same(versions.from_column(row["new"]), version):
+        _, new, _, digest = versions.columns(None, version)
+        same = "path = ? AND root = ? AND new = ?"
+        store.run(f"UPDATE changes SET new = ?, new_digest = ? WHERE {same}", new, digest, name, root.id, row["new"])
+
+
 def of_turn(store: Store, turn: int) -> list[Change]:
-    """Return a turn's changes, those of each path in the order in which they happened."""
-    return _select(store, "turn = ?", turn)
+    """Return a turn's changes, in the order in which they were seen."""
+    return select(store, "turn = ?", turn)
+
+
+def of_call(store: Store, call: int) -> list[Change]:
+    return select(store, "call = ?", call)
+
+
+def of_conversation(store: Store, conversation: int, after: int) -> list[Change]:
+    """Return a conversation's changes since the point `after`."""
+    return select(store, "point > ? AND +turn IN (SELECT id FROM turns WHERE conversation = ?)", after, conversation)
+
+
+def of_path(store: Store, path: str) -> list[Change]:
+    """Return everyone's changes to a path, the oldest first."""
+    disk = Root(0, roots.disk_of(path))
+    found = select(store, "changes.path = ? AND roots.path = ? AND sparse NOT NULL", disk.relative(path), disk.path)
+    for root in roots.around(store, path):
+        found += select(store, "changes.path = ? AND changes.root = ?", root.relative(path), root.id)
+    return sorted(found)
+
+
+def under(store: Store, path: str, after: int = 0, but: int = 0) -> list[Change]:
+    """Return everyone's changes at and under a path since the point `after`, leaving out those of the root `but`."""
+    below = "(changes.path = ?1 OR changes.path > ?1 || '/' AND changes.path < ?1 || '0') AND +point > ?2"
+    disk = Root(0, roots.disk_of(path))
+    in_sparse = f"{below} AND roots.path = ?3 AND sparse NOT NULL AND roots.id != ?4"
+    found = select(store, in_sparse, disk.relative(path), after, disk.path, but)
+    for root in (*roots.around(store, path), *roots.inside(store, path)):
+        if root.id == but:
+            continue
+        if len(root.path) < len(path):
+            found += select(store, f"{below} AND changes.root = ?3", root.relative(path), after, root.id)
+        else:
+            found += select(store, "point IN (SELECT id FROM points WHERE root = ? AND id > ?)", root.id, after)
+    return sorted(found)
 
 
 def refs_of_turn(store: Store, turn: int) -> list[RefChange]:
-    chosen = "SELECT ref_changes.* FROM ref_changes JOIN calls ON calls.id = call WHERE turn = ?"
-    return [RefChange(*row) for row in store.rows(f"{chosen} ORDER BY ref_changes.rowid", turn)]
+    """Return what format 1 recorded of git's data."""
+    chosen = "SELECT call, repository, name, old, new, subject FROM ref_changes JOIN calls ON calls.id = call"
+    return [RefChange(*row) for row in store.rows(f"{chosen} WHERE turn = ? ORDER BY ref_changes.rowid", turn)]
 
 
 def skips_of_turn(store: Store, turn: int) -> list[Unsaved]:
-    """Return the paths that went unsaved before any of a turn's calls, whether or not they then changed."""
+    """Return the paths that went unsaved around any of a turn's calls, whether or not they then changed."""
     chosen = "SELECT path, reason FROM skips JOIN calls ON calls.id = call WHERE turn = ?"
     return [Unsaved(*row) for row in store.rows(f"{chosen} GROUP BY path ORDER BY path", turn)]
 
 
-def lineage(store: Store, conversation: int, path: str) -> list[Version | None]:
-    """Return what a path was before each change, newest first, in the unbroken run of the conversation's changes
-    that ends in what is on the disk now."""
-    own = _select(store, "path = ? AND conversation = ? AND NOT late AND NOT contested", path, conversation)
-    earlier: list[Version | None] = []
-    state = versions.hash_version(path) if own else None
-    for change in reversed(own):
-        if not versions.same_content(change.new, state):
-            break
-        earlier.append(state := change.old)
-    return earlier
+def causes_before(store: Store, conversation: int, call: int) -> set[str]:
+    """Return why anything went unsaved for a conversation's earlier calls that ran without being followed."""
+    skips = "SELECT DISTINCT reason FROM turns JOIN calls ON turn = turns.id JOIN skips ON call = calls.id"
+    ran = "conversation = ? AND calls.id < ? AND NOT complete AND state IN ('running', 'done')"
+    return {cause_of(Unsaved("", reason)) for (reason,) in store.rows(f"{skips} WHERE {ran}", conversation, call)}
 
 
-def mark(store: Store) -> int:
-    """Return an id that no change so far is above, and that every later one will be."""
-    return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = 'changes'") or 0)
+def cause_of(gap: Unsaved) -> str:
+    """Return a reason without its figures, which differ from file to file."""
+    return gap.reason.partition(" (")[0]
 
 
-def accounted(store: Store, conversation: int, after: int) -> list[Change]:
-    """Return the changes after a mark that are the conversation's own, or are surely another's."""
-    return _select(store, "changes.id > ? AND (conversation = ? OR NOT (observed OR late))", after, conversation)
+def select(store: Store, condition: str, *values: object) -> list[Change]:
+    found = []
+    for row in store.run(f"{_SELECT} WHERE {condition} ORDER BY +changes.id", *values):
+        id, point, at, top, name, old, new, author, turn, call, doubt, *flags, generated, partial = row
+        found.append(
+            Change(
+                id,
+                point,
+                at,
+                _absolute(top, name) if name else top,
+                versions.from_column(old),
+                versions.from_column(new),
+                Author(author),
+                turn,
+                call,
+                doubt and Attribution(doubt),
+                bool(flags[0]),
+                bool(flags[1]),
+                bool(flags[2]),
+                generated and _absolute(top, generated),
+                bool(partial),
+            )
+        )
+    return found
 
 
-def write(store: Store, change: Change) -> None:
-    """Write a change's row, in place of any with its id."""
-    flags = (change.observed, change.late, change.contested, change.by_git)
-    values = (change.id, change.call, change.path, *versions.columns(change.old, change.new), *flags)
-    store.run(f"INSERT OR REPLACE INTO changes VALUES ({'?, ' * 12}?)", *values, change.since, change.seen)
-
-
-def free_id(store: Store, before: Change | None = None) -> int:
-    """Return an id at the end, or just before another change."""
-    if before is None:
-        return mark(store) + SPACING
-    floor = (before.id - 1) // SPACING * SPACING
-    return int(store.value("SELECT min(id) - 1 FROM changes WHERE id > ?", floor))
-
-
-def _select(store: Store, condition: str, *values: object) -> list[Change]:
-    joined = "changes JOIN calls ON calls.id = call JOIN turns ON turns.id = turn"
-    rows = store.rows(f"SELECT changes.* FROM {joined} WHERE {condition} ORDER BY changes.id", *values)
-    return list(map(_revived, rows))
-
-
-def _revived(row: sqlite3.Row) -> Change:
-    return Change(
-        id=row["id"],
-        call=row["call"],
-        path=row["path"],
-        old=versions.from_column(row["old"]),
-        new=versions.from_column(row["new"]),
-        observed=bool(row["observed"]),
-        late=bool(row["late"]),
-        contested=bool(row["contested"]),
-        by_git=bool(row["by_git"]),
-        since=row["since"],
-        seen=row["seen"],
-    )
+def _absolute(top: str, name: str) -> str:
+    return top.rstrip(os.sep) + os.sep + name.replace("/", os.sep)

@@ -1,35 +1,30 @@
-"""Checking all that the store holds, and mending what can be mended."""
+"""Checking all that the store holds, and fixing what can be fixed."""
 
 from __future__ import annotations
 
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from handrail.history import retention, rewinds
+from handrail.history import collection, git_objects, rewinds
 from handrail.history.recovery import recover
-from handrail.store import blobs, journal, restores, snapshots, trash, versions
+from handrail.log import tolerating
+from handrail.store import blobs, journal, restores, trash, versions
 from handrail.store.blobs import UnsavableError
 from handrail.store.database import Store
 from handrail.store.restores import Progress, no_progress
 from handrail.system import files
 
-_RECORDED = """
-    SELECT path FROM changes WHERE old_digest = ?1 OR new_digest = ?1
-    UNION SELECT path FROM steps WHERE old_digest = ?1 OR new_digest = ?1
-"""
-_IN_SNAPSHOTS = "SELECT home, name FROM snapshot_files JOIN snapshots ON number = snapshot WHERE digest = ?"
-
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    kind: str  # "content", "trash", "unfinished" or "database"
+    kind: str  # "content", "git", "trash", "unfinished" or "database"
     subject: str  # a digest, an id, a path or a kind of work
     detail: str
     paths: tuple[str, ...] = ()  # the files that it is a copy of
     repair: str | None = None  # what was done about it
+    lost: bool = False  # the repair could not bring it back
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,62 +35,76 @@ class Report:
 
     @property
     def sound(self) -> bool:
-        return all(problem.repair for problem in self.problems)
+        return all(problem.repair and not problem.lost for problem in self.problems)
 
 
 def verify(store: Store, *, repair: bool = False, track: Progress = no_progress) -> Report:
-    """Read every object, and look for what a record names and is not there."""
+    """Read all the content that a record names."""
     with blobs.keeping(store):
-        # In this order, what is saved meanwhile cannot seem to be missing.
-        named = retention.named(store)
-        sizes: dict[str, int] = dict(map(tuple, store.rows("SELECT digest, stored FROM blobs ORDER BY rowid")))
-        held = [digest for digest, stored in sizes.items() if stored]
-        bad = [digest for digest in track(held, "Checking") if not blobs.verify(store, digest)]
-        problems = _content_problems(store, bad, named - sizes.keys())
-        if repair and problems:
-            problems = [_mend(store, problem) for problem in problems]
-            with store.transaction():
-                # A checkpoint would go on trusting what it had saved.
-                store.run("DELETE FROM checkpoints")
+        given_up = {row[0] for row in store.rows("SELECT digest FROM blobs WHERE stored = 0")}
+        held = sorted(collection.named(store) - given_up)
+        problems = _content_problems(store, [one for one in track(held, "Checking") if not blobs.verify(store, one)])
+        if repair:
+            problems = [_fixed(store, problem) for problem in problems]
+        problems += _git_problems(store, repair)
     for id in trash.emptied(store):
+        problem = Problem("trash", id, "its item has been removed")
         if repair:
             trash.erase(store, id)
-        problems.append(Problem("trash", id, "its item has been removed", repair="dropped" if repair else None))
+        problems.append(replace(problem, repair="dropped", lost=True) if repair else problem)
     problems += _unfinished(store)
     if repair and problems:
-        journal.add(store, "repair", problems=len(problems))
+        journal.add(store, "repair", problems=len(problems), lost=sum(problem.lost for problem in problems))
     return Report(len(held), trash.count(store), problems)
 
 
-def _content_problems(store: Store, bad: Collection[str], missing: Collection[str]) -> list[Problem]:
-    paths: dict[str, set[str]] = defaultdict(set)
-    wanted = {*bad, *missing}
-    for digest, path in retention.in_trees(store) if wanted else ():
-        if path and digest in wanted:
-            paths[digest].add(path)
+def _content_problems(store: Store, bad: Collection[str]) -> list[Problem]:
     problems = []
-    for digest in sorted(wanted):
-        paths[digest].update(row["path"] for row in store.rows(_RECORDED, digest))
-        paths[digest].update(snapshots.path_of(*row) for row in store.rows(_IN_SNAPSHOTS, digest))
-        in_file = store.value("SELECT data IS NULL FROM blobs WHERE digest = ?", digest)
-        is_missing = digest in missing or (in_file and not os.path.exists(blobs.file_of(store, digest)))
-        detail = "it is missing" if is_missing else "it is damaged"
-        problems.append(Problem("content", digest, detail, tuple(sorted(paths[digest]))))
+    for digest, paths in collection.paths_of(store, bad).items():
+        row = store.row("SELECT data IS NULL FROM blobs WHERE digest = ?", digest)
+        is_missing = not row or (row[0] and not os.path.exists(blobs.file_of(store, digest)))
+        problems.append(Problem("content", digest, "it is missing" if is_missing else "it is damaged", tuple(paths)))
     return problems
 
 
-def _mend(store: Store, problem: Problem) -> Problem:
+def _fixed(store: Store, problem: Problem) -> Problem:
     """Save the content again from a file that still has it, or else stop counting on it."""
-    digest = problem.subject
+    digest, file = problem.subject, blobs.file_of(store, problem.subject)
+    if found := files.status(file):  # only its row may be lost
+        with store.transaction():
+            row = "INSERT OR IGNORE INTO blobs (digest, size, stored) VALUES (?, ?, ?)"
+            store.run(row, digest, blobs.SMALL + 1, found.st_size)
+        if blobs.verify(store, digest):
+            return replace(problem, repair="found again")
     for path in problem.paths:
         if versions.digest_of(versions.hash_version(path)) == digest:
-            with suppress(UnsavableError):
-                if versions.digest_of(versions.save_version(store, path)) == digest:
-                    return replace(problem, repair=f"saved again from {path}")
-    with store.transaction():
-        store.run("INSERT INTO blobs VALUES (?, 0, 0, x'') ON CONFLICT DO UPDATE SET stored = 0, data = x''", digest)
-    files.remove(blobs.file_of(store, digest))
-    return replace(problem, repair="given up")
+            with tolerating(UnsavableError, doing="saving a file again"):
+                versions.save_version(store, path)
+            if blobs.verify(store, digest):
+                return replace(problem, repair=f"saved again from {path}")
+    collection.give_up(store, [digest])
+    files.remove(file)
+    return replace(problem, repair="given up", lost=True)
+
+
+def _git_problems(store: Store, repair: bool) -> list[Problem]:
+    missing: dict[str, list[str]] = defaultdict(list)
+    gone = git_objects.missing(store)
+    for id, path in store.rows("SELECT id, path FROM git_repositories"):
+        pool = git_objects.folder_of(store, id) + os.sep
+        missing[path] += [os.path.join(path, kept[len(pool) :]) for kept in gone if kept.startswith(pool)]
+    if repair:
+        git_objects.repair(store)
+    problems = []
+    for path, originals in missing.items():
+        if originals:
+            problem = Problem("git", path, f"{len(originals)} of its kept objects are missing")
+            if repair:
+                is_lost = not all(map(os.path.exists, originals))
+                done = "given up" if is_lost else "kept again at the next point"
+                problem = replace(problem, repair=done, lost=is_lost)
+            problems.append(problem)
+    return problems
 
 
 def _unfinished(store: Store) -> Iterator[Problem]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 
 from handrail.history import changes, plan_checks, repositories, rewind_records, rewinds, timeline
 from handrail.history.planner import Planner
@@ -27,7 +26,7 @@ def rewind(store: Store, made: Sequence[TurnChanges], request: RewindRequest, tr
         return not paths or any(within(path, named) for named in paths)
 
     found = [change for one in made for change in one.spans]
-    wanted = [replace(change, doubt=None) for change in found if is_wanted(change.path)] if paths else found
+    wanted = [change._replace(doubt=None) for change in found if is_wanted(change.path)] if paths else found
     staying = [change for change in found if not is_wanted(change.path)] if paths else []
     entries = [entry for one in made for entry in one.trashed]
     there = {entry.id for entry in trash.entries(store)} if entries else ()
@@ -67,7 +66,7 @@ def changes_of(store: Store, turn: Turn, paths: Sequence[str]) -> TurnChanges:
     earlier = (
         step.path for one in rewind_records.of_turn(store, turn.id) for step in restores.read_steps(store, one.id)
     )
-    return timeline.deeds(store, turn, [*paths, *earlier])
+    return timeline.turn_changes(store, turn, [*paths, *earlier])
 
 
 def redo(store: Store, made: Rewind, track: Progress = no_progress) -> RestorePlan:

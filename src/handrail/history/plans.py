@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from handrail.history.attribution import Attribution
 from handrail.history.changes import RefChange
 from handrail.history.rewind_records import Rewind
-from handrail.history.timeline import Attribution, Turn
+from handrail.history.timeline import Turn
 from handrail.model import DroppedRef
 from handrail.store import trash
 from handrail.store.disk import Step

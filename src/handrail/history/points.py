@@ -1,155 +1,274 @@
-"""Saving what a call puts at stake before it runs, and finding what it changed afterwards."""
+"""Taking a point: saving a root's whole state, and recording how that differs from the point before."""
 
 from __future__ import annotations
 
+import math
 import os
 import time
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
 
-from handrail import wording
-from handrail.history import attribution, changes, checkpoint, refs, retention, watches
-from handrail.history.watches import Watch
-from handrail.model import Effects
-from handrail.paths import lineage
+import msgspec
+
+from handrail import secrets, wording
+from handrail.history import activities, changes, git_data, watchers
+from handrail.history.activities import Activity
+from handrail.history.attribution import Attribution, Attributor, Claim
+from handrail.history.roots import Root
+from handrail.paths import lineage, within
 from handrail.settings import Settings
-from handrail.store import blobs, scanner, targets, trees
+from handrail.store import blobs, scans, trash, trees, versions
 from handrail.store.blobs import Writer
-from handrail.store.database import Store
-from handrail.store.generated import Generated
-from handrail.store.scanner import Scan
-from handrail.store.targets import Target, unsavable
-from handrail.store.trees import Difference, Tree
-from handrail.store.versions import Kind, Unsaved
+from handrail.store.database import Store, from_json, to_json
+from handrail.store.scans import Scan, Scope, Treatment
+from handrail.store.targets import Target
+from handrail.store.trees import Difference, SavedLater
+from handrail.store.versions import Unsaved, Version
+from handrail.system.identity import identity
+from handrail.system.locks import lock
 
-__all__ = ["Plan", "Saved", "Unsaved", "forget", "save", "settle", "unsavable"]
-
-MAX_SKIPS = 200  # recorded for one call
-
-_NOTHING = Scan(None, [], [])
+LOCKS = 64  # roots share them, so that the lock files stay few
+MAX_SKIPS = 200  # recorded at one point
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
-    workspace: str
-    effects: Effects
-    extras: tuple[str, ...] = ()  # files to save in case the call changes them
-    checkpoint: bool = False
+class Cause(StrEnum):
+    START = "start"
+    MESSAGE = "message"
+    BEFORE_CALL = "before-call"
+    AFTER_CALL = "after-call"
+    TURN_END = "turn-end"
+    SAVE = "save"  # a watcher has seen a file change
+    BACKGROUND = "background"  # there was no time for all at an earlier point
+    LOOK = "look"  # someone asks what an open call or a job has changed so far
+    BEFORE_REWIND = "before-rewind"
+    REWIND = "rewind"
 
 
-@dataclass(frozen=True, slots=True)
-class Saved:
-    unsaved: tuple[Unsaved, ...]  # the foreseen targets that could not be saved
+# For what git holds and what is generated, where a background thread can do the rest; otherwise half a second.
+_SECONDS = {Cause.START: 1, Cause.BEFORE_CALL: 2}
 
 
-def save(store: Store, call: int, plan: Plan, settings: Settings) -> Saved:
-    """Save durably, within `saveSeconds`, and start watching the call."""
-    with blobs.writing(store, settings) as writer:
-        saved, began = _save(writer, call, plan), writer.began
-    if saved.unsaved and writer.was_full and not writer.out_of_time and retention.collect_if_idle(store):
-        with blobs.writing(store, settings) as writer:
-            writer.began = began
-            saved = _save(writer, call, plan)
-    return saved
+class Outline(msgspec.Struct, omit_defaults=True):
+    """What a root's last scan found, beside the tree."""
+
+    folder: Version | None = None  # the root itself
+    repositories: list[str] = []
+    links: list[str] = []
 
 
-def settle(store: Store, call: int, settings: Settings, *, late: bool, final: bool) -> bool:
-    """Record what has changed since the call was last looked at, and return whether anything has."""
-    with blobs.writing(store, settings) as writer:
-        if not (watch := watches.read(store, call)):
-            return False
-        mark, seen = changes.mark(store), time.time()
-        before = Tree(store, watch.saved)
-        unwatched = {path for path, entry in before.roots.items() if entry.version.kind is Kind.OMITTED}
-        wanted = [target._replace(required=False) for target in watch.targets if target.path not in unwatched]
-        listed = scanner.scan(writer, wanted, before, keep=watch.kept)
-        whole = checkpoint.update(writer, watch.workspace, watch.kept) if watch.workspace else _NOTHING
-        writer.flush()
-        # Where both show a path, the target was saved more surely.
-        compared = [
-            *trees.differences(store, watch.checkpoint, whole.tree),
-            *trees.differences(store, watch.saved, listed.tree),
-        ]
-        found = {one.path: one for one in compared if isinstance(one, Difference)}
-        heads = refs.heads(watch.heads)
-        moves, drops = refs.moved(call, watch.heads, heads), list(refs.gone(call, watch.dropped))
-        by_git = {path for move in moves for path in refs.explained(store, move, found)}
-        with store.transaction(durable=False):
-            if store.value("SELECT since FROM watches WHERE call = ?", call) != watch.since:
-                return False  # another process has just settled it
-            changed = not late and attribution.vouch(store, call)
-            if found:
-                changed |= attribution.record(store, watch, sorted(found.values()), by_git, seen, late=late)
-            for ref in (*drops, *moves):
-                store.run("INSERT OR IGNORE INTO ref_changes VALUES (?, ?, ?, ?, ?, ?)", *ref)
-            _note_skips(store, call, [one for one in compared if isinstance(one, Unsaved)])
-            if final:
-                watches.drop(store, call)
-            else:
-                gone = {(ref.name, ref.old) for ref in drops}
-                dropped = [ref for ref in watch.dropped if (ref.name, ref.commit) not in gone]
-                watch = replace(watch, mark=mark, since=seen, heads=heads, dropped=dropped, targets=wanted)
-                kept = listed.kept + whole.kept
-                watches.write(store, replace(watch, checkpoint=whole.tree, saved=listed.tree, kept=kept))
-    return changed or bool(drops)
+class Taken(NamedTuple):
+    unsaved: list[Unsaved]  # of what was named, and of what git does not hold
+    pending: bool  # work remains
+    was_full: bool
 
 
-def forget(store: Store, call: int) -> None:
-    """Stop watching a call that will not run."""
-    with store.transaction(durable=False):
-        watches.drop(store, call)
+class _Earlier(NamedTuple):
+    point: int
+    at: float
+    tree: str | None
+    git: int | None
+    outline: Outline
 
 
-def _save(writer: Writer, call: int, plan: Plan) -> Saved:
-    store, effects = writer.store, plan.effects
-    mark, since = changes.mark(store), time.time()
-    workspace = plan.workspace if plan.checkpoint else None
-    wanted = targets.of_effects(effects, workspace)
-    taken = {target.path for target in wanted}
-    wanted += [Target(path) for path in plan.extras if path not in taken]
-    listed = scanner.scan(writer, wanted, checkpoint.latest(store, plan.workspace))
-    whole = checkpoint.update(writer, workspace) if workspace else _NOTHING
-    holed = {above for gap in listed.gaps for above in lineage(gap.path)}
-    gits = [os.path.dirname(effect.path) for effect in effects.items if effect.by_git]
-    watch = Watch(
-        call=call,
-        mark=mark,
-        since=since,
-        checkpoint=whole.tree,
-        saved=listed.tree,
-        workspace=workspace,
-        targets=wanted,
-        kept=listed.kept + whole.kept,
-        moved_to=[effect.to for effect in effects.items if effect.to and effect.path in holed],
-        heads=refs.heads({plan.workspace, *gits, *(ref.repository for ref in effects.dropped)}),
-        dropped=list(effects.dropped),
+def outline(store: Store, root: Root) -> Outline:
+    return from_json(store.value("SELECT outline FROM roots WHERE id = ?", root.id) or "{}", Outline)
+
+
+def take(
+    store: Store,
+    settings: Settings,
+    root: Root,
+    cause: Cause,
+    joining: Activity | None = None,
+    began: float | None = None,
+) -> Taken:
+    """Append a point, unless all is as at the last one. `joining` is an activity that begins with it.
+
+    `began` is when the host started to wait, on the monotonic clock, if that was before now.
+    """
+    wait = max(settings.save_seconds, 1)
+    is_waited_for = cause not in (Cause.SAVE, Cause.BACKGROUND)
+    with (
+        watchers.turn_at(store, root, is_waited_for=is_waited_for) as watched,
+        lock(store.root, f"root-{root.id % LOCKS}", wait=wait),
+        blobs.writing(store, settings) as writer,
+    ):
+        writer.began = began or writer.began
+        if watched and not is_waited_for:
+            watched.run_unhurried(writer)
+        changed = watched.changes(everything=cause in (Cause.START, Cause.MESSAGE)) if watched else None
+        taken = _take(writer, root, cause, joining, changed, helped=bool(watched))
+        if watched:
+            watched.recorded(pending=taken.pending)
+    return taken
+
+
+def _take(
+    writer: Writer, root: Root, cause: Cause, joining: Activity | None, changed: set[str] | None, *, helped: bool
+) -> Taken:
+    store, at = writer.store, time.time()
+    # What ends during the scan may yet write where the scan has been, so it counts as going on.
+    going_on = activities.refreshed(store)
+    here = [one for one in going_on if root.id in one.roots]
+    ending = [one for one in here if one.ended]
+    earlier = _earlier(store, root)
+    naming = [*(here if root.sparse else ending), *filter(None, [joining])]
+    scope = Scope(
+        changed=changed,
+        named=_named(root, naming),
+        sparse=root.sparse,
+        select=_sparse_selection(naming) if root.sparse else _selection(store, root),
+        seconds=_SECONDS.get(cause, 0.5) if helped else math.inf,
+        background=cause is Cause.BACKGROUND,
+        check_seconds=0.05 if cause in (Cause.START, Cause.MESSAGE) else 0,
     )
-    unsaved = _refusing(listed.gaps, wanted)
-    with store.transaction():
-        writer.flush()
-        watches.write(store, watch)
-        store.run("DELETE FROM skips WHERE call = ?", call)
-        _note_skips(store, call, listed.gaps + whole.gaps)
-    return Saved(unsaved)
+    # Git's data comes first, since the scan may use up the time. A repository that the scan discovers comes after.
+    kept = git_data.Kept(None, [], False) if root.sparse else git_data.save(writer, root.path, [], earlier.git)
+    scan = scans.scan_root(writer, root.path, earlier.tree, scope)
+    found = Outline() if root.sparse else Outline(_folder(root.path), scan.repositories, scan.links)
+    if set(found.repositories) - {""}:
+        kept = git_data.save(writer, root.path, map(root.absolute, found.repositories), kept.id)
+    git, unsaved = kept.id, [*(Unsaved(root.absolute(name), reason) for name, reason in scan.unsaved), *kept.unsaved]
+    writer.flush()
+    is_new = (scan.tree, git, found.folder) != (earlier.tree, earlier.git, earlier.outline.folder)
+    differences = list(_differences(store, root, earlier, scan, found)) if is_new else []
+    attributor = Attributor(root, going_on, map(root.absolute, {*found.repositories, *earlier.outline.repositories}))
+    claimed = list(_claimed(store, root, earlier, differences, attributor, here))
+
+    with store.transaction(durable=bool(joining)):
+        if is_new:
+            point = store.insert("points", root=root.id, at=at, cause=cause, tree=scan.tree, git=git)
+            changes.add(store, point, root, claimed)
+            for claim in attributor.claims_to_git() if earlier.tree and git != earlier.git else ():
+                owner = {"turn": claim.turn, "call": claim.call, "doubt": claim.doubt}
+                store.insert("git_changes", point=point, old=earlier.git, new=git, **owner)
+        if is_new or found != earlier.outline:
+            _note_outline(store, root, found)
+        for one in differences:
+            if isinstance(one, SavedLater):
+                changes.fill_in(store, root, *one)
+        uncompared = [Unsaved(root.absolute(one.path), one.reason) for one in differences if isinstance(one, Unsaved)]
+        for activity in here:
+            note_skips(store, activity.call, uncompared)
+        for activity in ending if scan.looked_everywhere else ():
+            with activities.changing(store, activity.id) as stored:
+                if stored:
+                    stored.roots.pop(root.id, None)
+        if joining:
+            _join(store, joining, root)
+            note_skips(store, joining.call, unsaved)
+    return Taken(unsaved, scan.pending or kept.pending, writer.was_full)
 
 
-def _refusing(gaps: Iterable[Unsaved], wanted: Iterable[Target]) -> tuple[Unsaved, ...]:
-    """Return the first gap in each required target, leaving out what is generated."""
-    required, generated = {target.path: target for target in wanted if target.required}, Generated()
-    first: dict[str, Unsaved] = {}
-    for gap in gaps:
-        reaching = (
-            path for path in lineage(gap.path) if path in required and (path == gap.path or required[path].reach)
-        )
-        if (path := next(reaching, None)) and path not in first and not generated.covers(gap.path):
-            first[path] = gap
-    return tuple(first.values())
-
-
-def _note_skips(store: Store, call: int, skips: Sequence[Unsaved]) -> None:
-    noted = list(skips[:MAX_SKIPS])
-    if rest := skips[MAX_SKIPS:]:
+def note_skips(store: Store, call: int | None, skips: Sequence[Unsaved]) -> None:
+    noted = list(skips[:MAX_SKIPS]) if call else []
+    if call and (rest := skips[MAX_SKIPS:]):
         reason = f"{wording.counted(len(rest), 'more path')} went unsaved, the first because {rest[0].reason}"
         noted.append(Unsaved(os.path.dirname(rest[0].path), reason))
     for path, reason in noted:
-        store.run("INSERT OR IGNORE INTO skips VALUES (?, ?, ?)", call, path, reason)
+        store.run("INSERT OR IGNORE INTO skips (call, path, reason) VALUES (?, ?, ?)", call, path, reason)
+
+
+def _earlier(store: Store, root: Root) -> _Earlier:
+    row = store.row("SELECT id, at, tree, git FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)
+    point, at, tree, git = row or (0, 0, None, None)
+    return _Earlier(point, at, tree, git, outline(store, root))
+
+
+def _folder(path: str) -> Version | None:
+    """A folder's time changes with what is in it, and says nothing more."""
+    version = versions.stat_version(path)
+    return version._replace(mtime_ns=0) if version and versions.is_folder(version) else None
+
+
+def _note_outline(store: Store, root: Root, found: Outline) -> None:
+    store.run("UPDATE roots SET outline = ? WHERE id = ?", to_json(found), root.id)
+    if found.folder:
+        store.run("UPDATE roots SET identity = ? WHERE id = ?", identity(root.path), root.id)
+
+
+def _join(store: Store, activity: Activity, root: Root) -> None:
+    activity.roots[root.id] = "" if root.sparse else root.path
+    if not activity.id:
+        activities.add(store, activity)
+        return
+    with activities.changing(store, activity.id) as stored:
+        if stored:
+            stored.roots |= activity.roots
+
+
+def _named(root: Root, naming: Iterable[Activity]) -> list[str]:
+    """Return the targets that are looked at first, and saved whatever their size."""
+    targets = [target for one in naming for target in one.targets if target.sparse == root.sparse]
+    if not root.sparse:  # all the rest of it is looked at anyway
+        targets = [one for one in targets if one.path != root.path and (one.tree or not os.path.isdir(one.path))]
+    return list(dict.fromkeys(target.path for target in targets if within(target.path, root.path)))
+
+
+def _selection(store: Store, root: Root) -> Callable[[str, os.stat_result], Treatment]:
+    excluded = frozenset(from_json(store.value("SELECT excluded FROM roots WHERE id = ?", root.id), list[str]))
+    return lambda path, _: Treatment.SKIP if path in excluded else Treatment.SAVE
+
+
+def _sparse_selection(naming: Sequence[Activity]) -> Callable[[str, os.stat_result], Treatment]:
+    """Outside the roots, what may be a credential is copied only for a change that is foreseen."""
+    targets: dict[str, list[Target]] = {}
+    for target in (target for one in naming for target in one.targets if target.sparse):
+        targets.setdefault(target.path, []).append(target)
+    on_the_way = {above for path in targets for above in lineage(path)}
+    secret = {path for one in naming for path in one.secret}
+
+    def select(path: str, _: os.stat_result) -> Treatment:
+        above = list(lineage(path))
+        reaching = [one for place in above for one in targets.get(place, ()) if one.tree or place == path]
+        if not reaching:
+            return Treatment.SAVE if path in on_the_way else Treatment.SKIP
+        if any(one.foreseen for one in reaching):
+            return Treatment.SAVE
+        is_at_stake = any(one.required for one in reaching)
+        is_secret = not secret.isdisjoint(above) or (secrets.has_secret_name(path) and not is_at_stake)
+        return Treatment.HASH if is_secret else Treatment.SAVE
+
+    return select
+
+
+def _differences(
+    store: Store, root: Root, earlier: _Earlier, scan: Scan, found: Outline
+) -> Iterator[Difference | SavedLater | Unsaved]:
+    if earlier.tree:
+        if not versions.same(earlier.outline.folder, found.folder):
+            yield Difference("", earlier.outline.folder, found.folder)
+        yield from trees.differences(store, earlier.tree, scan.tree)
+
+
+def _claimed(
+    store: Store,
+    root: Root,
+    earlier: _Earlier,
+    differences: Iterable[object],
+    attributor: Attributor,
+    here: Sequence[Activity],
+) -> Iterator[tuple[Difference, Claim]]:
+    """Pair each difference with whoever made it, leaving out what an overlapping root has recorded already."""
+    found = {root.absolute(one.path): one for one in differences if isinstance(one, Difference)}
+    tops = [path for path in found if os.path.dirname(path) not in found] if root.sparse else [root.path]
+    recorded = {
+        change.path: change.new
+        for top in (tops if found else ())
+        for change in changes.under(store, top, after=earlier.point, but=root.id)
+        if change.doubt is not Attribution.CONTESTED
+    }
+    arrivals = [place for one in here for place in one.moved_to]
+    # The trash has its own record of what it took, and of who asked for that.
+    has_losses = any(one.new is None for one in found.values())
+    trashed = {entry.origin for entry in trash.entries(store) if entry.deleted >= earlier.at} if has_losses else set()
+    for path, difference in found.items():
+        if trashed and difference.new is None and not trashed.isdisjoint(lineage(path)):
+            continue
+        if path in recorded:
+            difference = msgspec.structs.replace(difference, old=recorded[path])
+        is_arrival = difference.old is None and any(within(path, place) for place in arrivals)
+        if not (is_arrival or (path in recorded and versions.same(difference.old, difference.new))):
+            for claim in attributor.claims(path, difference.new):
+                yield difference, claim

@@ -2,94 +2,100 @@
 
 from __future__ import annotations
 
+import math
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
-from typing import NamedTuple
 
 from handrail.errors import HandrailError
+from handrail.history import collection, git_objects, pieces, room
+from handrail.history.pieces import DAY, Piece, PieceKind, Worth
+from handrail.history.room import Goal
+from handrail.log import tolerating
 from handrail.settings import Settings
-from handrail.store import blobs, journal, reserve, snapshots, trash, trees
+from handrail.store import blobs, copies, journal, reserve, snapshots, trash
 from handrail.store.database import Store
-from handrail.system import files
 from handrail.system.locks import WAIT_SECONDS, BusyError, lock
 
-DAY = 86400
 SPARED_SECONDS = 7 * DAY  # from every default limit
 DEFAULT_DAYS = 30
 DEFAULT_TRASH = 200
-BATCH = 500
-ROOMY = 0.8  # of the cap: pruning stops here, so that the next turn has room
+# Shares of the cap. Each kind of content is saved until more than ROOMY is in use.
+ROOMY = 0.8  # pruning starts here, and comes back to here if it can
+TIGHT = 0.9
+FULL = 0.95
 
-_TURNS = """
-    SELECT turns.id, workspace, max(
-        turns.started,
-        coalesce((SELECT max(coalesce(closed, opened)) FROM calls WHERE turn = turns.id), 0),
-        coalesce((SELECT max(seen) FROM calls JOIN changes ON call = calls.id WHERE turn = turns.id), 0),
-        coalesce((SELECT max(at) FROM rewinds WHERE turn = turns.id), 0)
-    ) AS at
-    FROM turns JOIN conversations ON conversations.id = conversation
-    WHERE NOT EXISTS (SELECT 1 FROM rewinds WHERE turn = turns.id AND state IN ('rewinding', 'redoing'))
-    AND NOT EXISTS (SELECT 1 FROM calls JOIN watches ON call = calls.id WHERE turn = turns.id AND since > ?)
-"""
-_WEIGHT = """
-    SELECT sum(stored) FROM blobs WHERE digest IN (
-        SELECT old_digest FROM calls JOIN changes ON call = calls.id WHERE turn = ?1
-        UNION SELECT new_digest FROM calls JOIN changes ON call = calls.id WHERE turn = ?1
-        UNION SELECT old_digest FROM rewinds JOIN steps ON rewind = rewinds.id WHERE turn = ?1
-    )
+_EXPIRED_TURNS = """
+    DELETE FROM turns WHERE started < ?1
+    AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = turns.id AND coalesce(closed, opened) >= ?1)
+    AND NOT EXISTS (SELECT 1 FROM changes WHERE turn = turns.id)
+    AND NOT EXISTS (SELECT 1 FROM rewinds WHERE turn = turns.id)
 """
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Pruned:
     turns: int = 0
     trash: int = 0
     snapshots: int = 0
-    checkpoints: int = 0
+    points: int = 0
+    generated: int = 0  # saved versions of generated files
     bytes: int = 0
 
 
-class _Item(NamedTuple):
-    at: float
-    weight: float  # erasing it frees no more than this
-    is_latest: bool  # it is what the person would take back next
-    erase: Callable[[], None]
-
-
 def usage(store: Store) -> int:
-    """Return how many bytes saved content and the trash take."""
-    return blobs.stored_bytes(store) + sum(entry.size for entry in trash.entries(store))
+    """Return how many bytes saved content, the trash and the git objects that only Handrail holds take."""
+    return _quick_usage(store) + git_objects.stored_bytes(store)
 
 
 def prune_if_due(store: Store, settings: Settings) -> None:
     """Prune once a day, and sooner when the store fills. It waits for nobody, and a failure stops no turn."""
-    pruned, stored, then = store.rows("SELECT pruned, stored, stored_when_pruned FROM upkeep")[0]
-    reserve.refill(store.root)
-    cap = blobs.cap(settings)
-    has_grown = stored > then + cap / 20 or (stored != then and stored > cap * ROOMY)
-    if abs(time.time() - pruned) > DAY or has_grown or (settings.max_store_bytes and usage(store) > cap):
-        with suppress(HandrailError, OSError, sqlite3.OperationalError):
+    with tolerating(HandrailError, OSError, sqlite3.OperationalError, doing="pruning"), suppress(BusyError):
+        pruned, then = store.rows("SELECT pruned, stored_when_pruned FROM upkeep")[0]
+        cap, used = blobs.cap(settings), _quick_usage(store)
+        step = cap / 200 if used > cap * ROOMY else cap / 20
+        if abs(time.time() - pruned) > DAY or used > then + step or (used > cap and used != then):
             prune(store, settings, wait=0)
+    reserve.refill(store.root)
 
 
-def prune(store: Store, settings: Settings, wait: float = WAIT_SECONDS) -> Pruned:
-    pruned, before = Pruned(), usage(store)
+def make_room_for(store: Store, settings: Settings, paths: Iterable[str]) -> bool:
+    """Prune enough for some files that did not fit, unless another process is saving. Return whether that freed any."""
+    with suppress(BusyError):
+        return prune(store, settings, wait=0, wanted=sum(map(copies.total_size, paths))).bytes > 0
+    return False
+
+
+def prune(store: Store, settings: Settings, wait: float = WAIT_SECONDS, wanted: int = 0) -> Pruned:
+    """Erase what is beyond the limits, and what it takes to have room for `wanted` more bytes."""
+    now, cap = time.time(), blobs.cap(settings)
+    oldest = now - (settings.keep_days or DEFAULT_DAYS) * DAY
     with lock(store.root, "content", wait=wait):
-        pruned.trash = prune_trash(store, settings)
-        pruned.snapshots = _prune_snapshots(store, settings)
-        _expire(store, settings, pruned)
-        _collect(store)
-        _make_room(store, settings, pruned)
-    pruned.bytes = max(before - usage(store), 0)
+        before = usage(store)
+        reserve.release(store.root)
+        erased = _erase(store, [piece for piece in pieces.of_history(store, oldest) if piece.at < oldest])
+        _expire(store, oldest)
+        erased[PieceKind.TRASH] += prune_trash(store, settings)
+        erased_snapshots = _prune_snapshots(store, settings)
+        collection.collect(store)
+        goals = [Goal(cap * ROOMY, Worth.ORDINARY), Goal(cap * TIGHT, Worth.ORDINARY), Goal(cap, Worth.LATEST)]
+        if cap * FULL - wanted < cap * ROOMY:
+            goals.insert(0, Goal(cap * FULL - wanted, Worth.ORDINARY))
+        if (used := usage(store)) > goals[0].size and (
+            chosen := room.choose(store, used, goals, _spared_since(settings.max_store_bytes), oldest)
+        ):
+            erased += _erase(store, chosen)
+            collection.collect(store)
+            used = usage(store)
     with store.transaction(durable=False):
-        store.run("UPDATE upkeep SET pruned = ?, stored_when_pruned = stored", time.time())
-        if pruned.turns or pruned.checkpoints:
-            journal.add(store, "prune", removedTurns=pruned.turns, removedCheckpoints=pruned.checkpoints)
-    return pruned
+        store.run("UPDATE upkeep SET pruned = ?, stored_when_pruned = ?", now, _quick_usage(store))
+    if used < before:
+        store.scrub(wait=min(wait, 1))
+    turns, points, generated = (erased[kind] for kind in (PieceKind.TURN, PieceKind.POINT, PieceKind.CONTENT))
+    return Pruned(turns, erased[PieceKind.TRASH], erased_snapshots, points, generated, max(before - used, 0))
 
 
 def prune_trash(store: Store, settings: Settings, *, keep: str | None = None) -> int:
@@ -108,59 +114,13 @@ def prune_trash(store: Store, settings: Settings, *, keep: str | None = None) ->
     return len(doomed)
 
 
-def collect_if_idle(store: Store) -> bool:
-    """Erase the content that nothing names, unless another process is saving. Return whether that freed any."""
-    before = blobs.stored_bytes(store)
-    with suppress(BusyError), lock(store.root, "content", wait=0):
-        _collect(store)
-    return blobs.stored_bytes(store) < before
-
-
-def shrink(store: Store) -> None:
-    """Give the database's unused pages back to the disk, if that is worth it and there is room to."""
-    if store.value("PRAGMA freelist_count") * 10 > store.value("PRAGMA page_count"):
-        with suppress(sqlite3.OperationalError):
-            store.run("VACUUM")
-            store.rows("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def named(store: Store) -> set[str]:
-    """Return the digests of all the content that a record names."""
-    references = """
-        SELECT name, "from" FROM sqlite_master, pragma_foreign_key_list(name) WHERE type = 'table' AND "table" = 'blobs'
-    """
-    digests = {digest for digest, _ in in_trees(store)}
-    for table, column in store.rows(references):
-        digests.update(row[0] for row in store.run(f"SELECT DISTINCT {column} FROM {table} WHERE {column} NOT NULL"))
-    return digests
-
-
-def in_trees(store: Store) -> Iterator[tuple[str, str]]:
-    """Yield the digests and paths in every checkpoint and watch."""
-    roots = "SELECT tree FROM checkpoints UNION SELECT checkpoint FROM watches UNION SELECT targets FROM watches"
-    return trees.contents(store, [row[0] for row in store.rows(roots) if row[0]])
-
-
-def _collect(store: Store) -> None:
-    """Erase the content that nothing names, while holding the content lock."""
-    with store.transaction():
-        store.run("DELETE FROM holds WHERE until < ?", time.time())
-    unnamed = sorted({row[0] for row in store.run("SELECT digest FROM blobs")} - named(store))
-    # In batches, which keep the log small and other processes moving.
-    for start in range(0, len(unnamed), BATCH):
-        # Whoever holds the write lock needs no content lock, and may just have named one.
-        with suppress(sqlite3.IntegrityError), store.transaction():
-            store.db.executemany("DELETE FROM blobs WHERE digest = ?", zip(unnamed[start : start + BATCH]))
-    with store.transaction():
-        large = {row[0] for row in store.rows("SELECT digest FROM blobs WHERE data IS NULL")}
-        for path in (store.root / "objects").glob("*"):
-            if path.name not in large:
-                files.remove(str(path))
+def _quick_usage(store: Store) -> int:
+    return blobs.stored_bytes(store) + sum(entry.size for entry in trash.entries(store))
 
 
 def _spared_since(limit: int | None) -> float:
     """Return the time since which a limit erases nothing: only a default one spares anything."""
-    return time.time() - SPARED_SECONDS if limit is None else float("inf")
+    return time.time() - SPARED_SECONDS if limit is None else math.inf
 
 
 def _prune_snapshots(store: Store, settings: Settings) -> int:
@@ -171,57 +131,25 @@ def _prune_snapshots(store: Store, settings: Settings) -> int:
     return int(before - store.value("SELECT count(*) FROM snapshots"))
 
 
-def _expire(store: Store, settings: Settings, pruned: Pruned) -> None:
-    oldest = time.time() - (settings.keep_days or DEFAULT_DAYS) * DAY
+def _expire(store: Store, oldest: float) -> None:
+    """Drop the old rows that have nothing left to show."""
     with store.transaction():
-        expired = f"DELETE FROM turns WHERE id IN (SELECT id FROM ({_TURNS}) WHERE at < ?)"
-        pruned.turns += store.run(expired, oldest, oldest).rowcount
+        store.run(_EXPIRED_TURNS, oldest)
         store.run("DELETE FROM conversations WHERE id NOT IN (SELECT conversation FROM turns)")
-        pruned.checkpoints += store.run("DELETE FROM checkpoints WHERE used < ?", oldest).rowcount
+        store.run("DELETE FROM roots WHERE used < ? AND id NOT IN (SELECT root FROM points)", oldest)
 
 
-def _make_room(store: Store, settings: Settings, pruned: Pruned) -> None:
-    """Erase the oldest things. What the person would take back next goes only if the cap itself is passed."""
-    cap, spared_since = blobs.cap(settings), _spared_since(settings.max_store_bytes)
-    if usage(store) <= cap * ROOMY:
-        return
-    items = sorted((item for item in _items(store, pruned) if item.at < spared_since), key=lambda item: item.at)
-    for is_latest, goal in ((False, cap * ROOMY), (True, cap)):
-        waiting = [item for item in reversed(items) if item.is_latest == is_latest]
-        while waiting and (excess := float(usage(store) - goal)) > 0:
-            while waiting and excess > 0:
-                item = waiting.pop()
-                item.erase()
-                excess -= item.weight
-            _collect(store)
-
-
-def _items(store: Store, pruned: Pruned) -> Iterator[_Item]:
-    def erase_entry(id: str) -> None:
-        _erase_trash(store, [id])
-        pruned.trash += 1
-
-    def erase_checkpoint(workspace: str) -> None:
+def _erase(store: Store, doomed: Sequence[Piece]) -> Counter[PieceKind]:
+    """What can be rebuilt goes first, in case this is cut short."""
+    counts = Counter(piece.kind for piece in doomed)
+    collection.give_up(store, [str(piece.id) for piece in doomed if piece.kind is PieceKind.CONTENT])
+    _erase_trash(store, [str(piece.id) for piece in doomed if piece.kind is PieceKind.TRASH])
+    if counts.keys() - {PieceKind.TRASH}:
         with store.transaction():
-            pruned.checkpoints += store.run("DELETE FROM checkpoints WHERE workspace = ?", workspace).rowcount
-
-    def erase_turn(turn: int) -> None:
-        """The turn itself stays, since its conversation may still be at it."""
-        with store.transaction():
-            for table in ("changes", "ref_changes", "skips", "watches"):
-                store.run(f"DELETE FROM {table} WHERE call IN (SELECT id FROM calls WHERE turn = ?)", turn)
-            store.run("DELETE FROM rewinds WHERE turn = ?", turn)
-        pruned.turns += 1
-
-    for place, entry in enumerate(trash.entries(store)):
-        yield _Item(entry.deleted, entry.size, place == 0, partial(erase_entry, entry.id))
-    for place, (workspace, used) in enumerate(store.rows("SELECT workspace, used FROM checkpoints ORDER BY used DESC")):
-        yield _Item(used, float("inf"), place == 0, partial(erase_checkpoint, workspace))
-    met = set()
-    for turn, workspace, at in store.rows(f"{_TURNS} ORDER BY turns.id DESC", time.time() - DAY):
-        if weight := store.value(_WEIGHT, turn):
-            yield _Item(at, weight, workspace not in met, partial(erase_turn, turn))
-            met.add(workspace)
+            pieces.erase_records(store, doomed)
+            turns, points, generated = (counts[kind] for kind in (PieceKind.TURN, PieceKind.POINT, PieceKind.CONTENT))
+            journal.add(store, "prune", removedTurns=turns, removedPoints=points, removedGenerated=generated)
+    return counts
 
 
 def _erase_trash(store: Store, ids: list[str]) -> None:

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from handrail.errors import HandrailError
-from handrail.history import changes, repositories, rewind_records
+from handrail.errors import NotFoundError
+from handrail.git import content as git_content
+from handrail.git import generated
+from handrail.history import changes, git_data, repositories, rewind_records, roots
+from handrail.history.attribution import Attribution, Author
 from handrail.history.changes import Change, RefChange
+from handrail.history.git_data import GitSpan
 from handrail.model import DroppedRef
 from handrail.paths import lineage, within
-from handrail.store import blobs, targets, trash, versions
+from handrail.store import blobs, trash, trees, versions
 from handrail.store.database import Store
-from handrail.store.generated import Generated
+from handrail.store.trash import TrashEntry
 from handrail.store.versions import Kind, Unsaved, Version, same
 from handrail.system import files
+from handrail.system.walk import walk
 
 MAX_READ = 32 * 1024**2  # of one file, to ask git about it or to compare it
 
@@ -25,18 +30,11 @@ _TURNS = """
     SELECT turns.id, host, conversation, workspace, turns.started, prompt, EXISTS (
         SELECT 1 FROM rewound_turns AS back JOIN rewinds ON rewinds.id = rewind
         WHERE back.turn = turns.id AND NOT EXISTS (
-            SELECT 1 FROM calls JOIN changes ON call = calls.id WHERE turn = turns.id AND NOT late AND seen > at
+            SELECT 1 FROM changes JOIN points ON points.id = point
+            WHERE changes.turn = turns.id AND doubt IS NULL AND points.at > rewinds.at
         )
     ) FROM turns JOIN conversations ON conversations.id = conversation
 """
-
-
-class Attribution(StrEnum):
-    """Why a change may not be the agent's to answer for. It is then taken back only by name."""
-
-    LATE = "late"
-    CONTESTED = "contested"
-    GIT = "git"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +48,7 @@ class Turn:
     rewound: bool
 
 
-@dataclass(frozen=True, slots=True)
-class NetChange:
+class NetChange(NamedTuple):
     """What changes that followed on one another, with nobody else's in between, made of one path."""
 
     path: str
@@ -60,11 +57,23 @@ class NetChange:
     observed: bool = False
     doubt: Attribution | None = None
     source: str | None = None  # where in the trash `old` is, if it was not saved
+    point: int | None = None  # the one that saw the first of them
+    generated: str = ""  # the generated folder that it lies in, if any
+    partial: bool = False  # that folder is only partly saved
+    by_edit: bool = False  # each was foreseen to change only a part of the file
 
     @property
     def kept(self) -> bool:
         """Tell whether there is a copy of what the path was."""
         return self.old is None or self.old.saved or (self.source is not None and self.old.kind is Kind.FILE)
+
+
+class TurnStep(NamedTuple):
+    """A call that changed something."""
+
+    call: int
+    tool: str
+    summary: str  # its command or its path
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,9 +82,13 @@ class TurnChanges:
 
     turn: Turn
     spans: list[NetChange]
-    trashed: list[trash.Entry]  # those that can come back in one piece; the others are among the spans
-    dropped: list[DroppedRef]
+    trashed: list[TrashEntry]  # those that can come back in one piece; the others are among the spans
+    dropped: list[DroppedRef]  # only in a turn from format 1
     moved: list[RefChange]  # HEAD, and branches that are still there
+    git: list[GitSpan] = field(default_factory=list)
+    steps: list[TurnStep] = field(default_factory=list)
+    partial: list[str] = field(default_factory=list)  # the generated folders that it changed, and that are partly saved
+    unsaved: list[Unsaved] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.spans or self.trashed or self.dropped)
@@ -88,7 +101,7 @@ class TurnChanges:
 
 def turn(store: Store, id: int) -> Turn:
     if not (found := _turns(store, "turns.id = ?", id)):
-        raise HandrailError(f"not-found: there is no turn {id}; `handrail turns` lists them")
+        raise NotFoundError(f"there is no turn {id}; `handrail turns` lists them")
     return found[0]
 
 
@@ -100,59 +113,77 @@ def workspaces(store: Store) -> list[str]:
 
 def has_made(store: Store, workspace: str, folder: str) -> bool:
     """Tell whether a workspace's turns changed `folder` or one above it, as a move of the workspace does."""
-    made = """
-        SELECT 1 FROM changes JOIN calls ON call = calls.id JOIN turns ON turn = turns.id
-        JOIN conversations ON conversation = conversations.id WHERE path = ? AND workspace = ? LIMIT 1
-    """
-    return any(store.value(made, path, workspace) for path in lineage(folder))
+    made = {one.turn for path in lineage(folder) for one in changes.of_path(store, path) if one.turn}
+    return any(turn(store, id).workspace == workspace for id in made)
 
 
-def last_writing(store: Store, workspace: str) -> Turn | None:
-    """Return the workspace's latest turn with a call that may change files."""
-    writing = "workspace = ? AND EXISTS (SELECT 1 FROM calls WHERE turn = turns.id AND writes)"
-    return next(iter(_turns(store, writing, workspace)), None)
+def ran_programs_after(store: Store, earlier: Turn) -> list[Turn]:
+    """Return the workspace's later turns with a call that could not be followed."""
+    blind = "EXISTS (SELECT 1 FROM calls WHERE turn = turns.id AND NOT complete)"
+    return _turns(store, f"workspace = ? AND turns.id > ? AND {blind}", earlier.workspace, earlier.id)
 
 
 def of_workspace(store: Store, workspace: str) -> Iterator[TurnChanges]:
     """Yield what each of a workspace's turns did, the latest first, leaving out those that changed nothing."""
     entries = trash.entries(store)
-    return filter(None, (_deeds(store, one, entries, ()) for one in _turns(store, "workspace = ?", workspace)))
+    return filter(None, (_turn_changes(store, one, entries) for one in _turns(store, "workspace = ?", workspace)))
 
 
-def deeds(store: Store, turn: Turn, apart: Collection[str] = ()) -> TurnChanges:
-    """A trash entry that holds one of the paths `apart` is told file by file."""
-    return _deeds(store, turn, trash.entries(store), apart)
+def turn_changes(store: Store, turn: Turn, apart: Collection[str] = (), call: int | None = None) -> TurnChanges:
+    """Return what a turn did, or one call of it. A trash entry that holds a path of `apart` is told file by file."""
+    return _turn_changes(store, turn, trash.entries(store), apart, call)
 
 
-def own_changes(store: Store, conversation: int, path: str) -> list[tuple[Version | None, Version | None]]:
-    """Return the old and new version of each change that a conversation made to a path, the latest first.
+def changes_since(store: Store, first: Turn) -> list[NetChange]:
+    """Return what everyone has made of the workspace since a turn began."""
+    after = store.value("SELECT id FROM points WHERE at < ? ORDER BY at DESC LIMIT 1", first.started) or 0
+    first_call = "SELECT min(opened) FROM calls WHERE turn = ?"
+    # The point that the turn's own message prompted holds what the person did before it.
+    opening = f"SELECT id FROM points WHERE id > ? AND cause = 'message' AND at < ({first_call})"
+    earlier = {row[0] for row in store.rows(opening, after, first.id)}
+    made = {
+        (one.point, one.path): one for one in changes.under(store, first.workspace, after) if one.point not in earlier
+    }
+    return joined(net_change(one)._replace(doubt=None) for one in made.values())
 
-    Moving content in is not making it, so that is left out.
-    """
-    own = """
-        SELECT old, new FROM changes AS own JOIN calls ON call = calls.id JOIN turns ON turn = turns.id
-        WHERE path = ? AND conversation = ? AND NOT late AND NOT contested AND NOT EXISTS (
-            SELECT 1 FROM changes WHERE old_digest = own.new_digest AND call = own.call AND path != own.path
-        ) ORDER BY own.id DESC
-    """
-    return [(versions.from_column(old), versions.from_column(new)) for old, new in store.rows(own, path, conversation)]
+
+def last_change(store: Store, path: str) -> Change | None:
+    return next(reversed(changes.of_path(store, path)), None)
 
 
-def new_skips(store: Store, conversation: int, since: int) -> list[Unsaved]:
-    """Return what was skipped from the call `since` on, unless that path or that reason had come up before."""
-    skips = "SELECT call, path, reason FROM skips JOIN calls ON call = calls.id JOIN turns ON turn = turns.id"
-    rows = store.rows(f"{skips} WHERE conversation = ? ORDER BY path", conversation)
-    known = {text for call, *texts in rows if call < since for text in texts}
-    return list({path: Unsaved(path, reason) for _, path, reason in rows if known.isdisjoint((path, reason))}.values())
+def version_before(store: Store, point: int, path: str) -> Version | None:
+    """Return what a path was just before the changes that a point saw."""
+    if later := [one for one in changes.of_path(store, path) if one.point == point]:
+        return later[0].old
+    id, tree = store.row("SELECT root, tree FROM points WHERE id = ?", point) or (0, None)
+    root = roots.get(store, id)
+    entry = trees.entry_at(store, tree, root.relative(path)) if root and tree and within(path, root.path) else None
+    return entry.version if entry else None
+
+
+def unforeseen_git(store: Store, turn: int, after: int = 0) -> list[GitSpan]:
+    """Return what a turn did to git's data since the point `after`, unless that was foreseen or agreed to."""
+    blind = {
+        row[0] for row in store.rows("SELECT id FROM calls WHERE turn = ? AND NOT complete AND approved = '[]'", turn)
+    }
+    return [span for call, span in _git_spans(store, turn, after) if call in blind]
+
+
+def net_change(change: Change, doubt: Attribution | None = None) -> NetChange:
+    observed = change.author is Author.AGENT and not change.foreseen
+    facts = (change.point, change.generated, change.partial, change.by_edit)
+    return NetChange(change.path, change.old, change.new, observed, doubt or change.doubt, None, *facts)
 
 
 def joined(spans: Iterable[NetChange]) -> list[NetChange]:
-    """Join each path's spans where one takes up from the other, and leave out what comes to nothing."""
+    """Join each path's changes where one takes up from the other, and leave out what comes to nothing."""
     by_path: dict[str, list[NetChange]] = defaultdict(list)
     for span in spans:
         earlier = by_path[span.path]
-        if earlier and earlier[-1].doubt is span.doubt and same(earlier[-1].new, span.old):
-            earlier[-1] = replace(earlier[-1], new=span.new, observed=earlier[-1].observed or span.observed)
+        if earlier and (last := earlier[-1]).doubt is span.doubt and same(last.new, span.old):
+            observed, partial = last.observed or span.observed, last.partial or span.partial
+            by_edit = last.by_edit and span.by_edit
+            earlier[-1] = last._replace(new=span.new, observed=observed, partial=partial, by_edit=by_edit)
         else:
             earlier.append(span)
     return [span for path in sorted(by_path) for span in by_path[path] if not same(span.old, span.new)]
@@ -173,54 +204,80 @@ def content(store: Store, version: Version | None, source: str | None = None) ->
 
 def in_git(store: Store, spans: Iterable[NetChange]) -> set[str]:
     """Return the paths whose old content git holds."""
-    contents = ((span.path, content(store, span.old, span.source)) for span in spans)
-    return repositories.held((path, data) for path, data in contents if data is not None)
+    paths: list[str] = []
+
+    def contents() -> Iterator[tuple[str, bytes]]:
+        for span in spans:
+            if (data := content(store, span.old, span.source)) is not None:
+                paths.append(span.path)
+                yield span.path, data
+
+    held = git_content.held(contents())
+    return {path for path, is_held in zip(paths, held, strict=True) if is_held}
 
 
-def unpacked(store: Store, entry: trash.Entry, leaves_out: Callable[[str], bool]) -> Iterator[NetChange]:
-    """Yield the deletion of each path in a trash entry, but for the folders inside it that are left out."""
+def unpacked(store: Store, entry: TrashEntry) -> Iterator[NetChange]:
+    """Yield the deletion of each path in a trash entry, but for the generated folders inside it."""
     item, origin = trash.item(store, entry.id), entry.origin or ""
 
     def is_left_out(source: str) -> bool:
-        return source != item and leaves_out(origin + source[len(item) :])
+        return source != item and bool(generated.kind_of(origin + source[len(item) :]))
 
-    for source, found in targets.walk(item, leaves_out=is_left_out):
+    for source, found in walk(item, enters=lambda source: not is_left_out(source)):
         if not (isinstance(found, OSError) or (files.is_folder(found) and is_left_out(source))):
             yield NetChange(origin + source[len(item) :], versions.describe(source, found), None, source=source)
 
 
-def _turns(store: Store, condition: str, value: object) -> list[Turn]:
-    rows = store.rows(f"{_TURNS} WHERE {condition} ORDER BY turns.id DESC", value)
+def _turns(store: Store, condition: str, *values: object) -> list[Turn]:
+    rows = store.rows(f"{_TURNS} WHERE {condition} ORDER BY turns.id DESC", *values)
     return [
         Turn(id, host, talk, place, started, prompt, bool(back))
         for id, host, talk, place, started, prompt, back in rows
     ]
 
 
-def _deeds(store: Store, turn: Turn, entries: Sequence[trash.Entry], apart: Collection[str]) -> TurnChanges:
-    made, refs = changes.of_turn(store, turn.id), changes.refs_of_turn(store, turn.id)
-    moved = [ref for ref in refs if ref.name == "HEAD" or ref.new]
-    trashed = _trashed(store, turn, entries)
+def _turn_changes(
+    store: Store, turn: Turn, entries: Sequence[TrashEntry], apart: Collection[str] = (), call: int | None = None
+) -> TurnChanges:
+    made, old_refs = changes.of_turn(store, turn.id), changes.refs_of_turn(store, turn.id)
+    git, trashed = _git_spans(store, turn.id), _trashed(store, turn, entries)
+    called = store.rows("SELECT id, tool, summary, opened FROM calls WHERE turn = ? ORDER BY id", turn.id)
+    opened = [row["opened"] for row in called]
+    trashed_by = {entry: called[max(bisect(opened, entry.deleted) - 1, 0)]["id"] for entry in trashed if called}
+    active = {*(one.call for one in made), *(id for id, _ in git), *trashed_by.values()}
+    steps = [TurnStep(id, tool, summary) for id, tool, summary, _ in called if id in active]
+    if call is not None:
+        made, old_refs = [one for one in made if one.call == call], [ref for ref in old_refs if ref.call == call]
+        git, trashed = [one for one in git if one[0] == call], [one for one in trashed if trashed_by.get(one) == call]
+    moved = [ref for ref in old_refs if ref.name == "HEAD" or ref.new]
+    dropped = _dropped(turn, old_refs, moved)
+    for id, span in git:
+        moves = git_data.head_moves(store, span.root, span.before, span.after)
+        moved += (RefChange(id, move.top, "HEAD", move.old, move.new, "") for move in moves)
+    by_git = _followed_head(store, made, moved)
     times = [entry.deleted for entry in trashed]
     # What came before each trash entry, and what came after the last.
     periods: list[list[NetChange]] = [[] for _ in range(len(trashed) + 1)]
     for change in made:
-        span = NetChange(change.path, change.old, change.new, change.observed, _doubt(change, moved))
-        periods[bisect(times, change.seen)].append(span)
+        periods[bisect(times, change.at)].append(net_change(change, Attribution.GIT if change.id in by_git else None))
     spans: list[NetChange] = []
     whole = []
     for entry, period in zip(trashed, periods, strict=False):
         spans += period
         origin = entry.origin or ""
         named = any(path != origin and within(path, origin) for path in apart)
-        if entry in entries and (named or any(within(span.path, origin) for span in spans)):
-            spans += unpacked(store, entry, Generated().is_folder)
+        if entry in entries and (named or any(within(one.path, origin) for one in spans)):
+            spans += unpacked(store, entry)
         else:
             whole.append(entry)
-    return TurnChanges(turn, joined(spans + periods[-1]), whole, _dropped(turn, refs, moved), moved)
+    spans, skips = joined(spans + periods[-1]), changes.skips_of_turn(store, turn.id)
+    partial = {one.generated for one in spans if one.partial}
+    partial.update(skip.path for skip in skips if skip.reason == trees.PARTLY_SAVED)
+    unsaved = [skip for skip in skips if skip.reason != trees.PARTLY_SAVED]
+    return TurnChanges(turn, spans, whole, dropped, moved, [one for _, one in git], steps, sorted(partial), unsaved)
 
 
-def _trashed(store: Store, turn: Turn, entries: Sequence[trash.Entry]) -> list[trash.Entry]:
+def _trashed(store: Store, turn: Turn, entries: Sequence[TrashEntry]) -> list[TrashEntry]:
     """Return what the turn put in the trash, oldest first, with what a rewind has taken out again."""
     taken_out = rewind_records.taken_out(store, turn.id)
     # The trash outlives a database that is made anew, whose turns count from 1 again.
@@ -240,7 +297,26 @@ def _dropped(turn: Turn, refs: Iterable[RefChange], moved: Sequence[RefChange]) 
     ]
 
 
-def _doubt(change: Change, moved: Iterable[RefChange]) -> Attribution | None:
-    if change.by_git and any(ref.name == "HEAD" and within(change.path, ref.repository) for ref in moved):
-        return Attribution.GIT
-    return Attribution.LATE if change.late else Attribution.CONTESTED if change.contested else None
+def _git_spans(store: Store, turn: int, after: int = 0) -> list[tuple[int, GitSpan]]:
+    """Return each with its call."""
+    spans = """
+        SELECT call, roots.path, old, new, doubt IS NULL FROM git_changes JOIN points ON points.id = point
+        JOIN roots ON roots.id = root WHERE turn = ? AND point > ? ORDER BY point
+    """
+    return [
+        (call, GitSpan(root, old, new, bool(sure))) for call, root, old, new, sure in store.rows(spans, turn, after)
+    ]
+
+
+def _followed_head(store: Store, made: Sequence[Change], moved: Sequence[RefChange]) -> set[int]:
+    """Return the ids of the changes that came with a move of HEAD."""
+    heads = [ref for ref in moved if ref.name == "HEAD"]
+    found = {one.id for one in made if one.by_git and any(within(one.path, ref.repository) for ref in heads)}
+    # A watcher's points may fall in the middle of a checkout, so each call is taken as a whole.
+    for call, top in dict.fromkeys((ref.call, ref.repository) for ref in heads):
+        own = [ref for ref in heads if (ref.call, ref.repository) == (call, top)]
+        observed = [one for one in made if one.call == call and not one.foreseen]
+        net = {one.path: one for one in joined(map(net_change, observed))}
+        paths = git_data.explained(store, git_data.HeadMove(top, own[0].old, own[-1].new), net)
+        found.update(one.id for one in observed if one.path in paths)
+    return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -9,13 +10,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
+from handrail.history import roots
 from handrail.model import Agent, Call, Permission
 from handrail.secrets import redacted
 from handrail.store.approvals import decode, encode
 from handrail.store.database import Store
 
 _CURRENT = """
-    SELECT host, session, conversation, turns.id, workspace, conversations.started, extensions
+    SELECT host, session, conversation, turns.id, workspace, conversations.started
     FROM turns JOIN conversations ON conversations.id = conversation
 """
 
@@ -30,7 +32,6 @@ class CurrentTurn:
     turn: int
     workspace: str
     started: float
-    extensions: int
 
     @property
     def caller(self) -> str:
@@ -59,7 +60,7 @@ class CallRecord:
     host_pid: int | None
     writes: bool
     complete: bool
-    may_still_write: bool
+    may_still_write: bool  # it was closed without a result, and the history still waits for one
     approved: list[Permission]
     request: str | None
     shell_id: str | None
@@ -92,7 +93,10 @@ def latest(store: Store, workspace: str, host: str | None = None) -> CurrentTurn
 def join(store: Store, agent: Agent, workspace: Callable[[], str]) -> CurrentTurn:
     """Return where the agent stands, starting its conversation if it is new."""
     if found := find(store, agent):
-        return found
+        if os.path.isdir(found.workspace):
+            return found
+        roots.follow(store, workspace())
+        return at(store, found.turn)
     with store.transaction(durable=False):
         new = "INSERT OR IGNORE INTO conversations (host, session, workspace, started) VALUES (?, ?, ?, ?)"
         store.run(new, agent.host, agent.conversation, workspace(), time.time())
@@ -104,17 +108,12 @@ def begin(store: Store, current: CurrentTurn, prompt: str) -> None:
     first_line = redacted(prompt.strip().partition("\n")[0].strip()[:1000])[:200]
     with store.transaction(durable=False):
         # The turn that a conversation starts with is taken over, unless calls came before any message.
-        unused = "id = ? AND prompt = '' AND extensions = 0 AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = turns.id)"
+        unused = "id = ? AND prompt = '' AND NOT EXISTS (SELECT 1 FROM calls WHERE turn = turns.id)"
         taken = store.run(
             f"UPDATE turns SET prompt = ?, started = ? WHERE {unused}", first_line, time.time(), current.turn
         )
         if not taken.rowcount:
             _add_turn(store, current.conversation, first_line)
-
-
-def extend(store: Store, turn: int) -> None:
-    with store.transaction():
-        store.run("UPDATE turns SET extensions = extensions + 1 WHERE id = ?", turn)
 
 
 def take_note(store: Store, conversation: int) -> str | None:
@@ -125,14 +124,15 @@ def take_note(store: Store, conversation: int) -> str | None:
     return note
 
 
-def take_untold(store: Store, turn: int) -> list[CallRecord]:
-    """Return the turn's finished calls that the person has had no notice about, once."""
+def take_untold(store: Store, current: CurrentTurn) -> tuple[int, int]:
+    """Return the last point and the last call that the person has had a notice about, and move on from them."""
     with store.transaction(durable=False):
-        untold = "turn = ? AND closed AND calls.id > told"
-        calls = _calls(store, untold, turn)
-        if calls:
-            store.run("UPDATE turns SET told = ? WHERE id = ?", calls[-1].id, turn)
-    return calls
+        point = store.value("SELECT told FROM conversations WHERE id = ?", current.conversation)
+        call = store.value("SELECT max(told) FROM turns WHERE conversation = ?", current.conversation)
+        last_point = "coalesce((SELECT max(id) FROM points), told)"
+        store.run(f"UPDATE conversations SET told = {last_point} WHERE id = ?", current.conversation)
+        store.run("UPDATE turns SET told = coalesce((SELECT max(id) FROM calls), told) WHERE id = ?", current.turn)
+    return point, call
 
 
 def open_call(
@@ -162,6 +162,14 @@ def drop_call(store: Store, call: int) -> None:
 def unfinished(store: Store, conversation: int) -> list[CallRecord]:
     """Return the conversation's calls that are open or may still write, oldest first."""
     return _calls(store, "(closed IS NULL OR may_still_write) AND +conversation = ?", conversation)
+
+
+def with_id(store: Store, conversation: int, host_id: str) -> CallRecord | None:
+    """Return the call that a host means by an id: the oldest open one, or else the latest."""
+    waiting = [call for call in unfinished(store, conversation) if call.host_id == host_id]
+    latest = "SELECT calls.id FROM calls CROSS JOIN turns ON turns.id = turn WHERE host_id = ? AND conversation = ?"
+    found = waiting or _calls(store, f"calls.id = ({latest} ORDER BY calls.id DESC LIMIT 1)", host_id, conversation)
+    return min(found, key=lambda call: not call.is_open, default=None)
 
 
 def running(store: Store) -> list[CallRecord]:

@@ -14,6 +14,6 @@ def find_workspace(cwd: str, home: str) -> str:
     return next((top for top in tops if not within(home, top)), start)
 
 
-def has_checkpoint(workspace: str, home: str) -> bool:
+def can_be_root(folder: str, home: str) -> bool:
     """A whole home folder is too much to keep a copy of."""
-    return not within(os.path.realpath(home), workspace)
+    return not within(os.path.realpath(home), folder)

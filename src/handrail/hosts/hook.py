@@ -92,10 +92,11 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
                 return None
             return adapter.refusal(verdict if event.asks else replace(verdict, decision="deny"))
         case Prompted():
+            guard.prompted(agent)
             return None
         case After():
             for call_id in event.ids:
-                guard.after_call(agent, call_id, ok=event.ok, reported=event.reported)
+                guard.after_call(agent, call_id, ok=event.ok, reported=event.reported, seconds=event.seconds)
             return None
         case End():
             if event.scheduled is not None:

@@ -6,8 +6,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from handrail.history.attribution import Attribution
 from handrail.history.changes import RefChange
-from handrail.history.timeline import Attribution, Turn
+from handrail.history.timeline import Turn
 from handrail.paths import within
 from handrail.wording import escaped, moment
 
@@ -15,7 +16,8 @@ Style = Literal["plain", "heading", "quiet", "added", "removed", "changed", "hun
 
 OBSERVED = "Observed while a program ran, not foreseen"
 DOUBTS = {
-    Attribution.LATE: "seen after the call ended, so perhaps not the agent's doing",
+    Attribution.LATE: "the call had no result, so perhaps not the agent's doing",
+    Attribution.JOB: "a background job was running, so perhaps not the agent's doing",
     Attribution.CONTESTED: "another conversation was at work at the same time",
     Attribution.GIT: "git's own doing, when HEAD moved",
 }

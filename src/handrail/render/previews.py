@@ -9,8 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
 from handrail.history import repositories
+from handrail.history.attribution import Attribution
 from handrail.history.plans import SHORTFALLS, ChangedBy, RestorePlan, Skipped, SkipReason
-from handrail.history.timeline import Attribution, Turn
+from handrail.history.timeline import Turn
 from handrail.paths import within
 from handrail.render.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
 from handrail.store.disk import Step

@@ -7,40 +7,34 @@ import os
 import shutil
 import stat
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 
-from handrail.paths import GENERATED
+from handrail.git import generated
+from handrail.log import tolerating
 from handrail.store import versions
 from handrail.store.versions import Kind
 from handrail.system import files
-
-
-def walk(top: str, *, strict: bool = True) -> Iterator[tuple[str, os.stat_result]]:
-    """Yield `top` and all under it, each folder before what it holds. Only `strict` minds an unreadable folder."""
-    paths = [top]
-    while paths:
-        path = paths.pop()
-        try:
-            found = os.lstat(path)
-            yield path, found
-            if files.is_folder(found):
-                paths += (os.path.join(path, name) for name in sorted(os.listdir(path), reverse=True))
-        except OSError:
-            if strict:
-                raise
+from handrail.system.walk import walk
 
 
 def total_size(top: str) -> int:
-    return sum(found.st_size for _, found in walk(top, strict=False) if stat.S_ISREG(found.st_mode))
+    return sum(found.st_size for _, found in _readable(top) if stat.S_ISREG(found.st_mode))
 
 
 def shares_files(top: str) -> bool:
-    """Tell whether a file here can also be written through a hard link elsewhere. Generated folders do not count."""
+    """Tell whether a file here can also be written through a hard link elsewhere.
+
+    Generated folders do not count, nor do git's objects, which never change.
+    """
+
+    def enters(folder: str) -> bool:
+        above, name = os.path.split(folder)
+        return name not in generated.NAMES and not (name == "objects" and os.path.exists(os.path.join(above, "HEAD")))
+
     outside: Counter[int] = Counter()
-    base = len(os.path.dirname(top))
-    for path, found in walk(top, strict=False):
-        if stat.S_ISREG(found.st_mode) and found.st_nlink > 1 and GENERATED.isdisjoint(path[base:].split(os.sep)):
+    for _, found in _readable(top, enters):
+        if stat.S_ISREG(found.st_mode) and found.st_nlink > 1:
             outside[found.st_ino] = outside.get(found.st_ino, found.st_nlink) - 1
     return any(outside.values())
 
@@ -48,7 +42,7 @@ def shares_files(top: str) -> bool:
 def fingerprint(top: str) -> str:
     """Return a digest of the names, sizes, modes and times in a tree, wherever the tree is."""
     hasher = hashlib.sha256()
-    for path, found in walk(top, strict=False):
+    for path, found in sorted(_readable(top), key=lambda one: one[0].split(os.sep)):
         content = (found.st_size, found.st_mtime_ns) if stat.S_ISREG(found.st_mode) else ()
         hasher.update(ascii((path[len(top) :], found.st_mode, content)).encode())
     return hasher.hexdigest()
@@ -58,7 +52,7 @@ def copy_tree(source: str, destination: str) -> None:
     """Copy durably, with modes, times, links, hard links and pipes. Sockets and devices are left out."""
     first_names: dict[tuple[int, int], str] = {}
     folders = []
-    for path, found in walk(source):
+    for path, found in _whole(source):
         copy = destination + path[len(source) :]
         version = versions.describe(path, found)
         if version.kind is Kind.OMITTED:
@@ -77,13 +71,13 @@ def copy_tree(source: str, destination: str) -> None:
 
 def is_copied(source: str, copy: str) -> bool:
     """Tell whether `copy` holds all that `source` does."""
-    return all(_is_twin(path, copy + path[len(source) :]) for path, _ in walk(source))
+    return all(_is_twin(path, copy + path[len(source) :]) for path, _ in _whole(source))
 
 
 def remove_copied(source: str, copy: str) -> None:
     """Remove from `source` exactly what `copy` holds too, so that nothing written meanwhile is lost."""
     with ExitStack() as relock:
-        paths = list(walk(source, strict=False))
+        paths = list(_readable(source))
         for path, found in paths:
             if files.is_folder(found):
                 files.unlock(path, relock, os.R_OK | os.W_OK | os.X_OK)
@@ -94,9 +88,22 @@ def remove_copied(source: str, copy: str) -> None:
         files.sync_folder(os.path.dirname(source))
 
 
+def _readable(top: str, enters: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, os.stat_result]]:
+    return ((path, found) for path, found in walk(top, enters) if not isinstance(found, OSError))
+
+
+def _whole(top: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Raise if any of the tree cannot be read, or if it is not there."""
+    os.lstat(top)
+    for path, found in walk(top):
+        if isinstance(found, OSError):
+            raise found
+        yield path, found
+
+
 def _linked(first: str, copy: str) -> bool:
     if first != copy:
-        with suppress(OSError):  # not every disk has hard links
+        with tolerating(OSError, doing="copying a hard link"):  # not every disk has hard links
             os.link(first, copy)
             return True
     return False

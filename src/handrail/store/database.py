@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 import msgspec
 
 from handrail.errors import StateError
-from handrail.log import log
+from handrail.log import log, tolerating
 from handrail.store import migrations, reserve
 from handrail.store.migrations import FORMAT
 
@@ -152,6 +152,18 @@ class Store:
             return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
         finally:
             self.db.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def compact(self) -> bool:
+        """Write the database anew, without the earlier copies of rows that SQLite leaves where it moved them from.
+
+        Return False if there was no room for that, or if a reader kept the log from being emptied.
+        """
+        is_rewritten = False
+        with tolerating(sqlite3.OperationalError, doing="compacting the database"):
+            self.db.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            self.run("VACUUM")
+            is_rewritten = True
+        return self.scrub(wait=BUSY_SECONDS) and is_rewritten
 
     def _prepare(self, was_used: bool) -> None:
         self.db.row_factory = _row

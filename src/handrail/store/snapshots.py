@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import sqlite3
@@ -80,7 +79,7 @@ def add(store: Store, home: str, snapshot: Snapshot) -> None:
             backup=snapshot.backup,
         )
         for name, version in snapshot.held.items():
-            saved = {"version": json.dumps(version), "digest": versions.digest_of(version)}
+            saved = {"version": versions.to_column(version), "digest": versions.digest_of(version)}
             store.insert("snapshot_files", snapshot=number, name=name, link=snapshot.behind.get(name), **saved)
 
 

@@ -4,48 +4,45 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
-from enum import IntEnum
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from handrail import wording
+from handrail.git import generated
 from handrail.model import Effect, Effects, Op
 from handrail.paths import lineage, within
 from handrail.settings import Settings
 from handrail.store import blobs, versions
-from handrail.store.generated import Generated
 from handrail.store.versions import Unsaved
 from handrail.system import files
+from handrail.system.walk import walk
 
 FILES_PER_SECOND = 5000  # a tree with more than can be saved in time is not walked to its end
 
 
-class Reach(IntEnum):
-    ITSELF = 0
-    SOURCES = 1  # and what is under it, but for `.git` and generated folders
-    ALL = 2  # and all that is under it, but for generated folders that are large
-
-
 class Target(NamedTuple):
     path: str
-    reach: Reach = Reach.ITSELF
+    tree: bool = False  # all that is under it too
     required: bool = False  # the person must agree if it cannot be saved
     foreseen: bool = False  # whatever changes here is the call's doing
     by_git: bool = False  # only git changes it, and git holds what is there
+    by_edit: bool = False  # only a part of it changes
+    sparse: bool = False  # no root saves it
 
 
-def of_effects(effects: Effects, checkpointed: str | None = None) -> list[Target]:
-    """Return a target for each path. `checkpointed` is a folder that has a checkpoint of its own."""
+def of_effects(effects: Effects, roots: Sequence[str] = ()) -> list[Target]:
+    """Return a target for each path. `roots` are the folders that are saved as a whole anyway."""
     found: dict[str, Target] = {}
     for effect in effects.items:
-        if target := _of_bound(effect, checkpointed) if effect.bound else _of_listed(effect):
+        if target := _of_bound(effect, roots) if effect.bound else _of_listed(effect):
             other = found.get(effect.path, target)
             found[effect.path] = Target(
                 effect.path,
-                max(target.reach, other.reach),
+                target.tree or other.tree,
                 target.required or other.required,
                 target.foreseen and other.foreseen,
                 target.by_git and other.by_git,
+                target.by_edit and other.by_edit,
             )
     # A program may make the folders above what it writes.
     for folder in {os.path.dirname(path) for path in found}:
@@ -58,35 +55,33 @@ def of_effects(effects: Effects, checkpointed: str | None = None) -> list[Target
 
 def unsavable(state_folder: str, effects: Effects, settings: Settings) -> list[Unsaved]:
     """Tell what can be seen not to be savable, without reading or writing anything."""
-    state, generated = os.path.realpath(state_folder), Generated()
-    # Whether any other bound matters depends on the checkpoint, so saving finds that out.
+    state = os.path.realpath(state_folder)
+    # Whether any other bound matters depends on the roots, so saving finds that out.
     certain = Effects(tuple(effect for effect in effects.items if not effect.bound or _destroys(effect)))
     limits = _Limits(settings, blobs.free_bytes(next(filter(os.path.exists, lineage(state)))))
     found = []
+
+    def enters(folder: str) -> bool:
+        return not (folder == state or os.path.basename(folder) == ".git" or generated.kind_of(folder))
+
     for target in of_effects(certain):
         if target.required and not files.obstacle(target.path):
-            inside = walk(target.path, target.reach, lambda path: path == state or generated.is_folder(path))
-            if (unsaved := limits.first_breach(target.path, inside)) and not generated.covers(unsaved.path):
+            inside = walk(target.path, enters if target.tree else lambda _: False)
+            if (unsaved := limits.first_breach(target.path, inside)) and not generated.folder_of(unsaved.path):
                 found.append(unsaved)
     return found
 
 
-def walk(
-    top: str, reach: Reach = Reach.ALL, leaves_out: Callable[[str], bool] = lambda _: False
-) -> Iterator[tuple[str, os.stat_result | OSError]]:
-    """Yield what is at and under `top`, following no link."""
-    waiting = [top]
-    while waiting:
-        path = waiting.pop()
-        try:
-            if not (found := files.status(path)):
-                continue
-            yield path, found
-            if reach and files.is_folder(found) and not leaves_out(path):
-                names = (name for name in os.listdir(path) if name != ".git" or reach is Reach.ALL)
-                waiting += (os.path.join(path, name) for name in names)
-        except OSError as error:
-            yield path, error
+def first_gaps(gaps: Iterable[Unsaved], wanted: Iterable[Target]) -> list[Unsaved]:
+    """Return the first gap in each required target, leaving out what is generated."""
+    required = {target.path: target for target in wanted if target.required}
+    first: dict[str, Unsaved] = {}
+    for gap in gaps:
+        above = (path for path in lineage(gap.path) if path in required)
+        path = next((path for path in above if path == gap.path or required[path].tree), None)
+        if path and path not in first and not generated.folder_of(gap.path):
+            first[path] = gap
+    return list(first.values())
 
 
 class _Limits:
@@ -115,24 +110,24 @@ class _Limits:
 
 
 def _of_listed(effect: Effect) -> Target:
-    reach = Reach.ALL if effect.tree else Reach.ITSELF
     required = effect.op not in (Op.CREATE, Op.CHMOD)
-    return Target(effect.path, reach, required, foreseen=True, by_git=effect.by_git and effect.op is not Op.DISCARD)
+    by_git = effect.by_git and effect.op is not Op.DISCARD
+    return Target(effect.path, effect.tree, required, foreseen=True, by_git=by_git, by_edit=effect.op is Op.MODIFY)
 
 
-def _of_bound(effect: Effect, checkpointed: str | None) -> Target | None:
+def _of_bound(effect: Effect, roots: Sequence[str]) -> Target | None:
     if _destroys(effect):
-        return Target(effect.path, Reach.ALL if effect.tree else Reach.SOURCES, required=True)
-    if effect.op is Op.CREATE or (checkpointed and within(effect.path, checkpointed)) or _is_shared(effect.path):
+        return Target(effect.path, tree=True, required=True)
+    if effect.op is Op.CREATE or any(within(effect.path, root) for root in roots) or is_shared(effect.path):
         return None
-    return Target(effect.path, Reach.SOURCES, required=effect.op is not Op.CHMOD)
+    return Target(effect.path, tree=True, required=effect.op is not Op.CHMOD)
 
 
 def _destroys(effect: Effect) -> bool:
     return effect.removes or effect.op is Op.DISCARD
 
 
-def _is_shared(folder: str) -> bool:
+def is_shared(folder: str) -> bool:
     """In a folder like `/tmp`, most changes are made by other programs."""
     version = versions.stat_version(folder)
     return bool(version and version.mode & stat.S_ISVTX)

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from handrail.errors import HandrailError, InvalidIdError, NotFoundError
+from handrail.git import generated
 from handrail.log import log, tolerating
 from handrail.paths import lineage, real_parent, within
 from handrail.store import copies, reserve, versions
@@ -36,6 +37,7 @@ class TrashEntry:
     size: int
     by: str
     turn: int | None = None
+    generated: bool = False  # a build or a package manager can make it again
 
 
 Entry = TrashEntry  # until its last users have the new name
@@ -59,7 +61,10 @@ def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn:
             raise NotFoundError(f"{origin} does not exist")
         if versions.describe(origin, found).kind is versions.Kind.OMITTED:
             raise HandrailError(f"{origin} cannot go to the trash: it is a socket or a device")
-        entry = TrashEntry(id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn)
+        is_generated = generated.folder_of(origin) is not None
+        entry = TrashEntry(
+            id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn, is_generated
+        )
         work = _begin(store, entry)
         if copies.shares_files(origin) or not _renamed(os.rename, origin, os.path.join(work, "item")):
             if not os.access(os.path.dirname(origin), os.W_OK):
@@ -123,7 +128,10 @@ def erase(store: Store, id: str) -> None:
 
 
 def erase_part(store: Store, entry: TrashEntry, path: str) -> None:
-    """Erase for good what lies at `path` inside an entry's folder."""
+    """Erase for good what lies at `path` in an entry: a part of its folder, or all of it."""
+    if path == item(store, entry.id):
+        erase(store, entry.id)
+        return
     with _working(store, f"{path} cannot be erased"), ExitStack() as relock:
         folder = item(store, entry.id)
         for above in reversed([one for one in lineage(os.path.dirname(path)) if within(one, folder)]):

@@ -7,7 +7,7 @@ import os
 import struct
 import sys
 
-_AT_CWD, _STATX_BTIME = -100, 0x800
+_AT_CWD, _NO_FOLLOW, _STATX_BTIME = -100, 0x100, 0x800
 _STATX_SIZE, _BTIME_OFFSET = 256, 80
 
 
@@ -19,7 +19,7 @@ def identity(folder: str) -> str:
         found = os.stat(folder)
     except OSError:
         return ""
-    return f"{found.st_ino}:{getattr(found, 'st_birthtime', None) or _birth(folder)}"
+    return f"{found.st_ino}:{birth(folder) or ''}"
 
 
 def is_sure(identity: str) -> bool:
@@ -27,11 +27,17 @@ def is_sure(identity: str) -> bool:
     return bool(identity.partition(":")[2])
 
 
-def _birth(folder: str) -> str:
-    """On Linux only statx(2) tells it, which Python's `os` lacks."""
-    statx = getattr(ctypes.CDLL(None), "statx", None) if sys.platform == "linux" else None
-    answer = ctypes.create_string_buffer(_STATX_SIZE)
-    if not statx or statx(_AT_CWD, os.fsencode(folder), 0, _STATX_BTIME, answer):
-        return ""
+def birth(path: str) -> float | None:
+    """Return when what is at a path was made, if its disk tells."""
+    if sys.platform != "linux":
+        try:
+            found = os.lstat(path)
+        except OSError:
+            return None
+        return getattr(found, "st_birthtime", found.st_ctime if sys.platform == "win32" else None)
+    # Only statx(2) tells it, which Python's `os` lacks.
+    statx, answer = getattr(ctypes.CDLL(None), "statx", None), ctypes.create_string_buffer(_STATX_SIZE)
+    if not statx or statx(_AT_CWD, os.fsencode(path), _NO_FOLLOW, _STATX_BTIME, answer):
+        return None
     seconds, nanoseconds = struct.unpack_from("qI", answer, _BTIME_OFFSET)
-    return f"{seconds}.{nanoseconds}" if struct.unpack_from("I", answer)[0] & _STATX_BTIME and seconds else ""
+    return seconds + nanoseconds / 1e9 if struct.unpack_from("I", answer)[0] & _STATX_BTIME and seconds else None

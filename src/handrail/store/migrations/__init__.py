@@ -19,6 +19,10 @@ def apply(db: sqlite3.Connection, number: int) -> None:
     for file in sorted(resources.files(__package__).joinpath(str(number)).iterdir(), key=str):
         for statement in _statements(file.read_text("utf-8")):
             db.execute(statement)
+    if number == 2:
+        from handrail.store.migrations import from_format_1
+
+        from_format_1.convert(db)
     db.execute(f"PRAGMA user_version = {number}")
 
 

@@ -1,1 +1,2 @@
--- Format 2: the history of points. The files of this folder run in the order of their names.
+-- 1 from when `forget` drops its records until no trace of their content is left.
+ALTER TABLE upkeep ADD COLUMN forgetting INTEGER NOT NULL DEFAULT 0;

@@ -1,0 +1,111 @@
+"""The watchers that a long-lived process keeps on the roots in use. They are only a hint of where to look."""
+
+from __future__ import annotations
+
+import math
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from handrail.history.roots import Root
+from handrail.settings import Settings
+from handrail.store.blobs import Writer
+from handrail.store.database import Store
+from handrail.system.watcher import Watcher
+
+MAX_ROOTS = 32
+PATIENCE_SECONDS = 1  # for which a host's event waits for a point that is being taken in the background
+
+
+class WatchedRoot:
+    def __init__(self, state: str, root: Root, settings: Settings) -> None:
+        self.state, self.root, self.settings = state, root, settings
+        self.used = time.monotonic()
+        self.watcher = Watcher(root.path, lambda folder: folder == state or os.path.basename(folder) == ".git")
+        self.pending = threading.Event()  # a point has left work undone
+        self.closed = threading.Event()
+        self.waited_for = 0  # how many of the hosts' events want a point now
+        self.gate = threading.Condition()
+        self.is_busy = False
+        self.unhurried: Writer | None = None
+        self._is_behind = False  # the watcher was read for a point that then failed
+
+    def changes(self, *, everything: bool) -> set[str] | None:
+        """Return the folders that have changed since the last point; None to look at everything."""
+        changed, was_behind, self._is_behind = self.watcher.changes(), self._is_behind, True
+        return None if everything or was_behind else changed
+
+    def run_unhurried(self, writer: Writer) -> None:
+        """Let a point take as long as a large file needs, unless a host comes to wait for it."""
+        writer.seconds, self.unhurried = math.inf, writer
+
+    def hurry(self) -> None:
+        if writer := self.unhurried:
+            writer.seconds = min(writer.seconds, time.monotonic() - writer.began)
+
+    def recorded(self, *, pending: bool) -> None:
+        self._is_behind = False
+        if pending:
+            self.pending.set()
+        else:
+            self.pending.clear()
+
+    def close(self) -> None:
+        self.closed.set()
+        self.pending.set()
+        self.hurry()
+        self.watcher.close()
+
+
+_lock = threading.Lock()
+_watched: dict[tuple[str, int], WatchedRoot] = {}
+_attend: Callable[[WatchedRoot], None] | None = None
+
+
+def enable(attend: Callable[[WatchedRoot], None] | None) -> None:
+    """From now on, watch each root that is used and hand it to `attend`. With None, stop watching."""
+    global _attend
+    with _lock:
+        _attend = attend
+        for watched in _watched.values():
+            watched.close()
+        _watched.clear()
+
+
+def watch(store: Store, settings: Settings, root: Root) -> None:
+    """Note that a conversation is at work in a root."""
+    with _lock:
+        if not _attend or root.sparse:
+            return
+        key = (os.path.realpath(store.root), root.id)
+        if (watched := _watched.get(key)) and watched.root == root and not watched.closed.is_set():
+            watched.used, watched.settings = time.monotonic(), settings
+            return
+        if watched or len(_watched) >= MAX_ROOTS:
+            _watched.pop(key if watched else min(_watched, key=lambda one: _watched[one].used)).close()
+        _watched[key] = WatchedRoot(os.path.realpath(store.root), root, settings)
+        _attend(_watched[key])
+
+
+@contextmanager
+def turn_at(store: Store, root: Root, *, is_waited_for: bool) -> Iterator[WatchedRoot | None]:
+    """Yield a root's watcher, if it has one, to one thread at a time. A thread that a host waits for goes first."""
+    watched = _watched.get((os.path.realpath(store.root), root.id))
+    if not watched or watched.root != root or watched.closed.is_set():
+        yield None
+        return
+    with watched.gate:
+        watched.waited_for += is_waited_for
+        while watched.is_busy or (watched.waited_for and not is_waited_for):
+            if not watched.gate.wait(PATIENCE_SECONDS) and is_waited_for:
+                watched.hurry()
+        watched.waited_for -= is_waited_for
+        watched.is_busy = True
+    try:
+        yield watched
+    finally:
+        with watched.gate:
+            watched.is_busy, watched.unhurried = False, None
+            watched.gate.notify_all()
