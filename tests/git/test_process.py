@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from handrail.git import content, ignores, repository
+from handrail.git import content, ignores, process, repository
+from handrail.system import stamps
 from tests.support.foresight import effects_of
 
 HOOKS = "pre-commit post-checkout post-index-change reference-transaction fsmonitor-watchman pre-auto-gc"
@@ -86,6 +87,16 @@ def test_head_is_found_loose_or_packed(world):
 )
 def test_commands_that_lose_nothing_only_read_the_settings(world, monkeypatch, command):
     started, run = [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda argv, **more: started.append(argv[-3:]) or run(argv, **more))
+    monkeypatch.setattr(subprocess, "run", lambda argv, **more: started.append(argv[-4]) or run(argv, **more))
     effects = effects_of(world, command)
-    assert (effects.items, effects.gaps, started) == ((), (), [["config", "--list", "-z"]])
+    assert (effects.items, effects.gaps, started) == ((), (), ["config"])
+
+
+@pytest.mark.parametrize("file", [".git/config", "~/.gitconfig", "~/.config/git/config", "~/included"])
+def test_settings_are_read_again_only_once_a_file_of_them_changes_or_appears(world, monkeypatch, file):
+    world.git("config", "include.path", "~/included")
+    monkeypatch.setattr(stamps, "is_racy", lambda *_: False)
+    first = process.settings(str(world.project))
+    assert process.settings(str(world.project)) is first
+    world.write(file, "[diff]\nexternal = ./edit\n")
+    assert process.settings(str(world.project))["diff.external"] == "./edit"

@@ -5,17 +5,21 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from handrail.errors import HandrailError
 from handrail.log import log
 from handrail.model import Environment
+from handrail.system import stamps
 
 TIMEOUT_SECONDS = 10
 WRITE_TIMEOUT_SECONDS = 120
+SETTINGS_SECONDS = 60  # after which they are read again, in case a file has appeared in an unusual place
+MAX_LISTINGS = 100
 
 # Only built-in subcommands are asked, because an alias cannot replace one. Each has the options that keep it inert.
 _NO_DIFF_HELPERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
@@ -46,23 +50,26 @@ class GitError(HandrailError):
     """git cannot be run, or has refused."""
 
 
-@dataclass(frozen=True, slots=True)
-class _Scope:
-    env: Environment
-    settings: dict[tuple[str, str | None], dict[str, str] | None] = field(default_factory=dict)
+class _Listing(NamedTuple):
+    """Settings, and the stamps of the files that they came from or might come from."""
+
+    found: dict[str, str]
+    sources: dict[str, str]
+    at: float
 
 
-_scope: ContextVar[_Scope | None] = ContextVar("git", default=None)
+_environment: ContextVar[Environment] = ContextVar("git", default=os.environ)
+_listings: dict[tuple[str | None, ...], _Listing] = {}
 
 
 @contextmanager
 def environment(env: Environment) -> Iterator[None]:
-    """Run git with this PATH, home folder and configuration. Settings are read once, so wrap a single event."""
-    token = _scope.set(_Scope(env))
+    """Run git with this PATH, home folder and configuration."""
+    token = _environment.set(env)
     try:
         yield
     finally:
-        _scope.reset(token)
+        _environment.reset(token)
 
 
 def ask(cwd: str, *args: str, stdin: str = "", git_dir: str | None = None) -> str | None:
@@ -96,15 +103,48 @@ def tell(cwd: str, *args: str, stdin: str = "", git_dir: str | None = None) -> N
 
 
 def settings(cwd: str, git_dir: str | None = None) -> dict[str, str] | None:
-    """Return the last value of each setting that is in force there."""
-    scope = _scope.get()
-    known = scope.settings if scope else {}
-    if (cwd, git_dir) not in known:
-        listed = ask(cwd, "config", "--list", "-z", git_dir=git_dir)
-        rows = (row.partition("\n") for row in (listed or "").split("\0") if row)
-        found = {key: value if has_value else "true" for key, has_value, value in rows}
-        known[cwd, git_dir] = None if listed is None else found
-    return known[cwd, git_dir]
+    """Return the last value of each setting that is in force there. Git is asked again only once a file changes."""
+    env = _environment.get()
+    key = (cwd, git_dir, *map(env.get, ("HOME", "PATH", "XDG_CONFIG_HOME", *_INHERITED)))
+    known = _listings.get(key)
+    is_recent = known and time.monotonic() - known.at < SETTINGS_SECONDS
+    if known and is_recent and all(stamps.stamp_at(path) == stamp for path, stamp in known.sources.items()):
+        return known.found
+    began = time.time_ns()
+    if (listed := ask(cwd, "config", "--show-origin", "--list", "-z", git_dir=git_dir)) is None:
+        return None
+    fields = listed.split("\0")
+    found, sources = {}, _usual_sources(cwd, git_dir, env)
+    for origin, (name, has_value, value) in zip(
+        fields[::2], (row.partition("\n") for row in fields[1::2]), strict=False
+    ):
+        found[name] = value if has_value else "true"
+        sources.add(source := os.path.join(cwd, origin.removeprefix("file:")))
+        if name.startswith("include"):
+            sources.add(os.path.join(os.path.dirname(source), value.replace("~", env.get("HOME", "~"), 1)))
+    if len(_listings) >= MAX_LISTINGS:
+        _listings.clear()
+    if not any(_is_racy(path, began) for path in sources):
+        _listings[key] = _Listing(found, {path: stamps.stamp_at(path) for path in sources}, time.monotonic())
+    return found
+
+
+def _is_racy(path: str, now_ns: int) -> bool:
+    try:
+        return stamps.is_racy(os.stat(path), now_ns)
+    except OSError:
+        return False
+
+
+def _usual_sources(cwd: str, git_dir: str | None, env: Environment) -> set[str]:
+    """HEAD is among them because a file may be included only on one branch."""
+    home, own = env.get("HOME", ""), git_dir or os.path.join(cwd, ".git")
+    return {
+        env.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig"),
+        env.get("GIT_CONFIG_GLOBAL", os.path.join(home, ".gitconfig")),
+        os.path.join(env.get("XDG_CONFIG_HOME") or os.path.join(home, ".config"), "git", "config"),
+        *(os.path.join(own, name) for name in ("config", "config.worktree", "HEAD")),
+    }
 
 
 def _switched_off(found: Mapping[str, str]) -> dict[str, str]:
@@ -122,8 +162,7 @@ def _place(cwd: str, git_dir: str | None) -> list[str]:
 def _run(
     args: Sequence[str], overrides: Mapping[str, str], stdin: str, seconds: float = TIMEOUT_SECONDS
 ) -> subprocess.CompletedProcess[bytes]:
-    scope = _scope.get()
-    given = scope.env if scope else os.environ
+    given = _environment.get()
     env = {key: value for key, value in given.items() if not key.startswith("GIT_") or key in _INHERITED}
     env |= _ENVIRONMENT | {"GIT_CONFIG_COUNT": str(len(overrides))}
     for number, (key, value) in enumerate(overrides.items()):
