@@ -16,6 +16,7 @@ Dialect = Literal["basic", "extended", "perl", "fixed"]
 
 MAX_PATTERN = 2000
 MAX_BACKTRACKING = 10**8
+MAX_CHOICES = 12  # optional parts and groups, each of which may double the work
 
 _CLASSES = {
     "alpha": "a-zA-Z",
@@ -59,6 +60,8 @@ def regex(pattern: str, dialect: Dialect, *, ignore_case: bool = False, around: 
             re.escape(pattern) if dialect == "fixed" else pattern if dialect == "perl" else _posix(pattern, dialect)
         )
         if _REPEATED_GROUP.search(source) or len(re.findall(r"(?<!\\)[*+]", source)) > 8:
+            return None
+        if len(re.findall(r"(?<![\\(])[?{]|(?<!\\)\(", source)) > MAX_CHOICES:
             return None
         with warnings.catch_warnings():
             warnings.simplefilter("error")
