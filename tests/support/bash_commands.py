@@ -17,6 +17,7 @@ from handrail.effects.foresee import foresee
 from handrail.model import Op, Run
 from handrail.paths import within
 from handrail.settings import locate
+from tests.support.sandbox import SYSTEM, confinement
 
 FILES = {
     **{name: f"{name}\n" for name in ("a.txt", "b.txt", "c.log", "my file", ".env", "src/x.py", "src/y.txt")},
@@ -139,10 +140,7 @@ def contents(home):
 
 def run_in_sandbox(text, root, cwd, env):
     """Only `root` can be written, and there is no network."""
-    sandbox = ["bwrap", "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--dev", "/dev", "--proc", "/proc"]
-    for folder in ("/usr", "/bin", "/lib", "/lib64", "/etc"):
-        sandbox += ["--ro-bind-try", folder, folder]
-    sandbox += ["--bind", root, root, "--remount-ro", "/", "--chdir", cwd]
+    sandbox = confinement(cwd, write=[root], read=SYSTEM)
     argv = [*sandbox, "bash", "-c", f"echo started; ulimit -f 100\n{text}"]
     done = subprocess.run(argv, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
     assert done.stdout.startswith(b"started"), done.stderr

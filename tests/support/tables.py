@@ -16,7 +16,7 @@ import pytest
 from handrail.paths import within
 from tests.support.box import link_folder
 from tests.support.foresight import effects_of, short, summary
-from tests.support.programs import require
+from tests.support.sandbox import confinement
 
 FILES = (
     *("notes.txt", "README.md", ".env", "src/app.py", "src/util.py", "drafts/plan.md", "data/results.csv"),
@@ -66,8 +66,7 @@ def assert_real(box, command, expected):
 
 def run_confined(box, command):
     """Run bash where only the box can be written, and there is no network."""
-    sandbox = [require("bwrap"), "--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--ro-bind", "/", "/"]
-    sandbox += ["--dev", "/dev", "--proc", "/proc", "--bind", box.root, box.root, "--chdir", box.project]
+    sandbox = confinement(box.project, write=[box.root])
     done = subprocess.run(
         [*sandbox, "bash", "-c", command], env=box.env, stdin=subprocess.DEVNULL, capture_output=True, timeout=60
     )
