@@ -163,6 +163,16 @@ def test_a_linked_work_tree_has_its_own_index_and_head(world, turn):
     assert (recorded(world, "side"), recorded(world)) == first
 
 
+def test_a_repository_whose_objects_were_emptied_in_place_is_not_said_to_be_back(world, turn):
+    turn.look()
+    for path in world.path(".git/objects").glob("??/*"):
+        path.chmod(0o644)
+        path.write_bytes(b"")
+    turn.call("remove .git")
+    ((_, why),) = git_rewinds.carry_out(turn.store, turn.plan().steps)
+    assert (why[:19], list(world.project.glob(".*git"))) == ("there is no copy of", [])
+
+
 def test_stashes_come_back_after_their_log_has_expired(world, turn):
     first = recorded(world)
     turn.call("reflog expire --expire=now --all")

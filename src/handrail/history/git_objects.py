@@ -78,12 +78,14 @@ def lacking(store: Store, state: int, now: int | None, folder: str) -> tuple[lis
 
 def put_back(store: Store, state: int, wanted: Sequence[str], folder: str) -> list[str]:
     """Give a git folder objects of a state, and return those of which there is no copy."""
-    pool = folder_of(store, store.value("SELECT repository FROM git_states WHERE id = ?", state))
-    not_kept = []
+    repository = store.value("SELECT repository FROM git_states WHERE id = ?", state)
+    pool, not_kept = folder_of(store, repository), []
     # Git finds a pack by its index, so that comes last.
     for name in sorted(wanted, key=lambda name: name.endswith(".idx")):
         copy, original = git_folder.path_in(pool, name), git_folder.path_in(folder, name)
-        if not os.path.exists(copy):
+        # A link shares the fate of a file that is overwritten in place, which its first size gives away.
+        first = "SELECT size FROM git_objects WHERE repository = ? AND name = ? ORDER BY since LIMIT 1"
+        if not (found := files.status(copy)) or found.st_size != store.value(first, repository, name):
             not_kept.append(name)
             continue
         if os.path.exists(original) and not git_folder.is_sound(original):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from handrail.git import folder as git_folder
 from handrail.history import git_objects
+from handrail.log import tolerating
 from handrail.store import blobs, versions
 from handrail.store.blobs import DamagedError, UnsavableError, Writer
 from handrail.store.database import Store, from_json, stored, to_json
@@ -54,7 +55,8 @@ def save_now(store: Store, folder: str) -> int | None:
         return None
     with blobs.writing(store) as writer:
         repository, state = save(store, folder)
-        with lock(store.root, "git"):
+        # A rewind removes no object, so it need not wait for room to copy them.
+        with tolerating(OSError, UnsavableError, doing=f"keeping the objects of {folder}"), lock(store.root, "git"):
             git_objects.keep(writer, repository, folder)
     return state
 
