@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from handrail.actions import history
 from handrail.actions.session import Session
 from handrail.actions.visibility import Visibility
-from handrail.history import changes, timeline
+from handrail.history import git_changes, git_plans, timeline
 from handrail.history.timeline import NetChange, TurnChanges
 from handrail.store.database import Store
-from handrail.store.versions import Kind, Unsaved, Version, is_folder, same_content
+from handrail.store.versions import Kind, Version, is_folder, same_content
 from handrail.wording import size
 
 MAX_TEXT = 1024**2
@@ -35,7 +35,7 @@ class FileDiff:
 class TurnDiff:
     made: TurnChanges
     files: list[FileDiff]
-    unsaved: list[Unsaved]
+    git: list[tuple[str, str]]  # dropped, changed or created, and the words for a part of git's data
     has_lines: bool
 
 
@@ -71,7 +71,8 @@ def _of(store: Store, visibility: Visibility, made: TurnChanges, lines: bool) ->
     if not visibility.shows_prompts_of(made.turn.workspace):
         made = replace(made, turn=replace(made.turn, prompt=""))
     found = [of_change(store, visibility, change) if lines else FileDiff(change) for change in made.spans]
-    return TurnDiff(made, found, changes.skips_of_turn(store, made.turn.id), lines)
+    git = git_changes.summary(store, made.git) + [("dropped", git_plans.step_for(ref).label) for ref in made.dropped]
+    return TurnDiff(made, found, git, lines)
 
 
 def _content(store: Store, version: Version | None, source: str | None) -> bytes | None:

@@ -10,7 +10,7 @@ from handrail.errors import HandrailError
 from handrail.history import calls, roots, timeline
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
-from handrail.paths import within
+from handrail.paths import real_parent, within
 
 
 def workspace_of(session: Session) -> str:
@@ -51,3 +51,8 @@ def named(session: Session, id: int) -> Turn:
     workspace_of(session)  # it may have been renamed
     calls.catch_up(session.store, session.recovery_context.settings, timeline.turn(session.store, id).workspace)
     return timeline.turn(session.store, id)
+
+
+def path_of(session: Session, name: str) -> str:
+    """Return the path that someone has typed. Only its last part may be a link."""
+    return real_parent(os.path.join(session.folder, os.path.expanduser(name)))

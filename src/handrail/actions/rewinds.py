@@ -1,23 +1,25 @@
-"""Taking back a turn, several turns or a path, and taking that back. Each is planned first, and then carried out."""
+"""Taking back a turn or several, and taking that back. Each is planned first, and then carried out."""
 
 from __future__ import annotations
 
+import itertools
 import os
-import time
+from collections.abc import Collection
 from dataclasses import replace
 
 from handrail.actions import history
 from handrail.actions.session import Session
 from handrail.actions.visibility import Visibility
-from handrail.errors import HandrailError
-from handrail.history import calls, planning, repositories, rewind_records, rewinds, turns
+from handrail.errors import HandrailError, NotFoundError
+from handrail.history import calls, planning, rewind_records, rewinds, timeline, turns
 from handrail.history.plans import RestorePlan, RewindRequest
-from handrail.history.timeline import Turn
-from handrail.paths import real_parent, within
-from handrail.store import journal, versions
+from handrail.history.timeline import Turn, TurnChanges
+from handrail.paths import within
+from handrail.store import journal
+from handrail.store.database import Store
 from handrail.store.progress import Progress, no_progress
-from handrail.store.versions import Kind, Version, is_folder
-from handrail.wording import escaped
+from handrail.store.versions import is_folder
+from handrail.wording import counted, escaped
 
 TOLD = 20  # paths named to the model
 
@@ -28,15 +30,15 @@ class StalePlanError(HandrailError):
 
 def plan_rewind(session: Session, request: RewindRequest, track: Progress = no_progress) -> RestorePlan:
     _check(request)
-    request = replace(request, paths=[path_of(session, name) for name in request.paths])
-    if request.turn is None:
+    request = replace(request, paths=[history.path_of(session, name) for name in request.paths])
+    if request.turn is None and request.step is None:
         return _as_shown(session, _plan_latest(session, request, track))
-    store, turn = session.store, history.named(session, request.turn)
-    chosen = [turn]
-    made = [planning.changes_of(store, one, request.paths) for one in chosen]
-    if untouched := [path for path in request.paths if not any(one.touches(path) for one in made)]:
-        raise HandrailError(f"turn {turn.id} did not change {untouched[0]}; nothing was changed")
-    return _as_shown(session, planning.rewind(store, made, request, track))
+    made = _chosen(session, request)
+    untouched = [path for path in request.paths if not any(one.touches(path) for one in made)]
+    if untouched and not request.everyones:
+        which = f"turn {made[0].turn.id}" if request.step is None else f"step {request.step}"
+        raise HandrailError(f"{which} did not change {untouched[0]}; nothing was changed")
+    return _as_shown(session, planning.rewind(session.store, made, request, track))
 
 
 def plan_redo(session: Session, track: Progress = no_progress) -> RestorePlan:
@@ -44,13 +46,6 @@ def plan_redo(session: Session, track: Progress = no_progress) -> RestorePlan:
     if not (rewind := rewind_records.last(session.store, workspace)):
         raise HandrailError(f"nothing to redo: no turn in {workspace} is rewound")
     return _as_shown(session, planning.redo(session.store, rewind, track))
-
-
-def plan_content(session: Session, name: str, content: bytes) -> RestorePlan:
-    """Plan to give a file this content, as for taking back one hunk."""
-    now = versions.stat_version(path := path_of(session, name))
-    like = now if now and now.kind is Kind.FILE else Version(Kind.FILE, mode=0o644, mtime_ns=time.time_ns())
-    return planning.put(session.store, history.workspace_of(session), path, like, content)
 
 
 def carry_out(
@@ -65,17 +60,13 @@ def carry_out(
     # A redo that can change nothing is still struck off, so that the rewind before it can be reached.
     if not (plan or plan.redoes):
         return plan
-    paths = [*(step.path for step in plan.steps), *(entry.origin for entry in plan.trashed if entry.origin)]
+    paths = [*(step.path for step in plan.steps), *(entry.origin or "" for entry in plan.trashed), *plan.files.emptied]
     with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, paths):
         failed = rewinds.carry_out(session.store, plan, lambda: _record(session, plan), track)
     undone = {one.what for one in failed}
     trashed = [entry for entry in plan.trashed if entry.origin not in undone]
-    dropped = [ref for ref in plan.dropped if ref not in undone]
-    return replace(plan, trashed=trashed, dropped=dropped, left=[*plan.left, *failed])
-
-
-def path_of(session: Session, name: str) -> str:
-    return real_parent(os.path.join(session.folder, os.path.expanduser(name)))
+    git = [step for step in plan.git if step.label not in undone]
+    return replace(plan, trashed=trashed, git=git, left=[*plan.left, *failed])
 
 
 def _as_shown(session: Session, plan: RestorePlan) -> RestorePlan:
@@ -89,10 +80,39 @@ def _check(request: RewindRequest) -> None:
         (not all(request.paths), "--path is empty"),
         (request.force and request.beside, "--force replaces a file and --beside leaves it, so give only one"),
         (request.everyones and not request.onward, "--all goes with --to TURN"),
+        (request.onward and request.turn is None, "--to needs a turn"),
+        (request.everyones and request.beside, "--all takes back every change, so it cannot go with --beside"),
         (request.onward and request.step is not None, "--step is a part of one turn, so it cannot go with --to"),
     ):
         if is_wrong:
             raise HandrailError(message)
+
+
+def _chosen(session: Session, request: RewindRequest) -> list[TurnChanges]:
+    """Return what the turns that a request names have made, oldest first."""
+    store, paths = session.store, request.paths
+    if request.step is not None:
+        made = history.shown(session, request.turn)
+        if request.step > len(made.steps):
+            steps = counted(len(made.steps), "step")
+            raise NotFoundError(f"turn {made.turn.id} has {steps}; `handrail diff {made.turn.id} --steps` lists them")
+        return [timeline.turn_changes(store, made.turn, paths, made.steps[request.step - 1].call)]
+    first = history.named(session, request.turn or 0)
+    if not request.onward:
+        return [planning.changes_of(store, first, paths)]
+    if request.everyones:
+        calls.catch_up(store, session.recovery_context.settings, first.workspace, [first.workspace])
+    onward = itertools.takewhile(lambda made: made.turn.id >= first.id, timeline.of_workspace(store, first.workspace))
+    later = [made for made in onward if made.turn.id > first.id and (paths or _is_open(store, made.turn))]
+    own = planning.changes_of(store, first, paths)
+    if not (paths or _is_open(store, first)):
+        own = TurnChanges(first, [], [], [], [])
+    return [own, *(planning.changes_of(store, made.turn, paths, made) for made in reversed(later))]
+
+
+def _is_open(store: Store, turn: Turn) -> bool:
+    """Tell whether anything of a turn may still be there."""
+    return not turn.rewound or any(one.details.left_changed for one in rewind_records.of_turn(store, turn.id))
 
 
 def _plan_latest(session: Session, request: RewindRequest, track: Progress) -> RestorePlan:
@@ -102,26 +122,34 @@ def _plan_latest(session: Session, request: RewindRequest, track: Progress) -> R
     # What the last rewind has just left alone is what --force and --beside are about.
     unsettled = last.turn if last and last.details.left_changed and (request.force or request.beside) else None
     back: list[Turn] = []
+    seen: set[int] = set()
     listing = history.listing(session)
     for made in listing:
         turn, is_open = made.turn, not made.turn.rewound or made.turn.id == unsettled
+        if made.spans or made.trashed:
+            seen.add(turn.id)
         untouched = [path for path in paths if not made.touches(path)]
         if untouched == paths if paths else not is_open:
             continue
         if untouched:
             raise HandrailError(f"turn {turn.id} did not change {untouched[0]}; nothing was changed")
-        if made.trashed:
-            made = planning.changes_of(store, turn, paths)
+        made = planning.changes_of(store, turn, paths, made)
         # A turn that is rewound may have left a path that goes back only by name.
         plan = planning.rewind(store, [made], request if is_open else replace(request, force=False), track)
         if plan:
-            return replace(plan, already_back=back)
+            return replace(plan, already_back=back, passed_over=() if paths else _passed_over(store, turn, seen))
         if is_open and (plan.left or plan.partly_saved):
             return replace(plan, earlier=next((one.turn.id for one in listing if not one.turn.rewound), None))
-        if plan.whole and not turn.rewound:
+        if plan.whole and turn.id in seen and not turn.rewound:
             back.append(turn)
     place = " or ".join(paths) or f"anything in {workspace}"
-    raise HandrailError(f"nothing to rewind: no turn is left that changed {place}")
+    hint = "; `handrail undo PATH` also takes back your own changes" if paths else ""
+    raise HandrailError(f"nothing to rewind: no turn is left that changed {place}{hint}")
+
+
+def _passed_over(store: Store, turn: Turn, with_changes: Collection[int]) -> list[Turn]:
+    later = timeline.ran_programs_after(store, turn)
+    return [one for one in later if one.id not in with_changes and not one.rewound]
 
 
 def _record(session: Session, plan: RestorePlan) -> None:
@@ -162,7 +190,7 @@ def _listed(plan: RestorePlan) -> str:
         return os.path.relpath(path, plan.workspace) if within(path, plan.workspace) else path
 
     steps = [step for step in plan.steps if not is_folder(step.new or step.old)] or plan.steps
-    others = [*(name(entry.origin or "") for entry in plan.trashed), *map(repositories.label, plan.dropped)]
+    others = [*(name(entry.origin or "") for entry in plan.trashed), *(step.label for step in plan.git)]
     names = [name(path) if new else f"{name(path)} (removed)" for path, _, new in steps[:TOLD]] + others
     more = len(steps) + len(others) - TOLD
     return ", ".join(names[:TOLD]) + (f" and {more} more" if more > 0 else "")

@@ -21,7 +21,7 @@ GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Setting up": {"setup": ("install", "uninstall", "doctor", "mcp"), "config": ("config",), "demo": ("demo",)},
     "Looking": {"reports": ("status", "policy", "journal"), "explain": ("explain",)},
     "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
-    "Taking back": {"turns": ("turns", "diff"), "rewinds": ("rewind", "redo"), "trash": ("delete", "trash", "undo")},
+    "Taking back": {"turns": ("turns", "diff"), "rewinds": ("rewind", "undo", "redo"), "trash": ("delete", "trash")},
     **{f"{spec.title}'s configuration": {spec.name: spec.commands} for spec in SPECS if spec.commands},
     "Upkeep": {"upkeep": ("verify", "prune", "forget")},
 }

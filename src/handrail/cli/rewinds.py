@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
 import click
 
-from handrail.actions import rewinds
+from handrail.actions import rewinds, trash, undo
 from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.screen import TURN, show, track
+from handrail.cli.screen import NUMBER, show, track
 from handrail.errors import HandrailError
 from handrail.history.plans import RestorePlan, RewindRequest
 from handrail.render import previews
@@ -22,22 +23,52 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be
 
 
 @command("rewind")
-@click.argument("turn", type=TURN, required=False)
+@click.argument("turn", type=NUMBER, required=False)
 @click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this file or folder. May be repeated.")
+@click.option("--step", type=NUMBER, metavar="N", help="Only this step of the turn, as `diff --steps` numbers them.")
+@click.option("--to", type=NUMBER, metavar="TURN", help="This turn and all later ones.")
+@click.option("--all", "everyones", is_flag=True, help="With --to: your own changes since then too.")
 @click.option("--force", is_flag=True, help="Also take back what has changed since. It is saved first.")
 @click.option("--beside", is_flag=True, help="Where a file cannot be merged, put its old version beside it.")
 @_yes
 @_dry_run
-def rewind_command(
-    session: Session, turn: int | None, paths: Sequence[str], force: bool, beside: bool, yes: bool, dry_run: bool
-) -> int:
+def rewind_command(session: Session, turn: int | None, to: int | None, yes: bool, dry_run: bool, **how: Any) -> int:
     """Take a turn back, after a preview.
 
     With no TURN, it is the latest one that changed something and is not back yet. A text file that has changed since
     is merged, so that the later edits stay. If they overlap, it is left alone.
     """
-    request = RewindRequest(turn, paths, force=force, beside=beside)
+    if turn and to:
+        raise HandrailError("give either TURN or --to TURN")
+    request = RewindRequest(turn or to, onward=bool(to), **how)
     return _go(session, "Rewind", lambda: rewinds.plan_rewind(session, request, track), yes, dry_run)
+
+
+@command("undo")
+@click.argument("what", metavar="[PATH | TRASH-ID]", required=False)
+@click.option("--version", "number", type=NUMBER, metavar="N", help="This version, as `log PATH` numbers them.")
+@_yes
+@_dry_run
+def undo_command(session: Session, what: str | None, number: int | None, yes: bool, dry_run: bool) -> int:
+    """Bring back a file, a folder or a trash entry, whoever's slip it was.
+
+    A file gets its newest saved version that differs from what is there. With no argument, this is `rewind`.
+    """
+    if what is None:
+        if number:
+            raise HandrailError("--version needs a PATH")
+        return _go(session, "Rewind", lambda: rewinds.plan_rewind(session, RewindRequest(), track), yes, dry_run)
+    # An agent may only name a trash entry, and is told so if there is none of that name.
+    if not (number or dry_run) and (session.caller or undo.is_trash_id(session, what)):
+        destination = trash.take_back(session, what)
+        if session.json:
+            say_json({"id": what, "path": destination})
+        else:
+            say(f"restored to: {destination}")
+        return 0
+    if not dry_run:
+        session.person_only("handrail undo PATH")
+    return _go(session, "Restore", lambda: undo.plan_path(session, what, number, track), yes, dry_run)
 
 
 @command("redo")
@@ -49,9 +80,9 @@ def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
 
 
 def _go(session: Session, question: str, planned: Callable[[], RestorePlan], yes: bool, dry_run: bool) -> int:
+    plan = planned()
     if session.json and not (yes or dry_run):
         raise HandrailError("--json cannot ask, so add --yes or --dry-run")
-    plan = planned()
     if not session.json:
         show(previews.preview(plan, session.folder, None if dry_run else previews.ROWS))
     if not dry_run:

@@ -1,4 +1,4 @@
-"""What the commands about the history share: a turn's number, lines in colour, and progress."""
+"""What the commands about the history share: numbers, lines in colour, and progress."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from handrail.render.lines import Line, Style
 from handrail.render.terminal import folded
 
 LONG_WORK = 200  # items
-TURN = click.IntRange(1, 2**62)
+NUMBER = click.IntRange(1, 2**62)
 
 T = TypeVar("T")
 

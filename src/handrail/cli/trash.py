@@ -1,4 +1,4 @@
-"""Deleting so that it can be undone: `delete`, `trash` and `undo`."""
+"""Deleting so that it can be undone: `delete` and `trash`."""
 
 from __future__ import annotations
 
@@ -47,14 +47,3 @@ def trash_command(session: Session, limit: int) -> None:
         say_table(words.TRASH_COLUMNS, map(words.trash_row, listed[:limit]))
         if more := len(listed[limit:]):
             click.echo(f"{more} more; raise --limit to see them", err=True)
-
-
-@command("undo")
-@click.argument("id")
-def undo_command(session: Session, id: str) -> None:
-    """Bring a trash entry back."""
-    destination = trash.take_back(session, id)
-    if session.json:
-        say_json({"id": id, "path": destination})
-    else:
-        say(f"restored to: {destination}")

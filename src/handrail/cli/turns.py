@@ -9,10 +9,10 @@ from itertools import islice
 import click
 
 from handrail.actions import diffs, history
+from handrail.actions.diffs import TurnDiff
 from handrail.actions.session import Session
 from handrail.cli.frame import command
-from handrail.cli.screen import TURN, show
-from handrail.history.timeline import TurnChanges
+from handrail.cli.screen import NUMBER, show
 from handrail.render import diffs as words
 from handrail.render.lines import Line
 from handrail.render.terminal import say, say_json, say_table
@@ -29,7 +29,7 @@ def turns_command(session: Session, limit: int) -> None:
     elif not listed:
         say(f"no turn has changed anything in {history.workspace_of(session)}")
     else:
-        rows = [_turn_row(diff.made) for diff in listed]
+        rows = [_turn_row(diff) for diff in listed]
         # A table of five columns does not fit a narrow terminal.
         if sys.stdout.isatty():
             show(line for row in rows for line in _turn_lines(*row))
@@ -38,7 +38,7 @@ def turns_command(session: Session, limit: int) -> None:
 
 
 @command("diff")
-@click.argument("turn", type=TURN, required=False)
+@click.argument("turn", type=NUMBER, required=False)
 @click.option("--summary", is_flag=True, help="Leave out the changed lines.")
 def diff_command(session: Session, turn: int | None, summary: bool) -> None:
     """Show what a turn changed.
@@ -52,9 +52,9 @@ def diff_command(session: Session, turn: int | None, summary: bool) -> None:
         show(words.report(diff, session.folder, hunks=not summary))
 
 
-def _turn_row(made: TurnChanges) -> tuple[int, str, str, str, str]:
-    turn = made.turn
-    return turn.id, moment(turn.started), turn.host, words.marked(words.tally(made), turn), turn.prompt
+def _turn_row(diff: TurnDiff) -> tuple[int, str, str, str, str]:
+    turn = diff.made.turn
+    return turn.id, moment(turn.started), turn.host, words.marked(words.tally(diff), turn), turn.prompt
 
 
 def _turn_lines(id: int, when: str, host: str, tally: str, prompt: str) -> Iterator[Line]:

@@ -125,12 +125,13 @@ def after_hooks(store: Store, settings: Settings, site: Site, call: int) -> None
     results.include_hooks(store, call, [root.id for root in known])
 
 
-def catch_up(store: Store, settings: Settings, workspace: str) -> None:
-    """Record what the calls and jobs in a workspace have changed so far. They may go on."""
+def catch_up(store: Store, settings: Settings, workspace: str, paths: Collection[str] = ()) -> None:
+    """Record what a workspace's calls and jobs have changed so far, and anyone has in the roots of `paths`."""
     conversations = {row[0] for row in store.rows("SELECT id FROM conversations WHERE workspace = ?", workspace)}
     own = [one for one in activities.current(store) if one.conversation in conversations]
     with tolerating(HandrailError, OSError, doing="bringing the history up to date"):
-        _take(store, settings, _roots_of(store, own), Cause.LOOK)
+        around = [root for path in paths for root in roots.around(store, path)[:1]]
+        _take(store, settings, list(dict.fromkeys((*_roots_of(store, own), *around))), Cause.LOOK)
 
 
 @contextmanager

@@ -26,7 +26,21 @@ def weed_out(planner: Planner, staying: Iterable[NetChange] = (), *, is_redo: bo
     _leave_unsavable(planner)
     mains = plan_databases.check(planner, coming_databases, is_redo=is_redo)
     _keep_and_leave(planner, staying, mains)
+    _empty_later(planner)
     planner.sidecars = [step for main in sorted(mains) for step in plan_databases.sidecar_steps(planner, main)]
+
+
+def spare_partly_saved(planner: Planner, folders: Collection[str]) -> None:
+    """Remove nothing from these generated folders: what seems new there may only have gone unsaved before.
+
+    They are to be built again, so what is missing from them is not listed file by file.
+    """
+    inside = {path for path, own in planner.changes.items() if own[-1].generated in folders} if folders else set()
+    for path in inside.intersection(planner.steps):
+        _, old, new = planner.steps[path]
+        if new is None or not new.saved or (old and is_folder(old) != is_folder(new)):
+            del planner.steps[path]
+    planner.left = [one for one in planner.left if one.what not in inside]
 
 
 def take_out(planner: Planner, entries: Sequence[trash.TrashEntry]) -> list[trash.TrashEntry]:
@@ -41,7 +55,7 @@ def take_out(planner: Planner, entries: Sequence[trash.TrashEntry]) -> list[tras
             planner.left.append(Skipped(origin, SkipReason.TAKEN, entry.id))
             continue
         after[origin] = Step(origin, None, versions.stat_version(trash.item(planner.store, entry.id)))
-        planner.left = [one for one in planner.left if not (isinstance(one.what, str) and within(one.what, origin))]
+        planner.left = [one for one in planner.left if not within(one.what, origin)]
         chosen.append(entry)
     return chosen
 
@@ -117,7 +131,7 @@ def _leave_impossible(planner: Planner, mains: Collection[str]) -> None:
     if emptied := [path for path, old, new in steps.values() if is_folder(old) and not is_folder(new)]:
         filled = {above for parent in parents for above in lineage(parent)}
         logs = (log for main in mains if main in steps for log in sqlite_files.sidecars(main))
-        after = {path: Step(path, None, None) for path in (*planner.going, *logs)} | steps
+        after = {path: Step(path, None, None) for path in (*planner.going, *planner.going_later, *logs)} | steps
         for path in sorted(emptied, reverse=True):
             if path in filled or not (disk.is_emptied(path, after) or _clear_caches(planner, path, after)):
                 planner.leave(path, SkipReason.NOT_EMPTY)
@@ -125,6 +139,16 @@ def _leave_impossible(planner: Planner, mains: Collection[str]) -> None:
     if blocked := {folder for folder in parents if not (disk.can_hold(folder, steps) or planner.is_going(folder))}:
         for path in sorted(path for path, _, new in steps.values() if new and parent_of(path) in blocked):
             planner.leave(path, SkipReason.BLOCKED)
+
+
+def _empty_later(planner: Planner) -> None:
+    """A folder that holds a repository can go only after that has gone to the trash."""
+    above = {folder for path in planner.going_later for folder in lineage(parent_of(path))}
+    for path in sorted(above.intersection(planner.steps), reverse=True):
+        if (new := planner.steps[path].new) is None:
+            planner.emptied.append(planner.steps.pop(path).path)
+        elif not is_folder(new):
+            planner.leave(path, SkipReason.NOT_EMPTY)
 
 
 def _clear_caches(planner: Planner, folder: str, after: dict[str, Step]) -> bool:

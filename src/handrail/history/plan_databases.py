@@ -15,7 +15,7 @@ WRITTEN = "the database has been written to"
 def check(planner: Planner, coming: set[str], *, is_redo: bool) -> set[str]:
     """Leave the databases that are in use or unsound. Return all that are touched, now or once those `coming` are."""
     steps, disk = planner.steps, planner.disk
-    changed = {one.what for one in planner.left if one.why is SkipReason.CHANGED and isinstance(one.what, str)}
+    changed = {one.what for one in planner.left if one.why is SkipReason.CHANGED}
     with_logs = {main for path in planner.changes if (main := sqlite_files.main_file(path))}
     there = {*changed, *with_logs, *(path for path, old, _ in steps.values() if databases.has_its_size(old))}
     mains = coming | {path for path in there if databases.is_one(path, disk.stat(path))}

@@ -8,6 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Sequence
 
 from handrail.history import merges, timeline
+from handrail.history.attribution import Author
 from handrail.history.merges import ConflictError
 from handrail.history.plans import ChangedBy, FileSteps, Skipped, SkipReason
 from handrail.history.timeline import NetChange
@@ -32,8 +33,10 @@ class Planner:
         self.changes: dict[str, list[NetChange]] = {}
         self.sources: list[str] = []
         self.contents: dict[str, bytes] = {}  # by digest
-        self.forced: dict[str, ChangedBy | None] = {}
+        self.forced: dict[str, ChangedBy] = {}
         self.going: Collection[str] = ()  # what is moved away before the steps are taken
+        self.going_later: Collection[str] = ()  # and after them
+        self.emptied: list[str] = []
         self._merged: set[str] = set()
         self._copies: dict[str, str] = {}
 
@@ -70,6 +73,7 @@ class Planner:
             {path: by for path, by in self.forced.items() if path in steps},
             {copy: path for copy, path in self._copies.items() if copy in steps},
             {change.path for own in self.changes.values() for change in own if change.observed},
+            self.emptied,
         )
 
     def _walk_back(self, changes: Sequence[NetChange], now: Version | None, wanted: Version | None) -> None:
@@ -149,5 +153,9 @@ class Planner:
         else:
             self.left.append(Skipped(path, SkipReason.CHANGED, detail, self._changed_by(path)))
 
-    def _changed_by(self, path: str) -> ChangedBy | None:
-        return None
+    def _changed_by(self, path: str) -> ChangedBy:
+        """A change that no point has seen was made while no conversation was live."""
+        last, now = timeline.last_change(self.store, path), self.disk.stat(path)
+        if last and same(last.new, self.disk.look(path)):
+            return ChangedBy(last.author, last.turn, last.at)
+        return ChangedBy(Author.PERSON, None, now.mtime_ns / 1e9 if now else None)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from handrail.history.attribution import Attribution
+from handrail.history.attribution import Attribution, Author
 from handrail.history.changes import RefChange
+from handrail.history.file_versions import FileVersion
+from handrail.history.git_rewinds import GitStep
 from handrail.history.rewind_records import Rewind
 from handrail.history.timeline import Turn
-from handrail.model import DroppedRef
 from handrail.store import trash
 from handrail.store.disk import Step
 from handrail.store.versions import Unsaved, Version
@@ -44,16 +45,17 @@ SHORTFALLS = frozenset({
 
 
 class ChangedBy(NamedTuple):
-    author: str  # agent, person or rewind
+    author: Author
     turn: int | None
-    at: float
+    at: float | None
 
 
 class Skipped(NamedTuple):
-    what: str | DroppedRef
+    what: str  # a path, or the words for a part of git's data
     why: SkipReason | Attribution
     detail: str = ""
     by: ChangedBy | None = None
+    in_git: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,9 +78,10 @@ class FileSteps:
     sources: Sequence[str] = ()  # files in the trash whose content the steps need
     contents: Collection[bytes] = ()  # what they need that is in no file yet
     merged: Collection[str] = ()
-    forced: Mapping[str, ChangedBy | None] = field(default_factory=dict)  # where later changes are taken back too
+    forced: Mapping[str, ChangedBy] = field(default_factory=dict)  # where later changes are taken back too
     copies: Mapping[str, str] = field(default_factory=dict)  # the path that each copy is put beside
     observed: Collection[str] = ()
+    emptied: Sequence[str] = ()  # folders that go afterwards, once their repository has, the deepest first
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +91,8 @@ class RestorePlan:
     files: FileSteps
     left: list[Skipped]
     trashed: Sequence[trash.TrashEntry] = ()  # a rewind takes them out of the trash, and a redo puts them in again
-    dropped: Sequence[DroppedRef] = ()
+    git: Sequence[GitStep] = ()
+    stays: Sequence[str] = ()  # sentences about the commits and switches that stay
     moved: Sequence[RefChange] = ()
     partly_saved: Sequence[str] = ()  # generated folders, which must be built again
     unsaved: Sequence[Unsaved] = ()  # what the turns may have changed unseen
@@ -98,7 +102,7 @@ class RestorePlan:
     whole: bool = True  # it is not limited to some paths, or to a step
     request: RewindRequest = field(default_factory=RewindRequest)
     subject: str = ""  # the path that an undo is about
-    version: int | None = None  # which of its versions
+    version: FileVersion | None = None  # which of its versions
     redoes: Rewind | None = None
 
     def __bool__(self) -> bool:
@@ -110,7 +114,7 @@ class RestorePlan:
 
     @property
     def count(self) -> int:
-        return len(self.steps) + len(self.trashed) + len(self.dropped)
+        return len(self.steps) + len(self.trashed) + len(self.git)
 
     @property
     def falls_short(self) -> bool:
@@ -125,7 +129,11 @@ class RestorePlan:
     def fingerprint(self) -> str:
         """Two plans have the same fingerprint if they make the same changes to the same disk."""
         hasher = hashlib.sha256()
-        parts = [entry.id for entry in self.trashed], list(self.dropped), self.redoes and self.redoes.id
+        parts = (
+            [entry.id for entry in self.trashed],
+            [(step.repository, step.label) for step in self.git],
+            self.redoes and self.redoes.id,
+        )
         hasher.update(ascii(parts).encode())
         for path, old, new in self.steps:
             hasher.update(ascii((path, _identity(old), _identity(new))).encode())

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
+from handrail.history import git_plans, roots
+from handrail.history.git_rewinds import GitStep
 from handrail.model import DroppedRef
-from handrail.store import trash
+from handrail.paths import within
+from handrail.store import restores, trash
 from handrail.store.database import Store, from_json, to_json
+from handrail.store.disk import Step
 
 _UNFINISHED = "state IN ('rewinding', 'redoing')"
 
@@ -19,7 +23,10 @@ class Details:
 
     trashed: list[trash.TrashEntry] = field(default_factory=list)  # taken out of the trash, each by a rename
     fingerprints: dict[str, str] = field(default_factory=dict)  # by entry id: how it was once it was back
-    dropped: list[DroppedRef] = field(default_factory=list)
+    git: list[GitStep] = field(default_factory=list)
+    dropped: list[DroppedRef] = field(default_factory=list)  # in place of `git`, in a rewind from format 1
+    emptied: list[str] = field(default_factory=list)  # folders that go once their repository has
+    roots: dict[int, str] = field(default_factory=dict)  # where each was then
     turns: list[int] = field(default_factory=list)  # if there are several
     step: int | None = None
     subject: str = ""  # the path that an undo was about
@@ -32,7 +39,8 @@ class Rewind:
     turn: int | None
     workspace: str
     at: float
-    details: Details
+    details: Details  # with the paths of today
+    renamed: Mapping[str, str]  # the roots that have been renamed since, the innermost first
 
     @property
     def turns(self) -> list[int]:
@@ -83,6 +91,11 @@ def taken_out(store: Store, turn: int) -> list[trash.TrashEntry]:
     return [entry for rewind in of_turn(store, turn) for entry in rewind.details.trashed if entry.turn == turn]
 
 
+def steps_of(store: Store, rewind: Rewind) -> list[Step]:
+    steps = restores.read_steps(store, rewind.id)
+    return [step._replace(path=_today(step.path, rewind.renamed)) for step in steps] if rewind.renamed else steps
+
+
 def unfinished(store: Store) -> list[Rewind]:
     return _select(store, _UNFINISHED)
 
@@ -90,4 +103,26 @@ def unfinished(store: Store) -> list[Rewind]:
 def _select(store: Store, condition: str, *values: object, limit: int = -1) -> list[Rewind]:
     columns = "id, turn, workspace, at, details"
     rows = store.rows(f"SELECT {columns} FROM rewinds WHERE {condition} ORDER BY id DESC LIMIT {limit}", *values)
-    return [Rewind(id, turn, place, at, from_json(details, Details)) for id, turn, place, at, details in rows]
+    return [_revived(store, id, turn, place, at, from_json(details, Details)) for id, turn, place, at, details in rows]
+
+
+def _revived(store: Store, id: int, turn: int | None, workspace: str, at: float, details: Details) -> Rewind:
+    now = roots.paths(store)
+    places = sorted(details.roots.items(), key=lambda root: -len(root[1]))
+    renamed = {then: now[root] for root, then in places if now.get(root, then) != then}
+    git = [*details.git, *map(git_plans.step_for, reversed(details.dropped))]
+    for then, path in renamed.items():
+        git = git_plans.moved(git, then, path)
+    details = replace(
+        details,
+        trashed=[replace(entry, origin=_today(entry.origin or "", renamed)) for entry in details.trashed],
+        git=git,
+        dropped=[],
+        emptied=[_today(path, renamed) for path in details.emptied],
+        subject=_today(details.subject, renamed),
+    )
+    return Rewind(id, turn, workspace, at, details, renamed)
+
+
+def _today(path: str, renamed: Mapping[str, str]) -> str:
+    return next((now + path[len(then) :] for then, now in renamed.items() if within(path, then)), path)

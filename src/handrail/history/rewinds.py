@@ -7,16 +7,21 @@ them. So whichever was interrupted, the way to a sound state is the same: roll b
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from handrail.errors import HandrailError
-from handrail.history import repositories, rewind_records
+from handrail.history import git_rewinds, rewind_records, roots
+from handrail.history.git_rewinds import GitStep
 from handrail.history.plans import RestorePlan, Skipped, SkipReason
 from handrail.history.rewind_records import Details, Rewind
+from handrail.log import tolerating
+from handrail.paths import lineage
 from handrail.store import blobs, copies, reserve, restores, sqlite_files, trash, versions
 from handrail.store.database import Store
-from handrail.store.disk import Step
+from handrail.store.disk import Step, parent_of
 from handrail.store.progress import Progress, no_progress
 from handrail.system import files, open_files
 
@@ -74,7 +79,9 @@ def _rewind(store: Store, plan: RestorePlan, also: Callable[[], None], track: Pr
     turns = [turn.id for turn in plan.turns]
     details = Details(
         trashed=list(plan.trashed),
-        dropped=list(plan.dropped),
+        git=list(plan.git),
+        emptied=list(plan.files.emptied),
+        roots=_roots_of(store, plan),
         turns=turns if len(turns) > 1 else [],
         step=plan.request.step,
         subject=plan.subject,
@@ -99,13 +106,15 @@ def _finish(store: Store, rewind: Rewind) -> list[Skipped]:
                 trash.take_back(store, entry.id, beside=False)
         except HandrailError as error:
             failed.append(Skipped(entry.origin or "", SkipReason.FAILED, str(error)))
-    # The stashes were dropped from the top down.
-    refused = [ref for ref in details.dropped[::-1] if not repositories.put_back(ref)]
-    failed += [Skipped(ref, SkipReason.FAILED, "git refused") for ref in refused]
+    refused = git_rewinds.carry_out(store, details.git) if details.git else []
+    failed += _failures(refused)
+    for folder in details.emptied:
+        with tolerating(OSError, doing=f"removing {folder}"), suppress(FileNotFoundError):
+            os.rmdir(folder)
     trashed = [entry for entry in details.trashed if not files.status(trash.item(store, entry.id))]
     fingerprints = {entry.id: copies.fingerprint(entry.origin or "") for entry in trashed} | details.fingerprints
-    dropped = [ref for ref in details.dropped if ref not in refused]
-    done = replace(details, trashed=trashed, dropped=dropped, fingerprints=fingerprints)
+    git = [step for step in details.git if all(step != one for one, _ in refused)]
+    done = replace(details, trashed=trashed, git=git, fingerprints=fingerprints)
     rewind_records.mark_done(store, rewind.id, done, has_failures=bool(failed))
     return failed
 
@@ -123,10 +132,20 @@ def _redo(store: Store, plan: RestorePlan, rewind: Rewind, also: Callable[[], No
     try:
         for entry in reversed(plan.trashed):
             trash.put_as(store, entry.origin or "", id=entry.id, deleted=entry.deleted, by=entry.by, turn=entry.turn)
-        failed = [Skipped(ref, SkipReason.FAILED, "git refused") for ref in plan.dropped if not repositories.drop(ref)]
+        failed = _failures(git_rewinds.carry_out(store, plan.git)) if plan.git else []
         restores.carry_out(store, [*plan.steps, *plan.files.sidecars], record, track, checked=True)
     except BaseException:
         if not restores.interrupted(store):
             finish_interrupted(store)
         raise
     return failed
+
+
+def _failures(refused: Sequence[tuple[GitStep, str]]) -> list[Skipped]:
+    return [Skipped(step.label, SkipReason.FAILED, why, in_git=True) for step, why in refused]
+
+
+def _roots_of(store: Store, plan: RestorePlan) -> dict[int, str]:
+    folders = {plan.workspace, *(parent_of(step.path) for step in plan.steps), *(one.repository for one in plan.git)}
+    above = {path for folder in folders for path in lineage(folder)}
+    return {id: path for id, path in roots.paths(store).items() if path in above}

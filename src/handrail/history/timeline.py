@@ -91,11 +91,11 @@ class TurnChanges:
     unsaved: list[Unsaved] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.spans or self.trashed or self.dropped)
+        return bool(self.spans or self.trashed or self.dropped or self.git or self.partial)
 
     def touches(self, path: str) -> bool:
         origins = [entry.origin for entry in self.trashed if entry.origin]
-        changed = [*origins, *(span.path for span in self.spans)]
+        changed = [*origins, *self.partial, *(span.root for span in self.git), *(span.path for span in self.spans)]
         return any(within(one, path) for one in changed) or any(within(path, origin) for origin in origins)
 
 

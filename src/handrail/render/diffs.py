@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from handrail.actions.diffs import FileDiff, TurnDiff
-from handrail.history import repositories
-from handrail.history.timeline import NetChange, Turn, TurnChanges
+from handrail.history.timeline import NetChange, Turn
 from handrail.render.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
 from handrail.store.versions import is_folder
 from handrail.wording import counted, escaped, size
@@ -17,12 +16,14 @@ _ACTIONS: dict[str, Style] = {"created": "added", "modified": "changed", "delete
 _MARKS: dict[str, Style] = {"+": "added", "-": "removed", "@": "hunk", "\\": "quiet"}
 
 
-def tally(made: TurnChanges) -> str:
+def tally(diff: TurnDiff) -> str:
     """Count a turn's changes. Folders count only where nothing else changed."""
+    made = diff.made
     found = [change for change in made.spans if not is_folder(change.new or change.old)] or made.spans
     counts = Counter({change.path: action(change) for change in found}.values())
-    counts.update(trashed=len(made.trashed), dropped=len(made.dropped))
-    return ", ".join(f"{counts[word]} {word}" for word in (*_ACTIONS, "dropped") if counts[word]) or "no change"
+    counts.update(trashed=len(made.trashed), dropped=sum(word == "dropped" for word, _ in diff.git))
+    parts = [f"{counts[word]} {word}" for word in (*_ACTIONS, "dropped") if counts[word]]
+    return ", ".join(parts) or ("git's data changed" if diff.git else "no change")
 
 
 def marked(text: str, turn: Turn) -> str:
@@ -38,11 +39,12 @@ def report(diff: TurnDiff, folder: str, *, hunks: bool = True) -> Iterator[Line]
     added, removed = (sum(one.count(mark) for one in diff.files) for mark in "+-")
     yield from heading(marked(f"Turn {turn.id}", turn), turn)
     yield from _summary(diff, names)
-    yield from section("Not saved", [Line(f"{names(path)}: {escaped(reason)}") for path, reason in diff.unsaved])
+    yield from section("Not saved", [Line(f"{names(path)}: {escaped(reason)}") for path, reason in diff.made.unsaved])
+    yield from section("Only partly saved", [Line(names(path, True)) for path in diff.made.partial])
     yield from moves(diff.made.moved, names)
     yield Line()
     lines = f"; {counted(added, 'line')} added, {removed} removed" if added or removed else ""
-    yield Line(tally(diff.made) + lines)
+    yield Line(tally(diff) + lines)
     for one in diff.files:
         if hunks and one.hunks:
             yield from _unified(one, names)
@@ -61,8 +63,10 @@ def fields(diff: TurnDiff) -> dict[str, object]:
         "turn": asdict(diff.made.turn),
         "changes": list(map(of_file, diff.files)),
         "trash": list(map(asdict, diff.made.trashed)),
-        "refs": list(map(asdict, diff.made.dropped)),
-        "skipped": [{"path": path, "reason": reason} for path, reason in diff.unsaved],
+        "refs": [{"label": label} for word, label in diff.git if word == "dropped"],
+        "git": [{"action": word, "label": label} for word, label in diff.git],
+        "partly_saved": diff.made.partial,
+        "skipped": [{"path": path, "reason": reason} for path, reason in diff.made.unsaved],
     }
 
 
@@ -78,7 +82,9 @@ def _summary(diff: TurnDiff, names: Names) -> Iterator[Line]:
     for entry in diff.made.trashed:
         name = names(entry.origin or "", entry.is_folder)
         rows["Changed"].append(Line(f"trashed  {name}  ({size(entry.size)})", "removed"))
-    rows["Changed"] += (Line(f"dropped  {escaped(repositories.label(ref))}", "removed") for ref in diff.made.dropped)
+    for word, label in diff.git:
+        style = "removed" if word == "dropped" else _ACTIONS.get(word, "changed")
+        rows["Changed"].append(Line(f"{word:<9}{names.in_words(label)}", style))
     for title, listed in rows.items():
         yield from section(title[0].upper() + title[1:], listed)
 

@@ -40,6 +40,11 @@ class Names(NamedTuple):
         name = escaped(os.path.relpath(path, self.folder) if near else path)
         return name + os.sep if is_folder else name
 
+    def in_words(self, text: str) -> str:
+        """Shorten the workspace's own paths in a sentence."""
+        text = text.replace(f" in {self.workspace} ", " ")
+        return escaped(text.replace(self.workspace + os.sep, "") if self.folder == self.workspace else text)
+
 
 def as_text(lines: Iterable[Line]) -> str:
     return "\n".join(line.text for line in lines)

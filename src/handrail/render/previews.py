@@ -8,15 +8,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 
-from handrail.history import repositories
-from handrail.history.attribution import Attribution
+from handrail.history.attribution import Attribution, Author
+from handrail.history.file_versions import FileVersion
+from handrail.history.git_rewinds import GitStep
+from handrail.history.git_views import Part
 from handrail.history.plans import SHORTFALLS, ChangedBy, RestorePlan, Skipped, SkipReason
 from handrail.history.timeline import Turn
 from handrail.paths import within
 from handrail.render.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
 from handrail.store.disk import Step
 from handrail.store.versions import is_folder, same_content
-from handrail.wording import counted, escaped, moment
+from handrail.wording import counted, escaped, moment, size
 
 ROWS = 40  # in one section of a preview
 
@@ -51,7 +53,8 @@ def preview(plan: RestorePlan, folder: str, limit: int | None = ROWS, program: s
     yield from section("Only partly saved, so nothing in it is removed; build or install it again", partly, limit)
     unsaved = [Line(f"{names(path)}: {escaped(reason)}") for path, reason in plan.unsaved]
     yield from section("Not saved at the time, so a change there cannot be taken back", unsaved, limit)
-    yield from moves(plan.moved, names)
+    stays = [Line(names.in_words(sentence)) for sentence in plan.stays]
+    yield from section("Left to git (see `git reflog`)", stays, limit) if stays else moves(plan.moved, names)
     yield from section("Passed over, since it is back already", _turn_rows(plan.already_back), limit)
     yield from section("Passed over: it ran programs, but no change was seen", _turn_rows(plan.passed_over), limit)
     yield from _hints(plan, names, program)
@@ -94,13 +97,15 @@ def fields(plan: RestorePlan, *, done: bool) -> dict[str, object]:
         "turn": turns[0] if turns else None,
         "turns": turns,
         "path": plan.subject or None,
-        "version": plan.version,
+        "version": plan.version and plan.version.number,
         "done": done,
         "complete": plan.is_complete,
         "fingerprint": plan.fingerprint,
         "steps": [_step_fields(plan, step) for step in plan.steps],
         "trash": [asdict(entry) for entry in plan.trashed],
-        "refs": [asdict(ref) for ref in plan.dropped],
+        "refs": [_git_fields(step) for step in plan.git if step.part in (Part.REF, Part.STASH)],
+        "git": list(map(_git_fields, plan.git)),
+        "stays": list(plan.stays),
         "left": [_left_fields(one) for one in plan.left],
         "rebuild": list(plan.partly_saved),
         "skipped": [{"path": path, "reason": reason} for path, reason in plan.unsaved],
@@ -120,8 +125,8 @@ def verb(plan: RestorePlan, step: Step) -> str:
 
 
 def who(by: ChangedBy) -> str:
-    author = {"agent": f"turn {by.turn}", "person": "you"}.get(by.author, "a rewind")
-    return f"by {author}, {moment(by.at)}"
+    author = {Author.AGENT: f"turn {by.turn}", Author.PERSON: "you", Author.REWIND: "a rewind"}[by.author]
+    return f"by {author}, {moment(by.at)}" if by.at else f"by {author}"
 
 
 def _subject(plan: RestorePlan, names: Names) -> str:
@@ -142,8 +147,10 @@ def _arguments(plan: RestorePlan) -> str:
 def _heading(plan: RestorePlan, names: Names) -> Iterator[Line]:
     what = _subject(plan, names)
     if not plan.turns:
-        version = f" to version {plan.version}" if plan.version else ""
+        version = f" to version {plan.version.number}" if plan.version else ""
         yield Line(f"Take back the undo of {what}" if plan.redoes else f"Restore {what}{version}", "heading")
+        if plan.version:
+            yield Line(_origin(plan.version), "quiet")
         return
     title = f"{'Redo' if plan.redoes else 'Rewind'} {what}"
     if len(plan.turns) == 1:
@@ -152,6 +159,12 @@ def _heading(plan: RestorePlan, names: Names) -> Iterator[Line]:
     yield Line(title + (", and your own changes since" if plan.request.everyones else ""), "heading")
     yield Line(escaped(f"in {plan.workspace}"), "quiet")
     yield from section("Turns", _turn_rows(plan.turns))
+
+
+def _origin(chosen: FileVersion) -> str:
+    made = chosen.made_by
+    source = f"made {who(ChangedBy(made.author, made.turn, made.at))}" if made else "as Handrail first found it"
+    return f"{size(chosen.version.size)}, {source}"
 
 
 def _turn_rows(turns: Sequence[Turn]) -> list[Line]:
@@ -179,19 +192,20 @@ def _row(plan: RestorePlan, step: Step, names: Names) -> Line:
     elif step.path in files.copies:
         text += f"  (beside {names(files.copies[step.path])}, which is left alone)"
     elif step.path in files.forced:
-        by = files.forced[step.path]
-        text += f"  (also takes back what was changed since{f' {who(by)}' if by else ''})"
+        text += f"  (also takes back what was changed since, {who(files.forced[step.path])})"
     return Line(text, _STYLES.get(action, "changed"))
 
 
 def _other_rows(plan: RestorePlan, names: Names) -> list[Line]:
     trashed = [names(entry.origin or "", entry.is_folder) for entry in plan.trashed]
-    dropped = [escaped(repositories.label(ref)) for ref in plan.dropped]
     if plan.redoes:
-        rows = [f"trash   {name}" for name in trashed] + [f"drop    {name}" for name in dropped]
+        rows = [Line(f"trash   {name}", "removed") for name in trashed]
     else:
-        rows = [f"restore {name} (from the trash)" for name in trashed] + [f"restore {name}" for name in dropped]
-    return [Line(row, "removed" if plan.redoes else "added") for row in rows]
+        rows = [Line(f"restore {name} (from the trash)", "added") for name in trashed]
+    for step in plan.git:
+        action = "remove" if step.removes else "restore"
+        rows.append(Line(f"{action:<8}{names.in_words(step.label)}", _STYLES[action]))
+    return rows
 
 
 def _left_alone(left: Sequence[Skipped], names: Names, limit: int | None) -> Iterator[Line]:
@@ -204,9 +218,9 @@ def _left_alone(left: Sequence[Skipped], names: Names, limit: int | None) -> Ite
 
 
 def _left_row(left: Skipped, names: Names) -> str:
-    what, why, detail, by = left
-    if not isinstance(what, str):
-        return escaped(f"{repositories.label(what)}, which was at {what.commit[:10]}")
+    what, why, detail, by, in_git = left
+    if in_git:
+        return names.in_words(f"{what}  ({detail})")
     if why is SkipReason.TAKEN:
         detail = f"to have it beside that: handrail undo {detail}"
     elif why is SkipReason.ONLY_COPY:
@@ -222,12 +236,12 @@ def _hints(plan: RestorePlan, names: Names, program: str) -> Iterator[Line]:
         return
     command = f"  {program} rewind {_arguments(plan)}"
     uncertain = [one for one in plan.left if isinstance(one.why, Attribution) and one.why is not Attribution.GIT]
-    if doubted := [one.what for one in uncertain if isinstance(one.what, str)]:
+    if doubted := [plan.workspace if one.in_git else one.what for one in uncertain]:
         near = os.path.commonpath(doubted) if all(within(path, names.workspace) for path in doubted) else doubted[0]
         yield from (Line(), Line("If that was the agent, name the file or its folder:"))
         yield Line(f"{command} --path {shlex.quote(names(near))}", verbatim=True)
-    conflicts = (one.what for one in plan.left if one.why in (SkipReason.CHANGED, SkipReason.BETWEEN))
-    if path := next((path for path in conflicts if isinstance(path, str)), None):
+    conflicts = (one for one in plan.left if one.why in (SkipReason.CHANGED, SkipReason.BETWEEN))
+    if path := next((one.what for one in conflicts if not one.in_git), None):
         command += f" --path {shlex.quote(names(path))}"
         yield from (Line(), Line("To take a file back with all its later changes, which are saved first:"))
         yield Line(f"{command} --force", verbatim=True)
@@ -240,7 +254,13 @@ def _step_fields(plan: RestorePlan, step: Step) -> dict[str, object]:
     return told | {"forced": step.path in files.forced, "beside": files.copies.get(step.path)}
 
 
+def _git_fields(step: GitStep) -> dict[str, object]:
+    name = step.names[0] if step.part is Part.REF else None
+    told = {"part": step.part.name.lower(), "repository": step.repository, "name": name, "label": step.label}
+    return {**told, "action": "remove" if step.removes else "restore"}
+
+
 def _left_fields(left: Skipped) -> dict[str, object]:
-    if not isinstance(left.what, str):
-        return {"ref": asdict(left.what), "why": left.why}
+    if left.in_git:
+        return {"ref": {"label": left.what}, "why": left.why, "detail": left.detail}
     return {"path": left.what, "why": left.why, "detail": left.detail, "by": left.by and left.by._asdict()}

@@ -39,7 +39,7 @@ def test_looking_changes_no_file(box, actor, typed, line, shown):
         ("allow", "allow ID"),
         ("allow nothing", "no approval 'nothing'"),
         ("diff x", "'x'"),
-        ("diff " + "9" * 30, "not a turn's number"),
+        ("diff " + "9" * 30, "not a number"),
         ("rewind 7 --yes", "no turn 7"),
         ("rewind --yes --dry-run", "--dry-run"),
         ("rewind --yes --path", "--path"),

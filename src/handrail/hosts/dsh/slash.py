@@ -6,11 +6,11 @@ import argparse
 import shlex
 from typing import NoReturn
 
-from handrail.actions import approvals, budget, diffs, rewinds
+from handrail.actions import approvals, budget, diffs, rewinds, undo
 from handrail.actions.session import Session
 from handrail.actions.status import status
 from handrail.errors import HandrailError
-from handrail.history.plans import RewindRequest
+from handrail.history.plans import RestorePlan, RewindRequest
 from handrail.hosts.dsh.status import with_own_lines
 from handrail.render import diffs as diff_words
 from handrail.render import lines, previews
@@ -21,7 +21,8 @@ BY = "dsh-command"
 PROGRAM = "/handrail"
 USAGE = (
     "/handrail status | budget [extend] | approvals | allow ID | revoke ID | diff [TURN] | "
-    "rewind [TURN] [--path P] [--force | --beside] [--yes] | redo [--yes] | notice"
+    "rewind [TURN] [--to TURN [--all]] [--path P] [--step N] [--force | --beside] [--yes] | "
+    "undo [PATH] [--version N] [--yes] | redo [--yes] | notice"
 )
 
 
@@ -47,7 +48,7 @@ def run(session: Session, line: str) -> str:
             return escaped(texts.approval_summary(approvals.allow(session, request, by=BY)))
         case ["revoke", request]:
             return escaped(texts.approval_summary(approvals.revoke(session, request, by=BY)))
-        case ["diff" | "rewind" | "redo" as name, *rest]:
+        case ["diff" | "rewind" | "undo" | "redo" as name, *rest]:
             return _look_back(session, name, rest)
     raise HandrailError(f"{line.strip()!r} is not a command. Usage: {USAGE}")
 
@@ -65,37 +66,52 @@ def _look_back(session: Session, name: str, words: list[str]) -> str:
     given = _parser(name).parse_args(words)
     if name == "diff":
         return lines.as_text(diff_words.report(diffs.of_turn(session, given.turn), session.folder))
-    if name == "redo":
-        plan, again = rewinds.plan_redo(session), words
-    else:
-        request = RewindRequest(given.turn, given.path, force=given.force, beside=given.beside)
-        plan = rewinds.plan_rewind(session, request)
-        # With its number, so that it is the turn which was shown, whatever has happened since.
-        again = words if given.turn else [str(plan.turns[0].id), *words]
-        if given.force:
-            again = [*again, "--as-shown", plan.fingerprint]
+    plan, again = _planned(session, name, given, words)
     shown = lines.as_text(previews.preview(plan, session.folder, program=PROGRAM))
     if plan and not given.yes:
-        return f"{shown}\n\nNothing was changed. To go ahead: {PROGRAM} {escaped(shlex.join([name, *again]))} --yes"
+        return f"{shown}\n\nNothing was changed. To go ahead: {PROGRAM} {escaped(shlex.join(again))} --yes"
     done = rewinds.carry_out(session, plan, previewed=given.as_shown)
     return f"{shown}\n{lines.as_text(previews.outcome(done, session.folder, PROGRAM))}"
 
 
+def _planned(session: Session, name: str, given: argparse.Namespace, words: list[str]) -> tuple[RestorePlan, list[str]]:
+    """Return the plan, and the words that will mean the same one, whatever happens meanwhile."""
+    if name == "redo":
+        return rewinds.plan_redo(session), [name, *words]
+    if name == "undo" and given.path:
+        plan = undo.plan_path(session, given.path, given.version)
+        return plan, [name, *words, "--as-shown", plan.fingerprint]
+    if name == "undo":
+        plan = rewinds.plan_rewind(session, RewindRequest())
+        return plan, ["rewind", str(plan.turns[0].id)]
+    onward, turn = bool(given.to), given.to or given.turn
+    request = RewindRequest(turn, given.path, given.step, onward, given.all, given.force, given.beside)
+    plan = rewinds.plan_rewind(session, request)
+    again = [name, *words] if turn else [name, str(plan.turns[0].id), *words]
+    return plan, [*again, "--as-shown", plan.fingerprint] if given.force or onward else again
+
+
 def _parser(name: str) -> _Parser:
     parser = _Parser(add_help=False, allow_abbrev=False)
-    if name != "redo":
-        parser.add_argument("turn", nargs="?", type=_turn, metavar="TURN")
+    turn = parser.add_mutually_exclusive_group()
+    if name in ("diff", "rewind"):
+        turn.add_argument("turn", nargs="?", type=_number, metavar="TURN")
     if name == "rewind":
+        turn.add_argument("--to", type=_number)
         parser.add_argument("--path", action="append", default=[])
-        parser.add_argument("--force", action="store_true")
-        parser.add_argument("--beside", action="store_true")
+        parser.add_argument("--step", type=_number)
+        for flag in ("--all", "--force", "--beside"):
+            parser.add_argument(flag, action="store_true")
+    if name == "undo":
+        parser.add_argument("path", nargs="?")
+        parser.add_argument("--version", type=_number)
     if name != "diff":
         parser.add_argument("--as-shown", metavar="FINGERPRINT")
         parser.add_argument("--yes", "-y", action="store_true")
     return parser
 
 
-def _turn(word: str) -> int:
-    if not (word.isdecimal() and len(word) < 19):
-        raise argparse.ArgumentTypeError(f"{word!r} is not a turn's number")
+def _number(word: str) -> int:
+    if not (word.isdecimal() and len(word) < 19 and int(word)):
+        raise argparse.ArgumentTypeError(f"{word!r} is not a number from 1 up")
     return int(word)
