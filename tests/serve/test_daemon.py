@@ -221,6 +221,13 @@ def test_while_idle_it_does_not_wake(hooks):
     eventually(lambda: sleeps_through(2.5))
 
 
+def test_from_its_first_event_it_saves_what_the_person_writes_between_calls(box, hooks, store):
+    box.git("init")
+    hooks.run({"hook_event_name": "SessionStart", "cwd": str(box.project)}, "event")
+    box.write("notes.txt")
+    eventually(lambda: store.value("SELECT count(*) FROM changes WHERE path = 'notes.txt'"))
+
+
 def test_it_says_so_and_makes_way_when_a_newer_handrail_has_upgraded_the_store(box, hooks, store):
     hooks.bash("true")
     store.db.execute(f"PRAGMA user_version = {FORMAT + 1}")

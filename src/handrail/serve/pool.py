@@ -12,6 +12,7 @@ from typing import Self, TypeVar
 from handrail.errors import HandrailError
 from handrail.git import process
 from handrail.guard import Guard
+from handrail.history.recorder import Recorder
 from handrail.log import tolerating, unexpected
 from handrail.model import Agent, Environment
 from handrail.settings import HostSpec
@@ -28,14 +29,17 @@ class Server:
 
     def __init__(self, hosts: Sequence[HostSpec], state: str) -> None:
         self.state, self._hosts = state, hosts
-        self._lock = threading.Lock()
+        self._lock, self._recorder = threading.Lock(), Recorder()
         self._idle: list[tuple[Sequence[Layer], Guard]] = []
         self._running: dict[threading.Thread, float] = {}
 
     def __enter__(self) -> Self:
+        """From now on, the roots that the guards use are watched, and saved in the background."""
+        self._recorder.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._recorder.stop()
         for _layers, guard in self._idle:
             guard.close()
 
