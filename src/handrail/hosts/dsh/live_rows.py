@@ -12,7 +12,9 @@ from handrail.errors import ConfigError, HandrailError
 from handrail.hosts.dsh.config.documents import read_patch
 from handrail.hosts.dsh.config.files import PATCH
 from handrail.hosts.dsh.rows import WHEN_DISABLED
+from handrail.log import tolerating
 from handrail.settings.values import Layer
+from handrail.system.stamps import stamp_at
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -43,14 +45,11 @@ class Rows:
         for folder in filter(None, (env.get("DSH_PROFILE_DIR"), env.get("DSH_HOME"))):
             file = os.path.join(folder, PATCH)
             stamp, entries = self._patches.get(file, (None, ()))
-            try:
-                info = os.stat(file)
-                if stamp != (now := (info.st_ino, info.st_size, info.st_mtime_ns)):
-                    self._patches[file] = now, (entries := read_patch(file))
-            except FileNotFoundError:
+            if not (now := stamp_at(file)):
                 entries = ()
-            except (OSError, HandrailError):
-                pass
+            elif now != stamp:
+                with tolerating(OSError, HandrailError, doing=f"reading {file}"):
+                    self._patches[file] = now, (entries := read_patch(file))
             yield from entries
 
 

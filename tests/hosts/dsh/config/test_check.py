@@ -152,7 +152,7 @@ def test_no_damage_makes_the_check_itself_fail(box, file, at, cut, noise):
     whole = (box.dsh_home / file).read_bytes()
     (box.dsh_home / file).write_bytes(whole[:at] + noise + whole[at + cut :])
     report = check(home)
-    assert all(found.cause and found.mend for found in report.findings)
+    assert all(found.cause and found.fix for found in report.findings)
     assert json.dumps(report.data())
 
 

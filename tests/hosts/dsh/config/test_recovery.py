@@ -77,7 +77,7 @@ def test_a_lost_manifest_gets_its_dependencies_from_the_lock_file(box, store):
 
 def test_a_plugin_that_is_gone_is_dropped_so_that_dsh_can_add_it_again(box, store):
     home = build(box.dsh_home, {PKG: manifest("gone", dependencies={"gone": "link:/src/gone"})})
-    assert "install`, which gets it from link:/src/gone" in check(home).findings[0].mend
+    assert "install`, which gets it from link:/src/gone" in check(home).findings[0].fix
     recover(store, home)
     assert (bundles(box), dependencies(box)) == ([*SHIPPED, "mark"], {})
 

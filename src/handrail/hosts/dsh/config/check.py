@@ -162,7 +162,7 @@ def _encoding(file: str, *, matters: bool) -> Iterator[Fault]:
     garble = in_value or garbles[0]
     if not is_utf8:
         check, fix = "utf8", SAVE_AS_UTF8
-        cause = "it is not UTF-8 (GBK, perhaps)" + (", so Node cannot load plugins through it" * is_manifest)
+        cause = "it is not UTF-8 (GBK, perhaps)" + (", so Node cannot load plugins through it" if is_manifest else "")
     else:
         check, fix = "encoding", "type the text again, or restore a snapshot"
         cause = "garbled text" if is_credential(file) else f"garbled text {garble.text[:40]!r}: {garble.cause}"

@@ -151,7 +151,7 @@ def _as_list(text: str) -> bytes:
     """DSH refuses a patch that holds only comments."""
     if any(map(_is_content, _lines(text))):
         return text.encode()
-    return (text + "\n" * (bool(text) and not text.endswith("\n")) + "[]\n").encode()
+    return (text + ("\n[]\n" if text and not text.endswith("\n") else "[]\n")).encode()
 
 
 def _lines(text: str) -> list[str]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 
+from handrail.system.files import is_folder
+from handrail.system.walk import walk
+
 MANIFEST = "package.json"
 PATCH = "cordis.patch.yml"
 
@@ -85,6 +88,9 @@ def _folders(parent: str) -> list[str]:
 
 
 def _source_folders(root: str) -> Iterator[str]:
-    for folder, below, _ in os.walk(root):
-        below[:] = sorted(name for name in below if name not in _NOT_SOURCES)
-        yield folder
+    def is_source(folder: str) -> bool:
+        return os.path.basename(folder) not in _NOT_SOURCES
+
+    real = os.path.realpath(root)  # it may be a link itself
+    inside = (path for path, found in walk(real, is_source) if not isinstance(found, OSError) and is_folder(found))
+    return (root + folder[len(real) :] for folder in sorted(filter(is_source, inside)))

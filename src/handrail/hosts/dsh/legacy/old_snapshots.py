@@ -20,6 +20,7 @@ from handrail.store import blobs, versions
 from handrail.store import snapshots as records
 from handrail.store.database import Store
 from handrail.store.snapshots import Snapshot
+from handrail.system.walk import walk
 
 # The folders of backups, each with the name that it gives its copy of a profile's manifest.
 BACKUPS = {"restored-from": None, "install-backups": MANIFEST, "recover-backups": "profile-package.json"}
@@ -77,8 +78,7 @@ def _profile_of(manifest: str) -> str:
 
 
 def _files_under(top: str) -> Iterator[str]:
-    for folder, _, names in os.walk(top):
-        yield from (os.path.join(folder, name) for name in names)
+    return (path for path, found in walk(top) if not isinstance(found, OSError) and not os.path.isdir(path))
 
 
 def import_snapshot(store: Store, dsh_home: str, source: Source) -> list[str] | None:
