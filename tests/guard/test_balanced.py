@@ -228,3 +228,12 @@ def test_approvals_are_listed_newest_first_and_a_bare_allow_confirms_the_latest(
     shown = world.handrail("allow", stdin="y\n").stdout
     assert "just now, in ~/project\n  TOKEN=[redacted] rm ~/Documents/thesis.tex\n" in shown.replace(os.sep, "/")
     assert [actor.shell(f"rm ~/{name}").allowed for name in (".bashrc", "Documents/thesis.tex")] == [False, True]
+
+
+def test_a_repositorys_other_work_trees_and_added_folders_are_free(world, actor):
+    world.git("worktree", "add", "-q", "../feature")
+    assert actor.shell("rm ~/feature/README.md").allowed
+    assert actor.shell("rm ~/other-project/main.py").rule == "confirm"
+    added = (str(world.path("~/other-project")), str(world.home))
+    assert actor.propose(Run("rm ~/other-project/main.py"), added_folders=added).allowed
+    assert actor.propose(Run("rm ~/.bashrc"), added_folders=added).rule == "confirm"

@@ -23,7 +23,8 @@ def admit(context: Context, current: CurrentTurn, call: Call) -> Verdict:
     if isinstance(call.action, Run) and call.action.shell_id:
         left_in = turns.shell_directory(store, current.conversation, call.agent, call.action.shell_id)
         call = replace(call, cwd=left_in or call.cwd)
-    facts = CallFacts(call, Places(context.locations, context.settings, current.workspace), (store, current))
+    places = Places(context.locations, context.settings, current.workspace, call.added_folders)
+    facts = CallFacts(call, places, (store, current))
     _audit(context, current, facts)
     completion.release_stale(context, current)
     return _decide_and_save(context, current, facts)

@@ -27,9 +27,9 @@ def calling_call(store: Store, tool: str | None = None) -> turns.CallRecord | No
 
 
 def were_during_calls(store: Store, conversation: int, times: Iterable[float]) -> bool:
-    """Tell whether each moment lies within one of a conversation's calls. git's times are rounded down to a second."""
+    """Tell whether each moment lies within one of a conversation's calls. The disk's clock lags by a tick."""
     during = """
         SELECT 1 FROM turns JOIN calls ON turn = turns.id
-        WHERE conversation = ?1 AND writes AND opened < ?2 + 1 AND coalesce(closed, ?2) >= ?2 LIMIT 1
+        WHERE conversation = ?1 AND writes AND opened < ?2 + 0.05 AND coalesce(closed, ?2) >= ?2 LIMIT 1
     """
     return all(store.value(during, conversation, moment) for moment in times)

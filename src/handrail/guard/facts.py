@@ -38,7 +38,6 @@ from handrail.secrets import redacted
 from handrail.store import targets
 from handrail.store.database import Store
 from handrail.store.versions import Unsaved
-from handrail.system import files
 from handrail.wording import counted, size
 
 NAMES_SHOWN = 20
@@ -119,9 +118,7 @@ class CallFacts:
 
     def is_someone_elses_in_shared_folder(self, effect: Effect) -> bool:
         shared = map(os.path.realpath, self.places.locations.temporary)
-        if os.path.dirname(effect.path) not in shared or effect in self.own_work:
-            return False
-        return bool((found := files.status(effect.path)) and not self._during_own_calls([found.st_ctime]))
+        return os.path.dirname(effect.path) in shared and effect not in self.own_work
 
     def may_switch_off(self, effect: Effect) -> bool:
         """Only a structured edit shows what it writes. A part of a file can also flip a switch that is there."""
@@ -156,7 +153,11 @@ class CallFacts:
         for one in unsaved:
             reaching = (by_path[path] for path in lineage(one.path) if path in by_path)
             effect = next(reaching, Effect(Op.OVERWRITE, one.path))
-            reasons[effect] = f"{'it' if one.path == effect.path else one.path} cannot be saved: {one.reason}"
+            if effect.path not in by_path and one.path == self.places.workspace:
+                effect = replace(effect, op=Op.MODIFY, bound=True)
+                reasons[effect] = f"a program may change files of which there is no copy ({one.reason})"
+            else:
+                reasons[effect] = f"{'it' if one.path == effect.path else one.path} cannot be saved: {one.reason}"
         return reasons
 
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
 from itertools import islice
 
-from handrail.git import generated
+from handrail.git import generated, work_trees
 from handrail.model import Effect, Op
 from handrail.paths import fold, lineage, within
 from handrail.policy import protected
@@ -23,14 +23,16 @@ MAX_SEARCHED = 200_000
 class Places:
     """The zones of one workspace. Make a new one for each call: it remembers how links stood."""
 
-    def __init__(self, locations: Locations, settings: Settings, workspace: str) -> None:
+    def __init__(self, locations: Locations, settings: Settings, workspace: str, added: Sequence[str] = ()) -> None:
+        self._added = added
         self.locations, self.settings, self.workspace = locations, settings, workspace
         self._real = cache(self._resolve)
 
     @cached_property
     def declared(self) -> list[Place]:
         """Where each zone begins, as written."""
-        return declared_zones(self.locations, self.settings, self.workspace, self._real)
+        others = [*work_trees.of_repository(self.workspace), *map(self._real, self._added)]
+        return declared_zones(self.locations, self.settings, self.workspace, others, self._real)
 
     def of_path(self, path: str, *, by_git: bool = False) -> Place:
         """Return the place of one absolute path, taken as it is spelt."""

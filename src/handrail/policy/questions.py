@@ -60,6 +60,8 @@ def _sentence(group: Sequence[Violation], stakes: Stakes) -> str:
         if stakes.partly_the_agents:
             return f"It discards {lost} in {names}, not all of it the agent's own."
         return f"It discards {lost} that you {'wrote' if lines else 'have'} in {names}."
+    if first.reason.startswith("a program "):
+        return f"A{first.reason[1:]}."
     return f"It {_verb(first)} {names}{_WHERE.get(first.reason) or f': {stakes.shortened(first.reason)}'}."
 
 

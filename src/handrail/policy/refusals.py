@@ -23,7 +23,7 @@ _STAKES = {
     Rule.UNPARSED: "The target cannot be verified.",
     Rule.UNSEEN: "The target cannot be examined or saved, so this change would be final.",
     Rule.UNGUARDED: "Later changes could be made with no check and no copy.",
-    Rule.FINAL: "It is not a file, so Handrail cannot keep a copy: this would be final.",
+    Rule.FINAL: "Handrail cannot keep a copy of what is not a file, so this would be final.",
     Rule.BUDGET: "This turn has changed more than the person may expect, so they must agree to more.",
     Rule.LIMIT: "What it would change cannot be worked out.",
 }

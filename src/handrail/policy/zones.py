@@ -38,8 +38,10 @@ class Place:
     reason: str
 
 
-def declared_zones(locations: Locations, settings: Settings, workspace: str, real: Callable[[str], str]) -> list[Place]:
-    """Return where each zone begins, as written. `real` resolves links."""
+def declared_zones(
+    locations: Locations, settings: Settings, workspace: str, others: Iterable[str], real: Callable[[str], str]
+) -> list[Place]:
+    """Return where each zone begins, as written. `others` are worked in as the workspace is. `real` resolves links."""
     confirm = [
         *(
             Place(Zone.CONFIRM, locations.home_of(spec), f"it is in the {spec.title} home")
@@ -56,8 +58,9 @@ def declared_zones(locations: Locations, settings: Settings, workspace: str, rea
     places += [Place(home_zone, locations.home, IN_HOME), *confirm]
     own = [path for spec in locations.hosts for path in locations.paths_of(spec, spec.own_files)]
     places += [Place(Zone.TEMPORARY, path, HOSTS_OWN) for path in own]
-    if not within(real(locations.home), workspace) and not any(within(workspace, real(one.path)) for one in confirm):
-        places.append(Place(Zone.FREE, workspace, "it is in the workspace"))
+    for folder in dict.fromkeys((workspace, *others)):
+        if not within(real(locations.home), folder) and not any(within(folder, real(one.path)) for one in confirm):
+            places.append(Place(Zone.FREE, folder, "it is in the workspace"))
     guarded = protected.protected_paths(locations, workspace)
     guarded += [
         protected.Protected(locations.expand(path), protected.CONFIGURED) for path in settings.block_write_roots

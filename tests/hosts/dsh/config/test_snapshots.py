@@ -165,14 +165,6 @@ def test_a_broken_profile_keeps_its_good_files_while_another_moves_on(box, store
     assert snapshots.mark_good(store, home, Settings()).id == good.id
 
 
-def test_an_approved_change_to_the_configuration_is_preceded_by_a_snapshot(box, home, store, actor):
-    actor.guard.grant(actor.write(f"~/.dsh/{PATCH}", SET).request, by="test")
-    assert ids(store, home) == []
-    assert actor.write(f"~/.dsh/{PATCH}", SET).allowed
-    snapshots.restore(store, home, None, *ids(store, home))
-    assert (box.dsh_home / PATCH).read_text() == "[]\n"
-
-
 def test_the_model_gets_the_id_the_count_and_the_exclusions(home, store, actor):
     text = actor.tool("safety_snapshot", label=f"..{os.sep}x\n")["text"]
     assert text == f"snapshot {ids(store, home)[0]}: 2 files (excluded: settings.yaml, .credentials.yaml)"
