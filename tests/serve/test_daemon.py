@@ -82,7 +82,7 @@ class Hooks:
 
 
 @pytest.fixture
-def hooks(box):
+def hooks(box, strict):
     hooks = Hooks(box)
     yield hooks
     for process in hooks.processes():
@@ -335,7 +335,7 @@ def test_16_agents_at_once_lose_no_record_and_pass_no_limit(box, hooks, store, k
             list(pool.map(work, range(16)))
         assert len(list(box.project.glob(f"{turns}-*"))) == 20
 
-    assert {row["path"] for row in store.rows("SELECT path FROM changes")} == set(map(str, box.project.iterdir()))
+    assert {row["path"] for row in store.rows("SELECT path FROM changes")} == set(os.listdir(box.project))
     refusals = journal.count(store, "guard-block", 0)
     assert refusals >= 28 * turns if killing else refusals == 28 * turns
     assert journal.count(store, "guard-error", 0) == 0
