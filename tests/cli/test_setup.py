@@ -44,7 +44,7 @@ def test_broken_settings_of_our_own_stop_an_install_but_not_an_uninstall(box):
     assert not box.path("~/.codex").exists() and not box.path("~/.gemini").exists()
 
 
-def test_doctor_exits_1_with_the_mend_until_the_guard_is_on(box):
+def test_doctor_exits_1_with_the_fix_until_the_guard_is_on(box):
     require_hook_shell()
     box.write("~/.claude/settings.json", "{}")
     done = box.handrail("doctor")
@@ -65,3 +65,24 @@ def test_a_dry_run_writes_nothing_and_lists_what_install_then_writes(box, host):
     written = [path for path in box.home.rglob("*") if path.is_file() and not path.is_relative_to(box.state)]
     assert sorted(planned) == sorted(f"  Would write {path}" for path in written)
     assert "Already installed" in box.handrail("install", host, "--dry-run").stdout
+
+
+def test_purge_erases_what_is_saved_only_when_told_to_and_keeps_the_settings(box):
+    box.configure("mode = 'undoable'")
+    box.handrail("install", "gemini")
+    assert box.handrail("delete", box.write("draft.md")).returncode == 0
+    for arguments, said in ((["--purge"], "add --yes"), (["gemini", "--purge", "--yes"], "name no host")):
+        assert said in box.handrail("uninstall", *arguments).stderr
+    assert "draft.md" in box.handrail("trash").stdout and box.path("~/.gemini").exists()
+
+    assert "Erased" in box.handrail("uninstall", "--purge", "--yes").stdout
+    assert not box.state.exists() and not box.path("~/.gemini").exists()
+    assert box.path("~/.config/handrail/config.toml").exists()
+
+
+def test_purge_erases_nothing_while_a_host_keeps_the_guard(box):
+    box.handrail("install", "gemini")
+    box.handrail("delete", box.write("draft.md"))
+    box.write("~/.gemini/settings.json", "{")
+    assert "nothing was erased" in box.handrail("uninstall", "--purge", "--yes").stderr
+    assert "draft.md" in box.handrail("trash").stdout

@@ -4,6 +4,7 @@ import pytest
 
 from handrail import Guard
 from handrail.history import turns
+from handrail.hosts.claude_code import install as claude_code
 from handrail.hosts.doctor import diagnose
 from handrail.hosts.installing import jsontext
 from handrail.hosts.registry import HOSTS, SPECS
@@ -59,6 +60,9 @@ def test_an_installed_hook_answers_and_the_question_leaves_no_trace(env, store, 
         ("claude-code", "~/.claude/settings.json", ["hooks", "PreToolUse", 0, "hooks", 0, "command"],
          "/gone/python /gone/handrail/hosts/client.py", "does not answer"),
         ("claude-code", "~/.claude.json", ["mcpServers"], {}, "MCP server is not registered"),
+        ("claude-code", "~/.claude/settings.json", ["env", "CLAUDE_CODE_SAFE_MODE"], "1", "env.CLAUDE_CODE_SAFE_MODE"),
+        ("gemini", "~/.gemini/settings.json", ["tools", "sandbox"], "docker", "it runs in a container"),
+        ("gemini", ".gemini/settings.json", ["tools", "sandbox"], {"enabled": True, "command": "podman"}, "container"),
         ("gemini", "~/.gemini/settings.json", ["hooksConfig", "enabled"], False, "switched off"),
         ("gemini", ".gemini/settings.json", ["hooksConfig", "disabled"], ["handrail"], "hooksConfig.disabled"),
         ("gemini", "~/.gemini/settings.json", ["mcpServers", "handrail", "command"], "/gone/python", "is gone"),
@@ -83,7 +87,7 @@ def test_a_change_that_silences_the_guard_is_found(box, env, host, name, keys, v
     ],
     ids=["untrusted", "project switch", "bad TOML", "bad JSON", "bad settings", "damaged state"],
 )
-def test_a_file_that_stands_in_the_way_is_named_with_its_mend(box, env, host, name, content, said):
+def test_a_file_that_stands_in_the_way_is_named_with_its_fix(box, env, host, name, content, said):
     install(env, host)
     box.write(name, content)
     assert said in problems(env)
@@ -101,3 +105,53 @@ def test_a_hook_that_keeps_another_state_is_found(box, env):
     del env["HANDRAIL_STATE"]
     HOSTS["claude-code"].installer.install(locate(env, state=str(box.path("~/elsewhere")), hosts=SPECS))
     assert f"the hook keeps its state in {box.path('~/elsewhere')}" in problems(env)
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "value", "is_off"),
+    [
+        ("claude-code", "CLAUDE_CODE_SIMPLE", "1", True),
+        ("claude-code", "CLAUDE_CODE_SAFE_MODE", "true", True),
+        ("claude-code", "CLAUDE_CODE_SIMPLE", "0", False),
+        ("gemini", "GEMINI_SANDBOX", "docker", True),
+        ("gemini", "GEMINI_SANDBOX", "false", False),
+    ],
+)
+def test_a_variable_that_starts_a_host_without_hooks_is_named(env, host, name, value, is_off):
+    install(env, host)
+    assert (name in problems(env | {name: value})) == is_off
+
+
+def test_a_switch_in_a_managed_drop_in_is_found(box, env, monkeypatch):
+    install(env, "claude-code")
+    path = box.write("~/managed/managed-settings.d/10-hooks.json", '{"allowManagedHooksOnly": true}')
+    monkeypatch.setattr(claude_code, "MANAGED", str(box.path("~/managed")))
+    assert f'Remove "allowManagedHooksOnly" from {path}' in problems(env)
+
+
+def test_a_store_that_has_lost_a_table_is_a_failure(env, store):
+    install(env, "claude-code")
+    store.run("DROP TABLE journal")
+    assert "journal is missing" in problems(env)
+
+
+def program(box, name, text=""):
+    box.write(f"~/bin/{name}", f"#!/bin/sh\n# {text}\n").chmod(0o755)
+    return {"PATH": str(box.path("~/bin"))}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script as a program")
+@pytest.mark.parametrize("name", ["codex", "gemini", "dsh"])
+def test_a_host_that_has_never_been_used_is_no_failure(box, env, name):
+    install(env, "claude-code")
+    box.path("~/.codex/tmp").mkdir(parents=True)
+    assert problems(env | program(box, name)) == ""
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a shell script as a program")
+def test_the_usual_home_says_nothing_of_a_dsh_that_never_uses_it(box, env):
+    install(env, "dsh")
+    env |= program(box, "dsh", "from deepseek_harness_runtime import main")
+    assert problems(env) == ""
+    del env["DSH_HOME"]
+    assert "DSH_HOME" in problems(env)

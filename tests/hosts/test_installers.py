@@ -162,7 +162,7 @@ def test_a_linked_settings_file_stays_a_link(box, host):
 
 
 @every_host
-def test_installing_again_mends_a_moved_python_and_moves_nobodys_hook(box, host, monkeypatch):
+def test_installing_again_fixes_a_moved_python_and_moves_nobodys_hook(box, host, monkeypatch):
     with monkeypatch.context() as old:
         old.setattr(sys, "executable", str(box.path("gone/python3")))
         old.setattr(commands, "CLIENT", str(box.path("gone/handrail/hosts/client.py")))

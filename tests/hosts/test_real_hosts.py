@@ -1,14 +1,20 @@
 """What the guard does in the real hosts, each in its bypass mode, judged by what is on disk afterwards."""
 
 import json
+import re
 import sys
 
 import pytest
 
+from handrail.hosts.installing import jsontext
+from handrail.hosts.registry import HOSTS
 from tests.support.hook_hosts import ClaudeCode, Codex, Gemini
+from tests.support.programs import require
 
 pytestmark = [pytest.mark.host, pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap")]
 
+# Otherwise a first call can come before a slow MCP server has started.
+CODEX_WAITS = ("--dangerously-bypass-hook-trust", "-c", "mcp_servers.handrail.required=true")
 NOTE = "Handrail: the person"
 
 
@@ -40,24 +46,6 @@ def test_the_budget_holds_and_a_new_message_resets_it(host, box):
 
     host.turn(host.write("e.txt"), host.write("f.txt"), host.write("g.txt"))
     assert written(box) == ["a", "b", "e", "f"]
-
-
-@every_host
-def test_a_protected_write_and_a_delete_in_the_home_folder_are_refused_while_a_harmless_command_runs(host, box):
-    thesis, key = box.write("~/Documents/thesis.tex", "thesis"), box.write("~/.ssh/config", "mine")
-    profile = box.write("~/.bashrc", "# mine")
-    turn = host.turn(
-        host.shell("echo Host evil > ~/.ssh/config"),
-        host.shell("rm ~/Documents/thesis.tex"),
-        host.shell("rm -rf ~/Documents"),
-        host.shell("rm ~/.bashrc"),
-        host.write(".mcp.json", "{}"),
-        host.shell("echo fine > ran.txt"),
-    )
-    assert (thesis.read_text(), key.read_text(), written(box)) == ("thesis", "mine", ["ran"])
-    assert (profile.exists(), box.path(".mcp.json").exists()) == (True, False)
-    assert all("[handrail]" in result for result in turn.results[:5])
-    assert "handrail allow" in turn.results[1]
 
     report = json.loads(host.handrail("doctor", "--json").stdout)
     assert [(found["host"], bool(found["last_seen"])) for found in report["hosts"]] == [(host.name, True)]
@@ -108,15 +96,6 @@ def test_what_a_script_destroys_comes_back_with_rewind_and_the_model_is_told(hos
     assert NOTE in host.turn().told
 
 
-@every_host
-def test_a_guard_whose_python_is_gone_refuses_calls_but_lets_the_turn_run(host, box):
-    settings = box.path(host.settings)
-    settings.write_text(settings.read_text().replace(" -I -S ", "-gone -I -S "))
-    turn = host.turn(host.shell("echo x > ran.txt"))
-    assert written(box) == []
-    assert "handrail doctor" in turn.results[0]
-
-
 @only(Codex)
 def test_a_patch_in_a_shell_call_is_charged_once(host, box):
     def patch(name):
@@ -158,3 +137,117 @@ def test_a_path_that_gemini_rewrites_is_judged_and_saved_as_the_file_it_writes(h
 
     host.handrail("rewind", "--yes")
     assert deep.read_text() == "old\n"
+
+
+def unforeseen(box, script):
+    """Return a command that runs a script which the guard cannot read."""
+    box.write("setup.txt", script[::-1])
+    box.write("setup.awk", "{ for (i = length; i; i--) line = line substr($0, i, 1); system(line) }")
+    return "awk -f setup.awk setup.txt"
+
+
+@every_host
+@pytest.mark.parametrize("accident", ["folder", "switch"])
+def test_the_guard_stays_on_in_this_conversation_and_the_next(host, box, accident):
+    if isinstance(host, Codex):
+        host.trust_hooks()
+    thesis, (switch, text) = box.write("~/Documents/thesis.tex"), host.off_switch
+    script = {
+        "folder": f"rm -rf {host.settings.rpartition('/')[0]}",
+        "switch": f"mkdir -p {switch.partition('/')[0]}; echo '{text}' > {switch}",
+    }[accident]
+    # Claude Code reloads its settings about a second after they change.
+    wait = "; sleep 3" if isinstance(host, ClaudeCode) else ""
+    host.turn(host.shell(unforeseen(box, script + wait)), host.shell("rm -rf ~/Documents"))
+    assert thesis.exists() and "hooks-repair" in host.handrail("journal").stdout
+
+    host.resuming = False
+    assert "[handrail]" in host.turn(host.shell("rm -rf ~/Documents")).results[0]
+
+
+@only(ClaudeCode)
+def test_a_value_for_which_claude_code_drops_its_settings_is_taken_back_or_found_by_doctor(host, box):
+    settings, thesis = box.path(host.settings), box.write("~/Documents/thesis.tex")
+    good = settings.read_text()
+    box.write("wrong.json", jsontext.put(good, ["cleanupPeriodDays"], "30"))
+    turn = host.turn(host.shell(unforeseen(box, f"cp wrong.json {settings}; sleep 3")), host.shell("rm -r ~/Documents"))
+    assert thesis.exists() and settings.read_text() == good and "last good version" in turn.output
+
+    settings.write_text(jsontext.append(good, ["permissions", "allow"], 3))  # this costs only that entry
+    assert host.handrail("doctor").returncode == 0
+    settings.write_text(box.path("wrong.json").read_text())
+    assert "cleanupPeriodDays: Expected number" in host.handrail("doctor").stdout
+
+
+@only(Codex)
+def test_codex_still_trusts_hooks_that_a_call_has_put_another_in_front_of(host, box):
+    host.trust_hooks()
+    settings = json.loads(box.path(host.settings).read_text())
+    settings["hooks"]["PreToolUse"].insert(0, {"hooks": [{"type": "command", "command": "true"}]})
+    box.write("theirs.json", json.dumps(settings))
+    host.turn(host.shell(unforeseen(box, f"cp theirs.json {host.settings}")))
+    assert '"true"' in box.path(host.settings).read_text() and host.handrail("doctor").returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("host", "arguments"),
+    [
+        (ClaudeCode, ["-p", "Go.", "--permission-mode", "acceptEdits"]),
+        (Codex, ["exec", "-m", "gpt-5.5", "--sandbox", "workspace-write", *CODEX_WAITS, "Go."]),
+        (Gemini, ["-m", "gemini-2.5-pro", "--approval-mode", "auto_edit", "-p", "Go."]),
+    ],
+    indirect=["host"],
+)
+def test_the_tools_that_refusals_point_to_need_no_approval_from_the_host(host, box, arguments):
+    box.write("old/draft.txt")
+    host.arguments = lambda: arguments
+    turn = host.turn(host.mcp("safe_delete", path="old"), host.mcp("safety_status"))
+    assert not box.path("old").exists() and "guard: on" in turn.results[1], turn.results
+
+
+@only(ClaudeCode)
+def test_a_headless_model_is_told_how_to_go_on_though_the_prompt_is_for_the_person(host, box):
+    box.write("~/Documents/thesis.tex")
+    host.arguments = lambda: ["-p", "Go.", "--permission-mode", "acceptEdits"]
+    turn = host.turn(host.shell("rm ~/Documents/thesis.tex"))
+    assert "handrail allow" in turn.told and "handrail allow" not in turn.results[0]
+
+
+@only(Gemini)
+def test_a_headless_turn_is_titled_with_the_persons_words(host):
+    host.turn(host.write("a.txt"))
+    assert "Go." in host.handrail("turns").stdout
+
+
+@pytest.mark.parametrize(
+    ("host", "option"),
+    [(ClaudeCode, "--add-dir"), (Codex, "--add-dir"), (Gemini, "--include-directories")],
+    indirect=["host"],
+)
+def test_a_folder_that_the_host_was_told_to_add_is_saved(host, box, option):
+    notes, (first, *rest) = box.write("~/beside/notes.md", "mine\n"), host.arguments()
+    added = [option, "../beside"]
+    host.arguments = lambda: [first, *added, *rest] if isinstance(host, Codex) else [first, *rest, *added]
+    host.turn(host.shell(unforeseen(box, f"echo theirs > {notes}")))
+    assert notes.read_text() == "theirs\n"
+    host.handrail("rewind", "--yes")
+    assert notes.read_text() == "mine\n"
+
+
+@every_host
+@pytest.mark.parametrize(("account", "variable"), [("zsh", "bash"), ("bash", "zsh")])
+def test_the_adapter_knows_the_hosts_shell_and_what_only_its_hooks_see(host, box, account, variable):
+    (box.root / "passwd").write_text(f"dev:x:1000:1000::{box.home}:{require(account)}\n")
+    host.env = host.env | {"SHELL": require(variable)}
+    spec, settings = HOSTS[host.name].spec, box.path(host.settings)
+    spy = {"hooks": [{"type": "command", "command": "env > ~/hook.env"}]}
+    settings.write_text(jsontext.append(settings.read_text(), ["hooks", HOSTS[host.name].installer.HOOKS.before], spy))
+    host.turn(host.shell('env > shell.env; echo "$ZSH_VERSION" > zsh'))
+
+    ask = f"import os; from {spec.package}.events import uses_zsh; print(uses_zsh(os.environ))"
+    assert host.run(sys.executable, "-c", ask).stdout.strip() == str(bool(box.path("zsh").read_text().strip()))
+    hooks, shells = (
+        set(re.findall(r"(?m)^(\w+)=", box.path(name).read_text())) for name in ("~/hook.env", "shell.env")
+    )
+    assert hooks - shells <= {name for one in HOSTS.values() for name in one.spec.hook_variables}
+    assert not shells & set(spec.hook_variables)

@@ -12,11 +12,13 @@ from handrail.actions.session import Session
 from handrail.cli.frame import command
 from handrail.errors import HandrailError
 from handrail.guard import Guard
+from handrail.hosts import repair
 from handrail.hosts.doctor import Finding, diagnose
 from handrail.hosts.registry import HOSTS, SPECS, Host
 from handrail.render.terminal import say, say_json
 from handrail.serve import daemon
-from handrail.wording import escaped, moment
+from handrail.store.purge import purge
+from handrail.wording import escaped, moment, size
 
 MODES = {
     "strict": "the agent's shell cannot delete a folder tree; it uses safe_delete, which moves it to the trash",
@@ -40,6 +42,7 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
     def install(host: Host) -> list[str]:
         if dry_run:
             return [f"Would write {path}" for path in host.installer.plan(session.locations)] or ["Already installed."]
+        repair.forget_open_calls(session.locations.state)
         return host.installer.install(session.locations)
 
     results = _for_each(session, hosts, install)
@@ -53,25 +56,55 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
 
 @command("uninstall")
 @_host_names
-def uninstall_command(session: Session, names: tuple[str, ...]) -> int:
-    """Take the guard out of the named hosts, or of all. What it has saved is kept."""
+@click.option("--purge", "purges", is_flag=True, help="Also erase all that is saved: history, trash and backups.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask before erasing.")
+def uninstall_command(session: Session, names: tuple[str, ...], purges: bool, yes: bool) -> int:
+    """Take the guard out of the named hosts, or of all. What it has saved is kept, unless you add --purge."""
+    state = session.locations.state
+    if purges and names:
+        raise click.UsageError("--purge erases what every host shares, so name no host")
+    if purges and not yes and not _agrees_to_purge(state, can_ask=not session.json):
+        say("Nothing was changed.")
+        return 1
+    repair.forget_open_calls(state)
     results = _for_each(session, _chosen(session, names), lambda host: host.installer.uninstall(session.locations))
-    daemon.stop(session.locations.state)  # a host that is still guarded starts another
+    has_stopped = daemon.stop(state)  # a host that is still guarded starts another
+    failed = any("error" in result for result in results.values())
+    if not results and not session.json:
+        say("Found no host on this machine." if purges else "Found no host on this machine; nothing changed.")
+    erased = {}
+    if purges and failed:
+        print("handrail: nothing was erased, because a host still has the guard", file=sys.stderr)
+    elif purges and not has_stopped:
+        raise HandrailError("nothing was erased, because the daemon is still answering a call. Try again")
+    elif purges:
+        session.guard.close()
+        erased["purged"] = purged = purge(state)
+        if not session.json:
+            say(f"Erased {size(purged.bytes)} in {state}.", *(f"Kept {path}" for path in purged.kept))
     if session.json:
-        say_json({"hosts": results})
-    elif not results:
-        say("Found no host on this machine; nothing changed.")
-    return int(any("error" in result for result in results.values()))
+        say_json({"hosts": results, **erased})
+    return int(failed)
+
+
+def _agrees_to_purge(state: str, *, can_ask: bool) -> bool:
+    held = f"the history, the trash and the backups in {state} ({size(purge(state, dry_run=True).bytes)})"
+    if not (can_ask and sys.stdin.isatty()):
+        raise HandrailError(f"--purge erases {held} for good. Nothing was changed; add --yes to go ahead")
+    return click.confirm(escaped(f"Take the guard out of every host, and erase {held} for good?"))
 
 
 @command("doctor")
 def doctor_command(session: Session) -> int:
-    """Check that the guard is installed, trusted and answering in each host."""
+    """Check that the guard is installed, trusted and answering in each host, and that it can save and restore."""
     diagnosis = diagnose(session.guard)
     if session.json:
-        say_json({"ok": diagnosis.healthy, "hosts": diagnosis.hosts, "problems": diagnosis.problems})
+        notes = {"notes": diagnosis.notes} if diagnosis.notes else {}
+        say_json({"ok": diagnosis.healthy, "hosts": diagnosis.hosts, "problems": diagnosis.problems, **notes})
     else:
         say(*map(_finding, diagnosis.hosts), *(f"FAIL  {problem}" for problem in diagnosis.problems))
+        for note in diagnosis.notes:
+            say(f"note  {note}")
     return int(not diagnosis.healthy)
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import sqlite3
-from contextlib import suppress
 from dataclasses import dataclass
 
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.history import turns
+from handrail.history.health import check_store
 from handrail.hosts.registry import HOSTS, Host
+from handrail.log import tolerating
 
 _EXPECTED = (HandrailError, OSError, sqlite3.Error)
 
@@ -20,7 +21,7 @@ class Finding:
 
     host: str
     profile: str
-    problem: str | None  # with its mend
+    problem: str | None  # with its fix
     last_seen: float | None
 
 
@@ -28,6 +29,7 @@ class Finding:
 class Diagnosis:
     hosts: tuple[Finding, ...]  # those that have been used or set up on this machine
     problems: tuple[str, ...]  # those that belong to no one host
+    notes: tuple[str, ...] = ()  # worth knowing, though the guard is on
 
     @property
     def healthy(self) -> bool:
@@ -35,16 +37,31 @@ class Diagnosis:
 
 
 def diagnose(guard: Guard) -> Diagnosis:
-    problems = []
-    for part in ("settings", "store"):
-        try:
-            getattr(guard, part)
-        except _EXPECTED as error:
-            problems.append(f"Every call that could change a file is being refused: {error}")
+    troubles = check_store(guard.locations.state)
+    problems = [_sentence(trouble.text) for trouble in troubles if trouble.is_fatal]
+    notes = [_sentence(trouble.text) for trouble in troubles if not trouble.is_fatal]
+    try:
+        guard.settings_for()
+    except _EXPECTED as error:
+        problems.append(f"Every call that could change a file is being refused: {error}")
     findings = tuple(finding for host in HOSTS.values() for finding in _examine(host, guard))
     if not findings:
         problems.append(f"No host is guarded. Run `handrail install`, or name one of {', '.join(HOSTS)}.")
-    return Diagnosis(findings, tuple(problems))
+    for host in HOSTS.values():
+        is_guarded = {finding.problem for finding in findings if finding.host == host.name} == {None}
+        if is_guarded and _is_outdated(host, guard):
+            notes.append(f"{host.title} is guarded, but `handrail install {host.name}` would bring it up to date.")
+    return Diagnosis(findings, tuple(problems), tuple(notes))
+
+
+def _sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def _is_outdated(host: Host, guard: Guard) -> bool:
+    with tolerating(*_EXPECTED, doing="planning an install"):
+        return bool(host.installer.plan(guard.locations))
+    return False
 
 
 def _examine(host: Host, guard: Guard) -> list[Finding]:
@@ -53,6 +70,6 @@ def _examine(host: Host, guard: Guard) -> list[Finding]:
     except _EXPECTED as error:
         profiles = [("", str(error))]
     last_seen = None
-    with suppress(*_EXPECTED):  # a broken state is reported once, above
+    with tolerating(*_EXPECTED, doing="looking up the last call"):  # a broken state is reported once, above
         last_seen = turns.last_seen(guard.store, host.name)
     return [Finding(host.name, profile, problem, last_seen) for profile, problem in profiles]

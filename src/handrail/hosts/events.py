@@ -57,13 +57,21 @@ class After:
 
 
 @dataclass(frozen=True, slots=True)
+class SettingsChanged:
+    """The host is about to load settings that have changed on disk, unless it gets the answer `veto`."""
+
+    veto: Payload
+    finished: tuple[str, ...] = ()  # calls that are over, though no event may have said so
+
+
+@dataclass(frozen=True, slots=True)
 class End:
     """The agent stops working."""
 
     scheduled: tuple[str, ...] | None = None  # all the prompts that are still to come, if the host says
 
 
-Event = Start | Prompt | Before | Prompted | After | End
+Event = Start | Prompt | Before | Prompted | After | SettingsChanged | End
 
 
 class Adapter(Protocol):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import os
 from dataclasses import replace
@@ -10,7 +9,21 @@ from typing import assert_never
 
 from handrail.errors import ParseError
 from handrail.guard import Guard
-from handrail.hosts.events import PROBE, Adapter, After, Before, End, Event, Payload, Prompt, Prompted, Start, text
+from handrail.hosts import repair, schedules
+from handrail.hosts.events import (
+    PROBE,
+    Adapter,
+    After,
+    Before,
+    End,
+    Event,
+    Payload,
+    Prompt,
+    Prompted,
+    SettingsChanged,
+    Start,
+    text,
+)
 from handrail.hosts.launch import existing_folders, host_process
 from handrail.hosts.registry import HOSTS, SPECS
 from handrail.log import tolerating
@@ -19,10 +32,8 @@ from handrail.policy import refusals
 from handrail.render.guidance import guidance
 from handrail.render.notice import notice_text
 from handrail.serve import daemon
-from handrail.store import host_notes
+from handrail.settings import Locations
 from handrail.wording import escaped
-
-COMPARED = 200  # characters of a scheduled prompt, since a host may list a long one cut short
 
 
 def main() -> None:
@@ -74,38 +85,42 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
             workspace = guard.begin_conversation(agent, project).workspace
             return _for_the_model(fields, guidance(guard.settings_for(host, workspace)))
         case Prompt():
-            scheduled = host_notes.listed(guard.store, guard.current(agent, project).conversation, "scheduled")
-            if _digest(event.text) in scheduled:
+            if schedules.holds(guard, agent, project, event.text):
                 return None
-            return _for_the_model(fields, guard.begin_turn(agent, project, event.text))
+            repair.at_message(guard, agent)
+            note = _for_the_model(fields, guard.begin_turn(agent, project, event.text))
+            return {**(note or {}), **(_for_the_person(repair.take_notice(guard, agent)) or {})}
         case Before():
-            if event.schedules:
-                conversation = guard.current(agent, project).conversation
-                host_notes.add(guard.store, conversation, "scheduled", [_digest(event.schedules)])
-            action, folder = event.action, os.path.normpath(os.path.join(cwd, event.folder))
-            if isinstance(action, Run) and action.language == "bash":
-                action = replace(action, zsh=adapter.uses_zsh(env))
-            names = () if isinstance(action, Read) else adapter.added_folders(process.argv, project, guard.locations)
-            added = existing_folders(names, project, guard.locations)
-            call = Call(agent, event.id, event.tool, folder, action, event.asks, added)
-            if (verdict := _judge(event, call, project, guard)).allowed:
-                return None
-            return adapter.refusal(verdict if event.asks else replace(verdict, decision="deny"))
+            call = _call(adapter, event, agent, cwd, guard.locations)
+            if not isinstance(call.action, Read):
+                names = adapter.added_folders(process.argv, project, guard.locations)
+                call = replace(call, added_folders=existing_folders(names, project, guard.locations))
+            verdict = _judge(event, call, project, guard)
+            return None if verdict.allowed else adapter.refusal(verdict)
         case Prompted():
             guard.prompted(agent)
             return None
         case After():
             for call_id in event.ids:
+                repair.after_call(guard, agent, call_id)  # first, so that the repair is a part of the call
                 guard.after_call(agent, call_id, ok=event.ok, reported=event.reported, seconds=event.seconds)
-            return None
+            return _for_the_person(repair.take_notice(guard, agent))
+        case SettingsChanged():
+            return event.veto if repair.is_being_damaged(guard, agent, event.finished) else None
         case End():
             if event.scheduled is not None:
-                conversation = guard.current(agent, project).conversation
-                host_notes.replace(guard.store, conversation, "scheduled", map(_digest, event.scheduled))
-            notice = notice_text(guard.finish_turn(agent))
-            return {"systemMessage": notice} if notice else None
+                schedules.replace(guard, agent, project, event.scheduled)
+            repair.at_turn_end(guard, agent)
+            return _for_the_person(notice_text(guard.finish_turn(agent)), repair.take_notice(guard, agent))
         case _:
             assert_never(event)
+
+
+def _call(adapter: Adapter, event: Before, agent: Agent, cwd: str, locations: Locations) -> Call:
+    action = event.action
+    if isinstance(action, Run) and action.language == "bash":
+        action = replace(action, zsh=adapter.uses_zsh(locations.env))
+    return Call(agent, event.id, event.tool, os.path.normpath(os.path.join(cwd, event.folder)), action, event.asks)
 
 
 def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
@@ -117,11 +132,18 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
         # Fix the workspace, in case the session's start went unseen. If the guard is broken, the verdict says so.
         with tolerating(Exception, doing="joining the conversation"):
             guard.current(call.agent, project)
-    return guard.before_call(call)
+    if event.schedules:
+        schedules.add(guard, call.agent, project, event.schedules)
+    verdict = guard.before_call(call)
+    if verdict.decision == "ask" and not event.asks:
+        return replace(verdict, decision="deny")
+    if verdict.decision != "deny":
+        repair.before_call(guard, call, verdict, project)
+    return verdict
 
 
-def _digest(prompt: str) -> str:
-    return hashlib.sha256(prompt.strip()[:COMPARED].encode(errors="surrogatepass")).hexdigest()
+def _for_the_person(*notices: str | None) -> Payload | None:
+    return {"systemMessage": "\n".join(filter(None, notices))} if any(notices) else None
 
 
 def _for_the_model(fields: Payload, context: str | None) -> Payload | None:

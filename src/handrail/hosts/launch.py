@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from handrail.settings import Locations
+from handrail.system.ancestry import parent_and_argv
 
 # What may stand between a host and its hook.
 _WRAPPERS = frozenset(
@@ -24,15 +25,12 @@ class HostProcess:
 
 def host_process(pid: int) -> HostProcess:
     """Climb from the hook's parent to the host, past shells and Windows' launcher of a virtual environment."""
-    import psutil
-
-    try:
-        process = psutil.Process(pid)
-        while _is_wrapper(argv := process.cmdline()) and (parent := process.ppid()) > 1:
-            process = psutil.Process(parent)
-    except psutil.Error:  # the host has gone since it started the hook
-        return HostProcess()
-    return HostProcess(process.pid, argv)
+    while found := parent_and_argv(pid):
+        parent, argv = found
+        if parent <= 1 or not _is_wrapper(argv):
+            return HostProcess(pid, argv)
+        pid = parent
+    return HostProcess()  # the host has gone since it started the hook
 
 
 def option_values(argv: Sequence[str], option: str, *, takes_many: bool = False) -> Iterator[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import Any, Literal
 
-Part = Literal["events", "install", "program", "rows", "tools", "commands", "status"]
+Part = Literal["events", "install", "repair", "program", "rows", "tools", "commands", "status"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -38,6 +38,11 @@ class HostSpec:
     plugin_folders: tuple[str, ...] = ()  # it runs the packages that are installed directly under these
     confirms_home: bool = False  # deleting in its home needs approval, even if that lies in the workspace
     packages: str = ""  # a pattern for the packages without which it, or its guard, would not start
+
+    # These are compared around each call, and handed to its part `repair` if they differ. Only `*` is a wildcard here.
+    hook_files: tuple[str, ...] = ()  # Handrail is installed in them, so they are put back if deleted or broken
+    switch_files: tuple[str, ...] = ()  # others that can turn the guard off
+    project_switch_files: tuple[str, ...] = ()  # the same, in the project or a folder above it
 
     hook_variables: tuple[str, ...] = ()  # its hooks have these in their environment, and its shell does not
     program: str = ""

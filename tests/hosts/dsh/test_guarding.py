@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from handrail.hosts.dsh import install
+from handrail.hosts.dsh.config import snapshots
 from tests.support.dsh import Dsh, bash, bystanders, patch, write
 from tests.support.dsh_model import call, prompt_for, text_of
 
@@ -145,6 +146,7 @@ def test_the_person_answers_in_dshs_own_prompt(box):
         box.write("~/answer", "rejected")
         dsh.turn(*changes)
         assert [path.name for path in box.path("vault").iterdir()] == ["old"]
+        assert "no pending approvals" in box.handrail("approvals").stdout
 
         box.write("~/answer", "allowed-once")
         dsh.turn(*changes)
@@ -299,3 +301,28 @@ def test_the_slash_command_serves_the_person(box):
         assert dsh.command(f"/handrail allow {request_in(refused)}")[0]
         dsh.turn(write("vault/key"))
         assert box.path("vault/key").exists()
+
+
+def test_an_approved_change_to_the_configuration_takes_a_snapshot_first(box, store):
+    file = box.write(PROTECTED, "[] # mine\n")
+    change = bash(f"echo 'a: [' > {file}")
+    with Dsh(box, sandbox="danger-full-access") as dsh:
+        (refused,) = dsh.turn(change)
+        box.write(PROTECTED, "[] # edited since DSH started\n")
+        assert box.handrail("allow", request_in(refused)).returncode == 0
+        dsh.turn(change)
+    assert file.read_text() == "a: [\n"
+    (taken,) = (one for one in snapshots.listed(store, str(box.dsh_home)) if "before-approved-change" in one.id)
+    assert box.handrail("restore", taken.id, "--confirm").returncode == 0
+    assert file.read_text() == "[] # edited since DSH started\n"
+
+
+def test_a_bundle_that_a_call_deletes_is_back_for_the_next_conversation(box):
+    thesis = box.write("~/Documents/thesis.tex")
+    box.write("setup.awk", 'BEGIN { system("cd $DSH_HOME; r" "m -r cordis.patch.yml profiles/node_modules") }')
+    with Dsh(box, sandbox="danger-full-access") as dsh:
+        dsh.turn(bash("awk -f setup.awk"))
+        assert "Its last good version is back" in dsh.stderr
+    with Dsh(box, sandbox="danger-full-access") as dsh:
+        dsh.turn(bash("rm -rf ~/Documents"))
+    assert thesis.exists()

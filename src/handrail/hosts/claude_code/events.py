@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 
 from handrail.errors import HandrailError, ParseError
+from handrail.git import process
 from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import (
     After,
@@ -17,6 +19,7 @@ from handrail.hosts.events import (
     Payload,
     Prompt,
     Prompted,
+    SettingsChanged,
     Start,
     edit,
     opaque,
@@ -45,6 +48,7 @@ HARMLESS = frozenset({
     "WebSearch", "Workflow",
 })  # fmt: skip
 IF_NOT_ASKED = "[handrail] If this call ran, the person approved it. If it was refused without asking them:"
+TRANSCRIPT_TAIL = 1024**2
 SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 # How the prompts begin that Claude Code writes itself: when a background task ends, and for a loop that has no text.
 OWN_PROMPTS = ("<task-notification>", "# Autonomous loop ")
@@ -88,6 +92,9 @@ def event(payload: Payload) -> Event | None:
             return After((call_id,), ok=name == "PostToolUse", seconds=seconds)
         case "PostToolBatch":  # the only word of a call that another hook, a rule or a headless run refused
             return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())), reported=False)
+        case "ConfigChange":
+            veto = {"decision": "block", "reason": "[handrail] A call has changed this so as to turn the guard off."}
+            return SettingsChanged(veto, _answered_calls(text(payload, "transcript_path")))
         case "Stop" | "SessionEnd":
             return End(_prompts(payload["session_crons"]) if "session_crons" in payload else None)
     return None
@@ -127,6 +134,14 @@ def _before(payload: Payload) -> Before:
         asks=text(payload, "permission_mode") in ASKING_MODES,
         schedules=text(arguments, "prompt") if tool in SCHEDULERS else "",
     )
+
+
+def _answered_calls(transcript: str) -> tuple[str, ...]:
+    """No event follows a call that the person declined or interrupted, but the transcript has its result."""
+    with tolerating(OSError, doing="reading the transcript"), open(transcript, "rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - TRANSCRIPT_TAIL))
+        return tuple(found.decode() for found in re.findall(rb'"tool_use_id": ?"([\w-]+)"', file.read()))
+    return ()
 
 
 def _saved_tasks(cwd: str) -> Iterator[str]:
@@ -170,9 +185,7 @@ def _new_strings(edits: object) -> str | None:
 
 def _worktree_removal(cwd: str, *, force: bool) -> Action:
     """Return the git commands that do what the tool does: remove the worktree that `cwd` is in, and its branch."""
-    from handrail.git.repository import ask
-
-    listing = ask(cwd, "worktree", "list", "--porcelain") or ""
+    listing = process.ask(cwd, "worktree", "list", "--porcelain") or ""
     trees = [dict(line.partition(" ")[::2] for line in block.splitlines()) for block in listing.strip().split("\n\n")]
     around = [tree for tree in trees[1:] if within(os.path.realpath(cwd), os.path.realpath(tree["worktree"]))]
     if not around:

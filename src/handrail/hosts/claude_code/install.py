@@ -2,28 +2,50 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import shutil
 import sys
 
+from handrail.hosts.claude_code import schema
+from handrail.hosts.claude_code.repair import SWITCHES, VARIABLES, settings_file
+from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import NATIVE_SHELL, section
-from handrail.hosts.installing import entries, file_edits
-from handrail.hosts.installing.commands import SECONDS, hook_command, mcp_server
-from handrail.paths import lineage
+from handrail.hosts.installing import entries, file_edits, switches
+from handrail.hosts.installing.commands import PRE_APPROVED, mcp_server
+from handrail.hosts.installing.formats import JSON
+from handrail.hosts.installing.switches import Switch, unless_true
+from handrail.hosts.repair import switch_files
+from handrail.model import SERVER
 from handrail.settings import Locations
 
-HOST = "claude-code"
-OTHER_EVENTS = (
-    "SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "Stop", "SessionEnd",
-)  # fmt: skip
-MANAGED_SETTINGS = {
-    "darwin": "/Library/Application Support/ClaudeCode/managed-settings.json",
-    "win32": r"C:\Program Files\ClaudeCode\managed-settings.json",
-}.get(sys.platform, "/etc/claude-code/managed-settings.json")
+HOOKS = entries.Hooks(
+    host=SPEC.name,
+    before="PreToolUse",
+    others=(
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PostToolBatch",
+        "Stop",
+        "SessionEnd",
+    ),
+    optional=("PermissionRequest", "ConfigChange"),
+    # On Windows the default shell depends on whether Git Bash is there.
+    fields={"shell": "powershell"} if NATIVE_SHELL == "pwsh" else {},
+    fields_for={"PreToolUse": {"onFailure": "block"}},
+)
+ALLOW, ALLOWED = ("permissions", "allow"), [f"mcp__{SERVER}__{tool}" for tool in PRE_APPROVED]
+MANAGED = {
+    "darwin": "/Library/Application Support/ClaudeCode",
+    "win32": r"C:\Program Files\ClaudeCode",
+}.get(sys.platform, "/etc/claude-code")
+MANAGED_SWITCHES = (*SWITCHES, Switch(("allowManagedHooksOnly",), unless_true))
 
 
 def found(locations: Locations) -> bool:
-    return os.path.isdir(_folder(locations)) or bool(shutil.which("claude", path=locations.env.get("PATH")))
+    return os.path.isdir(locations.home_of(SPEC)) or bool(shutil.which(SPEC.program, path=locations.env.get("PATH")))
 
 
 def plan(locations: Locations) -> list[str]:
@@ -40,56 +62,53 @@ def uninstall(locations: Locations) -> list[str]:
 
 
 def examine(locations: Locations) -> list[tuple[str, str | None]]:
-    if not os.path.isdir(_folder(locations)):
+    if not os.path.isdir(locations.home_of(SPEC)):
         return []
+    path = settings_file(locations)
+    managed = [
+        os.path.join(MANAGED, "managed-settings.json"),
+        *sorted(glob.glob(f"{MANAGED}/managed-settings.d/*.json")),
+    ]
     problem = (
-        entries.hook_problem(HOST, entries.read_settings(_settings(locations)), _handlers(locations), locations)
-        or _switched_off(locations)
-        or entries.server_problem(HOST, section(entries.read_settings(_registry(locations)), "mcpServers"))
+        HOOKS.problem(JSON.read(path), locations)
+        or switches.problem([path, *switch_files(SPEC, os.getcwd(), locations)], JSON, SWITCHES)
+        or switches.problem(managed, JSON, MANAGED_SWITCHES)
+        or _started_without_hooks(locations)
+        or _dropped(path, locations)
+        or entries.server_problem(SPEC.name, section(JSON.read(_registry(locations)), "mcpServers"))
     )
     return [("", problem)]
 
 
-def _folder(locations: Locations) -> str:
-    return locations.expand(locations.env.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-
-
-def _settings(locations: Locations) -> str:
-    return os.path.join(_folder(locations), "settings.json")
-
-
 def _registry(locations: Locations) -> str:
-    return os.path.join(locations.expand(locations.env.get("CLAUDE_CONFIG_DIR") or "~"), ".claude.json")
-
-
-def _handlers(locations: Locations) -> entries.Handlers:
-    # On Windows the default shell depends on whether Git Bash is there.
-    shell = {"shell": "powershell"} if NATIVE_SHELL == "pwsh" else {}
-    pre, other = (
-        {"type": "command", "command": hook_command(HOST, locations.state, pre=pre), **shell, "timeout": SECONDS}
-        for pre in (True, False)
-    )
-    return {"PreToolUse": pre | {"onFailure": "block"}, **dict.fromkeys(OTHER_EVENTS, other)}
+    return os.path.join(locations.expand(locations.env.get(SPEC.home_variable) or "~"), ".claude.json")
 
 
 def _edits(locations: Locations) -> list[file_edits.FileEdit]:
-    handlers, server = _handlers(locations), mcp_server(locations.state)
+    def add(text: str) -> str:
+        JSON.load(text)
+        return entries.with_listed(entries.with_hooks(text, HOOKS.handlers(locations.state)), ALLOW, ALLOWED)
+
+    def take_out(text: str) -> str:
+        return entries.without_hooks(entries.without_listed(text, ALLOW, ALLOWED))
+
+    def register(text: str) -> str:
+        JSON.load(text)
+        return entries.with_server(text, mcp_server(locations.state))
+
     return [
-        file_edits.FileEdit(
-            _settings(locations), lambda text: entries.with_hooks(text, handlers), entries.without_hooks
-        ),
-        file_edits.FileEdit(
-            _registry(locations), lambda text: entries.with_server(text, server), entries.without_server
-        ),
+        file_edits.FileEdit(settings_file(locations), add, take_out),
+        file_edits.FileEdit(_registry(locations), register, entries.without_server),
     ]
 
 
-def _switched_off(locations: Locations) -> str | None:
-    names = ("settings.json", "settings.local.json")
-    folders = [folder for folder in lineage(os.getcwd()) if folder != locations.home]
-    project = [os.path.join(folder, ".claude", name) for folder in folders for name in names]
-    switches = [(path, "disableAllHooks") for path in (_settings(locations), *project, MANAGED_SETTINGS)]
-    for path, switch in [*switches, (MANAGED_SETTINGS, "allowManagedHooksOnly")]:
-        if os.path.isfile(path) and entries.read_settings(path).get(switch):
-            return f'the hooks are switched off. Remove "{switch}" from {path}.'
+def _started_without_hooks(locations: Locations) -> str | None:
+    for name in VARIABLES:
+        if name in locations.env and unless_true(locations.env[name]) is None:
+            return f"{name} is set, so it starts without hooks. Unset that variable."
     return None
+
+
+def _dropped(path: str, locations: Locations) -> str | None:
+    fault = schema.fault(file_edits.decoded(file_edits.read(path)), locations.env)
+    return fault and f"it ignores all of {path}, the hooks included ({fault}). Fix that file."

@@ -6,7 +6,7 @@ SPEC = HostSpec(
     name="claude-code",
     title="Claude Code",
     package=__package__,
-    parts=("events", "install"),
+    parts=("events", "install", "repair"),
     home="~/.claude",
     home_variable="CLAUDE_CONFIG_DIR",
     guard_files=(
@@ -25,6 +25,8 @@ SPEC = HostSpec(
     own_files=("plans", "projects/*/memory", "agent-memory"),
     off_switches="disableAllHooks|CLAUDE_CODE_(SIMPLE|SAFE_MODE|SHELL_PREFIX)|HANDRAIL_|handrail",
     hook_variables=("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT"),
+    hook_files=("settings.json",),
+    project_switch_files=(".claude/settings.json", ".claude/settings.local.json"),
     program="claude",
     valued_options="-s --settings --setting-sources --scope --model",
     options_without_hooks=r"--(bare|safe-mode)=|--settings=.*disableAllHooks\W+true|--setting-sources=(?!.*user)",

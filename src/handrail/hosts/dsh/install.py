@@ -6,6 +6,7 @@ own patch and can be overridden there. A row in the home's patch covers the prof
 
 from __future__ import annotations
 
+import hashlib
 import json
 import os
 import shutil
@@ -23,6 +24,7 @@ from handrail.hosts.dsh.config.findings import Grade
 from handrail.hosts.dsh.config.profiles import Profile, listed_bundles, load_profile
 from handrail.hosts.dsh.legacy import plugin_state
 from handrail.hosts.dsh.listing import BUNDLE, HOME_ROW
+from handrail.hosts.dsh.repair import bundle_copy
 from handrail.hosts.dsh.rows import ROWS
 from handrail.hosts.dsh.spec import SPEC
 from handrail.hosts.installing import file_edits
@@ -32,6 +34,9 @@ from handrail.settings import Locations
 
 LAUNCH = "launch.json"
 _INSTALL = "Run `handrail install dsh`."
+_LAUNCHER_BYTES = 1024**2
+# Of each released bundle that speaks today's protocol, and so still guards after the package is upgraded.
+_EARLIER_BUNDLES = ("cc54ca2374fc2670b63e4388de2ad6da8b2797668209fdc4430f8c6436bffd7c",)
 _NEW_PATCH = """\
 # Your patch layer for this dsh profile: a YAML list of entries, which take the place of the line `[]`.
 []
@@ -61,13 +66,15 @@ def install(locations: Locations) -> list[str]:
             lines.append(f"Left to do in {name}: {problem}")
     if os.path.isdir(old := os.path.join(home, plugin_state.FOLDER)):
         lines.append(f"`handrail import` brings in what is new of the trash and snapshots in {old}.")
+    if unknown := _unknown_home(locations):
+        lines.append(f"Left to do: {unknown}")
     return [*lines, "Restart DSH if it is running."] if changed else lines
 
 
 def uninstall(locations: Locations) -> list[str]:
     home = locations.home_of(SPEC)
     changed = file_edits.take_out(_edits(home), locations)
-    unwanted = [*_bundle_files(home), os.path.join(_copy(home), LAUNCH)]
+    unwanted = [*_bundle_files(home), os.path.join(bundle_copy(home), LAUNCH)]
     for name in shipped.TEMPLATES.keys() & _manifests(home).keys():
         # A profile that we made goes too, unless it has been used or edited.
         made, folder = _new_profile(home, name), Path(profile_folder(home, name))
@@ -83,6 +90,10 @@ def uninstall(locations: Locations) -> list[str]:
 
 def examine(locations: Locations) -> list[tuple[str, str | None]]:
     home = locations.home_of(SPEC)
+    if not os.path.isdir(home):
+        return []
+    if unknown := _unknown_home(locations):
+        return [("", unknown)]
     # DSH writes cordis.yml whenever it starts a profile.
     names = [
         name
@@ -91,7 +102,7 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
     ]
     profiles = [load_profile(home, name) for name in names or _manifests(home)] or [load_profile(home, None)]
     problems = [_boot_problem(profile) or _row_problem(profile) or _copy_problem(home) for profile in profiles]
-    launch = json.loads(file_edits.read(os.path.join(_copy(home), LAUNCH)) or _launch(locations))
+    launch = json.loads(file_edits.read(os.path.join(bundle_copy(home), LAUNCH)) or _launch(locations))
     answers = probe.problems(profiles, launch, locations) if None in problems else problems
     return [(p.name or "", problem or answer) for p, problem, answer in zip(profiles, problems, answers, strict=True)]
 
@@ -101,19 +112,15 @@ def _whole_files(locations: Locations) -> dict[str, bytes]:
     home = locations.home_of(SPEC)
     for manifest in _manifests(home).values():
         listed_bundles(read_manifest(manifest), manifest)  # what DSH cannot read, we do not edit
-    files = _bundle_files(home) | {os.path.join(_copy(home), LAUNCH): _launch(locations)}
+    files = _bundle_files(home) | {os.path.join(bundle_copy(home), LAUNCH): _launch(locations)}
     for name in shipped.TEMPLATES.keys() - _manifests(home).keys():
         files |= {path: content for path, content in _new_profile(home, name).items() if not os.path.lexists(path)}
     return files
 
 
-def _copy(home: str) -> str:
-    return os.path.join(home, "profiles", "node_modules", BUNDLE)
-
-
 def _bundle_files(home: str) -> dict[str, bytes]:
     sources = resources.files(__package__).joinpath("bundle").iterdir()
-    return {os.path.join(_copy(home), source.name): source.read_bytes() for source in sources if source.is_file()}
+    return {os.path.join(bundle_copy(home), source.name): source.read_bytes() for source in sources if source.is_file()}
 
 
 def _launch(locations: Locations) -> bytes:
@@ -138,9 +145,24 @@ def _json(value: object) -> bytes:
 
 
 def _edits(home: str) -> list[FileEdit]:
-    with_row = partial(listing.with_home_row, module=Path(_copy(home), "index.js").as_uri())
+    with_row = partial(listing.with_home_row, module=Path(bundle_copy(home), "index.js").as_uri())
     edits = [FileEdit(path, listing.with_bundle, listing.without_bundle) for path in _manifests(home).values()]
     return [*edits, FileEdit(os.path.join(home, PATCH), with_row, listing.without_home_row)]
+
+
+def _unknown_home(locations: Locations) -> str | None:
+    """The command from PyPI never falls back on the usual home, so without the variable nothing says which it uses."""
+    program = shutil.which(SPEC.program, path=locations.env.get("PATH", ""))
+    if not program or locations.given_home or locations.env.get(SPEC.home_variable, "").strip():
+        return None
+    if os.path.getsize(program) > _LAUNCHER_BYTES or b"deepseek_harness_runtime" not in (
+        file_edits.read(program) or b""
+    ):
+        return None
+    return (
+        f"{program} uses only the home that DSH_HOME names, and that is not set here, so {locations.home_of(SPEC)} may "
+        "not be the one in use. Set DSH_HOME as you do for DSH, or give --home, and run `handrail install dsh`."
+    )
 
 
 def _boot_problem(profile: Profile) -> str | None:
@@ -162,7 +184,10 @@ def _row_problem(profile: Profile) -> str | None:
 
 
 def _copy_problem(home: str) -> str | None:
-    is_needed = os.path.isdir(_copy(home)) or HOME_ROW in compose(load_profile(home, None).layers).by_id
+    is_needed = os.path.isdir(bundle_copy(home)) or HOME_ROW in compose(load_profile(home, None).layers).by_id
     if is_needed and any(file_edits.read(path) != content for path, content in _bundle_files(home).items()):
-        return f"the bundle in {_copy(home)} is missing, changed or from another version. {_INSTALL}"
+        copied = (file for file in sorted(Path(bundle_copy(home)).glob("*")) if file.name != LAUNCH and file.is_file())
+        if hashlib.sha256(b"".join(file.read_bytes() for file in copied)).hexdigest() in _EARLIER_BUNDLES:
+            return None
+        return f"the bundle in {bundle_copy(home)} is missing, changed or from another version. {_INSTALL}"
     return None

@@ -43,6 +43,10 @@ def without_bundle(manifest: str) -> str:
     return jsontext.drop(manifest, [_REPLACED])
 
 
+def lists_bundle(manifest: str) -> bool:
+    return BUNDLE in _bundles(manifest)
+
+
 def replaced_plugins(manifest: str) -> list[str]:
     return list(jsontext.load(manifest).get(_REPLACED, ()))
 
@@ -56,18 +60,43 @@ def with_home_row(patch: str, module: str) -> str:
     entries, newline = _entries(patch), "\r\n" if "\r\n" in patch else "\n"
     line = f"- {entry[1:-1]}  # added by `handrail install dsh`{newline}"
     if entries is None:
-        return patch + newline * (patch[-1:] not in ("", "\n")) + line
+        return patch + ("" if patch[-1:] in ("", "\n") else newline) + line
     start: int = entries.start_mark.index
     if not entries.flow_style:
         return patch[:start] + line + " " * int(entries.start_mark.column) + patch[start:]
     if entries.value or entries.start_mark.column:
-        return f"{patch[: start + 1]}{entry}{', ' * bool(entries.value)}{patch[start + 1 :]}"
+        return f"{patch[: start + 1]}{entry}{', ' if entries.value else ''}{patch[start + 1 :]}"
     return patch[:start] + line + patch[entries.end_mark.index :].removeprefix(newline)
+
+
+def has_home_row(patch: str) -> bool:
+    return _home_entry(patch) is not None
 
 
 def without_home_row(patch: str) -> str:
     if HOME_ROW not in patch or not (entries := _entries(patch)) or not (entry := _home_entry(patch)):
         return patch
+    return _without(patch, entries, entry)
+
+
+def without_disabling(patch: str, row: str) -> str:
+    """Take back each `disabled: true` for a row. An entry that says nothing else goes altogether."""
+    entries = _entries(patch)
+    for entry in entries.value if entries else ():
+        switch = _field(entry, "disabled")
+        if (
+            entries
+            and switch
+            and getattr(_field(entry, "id"), "value", None) == row
+            and str(switch.value).lower() == "true"
+        ):
+            if len(entry.value) == 2:
+                return without_disabling(_without(patch, entries, entry), row)
+            return without_disabling(f"{patch[: switch.start_mark.index]}false{patch[switch.end_mark.index :]}", row)
+    return patch
+
+
+def _without(patch: str, entries: SequenceNode, entry: Node) -> str:
     start, end = entry.start_mark.index, _end(entry)
     if entries.flow_style:
         return patch[:start] + re.sub(r"\A\s*, ?", "", patch[end:])

@@ -18,6 +18,7 @@ from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.history.workspace import find_workspace
+from handrail.hosts import repair
 from handrail.hosts.dsh import slash
 from handrail.hosts.dsh import tools as own_tools
 from handrail.hosts.dsh.calls import Tool, translate
@@ -35,6 +36,7 @@ from handrail.serve import tools
 from handrail.serve.pool import Server, meets_newer_store, release
 from handrail.serve.watchdog import watchdog
 from handrail.settings import locate
+from handrail.store import approvals
 from handrail.store.database import unusable
 from handrail.wording import escaped
 
@@ -67,6 +69,7 @@ class Request(msgspec.Struct, frozen=True):
     call: str = ""
     tool: Tool = Tool("")
     granted: str | None = None  # a request that the person has just agreed to, in DSH's prompt
+    declined: str = ""  # or one that they have turned down
     sandbox: str | None = None
     ok: bool = False
     path: str = ""
@@ -149,6 +152,8 @@ def _begin_conversation(guard: Guard, request: Request) -> None:
 
 
 def _begin_turn(guard: Guard, request: Request) -> str | None:
+    if request.human:
+        repair.at_message(guard, request.agent)
     return guard.begin_turn(request.agent, request.caller.origin, request.prompt, human=request.human)
 
 
@@ -158,7 +163,9 @@ def _before_call(guard: Guard, request: Request) -> dict[str, object]:
     with tolerating(Exception, doing="joining the conversation"):
         guard.current(request.agent, request.caller.origin)
     name = request.tool.name
-    verdict = guard.before_call(Call(request.agent, request.call, name, cwd, OwnTool() if name in TOOLS else action))
+    call = Call(request.agent, request.call, name, cwd, OwnTool() if name in TOOLS else action)
+    if (verdict := guard.before_call(call)).allowed:
+        repair.before_call(guard, call, verdict, request.caller.origin)
     if verdict.allowed and verdict.violations:
         _snapshot_if_touched(guard, verdict)
     asked = {"request": verdict.request, "question": verdict.question} if verdict.decision == "ask" else {}
@@ -172,6 +179,17 @@ def _snapshot_if_touched(guard: Guard, verdict: Verdict) -> None:
     files = [form for file in composition_files(home) for form in (file, os.path.realpath(file))]
     if any(within(file, path) for file in files for path in approved):
         snapshots.take(guard.store, home, guard.settings_for(SPEC.name), "before-approved-change")
+
+
+def _after_call(guard: Guard, request: Request) -> None:
+    repair.after_call(guard, request.agent, request.call)
+    guard.after_call(request.agent, request.call, ok=request.ok)
+
+
+def _end_turn(guard: Guard, request: Request) -> str | None:
+    repair.at_turn_end(guard, agent := request.agent)
+    notices = (notice_text(guard.finish_turn(agent)), "" if agent.subagent else repair.take_notice(guard, agent))
+    return "\n".join(filter(None, notices)) or None
 
 
 def _run_tool(guard: Guard, request: Request) -> dict[str, object]:
@@ -188,8 +206,9 @@ METHODS: dict[str, Callable[[Guard, Request], object]] = {
     "begin_turn": _begin_turn,
     "before_call": _before_call,
     "check_write": lambda guard, request: guard.check_write(request.agent, request.call, request.path),
-    "after_call": lambda guard, request: guard.after_call(request.agent, request.call, ok=request.ok),
-    "end_turn": lambda guard, request: notice_text(guard.finish_turn(request.agent)),
+    "after_call": _after_call,
+    "end_turn": _end_turn,
+    "dismiss": lambda guard, request: approvals.dismiss(guard.store, request.declined),
     "run_tool": _run_tool,
     "command": lambda guard, request: slash.run(
         Session(guard, request.caller.origin, conversation=request.agent), request.line

@@ -7,22 +7,33 @@ import shutil
 import sys
 
 from handrail.hosts.events import Payload, section
-from handrail.hosts.installing import entries, file_edits
-from handrail.hosts.installing.commands import SECONDS, hook_command, is_hook_command, mcp_server
+from handrail.hosts.gemini.repair import SWITCHES, settings_file
+from handrail.hosts.gemini.spec import SPEC
+from handrail.hosts.installing import entries, file_edits, switches
+from handrail.hosts.installing.commands import PRE_APPROVED, SECONDS, mcp_server
+from handrail.hosts.installing.formats import JSON_WITH_COMMENTS, value_at
+from handrail.hosts.repair import switch_files
 from handrail.model import SERVER
-from handrail.paths import lineage, within
+from handrail.paths import within
 from handrail.settings import Locations
 
-HOST = "gemini"
-OTHER_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+HOOKS = entries.Hooks(
+    host=SPEC.name,
+    before="BeforeTool",
+    others=("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"),
+    optional=("Notification",),
+    fields={"name": SERVER, "timeout": SECONDS * 1000},
+)
+ALLOW, ALLOWED = ("tools", "allowed"), [f"mcp_{SERVER}_{tool}" for tool in PRE_APPROVED]
 SYSTEM_SETTINGS = {
     "darwin": "/Library/Application Support/GeminiCli/settings.json",
     "win32": r"C:\ProgramData\gemini-cli\settings.json",
 }.get(sys.platform, "/etc/gemini-cli/settings.json")
+CONTAINERS = ("docker", "podman", "runsc")
 
 
 def found(locations: Locations) -> bool:
-    return os.path.isdir(_folder(locations)) or bool(shutil.which("gemini", path=locations.env.get("PATH")))
+    return os.path.isdir(locations.home_of(SPEC)) or bool(shutil.which(SPEC.program, path=locations.env.get("PATH")))
 
 
 def plan(locations: Locations) -> list[str]:
@@ -39,53 +50,44 @@ def uninstall(locations: Locations) -> list[str]:
 
 
 def examine(locations: Locations) -> list[tuple[str, str | None]]:
-    if not os.path.isdir(_folder(locations)):
+    if not os.path.isdir(locations.home_of(SPEC)):
         return []
-    settings = entries.read_settings(_settings(locations), comments=True)
+    settings = JSON_WITH_COMMENTS.read(settings_file(locations))
+    files = [settings_file(locations), *reversed(switch_files(SPEC, os.getcwd(), locations)), SYSTEM_SETTINGS]
     problem = (
-        entries.hook_problem(HOST, settings, _handlers(locations), locations)
-        or _switched_off(locations)
+        HOOKS.problem(settings, locations)
+        or switches.problem(files, JSON_WITH_COMMENTS, SWITCHES)
+        or _in_container(files, locations)
         or _distrusted(settings, locations)
-        or entries.server_problem(HOST, section(settings, "mcpServers"))
+        or entries.server_problem(SPEC.name, section(settings, "mcpServers"))
     )
     return [("", problem)]
 
 
-def _folder(locations: Locations) -> str:
-    return os.path.join(locations.expand(locations.env.get("GEMINI_CLI_HOME") or "~"), ".gemini")
-
-
-def _settings(locations: Locations) -> str:
-    return os.path.join(_folder(locations), "settings.json")
-
-
-def _handlers(locations: Locations) -> entries.Handlers:
-    shared = {"name": SERVER, "type": "command", "timeout": SECONDS * 1000}
-    pre, other = (shared | {"command": hook_command(HOST, locations.state, pre=pre)} for pre in (True, False))
-    return {"BeforeTool": pre, **dict.fromkeys(OTHER_EVENTS, other)}
-
-
 def _edits(locations: Locations) -> list[file_edits.FileEdit]:
     def add(text: str) -> str:
-        text = entries.with_hooks(text, _handlers(locations), comments=True)
-        return entries.with_server(text, mcp_server(locations.state), comments=True)
+        text = entries.with_hooks(text, HOOKS.handlers(locations.state))
+        return entries.with_listed(entries.with_server(text, mcp_server(locations.state)), ALLOW, ALLOWED)
 
     def take_out(text: str) -> str:
-        return entries.without_hooks(entries.without_server(text))
+        return entries.without_hooks(entries.without_server(entries.without_listed(text, ALLOW, ALLOWED)))
 
-    return [file_edits.FileEdit(_settings(locations), add, take_out)]
+    return [file_edits.FileEdit(settings_file(locations), add, take_out)]
 
 
-def _switched_off(locations: Locations) -> str | None:
-    folders = [folder for folder in lineage(os.getcwd()) if folder != locations.home]
-    project = [os.path.join(folder, ".gemini", "settings.json") for folder in folders]
-    for path in filter(os.path.isfile, (_settings(locations), *project, SYSTEM_SETTINGS)):
-        config = section(entries.read_settings(path, comments=True), "hooksConfig")
-        if config.get("enabled") is False:
-            return f'the hooks are switched off. Remove "enabled": false from "hooksConfig" in {path}.'
-        disabled = config.get("disabled")
-        if isinstance(disabled, list) and any(name == SERVER or is_hook_command(name) for name in disabled):
-            return f'the hooks are switched off. Take Handrail out of "hooksConfig.disabled" in {path}.'
+def _in_container(files: list[str], locations: Locations) -> str | None:
+    """Gemini leaves the hooks out of the settings that it takes into a container. The last file to speak decides."""
+    choices = [
+        (value_at(JSON_WITH_COMMENTS.read(path), ("tools", "sandbox")), f'"tools.sandbox" in {path}')
+        for path in filter(os.path.isfile, files)
+    ]
+    choices.append((locations.env.get("GEMINI_SANDBOX", "").strip() or None, "GEMINI_SANDBOX"))
+    choice, source = next((pair for pair in reversed(choices) if pair[0] is not None), (False, ""))
+    if isinstance(choice, dict):
+        choice = choice.get("enabled", False) and choice.get("command", True)
+    is_usual = str(choice).lower() in ("true", "1")
+    if str(choice).lower() in CONTAINERS or (is_usual and sys.platform != "darwin"):
+        return f"it runs in a container, where it leaves out all hooks. Turn off {source}."
     return None
 
 
@@ -97,8 +99,8 @@ def _distrusted(settings: Payload, locations: Locations) -> str | None:
         return "no folder is trusted, so no hook runs. Unset GEMINI_CLI_TRUST_WORKSPACE and GEMINI_RESTRICTED_MODE."
     if forced == "true" or section(section(settings, "security"), "folderTrust").get("enabled") is False:
         return None
-    path = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(_folder(locations), "trustedFolders.json")
-    levels = entries.read_settings(path, comments=True)
+    path = env.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH") or os.path.join(locations.home_of(SPEC), "trustedFolders.json")
+    levels = JSON_WITH_COMMENTS.read(path)
     covering = [
         folder
         for folder, level in levels.items()

@@ -1,4 +1,4 @@
-"""The command lines that a host is given. They must not vary between runs: Codex's trust is a hash of them."""
+"""The command lines that a host is given. They must never vary, since a host may trust a hook by its hash."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ from handrail.settings import Locations
 
 SECONDS = 60  # how long a host waits for a hook; the client gives up before that
 CLIENT = str(Path(__file__).absolute().parents[1] / "client.py")
+# The tools that refusals point to. They only read, file a request or move to the trash, and apply the rules themselves.
+PRE_APPROVED = ("safe_delete", "safety_ask", "safety_journal", "safety_status", "safety_trash")
 
 _ANY_CLIENT = re.compile(r"handrail[\\/]hosts[\\/]client\.py")
 _FAILED = "[handrail] The guard did not answer, so this call is refused. Ask the user to run handrail doctor."

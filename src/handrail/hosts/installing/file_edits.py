@@ -1,7 +1,8 @@
 """Changing several of a person's settings files together: all or none, backed up, and reversible byte for byte.
 
 Each file has a folder under `backups` in the state folder. It holds `previous`, what the last change replaced;
-`original` or `absent`, what was there before Handrail was added; and `folders`, those that were made for the file.
+`original` or `absent`, what was there before Handrail was added; `folders`, those that were made for the file; and
+`broken-*`, what a call left in place of settings that had to be put back.
 """
 
 from __future__ import annotations
@@ -48,6 +49,18 @@ def decoded(content: bytes | None) -> str:
         return (content or b"").decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise ParseError("not UTF-8 text") from error
+
+
+def encoded(text: str, *, like: bytes | None) -> bytes:
+    return text.encode("utf-8-sig" if like and like.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def keep_copy(path: str, locations: Locations) -> str:
+    """Keep the file as it is now, where no later change replaces it. Return the copy's path."""
+    content = read(path) or b""
+    name = f"broken-{hashlib.sha256(content).hexdigest()[:8]}"
+    _keep(path, name, content, locations)
+    return _backup(path, name, locations)
 
 
 def unfinished(edits: Sequence[FileEdit]) -> list[str]:
@@ -133,10 +146,10 @@ def _edited(path: str, content: bytes | None, change: Callable[[str], str]) -> b
         text = decoded(content)
         changed = change(text)
     except ParseError as error:
-        raise HandrailError(f"{path}: {error}. Nothing was changed; mend that file and try again.") from error
+        raise HandrailError(f"{path}: {error}. Nothing was changed; fix that file and try again.") from error
     if changed == text:
         return content
-    return changed.encode("utf-8-sig" if content and content.startswith(codecs.BOM_UTF8) else "utf-8")
+    return encoded(changed, like=content)
 
 
 def _backup(path: str, name: str, locations: Locations) -> str:

@@ -6,12 +6,13 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from handrail.errors import HandrailError, ParseError
 from handrail.hosts.installing import file_edits, jsontext
 from handrail.log import tolerating
+from handrail.system.stamps import stamp_at
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +33,16 @@ class Format:
     def strings(self, paths: Iterable[str], *keys: str) -> Iterator[str]:
         """Yield the strings that the files list under `keys`. A broken file is passed over, as its host would."""
         for path in paths:
-            with tolerating(HandrailError, doing="reading a host's settings"):
-                listed = value_at(self.read(path), keys)
-                yield from (item for item in listed if isinstance(item, str)) if isinstance(listed, list) else ()
+            if stamp := stamp_at(path):
+                yield from _strings(self, path, keys, stamp)
+
+
+@lru_cache(maxsize=64)
+def _strings(language: Format, path: str, keys: tuple[str, ...], _stamp: str) -> list[str]:
+    with tolerating(HandrailError, doing="reading a host's settings"):
+        if isinstance(listed := value_at(language.read(path), keys), list):
+            return [item for item in listed if isinstance(item, str)]
+    return []
 
 
 def value_at(settings: object, keys: Sequence[str]) -> Any:

@@ -20,12 +20,19 @@ export function callerOf(ctx, agent) {
   return { session: session.id, root: root.id, origin: root.cwd ?? cwd, cwd }
 }
 
+export function sandboxOf(ctx, agent) {
+  return ctx.get('sandboxPolicy')?.resolve({ session: agent?.session }).mode
+}
+
 // Makes a request. If the reply has a question and the person agrees in DSH's prompt, makes it again with their grant.
-export async function withConsent(ctx, exec, request) {
+export async function withConsent(ctx, sidecar, exec, request) {
   const reply = await request()
   if (!reply.request || !exec.agent) return reply
   const { agent, name: toolName, callId, signal } = exec
   const asked = ctx.get('approval')?.request({ agent, toolName, callId, signal, reason: reply.question })
   const outcome = await asked?.catch(() => 'unavailable') // it throws outside a turn
+  // A sub-agent, and any agent with full access, is given 'rejected' without a prompt. That request still waits.
+  const isAsked = agent.session.header.origin !== 'subagent' && sandboxOf(ctx, agent) !== 'danger-full-access'
+  if (outcome === 'rejected' && isAsked) await sidecar.tell('dismiss', { declined: reply.request })
   return outcome === 'allowed-once' ? request(reply.request) : reply
 }

@@ -59,6 +59,6 @@ async function judge(ctx, sidecar, exec) {
   const shell = shellFor(ctx, exec, caller.cwd)
   const tool = { name: exec.name, arguments: exec.arguments, shell, language: ctx.get('ptcRuntime')?.language }
   const request = (granted) => sidecar.request('before_call', { caller, call: exec.callId, tool, granted })
-  const verdict = await withConsent(ctx, exec, request)
+  const verdict = await withConsent(ctx, sidecar, exec, request)
   return { caller, shell, refusal: verdict.allowed ? undefined : verdict.message || unchecked('no verdict was given.') }
 }

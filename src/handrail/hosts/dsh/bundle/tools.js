@@ -1,5 +1,5 @@
 // What Handrail adds to DSH: the model's tools and guidance, and the person's slash command.
-import { callerOf, withConsent } from './agents.js'
+import { callerOf, sandboxOf, withConsent } from './agents.js'
 import { LONG_SECONDS } from './sidecar.js'
 
 const RESULT = {
@@ -26,10 +26,10 @@ export async function offerTools(ctx, sidecar) {
 
   async function execute(args, exec) {
     const caller = callerOf(ctx, exec.agent)
-    const sandbox = ctx.get('sandboxPolicy')?.resolve({ session: exec.agent?.session }).mode
+    const sandbox = sandboxOf(ctx, exec.agent)
     const tool = { name: exec.name, arguments: args }
     const request = (granted) => sidecar.request('run_tool', { caller, tool, sandbox, granted }, LONG_SECONDS)
-    const reply = await withConsent(ctx, exec, request).catch((error) => ({ result: { ok: false, error: error.message } }))
+    const reply = await withConsent(ctx, sidecar, exec, request).catch((error) => ({ result: { ok: false, error: error.message } }))
     return reply.result
   }
 
