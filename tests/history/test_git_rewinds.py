@@ -118,6 +118,7 @@ def turn(world, store):
         (f"checkout -q .; {CONFLICT}", "! rebase side"),
         ("switch -qd; " + SECOND, "switch -q main"),
         ("", "branch -m main trunk"),
+        (SECOND, "commit -q --amend -m other; stash drop -q; stash push -qm 'half done'"),
         ("write README.md staged; add README.md; write README.md later", f"reset -q; {GC}"),
         ("add -N notes.txt", "mv src/util.py src/tools.py / rm -q --cached README.md"),
         ("config --add a.b 1; config --add a.b 2", "config core.bare true; config --unset-all a.b; config c.d e"),

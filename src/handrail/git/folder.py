@@ -12,12 +12,13 @@ import zlib
 from collections.abc import Iterator
 
 from handrail.git import repository
+from handrail.paths import within
 from handrail.system import files
 
 # What a merge, a rebase or the like keeps while it is stopped.
 OPERATION = frozenset({
-    "AUTO_MERGE", "CHERRY_PICK_HEAD", "MERGE_AUTOSTASH", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "REBASE_HEAD",
-    "REVERT_HEAD", "SQUASH_MSG", "rebase-apply", "rebase-merge", "sequencer",
+    "CHERRY_PICK_HEAD", "MERGE_AUTOSTASH", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "REBASE_HEAD", "REVERT_HEAD",
+    "SQUASH_MSG", "rebase-apply", "rebase-merge", "sequencer",
 })  # fmt: skip
 _DATA = OPERATION | {
     "HEAD", "commondir", "config", "config.worktree", "description", "gitdir", "hooks", "index", "info", "locked",
@@ -36,6 +37,14 @@ def data_files(folder: str) -> dict[str, os.stat_result]:
         _add_files(found, own, entries)
     _add_files(found, "objects/info/", [one for one in _entries(folder, "objects/info") if one.name == "alternates"])
     return found
+
+
+def is_data(folder: str, path: str) -> bool:
+    """Tell whether a path is part of a repository's refs, index, settings, hooks or objects."""
+    if path == folder or not within(path, folder):
+        return False
+    name = repository.name_in(folder, path)
+    return name == "logs/refs/stash" or name.partition("/")[0] in {*_DATA, "objects", "worktrees"} - {"logs"}
 
 
 def object_folders(folder: str) -> dict[str, os.stat_result]:

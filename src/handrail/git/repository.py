@@ -93,15 +93,3 @@ def _line(folder: str, name: str) -> str:
             return os.fsdecode(file.readline(4096)).strip()
     except (OSError, ValueError):
         return ""
-
-
-def ignored(paths: Iterable[str]) -> set[str]:
-    from handrail.git import ignores
-
-    return ignores.ignored(paths)
-
-
-def holds(path: str, data: bytes) -> bool:
-    from handrail.git import content
-
-    return content.held([(path, data)])[0]

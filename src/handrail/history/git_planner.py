@@ -1,0 +1,247 @@
+"""Choosing which of one repository's changes go back, what stays, and what must be left alone."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from handrail.git import commits, records
+from handrail.git import folder as git_folder
+from handrail.git.records import SYMBOLIC
+from handrail.history import git_changes, git_data, git_objects
+from handrail.history.git_changes import ItemChange, RepositoryChange, head_label
+from handrail.history.git_data import GitSpan
+from handrail.history.git_rewinds import CHANGED, GitStep
+from handrail.history.git_views import GitItem, Part, View, Views, is_operation
+from handrail.paths import within
+
+UNCERTAIN = "it is not certain that this turn changed it"
+TAKEN = "its name is in use again"
+CHECKED_OUT = "it has been checked out since"
+
+
+class Left(NamedTuple):
+    what: str
+    why: str
+
+
+@dataclass(slots=True)
+class GitPlan:
+    steps: list[GitStep] = field(default_factory=list)
+    left: list[Left] = field(default_factory=list)
+    stays: list[str] = field(default_factory=list)  # sentences about commits, switches and the like
+    returning: set[str] = field(default_factory=set)  # the work trees whose HEAD ends up where the turn found it
+    planned: list[str] = field(default_factory=list)  # the git folders that it was made for, each as a whole
+
+    def covers(self, path: str) -> bool:
+        """Tell whether a file's change is dealt with here. A call that names such a file has it saved as well."""
+        return any(git_folder.is_data(folder, path) for folder in self.planned)
+
+    @property
+    def going(self) -> list[str]:
+        """The git folders that go to the trash, with nothing in their place."""
+        return [step.repository for step in self.steps if step.part is Part.REPOSITORY and step.removes]
+
+
+class RepositoryPlanner:
+    def __init__(
+        self,
+        views: Views,
+        plan: GitPlan,
+        change: RepositoryChange,
+        paths: Sequence[str],
+        force: bool,
+        created: Collection[str],
+    ) -> None:
+        self.views, self.plan, self.change, self.force, self.created = views, plan, change, force, created
+        self.is_named = any(within(change.folder, path) for path in paths)
+        self.paths = () if self.is_named else paths
+        self.items: dict[GitItem, ItemChange] = {}
+        self.chosen: dict[GitItem, ItemChange] = {}
+
+    def run(self, spans: Sequence[GitSpan]) -> None:
+        change, views = self.change, self.views
+        first, now = change.first(views), views.now(change.folder)
+        name = f"the git repository {change.folder}"
+        if first is None:
+            if now and not self.paths:
+                self._take_away(now, name)
+        elif change.is_destroyed(views):
+            if not self.paths and self._is_sure(name, change.certain):
+                self._bring_back(spans, first, now)
+        elif now is None or now.refs is None:
+            self.plan.left.append(Left(f"git's data in {change.folder}", "it has been removed or damaged since"))
+        else:
+            self.items = change.items(views)
+            self._choose(first, now)
+            self._add_steps(first, now)
+
+    def _take_away(self, now: View, name: str) -> None:
+        last = self.change.last(self.views)
+        top = self.change.tops.get("")
+        if top not in self.created:
+            return
+        if not self.force and (not last or (now.refs, now.stashes) != (last.refs, last.stashes)):
+            self.plan.left.append(Left(name, CHANGED))
+        elif self._is_sure(name, self.change.certain):
+            self.plan.steps.append(
+                GitStep(Part.REPOSITORY, self.change.folder, name, expected=now.state.id, removes=True)
+            )
+
+    def _bring_back(self, spans: Sequence[GitSpan], first: View, now: View | None) -> None:
+        """The git folders of its submodules lie inside it, and so come back with it."""
+        folder = self.change.folder
+        points = (git_data.places(self.views.store, span.root, span.before) for span in spans)
+        places = next(places for places in points if folder in places and places[folder].state == first.state.id)
+        for inner, place in sorted(places.items()):
+            if within(inner, folder):
+                replaced = now.state.id if now and inner == folder else None
+                name = f"the git repository {inner}" + (" (the one there now goes to the trash)" if replaced else "")
+                self.plan.steps.append(GitStep(Part.REPOSITORY, inner, name, wanted=place.state, expected=replaced))
+                self.plan.returning.update(place.tops.values())
+
+    def _choose(self, first: View, now: View) -> None:
+        changed = {item: one for item, one in self.items.items() if one.old != one.new}
+        if not self.paths:
+            for item in git_changes.dropped_refs(changed, now):
+                self._offer(item, now)
+            for item, one in changed.items():
+                if self._is_wanted(item, one, now):
+                    self._offer(item, now)
+        for own, start in first.state.heads.items():
+            if own not in now.state.heads:
+                continue
+            is_back = self._commit_afterwards(own, now) == start
+            if is_back and own in self.change.tops:
+                self.plan.returning.add(self.change.tops[own])
+            for item in changed:
+                goes_with_head = item.part is Part.INDEX or is_operation(item)
+                if is_back and item.own == own and goes_with_head and self._is_selected(item):
+                    self._offer(item, now)
+            if not self.paths:
+                self._tell_of_head(own, first, now)
+        if not self.paths:
+            self._choose_passing_stashes(now)
+            self._tell_of_new(changed, now)
+
+    def _is_wanted(self, item: GitItem, one: ItemChange, now: View) -> bool:
+        match item.part:
+            case Part.STASH:
+                return one.new is None or self._is_rewritten_stash(one)
+            case Part.SETTING:  # a new branch stays, and so does its upstream
+                section, _, rest = (one.old or one.new)[0].partition(".")
+                branch = GitItem(Part.REF, "refs/heads/" + rest.rpartition(".")[0])
+                is_new = branch in self.items and self.items[branch].old is None and self.items[branch].new
+                return not (section == "branch" and is_new and branch not in self.chosen)
+            case Part.WORK_TREE:
+                top = os.path.dirname(os.fsdecode(now.content(item.own + "gitdir")).strip())
+                return one.new is None or os.path.normpath(top) in self.created
+            case Part.HEAD:
+                rebases = any(name.startswith(item.own + "rebase-") for name in self._changed_files())
+                leaves_work = git_changes.is_commit(one.old) and git_changes.is_lost(one.old, now)
+                return rebases or leaves_work or _ref_of(one.new) in self.chosen
+        return item.part is Part.FILE and not is_operation(item)
+
+    def _is_rewritten_stash(self, new: ItemChange) -> bool:
+        """Rewriting all history replaces each stash with one of the same name."""
+        names = (one.old for item, one in self.items.items() if item.part is Part.STASH and one.new is None)
+        return any(item.part is Part.REF for item in self.chosen) and new.new in names
+
+    def _offer(self, item: GitItem, now: View) -> None:
+        """Choose an item, if it is still as the turn left it."""
+        one, value = self.items[item], now.value(item)
+        if value == one.old:
+            return
+        name = git_changes.label(item, one)
+        if value != one.new and not self.force:
+            self._leave(name, TAKEN if item.part is Part.REF and one.new is None else CHANGED)
+        elif item.part is Part.REF and self._is_checked_out_since(item, now) and not self.force:
+            self._leave(name, CHECKED_OUT)
+        elif self._is_sure(name, one.certain):
+            self.chosen[item] = one
+
+    def _choose_passing_stashes(self, now: View) -> None:
+        """Where a switch stays, the files are not as they were, and a stash that came and went holds the difference."""
+        if set(self.change.tops.values()) <= self.plan.returning:
+            return
+        for item, one in self.items.items():
+            if item.part is Part.STASH and one.old is None and one.new is None and now.value(item) is None:
+                states = (self.views.of(after, now.folder) for _, after, _ in self.change.stretches if after)
+                source = next(view for view in states if view.value(item) is not None)
+                if not any(
+                    commits.is_stash_applied(top, source.git_dir, item.name) for top in self.change.tops.values()
+                ):
+                    self.chosen[item] = one._replace(old=source.value(item), source=source)
+
+    def _add_steps(self, first: View, now: View) -> None:
+        groups: dict[tuple[Part, str, str, int], list[GitItem]] = defaultdict(list)
+        for item, one in self.chosen.items():
+            name = "" if item.part is Part.INDEX else git_changes.label(item, one)
+            groups[item.part, item.own, name or item.own, one.source.state.id].append(item)
+        for (part, own, name, source), items in groups.items():
+            names = [item.name for item in items]
+            removes = part is not Part.INDEX and all(self.chosen[item].old is None for item in items)
+            label = git_changes.staged_label(names) if part is Part.INDEX else name
+            self.plan.steps.append(GitStep(part, now.folder, label, names, own, source, now.state.id, removes))
+        gone, damaged = git_objects.lacking(self.views.store, first.state.id, now.state.id, now.folder)
+        if not self.paths and (damaged or (gone and not records.is_whole(now.folder, now.tips))):
+            label = f"the objects that {now.folder} has lost"
+            self.plan.steps.append(GitStep(Part.OBJECTS, now.folder, label, wanted=first.state.id))
+
+    def _tell_of_head(self, own: str, first: View, now: View) -> None:
+        where = self.change.tops.get(own)
+        before, after = first.head(own), self._afterwards(GitItem(Part.HEAD, own=own), now)
+        old, new = first.state.heads[own], self._commit_afterwards(own, now)
+        if not (where and before and after):
+            return
+        if before != after:
+            self.plan.stays.append(f"The switch from {head_label(before)} to {head_label(after)} in {where} stays.")
+        elif old != new:
+            back = f" It was at {old[:10]} before the turn." if old else ""
+            self.plan.stays.append(f"The commits on {head_label(after)} in {where} stay.{back}")
+
+    def _tell_of_new(self, changed: dict[GitItem, ItemChange], now: View) -> None:
+        checked_out = {_ref_of(now.head(own)) for own in self.change.tops}
+        for item, one in changed.items():
+            is_shown = item.part is Part.STASH or (item.part is Part.REF and not item.name.startswith("refs/remotes/"))
+            is_new = is_shown and one.old is None and now.value(item) is not None
+            if is_new and item not in self.chosen and item not in checked_out:
+                self.plan.stays.append(f"The new {git_changes.label(item, one).removeprefix('the ')} stays.")
+
+    def _afterwards(self, item: GitItem, now: View) -> str | None:
+        value: str | None = self.chosen[item].old if item in self.chosen else now.value(item)
+        return value
+
+    def _commit_afterwards(self, own: str, now: View) -> str:
+        head = self._afterwards(GitItem(Part.HEAD, own=own), now)
+        return (self._afterwards(ref, now) if (ref := _ref_of(head)) else head) or ""
+
+    def _is_checked_out_since(self, ref: GitItem, now: View) -> bool:
+        last = self.change.last(self.views)
+        here = (own for own in now.state.heads if _ref_of(now.head(own)) == ref)
+        return any(not last or last.head(own) != now.head(own) for own in here)
+
+    def _is_selected(self, item: GitItem) -> bool:
+        if not self.paths:
+            return True
+        top = self.change.tops.get(item.own) if item.part is Part.INDEX else None
+        return top is not None and any(within(git_folder.path_in(top, item.name), path) for path in self.paths)
+
+    def _changed_files(self) -> list[str]:
+        return [item.name for item, one in self.items.items() if item.part is Part.FILE and one.old != one.new]
+
+    def _is_sure(self, name: str, certain: bool) -> bool:
+        if not (is_sure := certain or self.force or self.is_named or bool(self.paths)):
+            self._leave(name, UNCERTAIN)
+        return is_sure
+
+    def _leave(self, name: str, why: str) -> None:
+        if Left(name, why) not in self.plan.left:
+            self.plan.left.append(Left(name, why))
+
+
+def _ref_of(head: str | None) -> GitItem | None:
+    return GitItem(Part.REF, head.removeprefix(SYMBOLIC)) if head and head.startswith(SYMBOLIC) else None
