@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from handrail.git import repository
+from handrail.git import process
 from handrail.settings import Settings
 from handrail.store import blobs, scans, survey, trees, versions
 from handrail.store.database import Store
@@ -394,5 +394,5 @@ def test_git_is_not_asked_again_while_nothing_changes(box, root, repo, reads, mo
     box.write(".gitignore", "build")
     write(box, "build/a")
     root.scan()
-    monkeypatch.delattr(repository, "ask")
+    monkeypatch.delattr(process, "ask")
     assert root.scan().tree == root.earlier

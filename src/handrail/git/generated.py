@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from functools import lru_cache
 
-from handrail.git import repository
+from handrail.git import process, repository
 from handrail.paths import lineage, within
 from handrail.system.stamps import stamp_at
 
@@ -77,7 +77,7 @@ def among(paths: Iterable[str]) -> set[str]:
 @lru_cache(maxsize=64)
 def _tracked(top: str, _index_stamp: str) -> frozenset[str]:
     """Return the folders with a generated name in which git tracks a file."""
-    listed = "/" + (repository.ask(top, "ls-files", "-z", "--cached") or "").replace("\0", "\0/")
+    listed = "/" + (process.ask(top, "ls-files", "-z", "--cached") or "").replace("\0", "\0/")
     names = {listed[listed.rfind("\0", 0, found.start()) + 1 : found.end()] for found in _NAMED.finditer(listed)}
     return frozenset(os.path.join(top, *name.split("/")) for name in names)
 
@@ -86,7 +86,7 @@ def _tracked(top: str, _index_stamp: str) -> frozenset[str]:
 def _is_ignored(top: str, folder: str, _rule_stamps: tuple[str, ...]) -> bool:
     # Asking about any file in it covers `build/`, `build/*`, and a `*` in the folder's own .gitignore.
     name = os.path.relpath(folder, top).replace(os.sep, "/")
-    return bool(repository.ask(top, "check-ignore", "-z", "--no-index", "--stdin", stdin=f"./{name}/any-file\0"))
+    return bool(process.ask(top, "check-ignore", "-z", "--no-index", "--stdin", stdin=f"./{name}/any-file\0"))
 
 
 def _rule_stamps(folder: str, top: str, git_dir: str) -> tuple[str, ...]:

@@ -4,28 +4,33 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Sequence
 
-from handrail.git import repository
+from handrail.git import process, repository
 
 MAX_PATHSPECS = 50  # about more files than this, it is quicker to ask about all
 
 
-def unchanged(paths: Iterable[str]) -> set[str]:
-    """Return those of the absolute paths that git tracks, and that are as its index has them."""
-    top_of = cache(repository.top_of)
-    asked: dict[str, dict[str, str]] = defaultdict(dict)
-    for path in paths:
-        if top := top_of(path.rpartition(os.sep)[0] or os.sep):
-            asked[top][path[len(top) :].lstrip(os.sep).replace(os.sep, "/")] = path
-    found: set[str] = set()
-    for top, names in asked.items():
-        pathspecs = [f":(literal){name}" for name in names] if len(names) <= MAX_PATHSPECS else []
-        lines = (repository.ask(top, "ls-files", "-z", "-v", "--cached", "--modified", "--", *pathspecs) or "").split(
-            "\0"
-        )
-        # Any other letter marks a file that is changed, in conflict, or one that git was told not to look at.
-        held = {line[2:] for line in lines if line[:1] == "H"} - {line[2:] for line in lines if line[:1] != "H"}
-        found.update(path for name, path in names.items() if name in held)
-    return found
+def unchanged(files: Sequence[tuple[str, str]]) -> list[bool]:
+    """Tell for each folder and name whether git tracks that file, and it is as the index has it."""
+    tops: dict[str, list[str]] = defaultdict(list)
+    prefixes = {}
+    for folder in {folder for folder, _ in files}:
+        if top := repository.top_of(folder):
+            tops[top].append(folder)
+            prefixes[folder] = (folder[len(top) :].replace(os.sep, "/") + "/").lstrip("/")
+    held: dict[str, set[str]] = {}
+    for top, folders in tops.items():
+        few = files if len(files) <= MAX_PATHSPECS else ()
+        names = _unchanged_in(top, [prefixes[folder] + name for folder, name in few if folder in folders])
+        held.update(dict.fromkeys(folders, names))
+    return [folder in held and prefixes[folder] + name in held[folder] for folder, name in files]
+
+
+def _unchanged_in(top: str, names: list[str]) -> set[str]:
+    pathspecs = [f":(literal){name}" for name in names]
+    lines = (process.ask(top, "ls-files", "-z", "-v", "--cached", "--modified", "--", *pathspecs) or "").split("\0")
+    # Any other letter marks a file that is changed, in conflict, or one that git was told not to look at.
+    held = {line[2:] for line in lines if line[:1] == "H"}
+    held.difference_update(line[2:] for line in lines if line[:1] != "H")
+    return held

@@ -15,6 +15,7 @@ import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from operator import itemgetter
 from typing import Any, BinaryIO
 
 import zstandard
@@ -32,7 +33,7 @@ DEFAULT_CAP = 10 * 1024**3
 SMALL = 1024**2
 BLOCK = 1024**2  # read at a time
 AVERAGE_CHUNK = 64 * 1024
-BATCH = 2 * 1024**2  # written under one hold of the write lock
+BATCH = 8 * 1024**2  # written under one hold of the write lock
 RESERVE = 32 * 1024**2  # left free on the disk, so that records can still be written
 LEVEL = 1
 SMALL_LEVEL = -1  # a fifth larger, and a first point is mostly compression
@@ -42,7 +43,7 @@ DISK_FULL = "the disk that holds Handrail's state is full"
 _CHUNK_LIST = b"chunks\0\0"  # no zstandard frame starts like this
 _MAX_VALUES = 500  # in one query
 _UPSERT = """
-    INSERT INTO blobs (digest, size, stored, data) VALUES (?, ?, ?, ?)
+    INSERT INTO blobs (digest, size, stored, data) VALUES {rows}
     ON CONFLICT (digest) DO UPDATE SET size = excluded.size, stored = excluded.stored, data = excluded.data
     WHERE data IS NOT excluded.data OR stored != excluded.stored
 """
@@ -137,7 +138,12 @@ class Writer:
     def flush(self) -> None:
         if self._batch:
             with self.store.transaction(durable=False):
-                self.store.db.executemany(_UPSERT, self._batch)
+                # In the order of the index, and many rows to a statement: together that takes half the time.
+                batch, most = sorted(self._batch, key=itemgetter(0)), _MAX_VALUES // 4
+                for start in range(0, len(batch), most):
+                    rows = batch[start : start + most]
+                    query = _UPSERT.format(rows=",".join(["(?, ?, ?, ?)"] * len(rows)))
+                    self.store.db.execute(query, [value for row in rows for value in row])
             self._batch, self._batch_bytes = [], 0
 
     def _add_chunks(self, source: BinaryIO, size: int) -> str:

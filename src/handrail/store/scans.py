@@ -9,8 +9,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Iterable
-from itertools import accumulate, islice
+from itertools import accumulate, compress, islice
 
 from handrail.git import held
 from handrail.log import log
@@ -76,7 +75,7 @@ class _Saver:
         survey.look(Stage.NAMED)
         self._save_all(survey.wanted[Stage.NAMED], NAMED_SHARE, named=True)
         survey.look(Stage.SOURCES)
-        rest = self._save_first_group(survey.wanted[Stage.SOURCES])
+        rest = self._save_first_group(survey.wanted.pop(Stage.SOURCES))
         if self._scope.background:
             survey.look(Stage.GENERATED)
         self._deadline = time.monotonic() + seconds
@@ -93,17 +92,16 @@ class _Saver:
         rest = [one for one in wanted if _was_minor(one)]
         wanted = [one for one in wanted if not _was_minor(one)] if rest else wanted
         if len(wanted) <= FEW_FILES and sum(one.entry.version.size for one in wanted) <= FEW_BYTES:
-            self._save_all(wanted, FIRST_SHARE)
+            self._save_all(list(wanted), FIRST_SHARE)
             failed = [one for one in wanted if one.folder.edited()[one.name].gap]
-            in_git = held.unchanged(one.path for one in failed)
-            for one in failed:
+            in_git = held.unchanged([(one.folder.path, one.name) for one in failed])
+            for one, is_held in zip(failed, in_git, strict=True):
                 listing = one.folder.edited()
-                listing[one.name] = listing[one.name]._replace(minor=one.path in in_git)
+                listing[one.name] = listing[one.name]._replace(minor=is_held)
             return rest
-        paths = [one.path for one in wanted]
-        in_git = held.unchanged(paths)
-        self._save_all([one for one, path in zip(wanted, paths, strict=True) if path not in in_git], FIRST_SHARE)
-        return rest + [one for one, path in zip(wanted, paths, strict=True) if path in in_git]
+        in_git = held.unchanged([(one.folder.path, one.name) for one in wanted])
+        self._save_all([one for one, is_held in zip(wanted, in_git, strict=True) if not is_held], FIRST_SHARE)
+        return rest + list(compress(wanted, in_git))
 
     def _within_allowance(self, top: OpenFolder, wanted: list[Wanted]) -> list[Wanted]:
         """Return the generated files to save, having marked the others, and those that make way, as left out."""
@@ -131,9 +129,15 @@ class _Saver:
                 one.folder.edited()[one.name] = Entry(version, one.entry.stamp, None, trees.PAST_ALLOWANCE, True)
         return [new.get(path, one) for path, one in every.items() if path in kept and not one.entry.version.digest]
 
-    def _save_all(self, wanted: Iterable[Wanted], share: float, *, named: bool = False, minor: bool = False) -> None:
+    def _save_all(self, wanted: list[Wanted], share: float, *, named: bool = False, minor: bool = False) -> None:
+        """Save files in order, taking each off the list so that its memory is freed."""
+        if minor and self._is_late:
+            return
+        wanted.sort(key=_order)
+        wanted.reverse()
         with self._writer.sharing(share):
-            for one in sorted(wanted, key=_order):
+            while wanted and not (minor and self._is_late):
+                one = wanted.pop()
                 try:
                     self._check(one.entry.version.size, named, minor)
                     entry = self._saved(one)

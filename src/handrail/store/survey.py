@@ -43,7 +43,7 @@ _LOOK_UNTIL = {Stage.NAMED: (0.5, 0.6), Stage.SOURCES: (0.4, 0.6), Stage.GENERAT
 
 
 class Wanted(NamedTuple):
-    """A file to save. Until it is, its folder lists it as one for which there was no time."""
+    """A file to save. Until it is, its folder lists it as a minor one for which there was no time."""
 
     folder: OpenFolder
     name: str
@@ -245,7 +245,7 @@ class Survey:
             return Entry(version, stamp, gap=trees.HASH_ONLY, minor=True, checksum=checksum)
         if found.st_nlink > 1 and versions.is_state(self._writer.store, path, found):
             return _LEFT_OUT
-        return Entry(version, stamp, None, blobs.OUT_OF_TIME)
+        return Entry(version, stamp, None, blobs.OUT_OF_TIME, True)
 
 
 def _kind(parent: OpenFolder, name: str, path: str) -> Generated | None:

@@ -9,10 +9,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -65,15 +64,12 @@ class Entry(NamedTuple):
 Listing = Mapping[str, Entry]
 
 
-class Difference(msgspec.Struct, frozen=True, order=True):
+class Difference(msgspec.Struct, frozen=True):
     path: str
     old: Version | None
     new: Version | None
     generated: str = ""  # the generated folder that it is, or lies in
     partial: bool = False  # that folder is only partly saved
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.path, self.old, self.new))
 
 
 class SavedLater(NamedTuple):
@@ -91,26 +87,6 @@ _TOP = ""  # the only name in the listing that a tree's digest names: the root i
 ABSENT = Entry(Version(Kind.ABSENT))
 UNSEEN = Entry(Version(Kind.UNSEEN))
 _encoder = msgspec.json.Encoder(order="deterministic")
-
-
-class Tree:
-    """Some paths and what was under them. Its digest names a listing whose names are whole paths."""
-
-    def __init__(self, store: Store, digest: str | None = None) -> None:
-        self._store = store
-        self.roots = _read_or_empty(store, digest)
-        self._listings: dict[str, Listing] = {}
-
-    def entry(self, path: str) -> Entry | None:
-        folder, name = os.path.split(path)
-        return self.roots.get(path) or (self.listing(folder).get(name) if name and self.roots else None)
-
-    def listing(self, folder: str) -> Listing:
-        """Return what a folder held, as far as that is known."""
-        if folder not in self._listings:
-            entry = self.entry(folder)
-            self._listings[folder] = _read_or_empty(self._store, entry.listing if entry else None)
-        return self._listings[folder]
 
 
 def write(writer: Writer, listing: Listing) -> str:
