@@ -6,10 +6,21 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import checkpoint, decision, hook, scale
+from benchmarks import decision, hook, points, scale
 from benchmarks.bench import ROOT, Bench
 
-PARTS = {"hook": hook.measure, "decision": decision.measure, "checkpoint": checkpoint.measure, "scale": scale.measure}
+PARTS = {
+    "hook": hook.measure,
+    "decision": decision.measure,
+    "first-point": points.first,
+    "unchanged-point": points.unchanged,
+    "call": points.call,
+    "daemon": points.daemon,
+    "restore": points.restore,
+    "database": points.database,
+    "long-history": points.long_history,
+    "scale": scale.measure,
+}
 
 
 def main() -> None:
@@ -21,12 +32,13 @@ def main() -> None:
         default=ROOT / "tests/accidents/cases.jsonl",
         help='JSON lines with a "command" each, for the decision part; they are judged, never run',
     )
+    parser.add_argument("--files", type=int, default=80_000, help="in the large repository; restore has a quarter more")
     args = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     for name in args.only or PARTS:
         with tempfile.TemporaryDirectory(prefix="handrail-benchmark-") as folder:
             print(f"\n{name}")
-            for line in PARTS[name](Bench(Path(folder).resolve(), args.commands.resolve())):
+            for line in PARTS[name](Bench(Path(folder).resolve(), args.commands.resolve(), args.files)):
                 print(f"  {line}", flush=True)
 
 

@@ -12,6 +12,7 @@ from handrail import Guard
 from tests.support.box import Box
 from tests.support.world import furnish
 
+MIB = 1024**2
 ROOT = Path(__file__).resolve().parents[1]
 PEERS = Path(os.environ.get("HANDRAIL_TEST_HOSTS") or ROOT / ".hosts").absolute() / "peers"
 
@@ -19,8 +20,8 @@ PEERS = Path(os.environ.get("HANDRAIL_TEST_HOSTS") or ROOT / ".hosts").absolute(
 class Bench:
     """A home folder with a small repository in it. Nothing outside it is read as settings or written."""
 
-    def __init__(self, root: Path, commands: Path) -> None:
-        self.box, self.commands = Box(root), commands
+    def __init__(self, root: Path, commands: Path, files: int) -> None:
+        self.box, self.commands, self.files = Box(root), commands, files
         self.box.tmp.mkdir()
         furnish(self.box.home)
         self.env = {name: value for name, value in self.box.env.items() if name != "HANDRAIL_RESIDENT"}
@@ -51,6 +52,10 @@ def medians(rivals: Mapping[str, Callable[[], float]], rounds: int) -> dict[str,
     """The rivals take turns, so that a slow moment of the machine falls on all of them. Each returns its time."""
     times = [[rival() for rival in rivals.values()] for _ in range(rounds)]
     return dict(zip(rivals, map(statistics.median, zip(*times, strict=True)), strict=True))
+
+
+def compared(what: str, ours: float, rival: str, theirs: float) -> str:
+    return f"{what}: {ms(ours)}, {rival} {ms(theirs)}  {ours / theirs:.3f} x"
 
 
 def ms(duration: float) -> str:

@@ -10,11 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 
-from benchmarks.bench import Bench, medians, ms, seconds
+from benchmarks.bench import MIB, Bench, medians, ms, seconds
 from handrail import Agent, Call, Guard, Run
 from handrail.store import journal
 
-MIB = 1024**2
 AGENT = Agent("benchmark", "scale")
 
 
@@ -29,7 +28,7 @@ def measure(bench: Bench) -> Iterator[str]:
     with bench.guard("empty") as empty, bench.guard("full") as full:
         _fill_journal(full)
         numbers = itertools.count()
-        for command, allowed in (("git status", True), ("rm -rf drafts", False)):
+        for command, allowed in (("git status", True), ("rm -rf ~/Documents", False)):
             rivals = {
                 name: partial(_decide, bench, guard, command, allowed, numbers)
                 for name, guard in (("empty", empty), ("full", full))
