@@ -49,7 +49,7 @@ def unchanged(bench: Bench) -> Iterator[str]:
     shadow_git(bench, tree, afresh=True)
     with bench.guard() as guard:
         _call(guard, tree, "unwatched")  # with no background thread, the call saves everything
-        store, settings = guard.store, guard.settings_for(str(tree))
+        store, settings = guard.store, guard.settings_for()
         (root,) = roots.around(store, str(tree))
         with Recorder():
             _call(guard, tree, "watched")
@@ -97,7 +97,8 @@ def daemon(bench: Bench) -> Iterator[str]:
         used = cpu_seconds(process)
         time.sleep(IDLE_SECONDS)
         idle, now = cpu_seconds(process) - used, process.memory_info().rss
-        yield f"{bench.files:,} files: {now / MIB:.0f} MiB{_peak(process.pid)}; {ms(idle)} of CPU in {IDLE_SECONDS} idle s"
+        yield f"{bench.files:,} files: {now / MIB:.0f} MiB{_peak(process.pid)}"
+        yield f"{ms(idle)} of CPU in {IDLE_SECONDS} idle seconds"
 
 
 def restore(bench: Bench) -> Iterator[str]:
@@ -134,9 +135,8 @@ def database(bench: Bench) -> Iterator[str]:
         with closing(sqlite3.connect(path)) as connection:
             connection.executescript(sql)
 
-    run(
-        "CREATE TABLE t AS WITH n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 40960) SELECT randomblob(1000) x FROM n"
-    )
+    numbers = "WITH n (i) AS (SELECT 1 UNION SELECT i + 1 FROM n LIMIT 40960)"
+    run(f"CREATE TABLE t AS {numbers} SELECT randomblob(1000) AS x FROM n")
     shadow_git(bench, tree, afresh=True)
     with installed(bench):
         hooks, times = Hooks(bench, tree), []
@@ -148,7 +148,7 @@ def database(bench: Bench) -> Iterator[str]:
             if store.value("SELECT count(new_digest) FROM changes WHERE path = 'app.db'") != len(times):
                 raise RuntimeError("not every version was saved")
         ours, git = _size(bench.box.state), _size(bench.box.root / "shadow.git")
-    yield f"{path.stat().st_size / MIB:.0f} MiB: the state folder takes {ours / MIB:.0f} MiB, shadow git {git / MIB:.0f} MiB"
+    yield f"11 versions of 40 MiB: the state folder takes {ours / MIB:.0f} MiB, shadow git {git / MIB:.0f} MiB"
     yield f"the hooks of one such call: {ms(sorted(times)[len(times) // 2])}"
 
 
@@ -162,11 +162,11 @@ def long_history(bench: Bench) -> Iterator[str]:
 
     with bench.guard("long") as long, bench.guard("short") as short:
         while long.store.value("SELECT count(*) FROM points") < POINTS:
-            long.start_turn(AGENT, str(tree), "Go on")
+            long.begin_turn(AGENT, str(tree), "Go on")
             for _ in range(20):
                 write(long)
         for guard in (long, short):
-            guard.start_turn(AGENT, str(tree), "Go on")
+            guard.begin_turn(AGENT, str(tree), "Go on")
         found = medians({"long": lambda: write(long), "short": lambda: write(short)}, 101)
     yield compared(f"with {POINTS:,} points behind it", found["long"], "with none", found["short"])
 

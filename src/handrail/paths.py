@@ -10,13 +10,6 @@ from collections.abc import Iterator
 IGNORES_CASE = sys.platform in ("win32", "darwin")
 IGNORES_NORMALIZATION = sys.platform == "darwin"  # there an accent may be composed or not
 
-# Folders that a build or a package manager makes again.
-GENERATED = frozenset({
-    ".cache", ".dart_tool", ".eggs", ".gradle", ".hypothesis", ".mypy_cache", ".next", ".nox", ".nuxt",
-    ".parcel-cache", ".pytest_cache", ".ruff_cache", ".svelte-kit", ".tox", ".turbo", ".venv", "__pycache__",
-    "bower_components", "build", "coverage", "dist", "htmlcov", "node_modules", "obj", "target", "venv",
-})  # fmt: skip
-
 
 def fold(path: str) -> str:
     """Return a key that is equal for two spellings of one path."""

@@ -185,7 +185,7 @@ def _save_open_file(writer: Writer, path: str, descriptor: int, chunked: bool) -
         raise UnsavableError(too_large(size, writer.max_file))
     start = os.read(descriptor, size if size <= blobs.SMALL else len(sqlite_files.HEADER))
     if start.startswith(sqlite_files.HEADER):
-        digest, size = _save_database(writer, path, chunked)
+        digest, size = _save_database(writer, path)
     else:
         digest = writer.add(start) if size <= blobs.SMALL else _add(writer, descriptor, size, chunked)
         after = os.fstat(descriptor)
@@ -202,24 +202,25 @@ def _save_open_file(writer: Writer, path: str, descriptor: int, chunked: bool) -
     return Version(Kind.FILE, digest, size, stat.S_IMODE(mode), before.st_mtime_ns)
 
 
-def _save_database(writer: Writer, path: str, chunked: bool) -> tuple[str, int]:
+def _save_database(writer: Writer, path: str) -> tuple[str, int]:
     before = sqlite_files.generation(path)
     if sqlite_files.is_whole(path):
-        saved = _add_file(writer, path, chunked)
+        saved = _add_image(writer, path)
         if sqlite_files.generation(path) == before:
             return saved
     scratch = writer.scratch()
     if os.path.getsize(path) > blobs.free_bytes(scratch):
         raise UnsavableError(blobs.DISK_FULL)
     with sqlite_files.standalone(path, scratch) as copy:
-        return _add_file(writer, copy, chunked)
+        return _add_image(writer, copy)
 
 
-def _add_file(writer: Writer, path: str, chunked: bool) -> tuple[str, int]:
+def _add_image(writer: Writer, path: str) -> tuple[str, int]:
     with open(os.open(path, _READ), "rb") as file:
         if (size := os.fstat(file.fileno()).st_size) <= blobs.SMALL:
             return writer.add(file.read(size)), size
-        return writer.add_large(file, size, chunked=chunked), size
+        # A database changes a few pages at a time, so even its first version is worth cutting up.
+        return writer.add_large(file, size, chunked=True), size
 
 
 def _add(writer: Writer, descriptor: int, size: int, chunked: bool) -> str:
