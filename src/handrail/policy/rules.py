@@ -112,7 +112,10 @@ def _effect(effect: Effect, facts: Facts, settings: Settings) -> Iterator[Violat
     by_git = effect.by_git or effect.op is Op.DISCARD
     empty_folder = effect.op is Op.DELETE and effect.folder and not (effect.tree or effect.bound)
     if place.zone is Zone.PROTECTED:
-        yield Violation(Rule.PROTECTED, permission, reason, lasting=_may_last(effect, place, facts), effect=effect)
+        lasting = _may_last(effect, place, facts)
+        if place.reason == protected.PROJECT_HOOKS and not lasting:
+            reason += ", and this change can switch the guard off"
+        yield Violation(Rule.PROTECTED, permission, reason, lasting=lasting, effect=effect)
     elif not (is_write or by_git or empty_folder):
         if place.zone is Zone.CONFIRM and effect not in facts.own_work:
             yield Violation(Rule.CONFIRM, permission, reason, lasting=True, effect=effect)
