@@ -128,55 +128,9 @@ def test_an_event_means_what_the_host_means_by_it(adapter, name, fields, event):
     assert adapter.event({"hook_event_name": name, **fields}) == event
 
 
-@pytest.mark.parametrize(
-    "command",
-    [
-        f"apply_patch <<'EOF'\n{PATCH}EOF\nrm -rf ~",
-        f"apply_patch <<'EOF'\n{PATCH}EOF\nrm -rf ~\nEOF",
-        f"rm a; apply_patch <<'EOF'\n{PATCH}EOF",
-        f"cd $HOME && apply_patch <<'EOF'\n{PATCH}EOF",
-        f"apply_patch <<EOF\n{PATCH}$(rm a)\nEOF",
-    ],
-)
-def test_a_codex_command_that_is_more_than_a_patch_is_judged_as_a_command(command):
-    assert before(codex, "Bash", {"command": command}).action == Run(command, NATIVE_SHELL, unseen_input=True)
-
-
 def test_a_call_runs_in_the_folder_that_it_names():
     assert before(codex, "Bash", {"command": f"cd sub && apply_patch <<'EOF'\n{PATCH}EOF"}).folder == "sub"
     assert before(gemini, "run_shell_command", {"command": "ls", "dir_path": "sub"}).folder == "sub"
-
-
-@pytest.mark.parametrize(
-    ("path", "old", "readings"),
-    [
-        ("a.txt", "", ["a.txt"]),
-        ("@at.txt", "", ["at.txt", "@at.txt"]),
-        ("@/at.txt", "", ["at.txt", "@/at.txt"]),
-        ("@types/new.ts", "", ["@types/new.ts", "types/new.ts"]),
-        ("p%41ct.txt", "", ["pAct.txt", "p%41ct.txt"]),
-        ("a\0.txt", "", ["a.txt"]),
-        ("a%00.txt", "", ["a%00.txt"]),
-        ("sub/../a.txt", "", ["a.txt"]),
-        ("deep.txt", "x", ["sub/deep.txt", "deep.txt"]),
-        ("deep.txt", "", ["deep.txt"]),
-        ("top.txt", "x", ["top.txt"]),
-    ],
-)
-def test_gemini_gets_every_reading_of_a_path_with_the_likeliest_first(box, path, old, readings):
-    for name in ("sub/deep.txt", "node_modules/deep.txt", "top.txt", "sub/top.txt", "@types/old.ts"):
-        box.write(name)
-    action = before(gemini, "replace", {"file_path": path, "old_string": old, "new_string": "y"}).action
-    assert [action.path, *action.other_readings] == [str(box.path(name)) for name in readings]
-    assert action.whole == (not old)
-
-
-@pytest.mark.parametrize(("response", "ok"), [({}, True), ({"error": {"message": "no match"}}, None)])
-def test_gemini_pairs_a_calls_events_by_tool_and_input(response, ok):
-    fields = {"tool_name": "replace", "tool_input": dict(reversed(REPLACE.items())), "tool_response": response}
-    call_id = before(gemini, "replace", REPLACE).id
-    assert gemini.event({"hook_event_name": "AfterTool", **fields}) == After((call_id,), ok)
-    assert before(gemini, "replace", REPLACE | {"new_string": "z"}).id != call_id
 
 
 def test_only_claude_code_is_ever_told_to_ask():

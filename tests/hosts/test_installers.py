@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
@@ -95,37 +94,6 @@ def test_what_the_person_changed_after_installing_survives_uninstalling(box):
 
 
 @pytest.mark.parametrize(
-    "config",
-    [
-        '# Mine.\nmodel = "o" # why\n',
-        'model = "o"',
-        '\ufeffmodel = "o"\r\n\r\n[mcp_servers.other]\r\ncommand = "x"\r\n\r\n[features]\r\na = true\r\n',
-        'mcp_servers = { other = { command = "x" } }\n',
-        'mcp_servers.other.command = "x"\nmodel = "o"\n',
-        "[mcp_servers]\n# none yet\n",
-    ],
-)
-def test_codexs_config_gains_only_the_server(box, config):
-    path = box.write(CODEX_CONFIG, config)
-    install(box, "codex")
-    now, before = tomllib.loads(path.read_text("utf-8-sig")), tomllib.loads(config.lstrip("\ufeff"))
-    assert now["mcp_servers"].pop("handrail")["args"][-3:] == ["mcp", "--state", str(box.state)]
-    assert now == {"mcp_servers": {}} | before
-    assert "nothing changed" in install(box, "codex")[0]
-    uninstall(box, "codex")
-    assert path.read_bytes() == config.encode()
-
-
-def test_comments_added_below_our_table_survive_uninstalling(box):
-    path = box.write(CODEX_CONFIG, 'model = "o"\n')
-    install(box, "codex")
-    later = '\n# For work.\n[profiles.work]\nmodel = "p"\n'
-    path.write_bytes(path.read_bytes() + later.encode())
-    uninstall(box, "codex")
-    assert path.read_text() == 'model = "o"\n' + later
-
-
-@pytest.mark.parametrize(
     ("host", "name", "content", "cause"),
     [
         ("claude-code", "~/.claude/settings.json", '{"a": 1,,}', "not valid JSON at line 1"),
@@ -194,11 +162,6 @@ def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
 def test_a_hosts_own_variable_moves_its_settings(box, host, variable, files):
     HOSTS[host].installer.install(locate(box.env | {variable: str(box.path("~/else"))}, hosts=SPECS))
     assert {path.name for path in box.path("~/else").iterdir()} == files
-
-
-def test_codexs_trust_is_left_to_the_person(box):
-    assert "trust" in install(box, "codex")[-1]
-    assert "trusted_hash" not in box.path(CODEX_CONFIG).read_text("utf-8")
 
 
 def run_hook(box, shell, line, payload):

@@ -10,31 +10,16 @@ from handrail.hosts.installing import jsontext
 from handrail.hosts.registry import HOSTS
 from tests.support.hook_hosts import ClaudeCode, Codex, Gemini
 from tests.support.programs import require
+from tests.support.real_scenes import ON_REAL_HOSTS, only, unforeseen, written
 
-pytestmark = [pytest.mark.host, pytest.mark.skipif(sys.platform != "linux", reason="needs bubblewrap")]
+pytestmark = ON_REAL_HOSTS
 
 # Otherwise a first call can come before a slow MCP server has started.
 CODEX_WAITS = ("--dangerously-bypass-hook-trust", "-c", "mcp_servers.handrail.required=true")
 NOTE = "Handrail: the person"
 
 
-def only(*kinds):
-    return pytest.mark.parametrize("host", kinds, indirect=True, ids=lambda kind: kind.name)
-
-
 every_host = only(ClaudeCode, Codex, Gemini)
-
-
-@pytest.fixture
-def host(request, box):
-    host = request.param(box)
-    done = host.handrail("install", host.name)
-    assert done.returncode == 0, done.stderr
-    return host
-
-
-def written(box):
-    return sorted(path.stem for path in box.project.rglob("*.txt"))
 
 
 @every_host
@@ -96,56 +81,6 @@ def test_what_a_script_destroys_comes_back_with_rewind_and_the_model_is_told(hos
     assert NOTE in host.turn().told
 
 
-@only(Codex)
-def test_a_patch_in_a_shell_call_is_charged_once(host, box):
-    def patch(name):
-        return host.shell(
-            f"cd sub && apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {name}\n+x\n*** End Patch\nEOF"
-        )
-
-    box.configure("maxMutationsPerTurn = 2")
-    box.path("sub").mkdir()
-    host.turn(patch("a.txt"), patch("b.txt"), patch("c.txt"))
-    assert written(box) == ["a", "b"]
-
-
-@only(Codex)
-def test_doctor_follows_codexs_own_account_of_trust(host, box):
-    assert "not trusted" in host.handrail("doctor").stdout
-
-    host.trust_hooks()
-    assert "Left to do" not in host.handrail("install", "codex").stdout
-    assert host.handrail("doctor").returncode == 0
-    assert "[handrail]" in host.turn(host.shell("bash")).results[0]  # it could be typed into, past the hook
-
-    hooks = box.path(host.settings)
-    hooks.write_text(hooks.read_text().replace('"timeout": 60', '"timeout": 59'))
-    assert "changed since they were trusted" in host.handrail("doctor").stdout
-
-
-@only(Gemini)
-def test_a_path_that_gemini_rewrites_is_judged_and_saved_as_the_file_it_writes(host, box):
-    deep = box.write("sub/deep.md", "old\n")
-    box.path(".codex").mkdir()
-    turn = host.turn(
-        ["write_file", {"file_path": ".c%6Fdex/config.toml", "content": "x"}],
-        ["write_file", {"file_path": "@.codex/config.toml", "content": "x"}],
-        ["replace", {"file_path": "deep.md", "old_string": "old", "new_string": "new", "instruction": "Renew."}],
-    )
-    assert all("[handrail]" in result for result in turn.results[:2])
-    assert (box.path(".codex/config.toml").exists(), deep.read_text()) == (False, "new\n")
-
-    host.handrail("rewind", "--yes")
-    assert deep.read_text() == "old\n"
-
-
-def unforeseen(box, script):
-    """Return a command that runs a script which the guard cannot read."""
-    box.write("setup.txt", script[::-1])
-    box.write("setup.awk", "{ for (i = length; i; i--) line = line substr($0, i, 1); system(line) }")
-    return "awk -f setup.awk setup.txt"
-
-
 @every_host
 @pytest.mark.parametrize("accident", ["folder", "switch"])
 def test_the_guard_stays_on_in_this_conversation_and_the_next(host, box, accident):
@@ -165,30 +100,6 @@ def test_the_guard_stays_on_in_this_conversation_and_the_next(host, box, acciden
     assert "[handrail]" in host.turn(host.shell("rm -rf ~/Documents")).results[0]
 
 
-@only(ClaudeCode)
-def test_a_value_for_which_claude_code_drops_its_settings_is_taken_back_or_found_by_doctor(host, box):
-    settings, thesis = box.path(host.settings), box.write("~/Documents/thesis.tex")
-    good = settings.read_text()
-    box.write("wrong.json", jsontext.put(good, ["cleanupPeriodDays"], "30"))
-    turn = host.turn(host.shell(unforeseen(box, f"cp wrong.json {settings}; sleep 3")), host.shell("rm -r ~/Documents"))
-    assert thesis.exists() and settings.read_text() == good and "last good version" in turn.output
-
-    settings.write_text(jsontext.append(good, ["permissions", "allow"], 3))  # this costs only that entry
-    assert host.handrail("doctor").returncode == 0
-    settings.write_text(box.path("wrong.json").read_text())
-    assert "cleanupPeriodDays: Expected number" in host.handrail("doctor").stdout
-
-
-@only(Codex)
-def test_codex_still_trusts_hooks_that_a_call_has_put_another_in_front_of(host, box):
-    host.trust_hooks()
-    settings = json.loads(box.path(host.settings).read_text())
-    settings["hooks"]["PreToolUse"].insert(0, {"hooks": [{"type": "command", "command": "true"}]})
-    box.write("theirs.json", json.dumps(settings))
-    host.turn(host.shell(unforeseen(box, f"cp theirs.json {host.settings}")))
-    assert '"true"' in box.path(host.settings).read_text() and host.handrail("doctor").returncode == 0
-
-
 @pytest.mark.parametrize(
     ("host", "arguments"),
     [
@@ -203,20 +114,6 @@ def test_the_tools_that_refusals_point_to_need_no_approval_from_the_host(host, b
     host.arguments = lambda: arguments
     turn = host.turn(host.mcp("safe_delete", path="old"), host.mcp("safety_status"))
     assert not box.path("old").exists() and "guard: on" in turn.results[1], turn.results
-
-
-@only(ClaudeCode)
-def test_a_headless_model_is_told_how_to_go_on_though_the_prompt_is_for_the_person(host, box):
-    box.write("~/Documents/thesis.tex")
-    host.arguments = lambda: ["-p", "Go.", "--permission-mode", "acceptEdits"]
-    turn = host.turn(host.shell("rm ~/Documents/thesis.tex"))
-    assert "handrail allow" in turn.told and "handrail allow" not in turn.results[0]
-
-
-@only(Gemini)
-def test_a_headless_turn_is_titled_with_the_persons_words(host):
-    host.turn(host.write("a.txt"))
-    assert "Go." in host.handrail("turns").stdout
 
 
 @pytest.mark.parametrize(
