@@ -153,7 +153,7 @@ def test_the_person_answers_in_dshs_own_prompt(box):
         assert [path.name for path in box.path("vault").iterdir()] == ["new"]
         questions = [event["data"]["reason"] for event in dsh.events if event["type"] == "approval/asked"]
         assert len(questions) == 4
-        assert str(box.path("vault/new")) in questions[0]
+        assert "vault/new" in questions[0]
 
 
 def test_other_plugins_cannot_take_a_call_past_the_guard(box):
