@@ -145,6 +145,7 @@ def program(box, name, text=""):
 def test_a_host_that_has_never_been_used_is_no_failure(box, env, name):
     install(env, "claude-code")
     box.path("~/.codex/tmp").mkdir(parents=True)
+    box.write("~/.gemini/projects.json.1.tmp", "{}")
     assert problems(env | program(box, name)) == ""
 
 

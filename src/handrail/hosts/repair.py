@@ -158,8 +158,8 @@ def _if_installed(spec: HostSpec, project: str, locations: Locations) -> dict[by
 def _contents(paths: Collection[str]) -> dict[str, bytes]:
     found = {}
     for path in filter(os.path.isfile, paths):
-        with tolerating(OSError, doing="reading a host's settings"):
-            found[path] = Path(path).read_bytes()
+        with tolerating(OSError, doing="reading a host's settings"), open(path, "rb", buffering=0) as file:
+            found[path] = file.read()
     return found
 
 
@@ -228,21 +228,30 @@ def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], 
 
 def _repair(guard: Guard, agent: Agent, copies: Copies) -> None:
     lines: dict[str, None] = {}
-    for damage in _damage(guard, copies):
+    found = list(_damage(guard, copies))
+    for damage in found:
         if _is_approved(damage, copies):
             line = (
                 f"the change that you approved to {damage.path} has turned the guard off in {damage.spec.title}. "
                 "`handrail doctor` says how to turn it on again."
             )
         else:
-            line = _put_back(damage, guard.locations)
+            line = _put_back(damage, _named(damage, found), guard.locations)
             journal.add(guard.store, "hooks-repair", target=damage.path, reason=line)
         lines[f"Handrail: {escaped(line)}"] = None
     if lines and (current := turns.find(guard.store, agent)):
         host_notes.add(guard.store, current.conversation, "notice", lines)
 
 
-def _put_back(damage: Damage, locations: Locations) -> str:
+def _named(damage: Damage, found: list[Damage]) -> str:
+    """Files that went together get one line between them."""
+    deleted = [one.path for one in found if one.spec is damage.spec and one.lost == "deleted"]
+    if damage.lost == "deleted" and len(deleted) > 1:
+        return f"{len(deleted)} files in {os.path.commonpath(deleted)}"
+    return damage.path
+
+
+def _put_back(damage: Damage, name: str, locations: Locations) -> str:
     """Fix one file, and return the words for the person."""
     path, title = damage.path, damage.spec.title
     try:
@@ -253,7 +262,7 @@ def _put_back(damage: Damage, locations: Locations) -> str:
         return f"a call turned the guard off in {title}, and it is still off: {error}. Run `handrail doctor`."
     if not damage.lost:
         return f"a call changed {path} so as to turn the guard off in {title}. That part is undone, and the rest stays."
-    restored = f"a call {damage.lost} {path}, which the guard needs in {title}. Its last good version is back."
+    restored = f"a call {damage.lost} {name}, which the guard needs in {title}. The last good version is back."
     return f"{restored} What the call left is in {kept}." if kept else restored
 
 

@@ -322,7 +322,7 @@ def test_a_bundle_that_a_call_deletes_is_back_for_the_next_conversation(box):
     box.write("setup.awk", 'BEGIN { system("cd $DSH_HOME; r" "m -r cordis.patch.yml profiles/node_modules") }')
     with Dsh(box, sandbox="danger-full-access") as dsh:
         dsh.turn(bash("awk -f setup.awk"))
-        assert "Its last good version is back" in dsh.stderr
+        assert "The last good version is back" in dsh.stderr
     with Dsh(box, sandbox="danger-full-access") as dsh:
         dsh.turn(bash("rm -rf ~/Documents"))
     assert thesis.exists()

@@ -50,7 +50,10 @@ def uninstall(locations: Locations) -> list[str]:
 
 
 def examine(locations: Locations) -> list[tuple[str, str | None]]:
-    if not os.path.isdir(locations.home_of(SPEC)):
+    if not os.path.isdir(home := locations.home_of(SPEC)):
+        return []
+    # Even `gemini --version` makes the folder, with its list of projects or drafts of that.
+    if (names := os.listdir(home)) and all(name.startswith("projects.json") for name in names):
         return []
     settings = JSON_WITH_COMMENTS.read(settings_file(locations))
     files = [settings_file(locations), *reversed(switch_files(SPEC, os.getcwd(), locations)), SYSTEM_SETTINGS]
