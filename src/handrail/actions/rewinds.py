@@ -61,7 +61,8 @@ def carry_out(
     if not (plan or plan.redoes):
         return plan
     paths = [*(step.path for step in plan.steps), *(entry.origin or "" for entry in plan.trashed), *plan.files.emptied]
-    with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, paths):
+    written = {path: new for path, _, new in plan.steps if new and new.digest}
+    with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, paths, written):
         failed = rewinds.carry_out(session.store, plan, lambda: _record(session, plan), track)
     undone = {one.what for one in failed}
     trashed = [entry for entry in plan.trashed if entry.origin not in undone]

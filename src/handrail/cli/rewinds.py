@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -80,6 +81,7 @@ def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
 
 
 def _go(session: Session, question: str, planned: Callable[[], RestorePlan], yes: bool, dry_run: bool) -> int:
+    gc.set_threshold(100_000)  # a large plan is a million records, in which the collector would find nothing
     plan = planned()
     if session.json and not (yes or dry_run):
         raise HandrailError("--json cannot ask, so add --yes or --dry-run")

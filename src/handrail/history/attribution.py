@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from handrail.history.activities import HOOK_SECONDS, Activity, ActivityKind
 from handrail.history.roots import Root
-from handrail.paths import fold, lineage, within
+from handrail.paths import fold, lineage, parent_of, within
 from handrail.store.targets import Target
 from handrail.store.versions import Version
 
@@ -55,11 +55,23 @@ class Attributor:
             one for one in activities if root.id in one.roots or (one.ended or self._now) > self._now - OVERLAP_SECONDS
         ]
         self._targets = {one.id: {fold(target.path): target for target in one.targets} for one in self._activities}
+        # Any other path has the same claims as all the others in its folder.
+        places = (place for one in self._activities for place in (*one.folders, *one.roots.values()))
+        self._singled_out = set(map(fold, (*places, *self._repositories))).union(*self._targets.values())
+        self._has_hooks = bool(_of_kind(self._activities, ActivityKind.HOOKS))
+        self._by_folder: dict[str, list[Claim]] = {}
 
     def claims(self, path: str, new: Version | None = None) -> list[Claim]:
         """Return a claim for each turn that may have made a change; none if another root's point will record it."""
         if not self._activities:
             return _PERSONS
+        if self._has_hooks or fold(path) in self._singled_out:
+            return self._claims(path, new)
+        if (folder := parent_of(path)) not in self._by_folder:
+            self._by_folder[folder] = self._claims(path, new)
+        return self._by_folder[folder]
+
+    def _claims(self, path: str, new: Version | None) -> list[Claim]:
         above = list(lineage(fold(path)))
         reaching = {one.id: self._reaching(one, above) for one in self._activities}
         able = [one for one in self._activities if reaching[one.id] or self._covers(one, path)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -16,12 +16,12 @@ from handrail.history.points import Cause
 from handrail.history.roots import Root
 from handrail.log import tolerating
 from handrail.model import Effects
-from handrail.paths import lineage, within
+from handrail.paths import lineage, parent_of, within
 from handrail.settings import Settings
 from handrail.store import targets
 from handrail.store.database import Store
 from handrail.store.targets import Target
-from handrail.store.versions import Unsaved
+from handrail.store.versions import Unsaved, Version
 from handrail.system import processes
 
 
@@ -135,13 +135,16 @@ def catch_up(store: Store, settings: Settings, workspace: str, paths: Collection
 
 
 @contextmanager
-def rewinding(store: Store, settings: Settings, workspace: str, paths: Collection[str]) -> Iterator[None]:
+def rewinding(
+    store: Store, settings: Settings, workspace: str, paths: Collection[str], written: Mapping[str, Version]
+) -> Iterator[None]:
     """Take a point before and after a rewind, which is the author of all that changes at and under `paths` meanwhile.
 
     A rewind saves what it replaces by itself, so it goes ahead even if these points cannot be taken.
+    The files that it has `written` need not be read.
     """
     listed = set(paths)
-    tops = [path for path in listed if listed.isdisjoint(list(lineage(path))[1:])]
+    tops = [path for path in listed if listed.isdisjoint(lineage(parent_of(path)))]
     folders = {os.path.dirname(path) for path in tops} | {workspace}
     around = {root for folder in folders for root in roots.around(store, folder)[:1]}
     wanted = [
@@ -157,7 +160,7 @@ def rewinding(store: Store, settings: Settings, workspace: str, paths: Collectio
     finally:
         with tolerating(Exception, doing="taking a point after a rewind"):
             activities.end(store, activity.id)
-            _take(store, settings, _roots_of(store, [activity]), Cause.REWIND)
+            _take(store, settings, _roots_of(store, [activity]), Cause.REWIND, written=written)
 
 
 def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: float) -> tuple[Saved, bool]:
@@ -253,11 +256,12 @@ def _take(
     cause: Cause,
     joining: Activity | None = None,
     began: float | None = None,
+    written: Mapping[str, Version] | None = None,
 ) -> list[points.Taken]:
     taken, began = [], began or time.monotonic()
     for root in chosen:
         watchers.watch(store, settings, root)
-        taken.append(points.take(store, settings, root, cause, joining, began))
+        taken.append(points.take(store, settings, root, cause, joining, began, written))
     return taken
 
 

@@ -12,9 +12,9 @@ from handrail.history import plan_databases
 from handrail.history.planner import Planner
 from handrail.history.plans import Skipped, SkipReason
 from handrail.history.timeline import NetChange
-from handrail.paths import lineage, within
+from handrail.paths import lineage, parent_of, within
 from handrail.store import blobs, databases, drafts, restores, sqlite_files, trash, versions
-from handrail.store.disk import Step, parent_of
+from handrail.store.disk import Step
 from handrail.store.versions import Kind, Version, digest_of, is_folder, same_content
 
 MAX_CACHED = 1000  # files that are saved and removed, so that the folder around them can go

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -82,6 +82,7 @@ def take(
     cause: Cause,
     joining: Activity | None = None,
     began: float | None = None,
+    written: Mapping[str, Version] | None = None,
 ) -> Taken:
     """Append a point, unless all is as at the last one. `joining` is an activity that begins with it.
 
@@ -98,14 +99,21 @@ def take(
         if watched and not is_waited_for:
             watched.run_unhurried(writer)
         changed = watched.changes(everything=cause in (Cause.START, Cause.MESSAGE)) if watched else None
-        taken = _take(writer, root, cause, joining, changed, helped=bool(watched))
+        taken = _take(writer, root, cause, joining, changed, written or {}, helped=bool(watched))
         if watched:
             watched.recorded(pending=taken.pending)
     return taken
 
 
 def _take(
-    writer: Writer, root: Root, cause: Cause, joining: Activity | None, changed: set[str] | None, *, helped: bool
+    writer: Writer,
+    root: Root,
+    cause: Cause,
+    joining: Activity | None,
+    changed: set[str] | None,
+    written: Mapping[str, Version],
+    *,
+    helped: bool,
 ) -> Taken:
     store, at = writer.store, time.time()
     # What ends during the scan may yet write where the scan has been, so it counts as going on.
@@ -118,6 +126,7 @@ def _take(
         changed=changed,
         named=_named(root, naming),
         sparse=root.sparse,
+        written=written,
         select=_sparse_selection(naming) if root.sparse else _selection(store, root),
         seconds=_SECONDS.get(cause, 0.5) if helped else math.inf,
         background=cause is Cause.BACKGROUND,

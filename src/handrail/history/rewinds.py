@@ -18,10 +18,10 @@ from handrail.history.git_rewinds import GitStep
 from handrail.history.plans import RestorePlan, Skipped, SkipReason
 from handrail.history.rewind_records import Details, Rewind
 from handrail.log import tolerating
-from handrail.paths import lineage
+from handrail.paths import lineage, parent_of
 from handrail.store import blobs, copies, reserve, restores, sqlite_files, trash, versions
 from handrail.store.database import Store
-from handrail.store.disk import Step, parent_of
+from handrail.store.disk import Step
 from handrail.store.progress import Progress, no_progress
 from handrail.system import files, open_files
 

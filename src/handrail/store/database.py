@@ -271,4 +271,6 @@ def stored(value: object) -> object:
 
 
 def _row(cursor: sqlite3.Cursor, values: tuple[Any, ...]) -> sqlite3.Row:
+    if bytes not in map(type, values):
+        return sqlite3.Row(cursor, values)
     return sqlite3.Row(cursor, tuple(v.decode(errors="surrogatepass") if type(v) is bytes else v for v in values))

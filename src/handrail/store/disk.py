@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import NamedTuple, Self
 
+from handrail.paths import parent_of
 from handrail.store import databases, versions
 from handrail.store.database import Store
 from handrail.store.versions import Kind, Version, is_folder
@@ -20,12 +21,6 @@ class Step(NamedTuple):
     path: str
     old: Version | None
     new: Version | None
-
-
-def parent_of(path: str) -> str:
-    """`os.path.dirname` for a normal, absolute path, at a fifth of the cost."""
-    above = path.rpartition(os.sep)[0]
-    return above if os.sep in above else os.path.dirname(path)
 
 
 class Disk:

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from handrail.errors import HandrailError
+from handrail.paths import parent_of
 from handrail.store import blobs, sqlite_files
 from handrail.store.database import Store
-from handrail.store.disk import Disk, Step, parent_of
+from handrail.store.disk import Disk, Step
 from handrail.store.progress import Progress, no_progress
 from handrail.store.versions import Version, digest_of, is_folder, same, same_content
 from handrail.system import files

@@ -12,11 +12,11 @@ import zstandard
 
 from handrail.errors import HandrailError
 from handrail.log import tolerating
-from handrail.paths import lineage
+from handrail.paths import lineage, parent_of
 from handrail.store import blobs, databases, drafts, reserve, sqlite_files, versions
 from handrail.store.blobs import DamagedError, UnsavableError, Writer
 from handrail.store.database import Store, stored
-from handrail.store.disk import Disk, Step, parent_of
+from handrail.store.disk import Disk, Step
 from handrail.store.drafts import ChangedError
 from handrail.store.progress import Progress, no_progress
 from handrail.store.versions import Kind, Version, is_folder, same, same_content
@@ -114,7 +114,7 @@ def room_needed(store: Store, path: str, version: Version) -> int:
 
 
 def _write_steps(store: Store, steps: Iterable[Step]) -> None:
-    rows = ((stored(path), *map(stored, versions.columns(old, new))) for path, old, new in steps)
+    rows = ((stored(path), *versions.columns(old, new)) for path, old, new in steps)
     store.db.executemany("INSERT INTO steps (path, old, new, old_digest, new_digest) VALUES (?, ?, ?, ?, ?)", rows)
 
 

@@ -163,6 +163,9 @@ class _Saver:
 
     def _saved(self, one: Wanted) -> Entry:
         seen, before, stamp = one.entry.version, one.before, one.entry.stamp
+        written = self._scope.written.get(one.path)
+        if written and "+" not in stamp and (written.size, written.mtime_ns) == (seen.size, seen.mtime_ns):
+            return Entry(seen._replace(digest=written.digest), stamp)
         is_revised = before is not None and before.version.size > blobs.SMALL and before.stamp != stamp
         version = versions.save_listed(self._writer, one.path, chunked=is_revised)
         if "+" not in stamp and (version.size != seen.size or version.mtime_ns != seen.mtime_ns):

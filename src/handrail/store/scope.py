@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from handrail.store.versions import Unsaved
+from handrail.store.versions import Unsaved, Version
 
 
 class Treatment(Enum):
@@ -39,6 +39,7 @@ class Scope:
     background: bool = False  # `seconds` does not stop it from finishing a file, however large
     check_seconds: float = 0.05  # for reading earlier copies back, when everything is looked at
     allowance: Allowance = GENERATED_ALLOWANCE
+    written: Mapping[str, Version] = field(default_factory=dict)  # files that have just been made from saved content
 
 
 @dataclass(frozen=True, slots=True)

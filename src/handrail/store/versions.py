@@ -258,7 +258,7 @@ def to_column(version: Version | None) -> str:
 def from_column(text: str) -> Version | None:
     if text.startswith("{"):
         return Version(*msgspec.structs.astuple(from_json(text, _Stored)))
-    return revived(json.loads(text))
+    return None if text == "null" else revived(json.loads(text))
 
 
 def revived(fields: list[Any] | None) -> Version | None:
