@@ -32,7 +32,8 @@ def plant(bench: Bench, count: int) -> Path:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(b"# %d\n" % number + next(texts))
     time.sleep(2)  # neither rival trusts the time stamp of a file that has only just been written
-    for command in ("init --quiet", "config gc.auto 0", "add -A", "commit --quiet -m First"):
+    # Its objects are packed, as in a clone.
+    for command in ("init -q", "config gc.auto 0", "add -A", "commit -q -m First", "repack -adq --window=0"):
         bench.run("git", *command.split(), cwd=tree)
     for path in paths[:: max(count // UNCOMMITTED, 1)]:
         path.with_suffix(".md").write_text(f"Notes on {path.name}\n")
