@@ -108,6 +108,7 @@ def turn(world, store):
         ("pack-refs --all", "write .git/packed-refs garbage"),
         ("", "stash drop -q / gc -q --prune=now"),
         (STASHES, "stash drop -q 1"),
+        ("stash -q; write README.md again; stash -q", "stash clear"),
         (STASHES, GC),
         (SIDE, f"branch -qD side / {GC}"),
         ("tag -am one v1; " + SECOND, f"tag -f v1; {GC}"),

@@ -9,7 +9,6 @@ from collections.abc import Iterable
 from functools import cache
 
 from handrail.git import process
-from handrail.git.process import ask as ask
 from handrail.paths import lineage
 
 MAX_SYMBOLIC_REFS = 5  # one leading to another, as in git

@@ -177,14 +177,18 @@ class RepositoryPlanner:
                     self.chosen[item] = one._replace(old=source.value(item), source=source)
 
     def _add_steps(self, first: View, now: View) -> None:
-        groups: dict[tuple[Part, str, str, int], list[GitItem]] = defaultdict(list)
+        groups: dict[tuple[GitItem, int], list[GitItem]] = defaultdict(list)
         for item, one in self.chosen.items():
-            name = "" if item.part is Part.INDEX else git_changes.label(item, one)
-            groups[item.part, item.own, name or item.own, one.source.state.id].append(item)
-        for (part, own, name, source), items in groups.items():
+            # A work tree's index entries make one step, and so do the files of its stopped merge.
+            is_joined = item.part is Part.INDEX or is_operation(item)
+            groups[item._replace(name="") if is_joined else item, one.source.state.id].append(item)
+        for ((part, _, own), source), items in groups.items():
             names = [item.name for item in items]
-            removes = part is not Part.INDEX and all(self.chosen[item].old is None for item in items)
-            label = git_changes.staged_label(names) if part is Part.INDEX else name
+            if part is Part.INDEX:
+                label, removes = git_changes.staged_label(names), False
+            else:
+                label = git_changes.label(items[0], self.chosen[items[0]])
+                removes = all(self.chosen[item].old is None for item in items)
             self.plan.steps.append(GitStep(part, now.folder, label, names, own, source, now.state.id, removes))
         gone, damaged = git_objects.lacking(self.views.store, first.state.id, now.state.id, now.folder)
         if not self.paths and (damaged or (gone and not records.is_whole(now.folder, now.tips))):
