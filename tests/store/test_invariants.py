@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from handrail import Edit, Guard, Run
+from handrail import Edit, Guard, Read, Run
 from handrail.history import changes, forgetting, retention
 from handrail.settings import Settings
 from handrail.store import blobs, reserve, trash
@@ -54,6 +54,7 @@ def test_a_call_is_let_through_only_once_all_is_saved(box, actor, how):
         if not (verdicts and verdicts[0].allowed):
             with Store(box.state) as store:
                 assert_sound(store)
+            actor.propose(Read())  # uses up the id that a killed process gave its call
             save()
         with actor.guard, Store(box.state) as store:
             retention.prune(store, Settings())

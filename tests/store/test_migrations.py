@@ -102,7 +102,7 @@ def test_its_rewind_is_redone(box, then):
 @pytest.mark.slow
 def test_its_trash_snapshots_and_approvals_are_there(box, then):
     def listed(rows):
-        return [(row["id"], row.get("state"), row.get("needs")) for row in rows]
+        return sorted((row["id"], row.get("state"), row.get("needs")) for row in rows)
 
     for name, *flags in (["trash"], ["snapshots"], ["approvals", "--all"]):
         assert listed(json.loads(run(box, name, *flags, "--json"))) == listed(then[name]) != []

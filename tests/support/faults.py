@@ -31,7 +31,7 @@ from handrail.errors import HandrailError
 from handrail.store import reserve
 from handrail.store.database import Store
 from handrail.system import files
-from tests.support.programs import require
+from tests.support.sandbox import confinement
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 # "fail" fails one step. "keep failing" fails all that follow too, so that cleaning up fails as well.
@@ -97,14 +97,13 @@ def without_privileges(check):
 def on_small_disk(box, check, folder, size):
     """Run `check(box)`, a test module's own function, in a sandbox where `folder` is an empty disk of `size` bytes."""
     folder.mkdir(parents=True, exist_ok=True)
-    sandbox = [require("bwrap"), "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev"]
-    sandbox += ["--proc", "/proc", "--bind", box.root, box.root, "--size", size, "--tmpfs", folder]
-    sandbox += ["--dir", box.project]
+    mounts = {folder: ["--size", size, "--tmpfs"], box.project: ["--dir"]}
+    sandbox = confinement(box.project, write=[box.root], mounts=mounts)
     script = (
         "import pathlib, runpy, sys; from tests.support.box import Box;"
         "runpy.run_path(sys.argv[1])[sys.argv[2]](Box(pathlib.Path(sys.argv[3])))"
     )
-    argv = [*sandbox, "--chdir", box.project, sys.executable, "-c", script, check.__code__.co_filename, check.__name__]
+    argv = [*sandbox, sys.executable, "-c", script, check.__code__.co_filename, check.__name__]
     roots = os.pathsep.join(str(root) for root in (Path(__file__).parents[2], Path(handrail.__file__).parents[1]))
     env = box.env | {"PYTHONPATH": roots}
     done = subprocess.run([*map(str, argv), box.root], env=env, capture_output=True, text=True, timeout=300)

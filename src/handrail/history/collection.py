@@ -46,15 +46,16 @@ class Reach:
         while waiting := waiting - self._met:
             self._met |= waiting
             level, waiting = waiting, set()
-            for is_generated in (False, True):
+            for is_generated in {kind for _, kind in level}:
                 digests = [digest for digest, kind in level if kind == is_generated]
                 found.update(digests)
-                for listing in listings(self._store, digests):
-                    held = (entry.version.digest for entry in listing.values())
-                    (self.generated if is_generated else found).update(filter(None, held))
-                    for entry in listing.values():
-                        if entry.listing:
-                            waiting.add((entry.listing, bool(trees.summary_of(entry).generated)))
+                entries = (entry for listing in listings(self._store, digests) for entry in listing.values())
+                held = self.generated if is_generated else found
+                for entry in entries:
+                    if entry.listing:
+                        waiting.add((entry.listing, bool(entry.summary and entry.summary.generated)))
+                    elif entry.version.digest:
+                        held.add(entry.version.digest)
         return found
 
 

@@ -32,6 +32,10 @@ _TURNS_AT_POINTS = """
     SELECT point, turn FROM changes WHERE turn NOT NULL AND doubt IS NOT 'job'
     UNION SELECT point, turn FROM git_changes WHERE doubt IS NOT 'job'
 """
+_CHANGES_AFTER = """
+    DELETE FROM changes WHERE turn IS NULL
+    AND point = (SELECT min(id) FROM points WHERE id > ?1 AND root = (SELECT root FROM points WHERE id = ?1))
+"""
 _UNFINISHED = "state IN ('rewinding', 'redoing')"
 
 
@@ -48,7 +52,7 @@ class Worth(IntEnum):
 class PieceKind(StrEnum):
     TURN = "turn"  # its changes and rewinds
     UNDO = "undo"  # a rewind of no turn
-    POINT = "point"
+    POINT = "point"  # with the changes that ended it, but for a turn's
     TRASH = "trash"
     CONTENT = "content"  # a generated file's
 
@@ -104,6 +108,7 @@ def erase_records(store: Store, pieces: Sequence[Piece]) -> None:
             elif kind is PieceKind.UNDO:
                 store.run("DELETE FROM rewinds WHERE id = ?", id)
             elif kind is PieceKind.POINT:
+                store.run(_CHANGES_AFTER, id)
                 store.run("DELETE FROM points WHERE id = ?", id)
 
 

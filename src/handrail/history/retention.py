@@ -56,7 +56,7 @@ def prune_if_due(store: Store, settings: Settings) -> None:
     with tolerating(HandrailError, OSError, sqlite3.OperationalError, doing="pruning"), suppress(BusyError):
         pruned, then = store.rows("SELECT pruned, stored_when_pruned FROM upkeep")[0]
         cap, used = blobs.cap(settings), _quick_usage(store)
-        step = cap / 200 if used > cap * ROOMY else cap / 20
+        step = cap / 50 if used > cap * ROOMY else cap / 20
         if abs(time.time() - pruned) > DAY or used > then + step or (used > cap and used != then):
             prune(store, settings, wait=0)
     reserve.refill(store.root)

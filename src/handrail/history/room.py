@@ -115,7 +115,8 @@ def _recorded(store: Store) -> tuple[dict[_Owner, list[str]], dict[_Owner, list[
     recorded: dict[_Owner, list[str]] = defaultdict(list)
     generated: dict[_Owner, list[str]] = defaultdict(list)
     owner: _Owner
-    changes = "SELECT turn, point, generated, old_digest, new_digest FROM changes"
+    earlier = "SELECT max(id) FROM points WHERE points.root = changes.root AND points.id < point"
+    changes = f"SELECT turn, coalesce(({earlier}), point), generated, old_digest, new_digest FROM changes"
     for turn, point, folder, *digests in store.run(changes):
         owner = (PieceKind.TURN, turn) if turn else (PieceKind.POINT, point)
         (generated if folder else recorded)[owner] += filter(None, digests)

@@ -19,11 +19,11 @@ SLICE = 2 * 1024**2  # given up at a time, since whatever filled the disk may st
 
 
 def refill(root: Path) -> None:
-    """Make the reserve whole, if the disk can spare the room."""
+    """Make the reserve whole, or as large as half of the room that is left."""
     with tolerating(OSError, doing="making the reserve"):
-        disk = shutil.disk_usage(root)
-        size = min(SIZE, disk.total // 4)
-        if _size(root) < size and disk.free > 2 * size:
+        held = _size(root)
+        size = min(SIZE, (shutil.disk_usage(root).free + held) // 2 // SLICE * SLICE)
+        if held < size:
             with open(root / NAME, "wb") as file:
                 files.allocate(file, size)
 
