@@ -2,21 +2,23 @@ import os
 
 import pytest
 
-from handrail.store import blobs, trash, versions
-from handrail.store.database import Store
+from handrail.store import blobs, trash
 from handrail.store.purge import purge
 from tests.support.faults import at_every_step, every_fault
-from tests.support.upkeep import noise
+from tests.support.upkeep import destroy, noise
 
 
 @pytest.fixture
-def used(box):
-    with Store(box.state) as store:
-        versions.save_version(store, box.write("large", noise(blobs.SMALL + 1)))
-        trash.put(store, box.write("a"), by="user")
+def used(box, actor):
+    with actor.guard:
+        destroy(actor, "large", noise(blobs.SMALL + 1))
+        trash.put(actor.guard.store, box.write("a"), by="user")
 
 
-def test_the_state_folder_goes_whole_but_not_in_a_dry_run(box, used):
+def test_the_state_folder_goes_whole_but_not_in_a_dry_run(box, used, actor):
+    box.git("init", "-q")
+    with actor.guard:
+        actor.turn()
     assert (purge(str(box.state), dry_run=True).bytes > blobs.SMALL, box.state.exists()) == (True, True)
     assert (purge(str(box.state)).kept, box.state.exists()) == ((), False)
 

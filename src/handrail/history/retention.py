@@ -63,9 +63,9 @@ def prune_if_due(store: Store, settings: Settings) -> None:
 
 
 def make_room_for(store: Store, settings: Settings, paths: Iterable[str]) -> bool:
-    """Prune enough for some files that did not fit, unless another process is saving. Return whether that freed any."""
+    """Prune enough for some files that did not fit, unless others keep saving. Return whether that freed any room."""
     with suppress(BusyError):
-        return prune(store, settings, wait=0, wanted=sum(map(copies.total_size, paths))).bytes > 0
+        return prune(store, settings, wait=2, wanted=sum(map(copies.total_size, paths))).bytes > 0
     return False
 
 

@@ -23,6 +23,7 @@ _REST = (
     "daemon",
     f"{log.NAME}*",
     "root-*.lock",
+    "git.lock",
     "content.lock",
     "restore.lock",
     "trash.lock",

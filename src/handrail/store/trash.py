@@ -40,9 +40,6 @@ class TrashEntry:
     generated: bool = False  # a build or a package manager can make it again
 
 
-Entry = TrashEntry  # until its last users have the new name
-
-
 def put(store: Store, path: str | os.PathLike[str], *, by: str, turn: int | None = None) -> TrashEntry:
     """Move a file, a link or a folder into the trash."""
     if not os.fspath(path):
