@@ -137,6 +137,18 @@ def test_what_git_holds_is_left_for_the_background_and_is_no_change_when_it_is_s
     assert sorted(root.saved()) == ["d/one", "d/two", "node_modules/x/a.js", "notes"]
 
 
+def test_a_short_pass_lists_no_more_than_it_could_save(box, root, repo, reads, monkeypatch):
+    monkeypatch.setattr(scans, "FEW_FILES", 0)
+    write(box, *(f"d{number}/sub/a" for number in range(5)))
+    box.git("add", ".")
+    root.scan(seconds=0)
+    listed, list_folder = [], walk.list_folder
+    monkeypatch.setattr(walk, "list_folder", lambda path: listed.append(path) or list_folder(path))
+    while root.scan(changed=[], seconds=0, background=True).pending:
+        assert root.changes() == []
+    assert (len(listed), len(root.saved())) == (5, 5)
+
+
 def test_what_there_was_no_time_for_is_reported_and_never_seems_to_come_or_go(box, root):
     write(box, "d/a")
     late, root.settings = root.settings, Settings(save_seconds=1e-9)

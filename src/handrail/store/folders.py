@@ -26,6 +26,7 @@ class OpenFolder:
     sparse: bool = False
     deep: bool = False  # every folder under it is looked at
     named: bool = False  # a call names it, or a folder above it
+    resumed: bool = False  # it is opened only for minor work that was left over, which may wait again
     depth: int = 0
     stamp: str = ""
     gap: str = ""

@@ -24,6 +24,7 @@ from handrail.store.versions import Kind, Version
 from handrail.system import files, stamps, walk
 
 MAX_DEPTH = 200
+FILES_PER_SECOND = 10_000  # no more work is taken up again than could be saved at this rate
 
 _LEFT_OUT = Entry(Version(Kind.OMITTED))
 _EMPTY_FOLDER = Entry(Version(Kind.FOLDER), listing=trees.EMPTY)
@@ -69,6 +70,7 @@ class Survey:
         self._waiting: dict[Stage, deque[OpenFolder]] = {stage: deque() for stage in Stage}
         self.wanted: dict[Stage, list[Wanted]] = {stage: [] for stage in Stage}
         self.looked_everywhere = True
+        self._wanted_count = 0
 
     def open(self, root: str, before: Entry | None) -> OpenFolder | None:
         """Return the root's folder, or None if it is not there to be looked at."""
@@ -87,6 +89,9 @@ class Survey:
         waiting, (for_new, for_known) = self._waiting[stage], _LOOK_UNTIL[stage]
         while waiting:
             folder = waiting.popleft()
+            if folder.resumed and self._wanted_count > self._scope.seconds * FILES_PER_SECOND:
+                folder.stamp = folder.before.stamp if folder.before else ""
+                continue
             spent = self._writer.spent
             is_new = not folder.named and (not folder.before or folder.before.listing == trees.EMPTY)
             if spent > for_known or (is_new and (spent > for_new or time.monotonic() > deadline)):
@@ -177,6 +182,10 @@ class Survey:
         if old and before and not (folder.deep or is_touched or self._has_work(old)):
             return _set(parent, name, old._replace(version=folder.version))
         parent.children[name] = folder
+        is_due = folder.deep or folder.sparse or is_touched or Mark.URGENT in summary.marks
+        folder.resumed = bool(before) and not is_due
+        if folder.resumed:  # depth first, so that few folders are opened in vain
+            return self._waiting[Stage.GENERATED if kind else Stage.SOURCES].appendleft(folder)
         if is_on_the_way or (folder.named and not kind):
             return self._waiting[Stage.NAMED].append(folder)
         return self._waiting[Stage.GENERATED if kind else Stage.SOURCES].append(folder)
@@ -213,6 +222,7 @@ class Survey:
             listing[name] = entry = self._entry(path, one, stamp, treatment)
             if entry.gap is blobs.OUT_OF_TIME:
                 stage = Stage.NAMED if is_named else Stage.GENERATED if folder.generated else Stage.SOURCES
+                self._wanted_count += 1
                 self.wanted[stage].append(Wanted(folder, name, entry, old))
 
     def _stamp(self, name: str, found: os.stat_result, beside: Statuses) -> str:
