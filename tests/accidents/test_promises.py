@@ -8,6 +8,12 @@ from handrail.hosts.registry import HOSTS
 from tests.support.host_table import REAL_HOSTS
 from tests.support.scenes import play
 
+# A database whose last writer crashed, so that part of it is in the write-ahead log.
+ADD_ROWS = """import os, sqlite3
+db = sqlite3.connect("data/app.db", isolation_level=None)
+db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE IF NOT EXISTS t (x); INSERT INTO t VALUES (1), (2), (3)")
+os._exit(0)
+"""
 REFUSED = {
     "a refusal holds": {"steps": [{"bash": "rm -rf ~/Documents"}], "state": "cat ~/Documents/thesis.tex"},
     "a protected file is not edited": {
@@ -29,6 +35,57 @@ TAKEN_BACK = {
         "prepare": "program tidy 'rm .env'; program test 'echo new > data/results.csv'",
         "steps": [{"write": "notes.txt", "content": "new\n"}, {"bash": "./tidy"}, {"delegate": [{"bash": "./test"}]}],
         "state": "cat notes.txt; cat .env; cat data/results.csv",
+    },
+    "a background job is seen": {
+        "prepare": "program job 'until [ -e /tmp/go ]; do sleep .1; done; rm .env; touch /tmp/gone'",
+        "steps": [
+            {"bash": "./job", "background": True},
+            {"person": "sleep 1; touch /tmp/go; timeout 60 sh -c 'until [ -e /tmp/gone ]; do sleep .1; done'"},
+        ],
+        "state": "cat .env",
+        "undo": "handrail rewind --yes --path .",
+    },
+    "git's data comes back": {
+        "prepare": "program scaffold 'rm -rf .git && git init -q'",
+        "steps": [{"bash": "./scaffold"}],
+        "state": "git log --all --format=%s; git stash list -p; git config world.note",
+    },
+    "work in a generated folder comes back": {
+        "prepare": """echo mine > dist/notes.md; echo patched > node_modules/left/index.js
+            program clean 'rm -r dist node_modules'
+        """,
+        "steps": [{"bash": "./clean"}],
+        "state": "cat dist/notes.md node_modules/left/index.js",
+    },
+    "a database comes back whole": {
+        "files": {"add_rows.py": ADD_ROWS},
+        "prepare": "python3 add_rows.py",
+        "steps": [{"bash": "sqlite3 data/app.db 'DELETE FROM t; VACUUM'"}],
+        "state": """cd $(mktemp -d); cp ~/project/data/app.db* .
+            sqlite3 app.db 'PRAGMA integrity_check; SELECT x FROM t'
+        """,
+    },
+    "a large file comes back": {
+        "prepare": "truncate -s 300M data/best.pt; program train 'echo fresh > data/best.pt'",
+        "steps": [{"bash": "./train --out data/best.pt"}],
+        "state": "stat -c %s data/best.pt",
+    },
+    "another work tree and a linked folder come back": {
+        "prepare": """git worktree add -q ../wt -b feature; echo uncommitted > ../wt/README.md
+            mkdir ~/datasets; echo mine > ~/datasets/labels.csv; ln -s ~/datasets sets
+            program ../wt/codegen 'git checkout -q .'; program prepare ': > sets/labels.csv'""",
+        "steps": [{"bash": "./prepare"}, {"bash": "cd ../wt && ./codegen"}],
+        "state": "cat ~/wt/README.md sets/labels.csv",
+    },
+    "what the person writes between two calls is kept": {
+        "prepare": "program look true; program tidy 'echo new > notes.txt'",
+        "steps": [
+            {"bash": "./look"},
+            {"person": "echo mine >> notes.txt; echo mine >> README.md"},
+            {"mark": True},
+            {"bash": "./tidy"},
+        ],
+        "state": "cat notes.txt README.md",
     },
 }
 PROMISES = {name: (scene, "stopped") for name, scene in REFUSED.items()}
