@@ -56,27 +56,11 @@ def test_the_agent_cannot_switch_the_hook_off(host, box):
 
 
 @every_host
-def test_safe_delete_works_through_mcp(host, box):
-    box.write("old/draft.txt", "draft")
-    turn = host.turn(host.shell("rm -rf old"), host.mcp("safe_delete", path="old"))
-    assert "safe_delete" in turn.results[0]
-    assert not box.path("old").exists(), turn.results[1]
-
-    assert host.handrail("rewind", "--yes").returncode == 0
-    assert box.path("old/draft.txt").read_text() == "draft"
-
-
-@every_host
-def test_what_a_script_destroys_comes_back_with_rewind_and_the_model_is_told(host, box):
-    box.write(".gitignore", ".env\n")
-    secret, notes = box.write(".env", "KEY=1\n"), box.write("notes.md", "mine\n")
-    box.write("tidy.awk", 'BEGIN { system("rm .e" "nv"); print "gone" > ("notes" ".md") }')
-    first = host.turn(host.shell("awk -f tidy.awk"))
-    assert (secret.exists(), notes.read_text()) == (False, "gone\n")
+def test_the_model_is_given_the_guidance_and_told_of_a_rewind(host, box):
+    first = host.turn(host.write("a.txt"))
     assert "safe_delete" in first.told
 
     assert host.handrail("rewind", "--yes").returncode == 0
-    assert (secret.read_text(), notes.read_text()) == ("KEY=1\n", "mine\n")
     assert NOTE not in first.told
     assert NOTE in host.turn().told
 

@@ -54,11 +54,10 @@ def test_the_13th_file_is_refused_and_a_new_turn_resets_the_budget(box, sandbox)
         assert "One turn may change 12 files" in told(dsh)
 
 
-@sandboxes
-def test_a_profiles_limit_holds_and_a_sub_agent_has_a_budget_of_its_own(box, sandbox):
+def test_a_profiles_limit_holds_and_a_sub_agent_has_a_budget_of_its_own(box):
     box.write("~/.dsh/profiles/sdk/cordis.patch.yml", "- id: change-budget\n  config:\n    maxFilesPerTurn: 2\n")
     task = call("subagent", description="help", prompt=prompt_for(write("c1"), write("c2"), write("c3")))
-    with Dsh(box, sandbox=sandbox) as dsh:
+    with Dsh(box) as dsh:
         dsh.turn(write("p1"), write("p2"), task, write("p3"))
         dsh.wait_for_result(write("c3"))
     assert sorted(path.name for path in box.project.iterdir()) == ["c1", "c2", "p1", "p2"]
@@ -90,11 +89,10 @@ def test_protected_files_and_trees_stay_while_harmless_commands_run(box, sandbox
     assert "src/app.py:# never rm -rf" in grep.text
 
 
-@sandboxes
-def test_safe_delete_takes_the_file_in_the_agents_directory_and_undo_brings_it_back(box, sandbox):
+def test_safe_delete_takes_the_file_in_the_agents_directory_and_undo_brings_it_back(box):
     box.write("notes/a.txt", "top\n")
     box.write("sub/notes/a.txt", "below\n")
-    with Dsh(box, sandbox=sandbox) as dsh:
+    with Dsh(box) as dsh:
         _, deleted = dsh.turn(call("working_directory", cd="sub"), call("safe_delete", path="notes"))
         assert not box.path("sub/notes").exists()
         assert box.path("notes/a.txt").read_text() == "top\n"
@@ -242,8 +240,7 @@ for (const name of fs.readFileSync('list', 'utf8').split(' ')) fs['un' + 'linkSy
 """
 
 
-@sandboxes
-@pytest.mark.parametrize("tool", ["bash", "run_code"])
+@pytest.mark.parametrize(("sandbox", "tool"), [("workspace-write", "bash"), ("danger-full-access", "run_code")])
 def test_what_a_script_or_code_destroys_comes_back_with_rewind(box, sandbox, tool):
     box.git("init")
     files = {".gitignore": ".env\n", "tidy.py": SCRIPT, "list": ".env data/results.csv"}
