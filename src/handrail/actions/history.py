@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
-from handrail.history import calls, roots, timeline
+from handrail.history import roots, timeline
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import real_parent, within
@@ -28,9 +28,13 @@ def workspace_of(session: Session) -> str:
 
 def listing(session: Session) -> Iterator[TurnChanges]:
     """Yield the turns that changed something, the latest first."""
-    workspace = workspace_of(session)
-    calls.catch_up(session.store, session.recovery_context.settings, workspace)
-    return timeline.of_workspace(session.store, workspace)
+    return timeline.of_workspace(session.store, up_to_date(session))
+
+
+def up_to_date(session: Session, paths: Collection[str] = ()) -> str:
+    """Return the workspace, once what its open calls have changed is recorded, and what anyone has around `paths`."""
+    _catch_up(session, workspace := workspace_of(session), paths)
+    return workspace
 
 
 def shown(session: Session, turn: int | None) -> TurnChanges:
@@ -49,10 +53,17 @@ def shown(session: Session, turn: int | None) -> TurnChanges:
 
 def named(session: Session, id: int) -> Turn:
     workspace_of(session)  # it may have been renamed
-    calls.catch_up(session.store, session.recovery_context.settings, timeline.turn(session.store, id).workspace)
+    _catch_up(session, timeline.turn(session.store, id).workspace)
     return timeline.turn(session.store, id)
 
 
 def path_of(session: Session, name: str) -> str:
     """Return the path that someone has typed. Only its last part may be a link."""
     return real_parent(os.path.join(session.folder, os.path.expanduser(name)))
+
+
+def _catch_up(session: Session, workspace: str, paths: Collection[str] = ()) -> None:
+    if paths or session.store.value("SELECT 1 FROM activities LIMIT 1"):
+        from handrail.history import calls  # the scanner is slow to load, and mostly not needed to look
+
+        calls.catch_up(session.store, session.recovery_context.settings, workspace, paths)

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+import math
+import os
+from collections.abc import Iterable
+from itertools import zip_longest
 from typing import NamedTuple
 
 from handrail.history import changes, roots
+from handrail.history.attribution import Author
 from handrail.history.changes import Change
-from handrail.store import trees
+from handrail.paths import within
+from handrail.store import trash, trees
 from handrail.store.database import Store
-from handrail.store.versions import Kind, Version, same
+from handrail.store.trash import TrashEntry
+from handrail.store.versions import Kind, Version, same, stat_version
 
 
 class FileVersion(NamedTuple):
@@ -18,18 +25,71 @@ class FileVersion(NamedTuple):
     made_by: Change | None  # None if it was there when Handrail first looked
 
 
+class FileState(NamedTuple):
+    """A file from one moment on. A rename or a return keeps the number of the version."""
+
+    number: int | None
+    path: str
+    version: Version | None  # None once it is deleted
+    made_by: Change | None = None
+    trashed: TrashEntry | None = None
+    source: str | None = None  # where it lies in that entry
+
+    @property
+    def at(self) -> float | None:
+        return self.made_by.at if self.made_by else self.trashed.deleted if self.trashed else None
+
+    @property
+    def turn(self) -> int | None:
+        return self.made_by.turn if self.made_by else self.trashed.turn if self.trashed else None
+
+    @property
+    def author(self) -> str:
+        if self.trashed:
+            return Author.AGENT if self.trashed.turn else Author.PERSON
+        return self.made_by.author if self.made_by else ""
+
+
 def of_path(store: Store, path: str) -> list[FileVersion]:
     found: list[FileVersion] = []
-
-    def add(name: str, version: Version | None, made_by: Change | None) -> None:
-        if version and version.kind in (Kind.FILE, Kind.LINK) and not (found and same(found[-1].version, version)):
-            found.append(FileVersion(len(found) + 1, name, version, made_by))
-
-    for change in changes_of(store, path):
-        add(change.path, change.old, None)
-        add(change.path, change.new, change)
-    add(path, _in_latest_point(store, path), None)
+    for state in states(store, path):
+        if state.version and state.number == len(found) + 1:
+            found.append(FileVersion(len(found) + 1, state.path, state.version, state.made_by))
     return found
+
+
+def states(store: Store, path: str) -> list[FileState]:
+    """Return all that a file has been, the oldest first."""
+    seen: list[tuple[float, list[FileState]]] = []
+    made = changes_of(store, path)
+    for change, following in zip_longest(made, made[1:]):
+        is_rename = change.new is None and following and following.path != change.path
+        after = [] if is_rename else [FileState(None, change.path, change.new, change)]
+        seen.append((change.at, [*([FileState(None, change.path, change.old)] if change.old else []), *after]))
+    # The trash has its own record of what it took, so no change tells of that.
+    for entry, item in in_trash(store, path):
+        had = FileState(None, path, _in_point(store, path, entry.deleted))
+        seen.append((entry.deleted, [had, FileState(None, path, None, None, entry, item)]))
+    latest = max((at for at, _ in seen), default=0)
+    if now := _in_point(store, path, math.inf, since=latest):
+        seen.append((math.inf, [FileState(None, path, now)]))
+    return _numbered(state for _, some in sorted(seen, key=lambda pair: pair[0]) for state in some)
+
+
+def in_trash(store: Store, path: str) -> list[tuple[TrashEntry, str]]:
+    """Return the entries that hold a path, the latest first, each with where it lies in them."""
+    around = (entry for entry in trash.entries(store) if entry.origin and within(path, entry.origin))
+    items = ((one, os.path.realpath(os.path.dirname(trash.item(store, one.id)))) for one in around)
+    found = ((one, os.path.join(top, "item") + path[len(one.origin or "") :]) for one, top in items)
+    return [(entry, item) for entry, item in found if stat_version(item)]
+
+
+def renamed_to(store: Store, deletion: Change) -> Change | None:
+    """Return the appearance, seen at the same point, of what a deleted file had in it."""
+    if not (deletion.old and deletion.old.digest and deletion.old.size):
+        return None
+    arrived = changes.select(store, "new_digest = ? AND +point = ?", deletion.old.digest, deletion.point)
+    return next((one for one in arrived if one.old is None), None)
 
 
 def changes_of(store: Store, path: str) -> list[Change]:
@@ -60,9 +120,25 @@ def _renamed_from(store: Store, first: Change) -> Change | None:
     return next((one for one in gone if one.new is None), None)
 
 
-def _in_latest_point(store: Store, path: str) -> Version | None:
+def _numbered(seen: Iterable[FileState]) -> list[FileState]:
+    found: list[FileState] = []
+    number, last = 0, None
+    for state in seen:
+        version = state.version if state.version and state.version.kind in (Kind.FILE, Kind.LINK) else None
+        if version and not same(version, last):
+            number, last = number + 1, version
+        if found and same(found[-1].version, version) and found[-1].path == state.path:
+            continue
+        if found or version:
+            found.append(state._replace(number=number if version else None, version=version))
+    return found
+
+
+def _in_point(store: Store, path: str, before: float, since: float = 0) -> Version | None:
+    """Return what the last point between two moments has at a path."""
     for root in roots.around(store, path):
-        tree = store.value("SELECT tree FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)
-        if tree and (entry := trees.entry_at(store, tree, root.relative(path))):
+        query = "SELECT tree, at FROM points WHERE root = ? AND +at < ? ORDER BY id DESC LIMIT 1"
+        tree, at = store.row(query, root.id, before) or (None, 0)
+        if tree and at >= since and (entry := trees.entry_at(store, tree, root.relative(path))):
             return entry.version
     return None

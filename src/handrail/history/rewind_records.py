@@ -75,6 +75,10 @@ def mark_redone(store: Store, id: int) -> None:
     store.run("DELETE FROM steps WHERE rewind = ?", id)
 
 
+def get(store: Store, id: int) -> Rewind:
+    return _select(store, "id = ?", id)[0]
+
+
 def last(store: Store, workspace: str) -> Rewind | None:
     """Return the workspace's latest rewind or undo that has not been taken back."""
     return next(iter(_select(store, "workspace = ? AND state != 'redone'", workspace, limit=1)), None)

@@ -240,15 +240,15 @@ def _turn_changes(
     store: Store, turn: Turn, entries: Sequence[TrashEntry], apart: Collection[str] = (), call: int | None = None
 ) -> TurnChanges:
     made, old_refs = changes.of_turn(store, turn.id), changes.refs_of_turn(store, turn.id)
-    git, trashed = _git_spans(store, turn.id), _trashed(store, turn, entries)
+    git, trashed = _git_spans(store, turn.id), trashed_by(store, turn, entries)
     called = store.rows("SELECT id, tool, summary, opened FROM calls WHERE turn = ? ORDER BY id", turn.id)
     opened = [row["opened"] for row in called]
-    trashed_by = {entry: called[max(bisect(opened, entry.deleted) - 1, 0)]["id"] for entry in trashed if called}
-    active = {*(one.call for one in made), *(id for id, _ in git), *trashed_by.values()}
+    trashing = {entry: called[max(bisect(opened, entry.deleted) - 1, 0)]["id"] for entry in trashed if called}
+    active = {*(one.call for one in made), *(id for id, _ in git), *trashing.values()}
     steps = [TurnStep(id, tool, summary) for id, tool, summary, _ in called if id in active]
     if call is not None:
         made, old_refs = [one for one in made if one.call == call], [ref for ref in old_refs if ref.call == call]
-        git, trashed = [one for one in git if one[0] == call], [one for one in trashed if trashed_by.get(one) == call]
+        git, trashed = [one for one in git if one[0] == call], [one for one in trashed if trashing.get(one) == call]
     moved = [ref for ref in old_refs if ref.name == "HEAD" or ref.new]
     dropped = _dropped(turn, old_refs, moved)
     for id, span in git:
@@ -277,7 +277,7 @@ def _turn_changes(
     return TurnChanges(turn, spans, whole, dropped, moved, [one for _, one in git], steps, sorted(partial), unsaved)
 
 
-def _trashed(store: Store, turn: Turn, entries: Sequence[TrashEntry]) -> list[TrashEntry]:
+def trashed_by(store: Store, turn: Turn, entries: Sequence[TrashEntry]) -> list[TrashEntry]:
     """Return what the turn put in the trash, oldest first, with what a rewind has taken out again."""
     taken_out = rewind_records.taken_out(store, turn.id)
     # The trash outlives a database that is made anew, whose turns count from 1 again.

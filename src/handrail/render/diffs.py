@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from handrail.actions.diffs import FileDiff, TurnDiff
+from handrail.actions.diffs import TurnDiff
+from handrail.actions.file_diffs import FileDiff
 from handrail.history.timeline import NetChange, Turn
 from handrail.render.lines import DOUBTS, OBSERVED, Line, Names, Style, heading, moves, section
 from handrail.store.versions import is_folder

@@ -1,0 +1,140 @@
+"""Finding a file by its name or a few of its words: in the history, in the trash, and among the files of today."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from handrail.actions import history
+from handrail.actions.session import Session
+from handrail.actions.timeline import Page
+from handrail.actions.visibility import Visibility
+from handrail.errors import HandrailError
+from handrail.history import changes, file_versions, roots, timeline
+from handrail.history.changes import Change
+from handrail.history.search import Occurrences, Place, Searcher
+from handrail.paths import within
+from handrail.store import trash, trees
+from handrail.store.database import Store
+from handrail.store.trash import TrashEntry
+from handrail.store.versions import Kind, Version, is_folder, same
+
+BATCH = 400
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    path: str
+    state: str  # removed (from a file that is still there), deleted, trashed or present
+    place: Place | None  # None if only the name matches
+    number: int | None = None  # of the last version that had it
+    ended_by: Change | None = None
+    trashed: TrashEntry | None = None
+    is_folder: bool = False
+
+
+def page(session: Session, text: str, limit: int = 50, offset: int = 0) -> Page[Match]:
+    found = list(islice(find(session, text), offset, offset + limit + 1))
+    return Page(found[:limit], offset + limit if found[limit:] else None)
+
+
+def find(session: Session, text: str) -> Iterator[Match]:
+    """Yield what is gone, the latest first, and then what is still there. Generated files come last in each."""
+    if not text.split():
+        raise HandrailError("the text to find is empty")
+    return _Search(session, text).matches()
+
+
+class _Search:
+    def __init__(self, session: Session, text: str) -> None:
+        self._store, self._visibility = session.store, Visibility(session)
+        self._workspace = history.up_to_date(session, [history.workspace_of(session)])
+        self._searcher, self._is_path = Searcher(self._store, text), "/" in text
+        self._latest: dict[str, Version | None] = {}
+        self._told: set[str] = set()
+
+    def matches(self) -> Iterator[Match]:
+        """What is gone is looked for in every root, since a person may not remember the folder."""
+        root = roots.at(self._store, self._workspace)
+        own = f"+root = {root.id if root else 0}"
+        yield from self._in_changes(f"{own} AND generated = ''")
+        for entry in trash.entries(self._store):
+            yield from self._in_trash(entry)
+        yield from self._in_changes(f"NOT {own} AND generated = ''")
+        yield from self._in_changes("generated != ''")
+        for id, path in self._store.rows("SELECT id, path FROM roots WHERE sparse IS NULL ORDER BY used DESC"):
+            if within(path, self._workspace) or not os.path.lexists(path):
+                yield from self._in_tree(roots.Root(id, path))
+
+    def _in_changes(self, condition: str) -> Iterator[Match]:
+        below = 2**62
+        ids = f"SELECT id FROM changes WHERE id < ? AND {condition} ORDER BY id DESC LIMIT {BATCH}"
+        while batch := changes.select(self._store, f"changes.id IN ({ids})", below):
+            below = batch[0].id
+            batch = [one for one in reversed(batch) if self._visibility.is_near(one.path)]
+            self._searcher.read_ahead(one.old for one in batch)
+            yield from filter(None, map(self._lost_by, batch))
+
+    def _lost_by(self, change: Change) -> Match | None:
+        path, old, search = change.path, change.old, self._searcher.in_version
+        latest = self._latest.setdefault(path, change.new)
+        if path in self._told or not (old and old.saved):
+            return None
+        had = self._visible(path, old, search(old))
+        is_lost = had.total > 0 and had.total > search(latest).total
+        if not (is_lost or (latest is None and self._is_named(path))):
+            return None
+        if is_lost and change.new is None and file_versions.renamed_to(self._store, change):
+            return None  # it is found under its new name
+        self._told.add(path)
+        kept = {place.line for place in search(latest).places} if is_lost else set()
+        place = next((one for one in had.places if one.line not in kept), next(iter(had.places), None))
+        known = file_versions.of_path(self._store, path)
+        number = next((one.number for one in reversed(known) if same(one.version, old)), None)
+        return Match(path, "removed" if latest else "deleted", place, number, change, is_folder=is_folder(old))
+
+    def _in_trash(self, entry: TrashEntry) -> Iterator[Match]:
+        for one in timeline.unpacked(self._store, entry):
+            path, version, source = one.path, one.old, one.source
+            if version and source and self._visibility.is_near(path):
+                had = self._searcher.in_file(source) if version.kind is Kind.FILE else Occurrences()
+                place = next(iter(self._visible(path, version, had).places), None)
+                if place or self._is_named(path):
+                    yield Match(path or entry.id, "trashed", place, trashed=entry, is_folder=is_folder(version))
+
+    def _in_tree(self, root: roots.Root) -> Iterator[Match]:
+        tree = self._store.value("SELECT tree FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)
+        state = "present" if os.path.lexists(root.path) else "deleted"
+        files = ((root.absolute(name), version) for name, version in _files(self._store, tree))
+        while batch := list(islice(files, BATCH)):
+            batch = [(path, one) for path, one in batch if path not in self._told and self._visibility.is_near(path)]
+            self._searcher.read_ahead(version for _, version in batch)
+            for path, version in batch:
+                place = next(iter(self._visible(path, version, self._searcher.in_version(version)).places), None)
+                if place or self._is_named(path):
+                    self._told.add(path)
+                    yield Match(path, state, place)
+
+    def _visible(self, path: str, version: Version, found: Occurrences) -> Occurrences:
+        """To say that a secret file has some text would give its content away, guess by guess."""
+        is_hidden = found.total and self._visibility.withheld(path, [version], has_key=found.has_key)
+        return Occurrences() if is_hidden else found
+
+    def _is_named(self, path: str) -> bool:
+        return self._searcher.in_name(path.replace(os.sep, "/") if self._is_path else os.path.basename(path))
+
+
+def _files(store: Store, tree: str | None) -> Iterator[tuple[str, Version]]:
+    """Yield a tree's files and links, those in generated folders last."""
+    generated, later = set[str](), []
+    for name, entry in trees.walk(store, tree) if tree else ():
+        if is_folder(entry.version):
+            if trees.summary_of(entry).generated:
+                generated.add(name)
+        elif name.rpartition("/")[0] in generated:
+            later.append((name, entry.version))
+        elif entry.version.kind in (Kind.FILE, Kind.LINK):
+            yield name, entry.version
+    yield from later
