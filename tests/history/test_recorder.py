@@ -1,10 +1,12 @@
+import os
 import sys
 import threading
 import time
 
 import pytest
 
-from handrail.history import changes, points, recorder
+from handrail import Edit, Opaque
+from handrail.history import changes, points, recorder, results
 from handrail.history.recorder import Recorder
 from handrail.store import scans
 from tests.support.rewinding import rewind, script
@@ -97,3 +99,32 @@ def test_nothing_is_looked_at_while_nothing_changes(box, actor, scopes):
     actor.turn()
     time.sleep(0.2)
     assert len(scopes) == 1
+
+
+@pytest.mark.parametrize("name", [pytest.param("notes", marks=linux), "~/Documents/notes"])
+def test_what_the_person_saves_while_the_hosts_prompt_waits_is_where_a_rewind_stops(box, actor, monkeypatch, name):
+    monkeypatch.setattr(results, "STOOD_SECONDS", 0)
+    path = box.write(name, "old")
+    assert actor.propose(Edit(str(path), "the agent's")).allowed
+    actor.guard.prompted(actor.agent)
+    path.write_text("an hour of writing")
+    saved = "SELECT 1 FROM changes JOIN blobs ON digest = new_digest WHERE size = 18"
+    soon(lambda: actor.guard.store.value(saved))
+    path.write_text("the agent's")
+    actor.finish()
+    rewind(actor)
+    assert path.read_text() == "an hour of writing"
+
+
+@linux
+def test_a_write_that_no_watcher_sees_is_saved_by_the_next_turn_in_every_root(box, actor):
+    path, added = box.write("~/added/a", "old"), (str(box.path("~/added")),)
+    os.link(path, box.tmp / "twin")
+    for does in (lambda: None, path.unlink):
+        actor.turn()
+        assert actor.propose(Opaque(), added_folders=added).allowed
+        does()
+        actor.finish()
+        (box.tmp / "twin").write_text("through another name")
+    rewind(actor)
+    assert path.read_text() == "through another name"

@@ -62,7 +62,7 @@ def withdraw(context: Context, record: int) -> None:
 
 
 def prompted(context: Context, call: CallRecord) -> None:
-    calls.prompted(context.store, call.id)
+    calls.prompted(context.store, context.settings, call.id)
 
 
 def so_far(context: Context, call: CallRecord) -> bool:

@@ -80,12 +80,14 @@ def withdraw(store: Store, call: int) -> None:
         results.disown(store, "call = ?", call)
 
 
-def prompted(store: Store, call: int) -> None:
+def prompted(store: Store, settings: Settings, call: int) -> None:
     """The host is asking the person about a call, and they may go on working meanwhile."""
     for activity in activities.of_call(store, call):
         with activities.changing(store, activity.id) as stored:
             if stored:
                 stored.prompted = True
+        if not activity.prompted:
+            _watch_prompt(store, settings, activity)
 
 
 def so_far(store: Store, settings: Settings, call: int) -> bool:
@@ -209,12 +211,20 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
         if stored:
             stored.targets, stored.started = activity.targets, time.time()
             stored.moved_to = [effect.to for effect in effects.items if effect.to and effect.path in holed]
+    if plan.prompted:
+        _watch_prompt(store, settings, activity)
     unsaved = targets.first_gaps(gaps, activity.targets)
     saved_nearby = set(plan.extras).difference(effects.named)
     at_risk = (
         [gap for gap in gaps if gap not in unsaved and gap.path not in saved_nearby] if not effects.complete else []
     )
     return Saved(tuple(unsaved), tuple(at_risk)), any(one.was_full for one in taken)
+
+
+def _watch_prompt(store: Store, settings: Settings, activity: Activity) -> None:
+    if any(target.sparse and target.foreseen for target in activity.targets):
+        for root in filter(_is_sparse, _roots_of(store, [activity])):
+            watchers.watch_prompt(store, settings, root, activity)
 
 
 def _with_extras(wanted: list[Target], extras: Iterable[str]) -> list[Target]:

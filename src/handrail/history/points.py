@@ -98,7 +98,7 @@ def take(
         writer.began = began or writer.began
         if watched and not is_waited_for:
             watched.run_unhurried(writer)
-        changed = watched.changes(everything=cause in (Cause.START, Cause.MESSAGE)) if watched else None
+        changed = watched.changes(_turn_start(store, cause, joining)) if watched else None
         taken = _take(writer, root, cause, joining, changed, written or {}, helped=bool(watched))
         if watched:
             watched.recorded(pending=taken.pending)
@@ -177,6 +177,13 @@ def note_skips(store: Store, call: int | None, skips: Sequence[Unsaved]) -> None
         noted.append(Unsaved(os.path.dirname(rest[0].path), reason))
     for path, reason in noted:
         store.run("INSERT OR IGNORE INTO skips (call, path, reason) VALUES (?, ?, ?)", call, path, reason)
+
+
+def _turn_start(store: Store, cause: Cause, joining: Activity | None) -> float:
+    """A watcher misses some writes, so everything is looked at once in each turn."""
+    if cause in (Cause.START, Cause.MESSAGE):
+        return math.inf
+    return (joining and store.value("SELECT started FROM turns WHERE id = ?", joining.turn)) or 0
 
 
 def _earlier(store: Store, root: Root) -> _Earlier:

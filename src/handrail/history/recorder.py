@@ -5,18 +5,24 @@ from __future__ import annotations
 import os
 import threading
 import time
+from collections.abc import Callable
 from typing import Self
 
-from handrail.history import points, roots, watchers
+from handrail.history import activities, points, roots, watchers
+from handrail.history.activities import Activity
 from handrail.history.points import Cause
+from handrail.history.roots import Root
 from handrail.history.watchers import WatchedRoot
 from handrail.log import tolerating
+from handrail.settings import Settings
 from handrail.store.database import Store
+from handrail.system.stamps import stamp_at
 
 LIVE_SECONDS = 8 * 3600  # after a conversation's last event in a root
 SETTLE_SECONDS = 0.2  # an editor saves in several steps
 PAUSE_SECONDS = 1  # between two points, while files keep changing
 RETRY_SECONDS = 30
+PROMPT_SECONDS = 3600  # for which the targets of a call that the host asks about are polled
 
 
 class Recorder:
@@ -24,6 +30,7 @@ class Recorder:
 
     def __init__(self) -> None:
         self._threads: list[threading.Thread] = []
+        self._stopped = threading.Event()
 
     def __enter__(self) -> Self:
         self.start()
@@ -33,20 +40,39 @@ class Recorder:
         self.stop()
 
     def start(self) -> None:
-        watchers.enable(self._attend)
+        self._stopped.clear()
+        watchers.enable(self)
 
     def stop(self, seconds: float = 5) -> None:
         """Wait for the points that are under way, but no longer than `seconds`: one that is cut short does no harm."""
         watchers.enable(None)
+        self._stopped.set()
         deadline = time.monotonic() + seconds
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
 
-    def _attend(self, watched: WatchedRoot) -> None:
-        new = [threading.Thread(target=work, args=[watched], daemon=True) for work in (_follow_saves, _finish_pending)]
-        self._threads = [*(thread for thread in self._threads if thread.is_alive()), *new]
-        for thread in new:
-            thread.start()
+    def attend(self, watched: WatchedRoot) -> None:
+        self._run(lambda: _follow_saves(watched))
+        self._run(lambda: _finish_pending(watched))
+
+    def attend_prompt(self, state: str, settings: Settings, root: Root, activity: Activity) -> None:
+        self._run(lambda: self._poll_targets(state, settings, root, activity))
+
+    def _run(self, work: Callable[[], None]) -> None:
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        self._threads.append(threading.Thread(target=work, daemon=True))
+        self._threads[-1].start()
+
+    def _poll_targets(self, state: str, settings: Settings, root: Root, call: Activity) -> None:
+        """Keep what the person saves in a call's targets outside the roots, for as long as the call is open."""
+        paths = [target.path for target in call.targets if target.sparse and target.foreseen]
+        stamps, deadline = None, time.monotonic() + PROMPT_SECONDS
+        with tolerating(Exception, doing="following a call's targets"), Store(state) as store:
+            while not self._stopped.wait(PAUSE_SECONDS / 2) and time.monotonic() < deadline:
+                if not any(one.id == call.id and not one.ended for one in activities.of_call(store, call.call or 0)):
+                    return
+                if stamps != (stamps := list(map(stamp_at, paths))):
+                    points.take(store, settings, root, Cause.SAVE)
 
 
 def _follow_saves(watched: WatchedRoot) -> None:

@@ -6,9 +6,11 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Protocol
 
+from handrail.history.activities import Activity
 from handrail.history.roots import Root
 from handrail.settings import Settings
 from handrail.store.blobs import Writer
@@ -30,12 +32,19 @@ class WatchedRoot:
         self.gate = threading.Condition()
         self.is_busy = False
         self.unhurried: Writer | None = None
+        self._looked_everywhere = 0.0
         self._is_behind = False  # the watcher was read for a point that then failed
 
-    def changes(self, *, everything: bool) -> set[str] | None:
-        """Return the folders that have changed since the last point; None to look at everything."""
+    def changes(self, trusted_since: float = 0) -> set[str] | None:
+        """Return the folders that have changed since the last point; None to look at everything.
+
+        That is also the answer if everything was last looked at before `trusted_since`.
+        """
         changed, was_behind, self._is_behind = self.watcher.changes(), self._is_behind, True
-        return None if everything or was_behind else changed
+        if changed is None or was_behind or self._looked_everywhere < trusted_since:
+            self._looked_everywhere = time.time()
+            return None
+        return changed
 
     def run_unhurried(self, writer: Writer) -> None:
         """Let a point take as long as a large file needs, unless a host comes to wait for it."""
@@ -59,16 +68,22 @@ class WatchedRoot:
         self.watcher.close()
 
 
+class Attendant(Protocol):
+    def attend(self, watched: WatchedRoot) -> None: ...
+
+    def attend_prompt(self, state: str, settings: Settings, root: Root, activity: Activity) -> None: ...
+
+
 _lock = threading.Lock()
 _watched: dict[tuple[str, int], WatchedRoot] = {}
-_attend: Callable[[WatchedRoot], None] | None = None
+_attendant: Attendant | None = None
 
 
-def enable(attend: Callable[[WatchedRoot], None] | None) -> None:
-    """From now on, watch each root that is used and hand it to `attend`. With None, stop watching."""
-    global _attend
+def enable(attendant: Attendant | None) -> None:
+    """From now on, watch each root that is used and hand it to the attendant. With None, stop watching."""
+    global _attendant
     with _lock:
-        _attend = attend
+        _attendant = attendant
         for watched in _watched.values():
             watched.close()
         _watched.clear()
@@ -77,7 +92,7 @@ def enable(attend: Callable[[WatchedRoot], None] | None) -> None:
 def watch(store: Store, settings: Settings, root: Root) -> None:
     """Note that a conversation is at work in a root."""
     with _lock:
-        if not _attend or root.sparse:
+        if not _attendant or root.sparse:
             return
         key = (os.path.realpath(store.root), root.id)
         if (watched := _watched.get(key)) and watched.root == root and not watched.closed.is_set():
@@ -86,7 +101,14 @@ def watch(store: Store, settings: Settings, root: Root) -> None:
         if watched or len(_watched) >= MAX_ROOTS:
             _watched.pop(key if watched else min(_watched, key=lambda one: _watched[one].used)).close()
         _watched[key] = WatchedRoot(os.path.realpath(store.root), root, settings)
-        _attend(_watched[key])
+        _attendant.attend(_watched[key])
+
+
+def watch_prompt(store: Store, settings: Settings, root: Root, activity: Activity) -> None:
+    """The host is asking about a call with targets in a sparse root, which has no watcher."""
+    with _lock:
+        if _attendant:
+            _attendant.attend_prompt(os.path.realpath(store.root), settings, root, activity)
 
 
 @contextmanager
