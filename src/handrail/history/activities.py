@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 
 import msgspec
@@ -15,8 +15,10 @@ import msgspec
 from handrail.store.database import Store, from_json, to_json
 from handrail.store.targets import Target
 from handrail.system import processes
+from handrail.system.locks import BusyError, lock
 from handrail.system.processes import Process
 
+REWINDING = "rewinding"  # the lock that rewinds share while they last
 HOOK_SECONDS = 30  # after a call's result, in which the host's other hooks for it may still write
 FORGOTTEN_SECONDS = 86400  # after its end, if one of its roots has had no point since
 
@@ -91,7 +93,7 @@ def refreshed(store: Store) -> list[Activity]:
             if activity.ended < now - FORGOTTEN_SECONDS:
                 store.run("DELETE FROM activities WHERE id = ?", activity.id)
                 continue
-        elif news := _news(activity, now):
+        elif news := _news(store, activity, now):
             with changing(store, activity.id) as stored:
                 for field, value in news.items():
                     setattr(stored or activity, field, value)
@@ -100,8 +102,11 @@ def refreshed(store: Store) -> list[Activity]:
     return found
 
 
-def _news(activity: Activity, now: float) -> dict[str, object]:
+def _news(store: Store, activity: Activity, now: float) -> dict[str, object]:
     host = activity.host
+    if activity.kind is ActivityKind.REWIND:
+        with suppress(BusyError), lock(store.root, REWINDING, wait=0):
+            return {"ended": now}
     if activity.kind is ActivityKind.HOOKS and now > activity.started + HOOK_SECONDS:
         return {"ended": now}
     if activity.processes:

@@ -23,6 +23,7 @@ from handrail.store.database import Store
 from handrail.store.targets import Target
 from handrail.store.versions import Unsaved, Version
 from handrail.system import processes
+from handrail.system.locks import lock
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,16 +154,17 @@ def rewinding(
         Target(path, tree=True, foreseen=True, sparse=not any(within(path, one.path) for one in around))
         for path in tops
     ]
-    host = processes.identify(os.getpid())
-    activity = Activity(kind=ActivityKind.REWIND, started=time.time(), targets=wanted, host=host)
-    with tolerating(Exception, doing="taking a point before a rewind"):
-        _take(store, settings, [*around, *_sparse_roots(store, wanted, roots.REWINDS)], Cause.BEFORE_REWIND, activity)
-    try:
-        yield
-    finally:
-        with tolerating(Exception, doing="taking a point after a rewind"):
-            activities.end(store, activity.id)
-            _take(store, settings, _roots_of(store, [activity]), Cause.REWIND, written=written)
+    activity = Activity(kind=ActivityKind.REWIND, started=time.time(), targets=wanted)
+    with lock(store.root, activities.REWINDING, shared=True):
+        with tolerating(Exception, doing="taking a point before a rewind"):
+            chosen = [*around, *_sparse_roots(store, wanted, roots.REWINDS)]
+            _take(store, settings, chosen, Cause.BEFORE_REWIND, activity)
+        try:
+            yield
+        finally:
+            with tolerating(Exception, doing="taking a point after a rewind"):
+                activities.end(store, activity.id)
+                _take(store, settings, _roots_of(store, [activity]), Cause.REWIND, written=written)
 
 
 def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: float) -> tuple[Saved, bool]:
@@ -207,7 +209,7 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
         taken += _take(store, settings, [*folders, *sparse], Cause.BEFORE_CALL, activity, began)
     gaps = list(dict.fromkeys(gap for one in taken for gap in one.unsaved))
     holed = {above for gap in gaps for above in lineage(gap.path)}
-    with activities.changing(store, activity.id) as stored:
+    with store.transaction(), activities.changing(store, activity.id) as stored:
         if stored:
             stored.targets, stored.started = activity.targets, time.time()
             stored.moved_to = [effect.to for effect in effects.items if effect.to and effect.path in holed]

@@ -84,8 +84,9 @@ def take(
     began: float | None = None,
     written: Mapping[str, Version] | None = None,
 ) -> Taken:
-    """Append a point, unless all is as at the last one. `joining` is an activity that begins with it.
+    """Append a point, unless all is as at the last one. It is durable with the next durable commit.
 
+    `joining` is an activity that begins with it.
     `began` is when the host started to wait, on the monotonic clock, if that was before now.
     """
     wait = max(settings.save_seconds, 1)
@@ -101,7 +102,7 @@ def take(
         changed = watched.changes(_turn_start(store, cause, joining)) if watched else None
         taken = _take(writer, root, cause, joining, changed, written or {}, helped=bool(watched))
         if watched:
-            watched.recorded(pending=taken.pending)
+            watched.recorded((gap.path for gap in taken.unsaved), pending=taken.pending)
     return taken
 
 
@@ -145,7 +146,7 @@ def _take(
     attributor = Attributor(root, going_on, map(root.absolute, {*found.repositories, *earlier.outline.repositories}))
     claimed = list(_claimed(store, root, earlier, differences, attributor, here))
 
-    with store.transaction(durable=bool(joining)):
+    with store.transaction(durable=False):
         if is_new:
             point = store.insert("points", root=root.id, at=at, cause=cause, tree=scan.tree, git=git)
             changes.add(store, point, root, claimed)

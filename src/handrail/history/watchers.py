@@ -6,7 +6,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Protocol
 
@@ -33,6 +33,7 @@ class WatchedRoot:
         self.is_busy = False
         self.unhurried: Writer | None = None
         self._looked_everywhere = 0.0
+        self._with_gaps: set[str] = set()  # no event says that there is room again for what could not be saved
         self._is_behind = False  # the watcher was read for a point that then failed
 
     def changes(self, trusted_since: float = 0) -> set[str] | None:
@@ -44,7 +45,7 @@ class WatchedRoot:
         if changed is None or was_behind or self._looked_everywhere < trusted_since:
             self._looked_everywhere = time.time()
             return None
-        return changed
+        return changed | self._with_gaps
 
     def run_unhurried(self, writer: Writer) -> None:
         """Let a point take as long as a large file needs, unless a host comes to wait for it."""
@@ -54,8 +55,8 @@ class WatchedRoot:
         if writer := self.unhurried:
             writer.seconds = min(writer.seconds, time.monotonic() - writer.began)
 
-    def recorded(self, *, pending: bool) -> None:
-        self._is_behind = False
+    def recorded(self, unsaved: Iterable[str], *, pending: bool) -> None:
+        self._is_behind, self._with_gaps = False, set(map(os.path.dirname, unsaved))
         if pending:
             self.pending.set()
         else:

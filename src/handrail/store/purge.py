@@ -26,6 +26,7 @@ _REST = (
     "git.lock",
     "content.lock",
     "restore.lock",
+    "rewinding.lock",
     "trash.lock",
     f"{NAME}*",
 )
