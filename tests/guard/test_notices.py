@@ -157,6 +157,27 @@ def test_an_edit_that_is_aimed_at_the_persons_lines_gets_no_notice(box, work, ac
     assert notice(actor) is None
 
 
+@pytest.mark.parametrize(
+    ("does", "told"),
+    [
+        (lambda box: shutil.rmtree("lib/.git"), f"lost the git repository lib{os.sep}.git."),
+        (
+            lambda box: box.git("worktree", "remove", "--force", "../tree"),
+            f"tree{os.sep}idea, which git does not hold.",
+        ),
+    ],
+)
+def test_the_loss_of_gits_data_is_told_and_what_git_still_holds_is_not(box, project, actor, does, told):
+    box.git("clone", ".", "lib")
+    box.git("worktree", "add", "../tree")
+    box.write("~/tree/idea", "mine")
+    assert actor.propose(Opaque(), added_folders=(str(box.path("~/tree")),)).allowed
+    does(box)
+    actor.finish()
+    text = notice(actor)
+    assert text.endswith(f"{told} To take it back: `handrail rewind 1`.") and "app.py" not in text, text
+
+
 def test_a_loss_by_an_earlier_turns_job_names_that_turn(box, project, actor):
     actor.shell("./serve", background=True)
     assert notice(actor) is None

@@ -57,7 +57,9 @@ class World:
         return name, old, self.disk.get(name)
 
     def saw_the_person(self):
-        self.events += [(name, "person", self.disk.get(name)) for name, old in self.unseen.items() if old != self.disk.get(name)]
+        self.events += [
+            (name, "person", self.disk.get(name)) for name, old in self.unseen.items() if old != self.disk.get(name)
+        ]
         self.unseen = {}
 
     def person_edits(self):

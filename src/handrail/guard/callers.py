@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from contextlib import suppress
 
 from handrail.history import turns
@@ -24,12 +23,3 @@ def calling_call(store: Store, tool: str | None = None) -> turns.CallRecord | No
     # A process younger than the call has only inherited the host's id. Birth times are good to a second or so.
     ours = [call for call in calls if call.host_pid in born and born[call.host_pid] <= call.opened + 2]
     return max(ours, key=lambda call: (call.tool == tool, call.id), default=None)
-
-
-def were_during_calls(store: Store, conversation: int, times: Iterable[float]) -> bool:
-    """Tell whether each moment lies within one of a conversation's calls. The disk's clock lags by a tick."""
-    during = """
-        SELECT 1 FROM turns JOIN calls ON turn = turns.id
-        WHERE conversation = ?1 AND writes AND opened < ?2 + 0.05 AND coalesce(closed, ?2) >= ?2 LIMIT 1
-    """
-    return all(store.value(during, conversation, moment) for moment in times)

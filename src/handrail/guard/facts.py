@@ -14,7 +14,7 @@ from pathlib import Path
 
 from handrail.effects.foresee import foresee
 from handrail.git import generated
-from handrail.guard import callers, costs
+from handrail.guard import costs
 from handrail.guard.places import Places
 from handrail.history import provenance
 from handrail.history.turns import CurrentTurn
@@ -135,7 +135,9 @@ class CallFacts:
         )
 
     def _during_own_calls(self, times: Iterable[float]) -> bool:
-        return bool(self._past and callers.were_during_calls(self._past[0], self._past[1].conversation, times))
+        """git's times are rounded down to a second."""
+        past = self._past and provenance.Past(self._past[0], self._past[1].conversation)
+        return bool(past and all(past.was_in_a_call(moment, slack=1) for moment in times))
 
     def _foreseen(self, action: Action) -> Effects:
         locations = self.places.locations

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from itertools import accumulate, islice
@@ -33,7 +33,7 @@ MAX_TRACED = 2000  # files whose past is looked into, for the same reason
 # Programs write these, and write them again.
 _ROUTINE = re.compile(
     r".*\.(lock|lockb|log|pid|pyc|swp|tmp|tsbuildinfo)|.*[.-]lock\.(json|yaml|hcl)|go\.sum|npm-shrinkwrap\.json"
-    r"|\.coverage(\..*)?|\.DS_Store|\.eslintcache|nohup\.out"
+    r"|\.coverage(\..*)?|\.git|\.DS_Store|\.eslintcache|nohup\.out"
 )
 
 
@@ -119,11 +119,14 @@ def _losses(context: Context, current: CurrentTurn, turn: int, made: Sequence[Ne
             and not roots.around(store, path)
         )
 
+    removed = _removed_work_trees(store, made)
     found = [one for one in made if not one.generated and is_gone(one.old) and not is_scratch(one.path)]
     built = generated.among(one.path for one in found)
     found = sorted((one for one in found if one.path not in built), key=_size)
     affordable = sum(total <= MAX_READ for total in accumulate(map(_size, found)))
-    held = timeline.in_git(store, found[:affordable])
+    asked = {one.path: one._replace(path=_in_main_work_tree(one.path, removed)) for one in found[:affordable]}
+    in_git = timeline.in_git(store, asked.values())
+    held = {path for path, one in asked.items() if one.path in in_git}
     found = sorted((one for one in found if one.path not in held), key=lambda one: one.path)
     past = provenance.Past(store, current.conversation)
     traced = {one: past.origin(one.path, one.old, one.point) for one in found[:MAX_TRACED] if one.old}
@@ -138,6 +141,22 @@ def _losses(context: Context, current: CurrentTurn, turn: int, made: Sequence[Ne
             if damage:
                 result.append(Loss(one.path, damage, turn, one.kept, one.doubt in (None, Attribution.GIT), lines))
     return result
+
+
+def _removed_work_trees(store: Store, made: Sequence[NetChange]) -> dict[str, str]:
+    """Return each linked work tree whose `.git` file has gone, with a place in its repository's main work tree."""
+    found = {}
+    for one in made:
+        if one.new is None and os.path.basename(one.path) == ".git" and (text := timeline.content(store, one.old)):
+            top = os.path.dirname(one.path)
+            git_dir = os.path.normpath(os.path.join(top, os.fsdecode(text).removeprefix("gitdir:").strip()))
+            if main := repository.top_of(git_dir):
+                found[top] = os.path.join(main, os.path.basename(top))
+    return found
+
+
+def _in_main_work_tree(path: str, removed: Mapping[str, str]) -> str:
+    return next((place + path[len(top) :] for top, place in removed.items() if within(path, top)), path)
 
 
 def _damage(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import heapq
+import itertools
 import os
-from collections.abc import Iterable
+import sys
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from handrail.history import roots
@@ -106,6 +109,27 @@ def of_path(store: Store, path: str) -> list[Change]:
     return sorted(found)
 
 
+def back_from(store: Store, path: str, before: int | None = None) -> Iterator[Change]:
+    """Yield everyone's changes to a path before a point, the newest first, reading no more of them than are taken."""
+    disk, earlier = Root(0, roots.disk_of(path)), "changes.path = ?1 AND +point < ?2 AND changes.id < ?4"
+    places: list[tuple[str, str, object]] = [("roots.path = ?3 AND sparse NOT NULL", disk.relative(path), disk.path)]
+    places += [("changes.root = ?3", root.relative(path), root.id) for root in roots.around(store, path)]
+
+    def pages(condition: str, name: str, place: object) -> Iterator[Change]:
+        last, size = sys.maxsize, 2
+        while True:
+            yield from (
+                page := select(
+                    store, f"{earlier} AND {condition}", name, before or sys.maxsize, place, last, newest=size
+                )
+            )
+            if len(page) < size:
+                return
+            last, size = page[-1].id, size * 4
+
+    return heapq.merge(*itertools.starmap(pages, places), reverse=True)
+
+
 def under(store: Store, path: str, after: int = 0, but: int = 0) -> list[Change]:
     """Return everyone's changes at and under a path since the point `after`, leaving out those of the root `but`."""
     below = "(changes.path = ?1 OR changes.path > ?1 || '/' AND changes.path < ?1 || '0') AND +point > ?2"
@@ -146,9 +170,10 @@ def cause_of(gap: Unsaved) -> str:
     return gap.reason.partition(" (")[0]
 
 
-def select(store: Store, condition: str, *values: object) -> list[Change]:
-    found = []
-    for row in store.run(f"{_SELECT} WHERE {condition} ORDER BY +changes.id", *values):
+def select(store: Store, condition: str, *values: object, newest: int = 0) -> list[Change]:
+    """Return the changes that meet a condition, the oldest first; or only so many of the `newest`, those first."""
+    found, order = [], f"changes.id DESC LIMIT {newest}" if newest else "+changes.id"
+    for row in store.run(f"{_SELECT} WHERE {condition} ORDER BY {order}", *values):
         id, point, at, top, name, old, new, author, turn, call, doubt, *flags, generated, partial = row
         found.append(
             Change(

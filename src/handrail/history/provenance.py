@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
@@ -60,10 +61,8 @@ class Past:
         Only changes before the point `before` count. Moving a file is not making it, so a move is followed.
         """
         found: Version | None = version
-        for change in reversed(changes.of_path(self._store, path)):
-            if found is None or (before and change.point >= before):
-                continue
-            if not same_content(change.new, found):
+        for change in changes.back_from(self._store, path, before):
+            if found is None or not same_content(change.new, found):
                 break
             if not self._is_own(change):
                 if same_content(change.old, change.new) or change.doubt is Attribution.CONTESTED:
@@ -78,7 +77,7 @@ class Past:
         return found
 
     def has_changed(self, path: str) -> bool:
-        return any(map(self._is_own, changes.of_path(self._store, path)))
+        return any(map(self._is_own, changes.back_from(self._store, path)))
 
     def origins_under(self, top: str) -> dict[str, Version] | None:
         """Return what the files at and under a path started from, or None as soon as one is not the conversation's."""
@@ -98,17 +97,17 @@ class Past:
 
     def _now(self, path: str) -> Version | None:
         """Describe a file. It is read only if the conversation has left it with this size at another time."""
-        version, last = versions.stat_version(path), next(reversed(changes.of_path(self._store, path)), None)
+        version, last = versions.stat_version(path), timeline.last_change(self._store, path)
         if version and last and last.new and last.new.size == version.size and self._is_own(last):
             return versions.hash_version(path, self._store)
         return version
 
     def _was_made_unseen(self, path: str, version: Version) -> bool:
         """Where no point looks, as in `/tmp`, go by the times: it was made and last written during the calls."""
-        if changes.of_path(self._store, path) or not self._is_in_a_call(version.mtime_ns / 1e9):
+        if timeline.last_change(self._store, path) or not self.was_in_a_call(version.mtime_ns / 1e9):
             return False
         if born := birth(path):
-            return self._is_in_a_call(born)
+            return self.was_in_a_call(born)
         folders = ((above, versions.stat_version(above)) for above in lineage(os.path.dirname(path)))
         return any(folder and self.origin(above, folder) is None for above, folder in folders)
 
@@ -124,8 +123,9 @@ class Past:
         taken = "old_digest = ? AND +call = ? AND changes.id != ?"
         return next(iter(changes.select(self._store, taken, change.new.digest, change.call, change.id)), None)
 
-    def _is_in_a_call(self, moment: float) -> bool:
-        return any(opened - CLOCK_SECONDS <= moment <= closed for opened, closed in self._calls)
+    def was_in_a_call(self, moment: float, slack: float = CLOCK_SECONDS) -> bool:
+        """Tell whether a call of the conversation was open at a moment, which may be early by `slack`."""
+        return any(opened - slack <= moment <= closed for opened, closed in self._calls)
 
     @cached_property
     def _turns(self) -> set[int]:
@@ -137,8 +137,9 @@ class Past:
 
     @cached_property
     def _calls(self) -> list[tuple[float, float]]:
-        done = "FROM turns JOIN calls ON turn = turns.id WHERE conversation = ? AND writes AND state = 'done'"
-        return [(row[0], row[1]) for row in self._store.rows(f"SELECT opened, closed {done}", self._conversation)]
+        own = "SELECT opened, closed FROM turns JOIN calls ON turn = turns.id WHERE conversation = ?"
+        rows = self._store.rows(f"{own} AND writes AND state IN ('running', 'done')", self._conversation)
+        return [(opened, closed or math.inf) for opened, closed in rows]
 
 
 def _files(top: str) -> Iterator[str]:

@@ -148,13 +148,13 @@ def changes_since(store: Store, first: Turn) -> list[NetChange]:
 
 
 def last_change(store: Store, path: str) -> Change | None:
-    return next(reversed(changes.of_path(store, path)), None)
+    return next(changes.back_from(store, path), None)
 
 
 def version_before(store: Store, point: int, path: str) -> Version | None:
     """Return what a path was just before the changes that a point saw."""
-    if later := [one for one in changes.of_path(store, path) if one.point == point]:
-        return later[0].old
+    if (last := next(changes.back_from(store, path, before=point + 1), None)) and last.point == point:
+        return last.old
     id, tree = store.row("SELECT root, tree FROM points WHERE id = ?", point) or (0, None)
     root = roots.get(store, id)
     entry = trees.entry_at(store, tree, root.relative(path)) if root and tree and within(path, root.path) else None

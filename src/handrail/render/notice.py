@@ -27,8 +27,8 @@ def _sentences(notice: Notice) -> Iterator[str]:
     certain = [loss for loss in kept if loss.is_certain]
     if certain:
         yield f"This turn {_done(certain, notice.workspace)}, which git does not hold."
-    if notice.git_losses:
-        yield f"{'It also' if certain else 'This turn'} lost {_listed(notice.git_losses)} in git."
+    if lost := [name.replace(notice.workspace + os.sep, "") for name in notice.git_losses]:
+        yield f"{'It also' if certain else 'This turn'} lost {_listed(lost)}."
     if certain or notice.git_losses:
         turns = sorted({loss.turn for loss in certain} or {notice.turn}, reverse=True)
         yield f"To take it back: {', '.join(f'`handrail rewind {turn}`' for turn in turns)}."
