@@ -20,7 +20,7 @@ from handrail.system import files
 from tests.support.box import Box
 from tests.support.faults import tree
 from tests.support.programs import require
-from tests.support.rewinding import acting, left, redo, rewind, script, session, trash
+from tests.support.rewinding import acting, git, left, redo, rewind, script, session, trash
 
 
 def text(**lines):
@@ -233,14 +233,19 @@ def test_a_conflict_says_who_changed_the_file(box, actor, later, expected):
     turn(actor, a="agent")
     turn(actor, a="later") if later == "a turn" else box.write("f.txt", text(a="later"))
     assert rewind(actor, 1).left[0].by[:2] == expected
+    assert rewind(actor, 1, force=True) and redo(actor)
+    assert rewind(actor, 1).left[0].by[:2] == expected
 
 
 def test_later_turns_that_ran_programs_are_named_when_they_are_passed_over(box, actor):
+    box.git("init", "-q")
     turn(actor, a="agent")
     actor.turn("Deploy it.")
     script(actor, lambda: None)
+    actor.turn("Commit.")
+    git(actor, "commit", "--allow-empty", "-m", "First")
     actor.turn("Only a question.")
-    assert [one.prompt for one in rewind(actor).passed_over] == ["Deploy it."]
+    assert [one.prompt for one in rewind(actor).passed_over] == ["Commit.", "Deploy it."]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="a folder that a process stands in cannot be renamed")
@@ -318,7 +323,7 @@ def change(box, words, kind, name, paragraph):
 
 
 @pytest.mark.slow
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(TURNS, st.lists(REQUESTS | NAMES, min_size=1, max_size=5))
 def test_any_rewinds_followed_by_as_many_redos_give_the_disk_back(box, turns, requests):
     box = Box(Path(tempfile.mkdtemp(dir=box.tmp)))

@@ -85,3 +85,16 @@ def test_a_dry_run_leaves_a_trash_entry_where_it_is(box, actor):
     (entry,) = json.loads(box.handrail("trash", "--json").stdout)
     assert "  restore notes.txt (from the trash)" in said(box.handrail("undo", entry["id"], "--dry-run"))
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize("args", [["1", "--path", "a b"], ["--to", "1", "--all"], ["1", "--step", "2", "--force"]])
+def test_a_redo_names_the_very_rewind_that_it_took_back(box, actor, args):
+    actor.write("a b")
+    actor.write("c")
+    box.handrail("rewind", *args, "--yes")
+    assert said(box.handrail("redo", "--yes"))[-1].endswith(shlex.join(["handrail", "rewind", *args]))
+
+
+def test_in_another_folder_the_latest_workspace_is_named(box, actor):
+    actor.write("a")
+    assert f"the latest turn was in {box.project}" in box.handrail("rewind", cwd=box.tmp).stderr

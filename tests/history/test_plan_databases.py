@@ -13,6 +13,7 @@ from handrail.actions import rewinds
 from handrail.errors import HandrailError
 from handrail.history.plans import RewindRequest
 from handrail.history.recovery import recover
+from handrail.store import reserve
 from handrail.store.database import Store
 from tests.support.faults import at_every_step, needs_fork, tree
 from tests.support.rewinding import acting, left, redo, rewind, script, session
@@ -118,7 +119,7 @@ def test_an_open_database_is_left_and_its_process_is_named(box, actor, mode, sql
     with held_open(sql) as process:
         done = rewind(actor, force=force)
         assert (left(actor, done), done.falls_short) == ({"app.db": "in-use"}, True)
-        assert f"(process {process.pid})" in done.left[0].detail
+        assert f"process {process.pid}" in done.left[0].detail
     assert (rewind(actor, force=True).left, rows(box)) == ([], 3)
 
 
@@ -153,6 +154,7 @@ def test_a_database_is_sound_wherever_a_restore_is_killed_and_keeps_what_is_writ
     acting(box, lambda actor: script(actor, lambda: [run(EMPTY), run(ADD, "crash")]))
     if go is redo:
         acting(box, rewind)
+    (box.state / reserve.NAME).unlink(missing_ok=True)  # the box is copied for each step
     for _ in at_every_step(box, lambda: acting(box, go), "kill"):
         found = rows(box)
         run(f"{ADD}; {ADD}; {ADD}; {ADD}", "crash")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 
 from handrail.actions import history
@@ -122,13 +122,10 @@ def _plan_latest(session: Session, request: RewindRequest, track: Progress) -> R
     last = rewind_records.last(store, workspace)
     # What the last rewind has just left alone is what --force and --beside are about.
     unsettled = last.turn if last and last.details.left_changed and (request.force or request.beside) else None
-    back: list[Turn] = []
-    seen: set[int] = set()
+    passed: list[TurnChanges] = []
     listing = history.listing(session)
     for made in listing:
         turn, is_open = made.turn, not made.turn.rewound or made.turn.id == unsettled
-        if made.spans or made.trashed:
-            seen.add(turn.id)
         untouched = [path for path in paths if not made.touches(path)]
         if untouched == paths if paths else not is_open:
             continue
@@ -138,19 +135,29 @@ def _plan_latest(session: Session, request: RewindRequest, track: Progress) -> R
         # A turn that is rewound may have left a path that goes back only by name.
         plan = planning.rewind(store, [made], request if is_open else replace(request, force=False), track)
         if plan:
-            return replace(plan, already_back=back, passed_over=() if paths else _passed_over(store, turn, seen))
+            return plan if paths else _passing(store, plan, passed)
         if is_open and (plan.left or plan.partly_saved):
-            return replace(plan, earlier=next((one.turn.id for one in listing if not one.turn.rewound), None))
-        if plan.whole and turn.id in seen and not turn.rewound:
-            back.append(turn)
-    place = " or ".join(paths) or f"anything in {workspace}"
-    hint = "; `handrail undo PATH` also takes back your own changes" if paths else ""
-    raise HandrailError(f"nothing to rewind: no turn is left that changed {place}{hint}")
+            earlier = next((one.turn.id for one in listing if not one.turn.rewound), None)
+            return replace(plan if paths else _passing(store, plan, passed), earlier=earlier)
+        if not turn.rewound:
+            passed.append(made)
+    raise HandrailError(_nothing_left(session, workspace, paths))
 
 
-def _passed_over(store: Store, turn: Turn, with_changes: Collection[int]) -> list[Turn]:
-    later = timeline.ran_programs_after(store, turn)
-    return [one for one in later if one.id not in with_changes and not one.rewound]
+def _passing(store: Store, plan: RestorePlan, passed: Sequence[TurnChanges]) -> RestorePlan:
+    """Add the later turns that a plan passes over. Of those `passed`, nothing was found to take back."""
+    back = [made.turn for made in passed if made.spans or made.trashed]
+    later = {*timeline.ran_programs_after(store, plan.turns[0]), *(made.turn for made in passed)}
+    others = sorted((turn for turn in later.difference(back) if not turn.rewound), key=lambda turn: -turn.id)
+    return replace(plan, already_back=back, passed_over=others)
+
+
+def _nothing_left(session: Session, workspace: str, paths: Sequence[str]) -> str:
+    said = f"nothing to rewind: no turn is left that changed {' or '.join(paths) or f'anything in {workspace}'}"
+    known = timeline.workspaces(session.store)
+    if known and workspace not in known and not session.caller:
+        return f"{said}; the latest turn was in {known[0]}"
+    return f"{said}; `handrail undo PATH` also takes back your own changes"
 
 
 def _record(session: Session, plan: RestorePlan) -> None:

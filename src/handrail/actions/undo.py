@@ -12,7 +12,7 @@ from handrail.history import calls, changes, file_versions, planning, timeline
 from handrail.history.attribution import Author
 from handrail.history.changes import Change
 from handrail.history.file_versions import FileVersion
-from handrail.history.plans import RestorePlan
+from handrail.history.plans import ChangedBy, RestorePlan
 from handrail.store import trash, versions
 from handrail.store.database import Store
 from handrail.store.progress import Progress, no_progress
@@ -41,12 +41,13 @@ def plan_path(session: Session, name: str, number: int | None = None, track: Pro
     if now is None and (trashed := _in_trash(store, path)):
         return planning.undo(store, workspace, path, (), [trashed])
     if made:
-        return planning.undo(store, workspace, path, timeline.joined(map(timeline.net_change, made)), track=track)
+        plan = planning.undo(store, workspace, path, timeline.joined(map(timeline.net_change, made)), track=track)
+        return replace(plan, undoes=ChangedBy(made[-1].author, made[-1].turn, made[-1].at))
     if other := next((one for one in reversed(known) if not same(one.version, now)), None):
         return _plan_version(store, workspace, path, other)
     if known or is_folder(now):
         raise HandrailError(f"nothing to undo: no saved version of {path} differs from what is there")
-    raise NotFoundError(f"there is no saved version of {path}, and no {name} in the trash; try `handrail find`")
+    raise NotFoundError(f"there is no {name} in the trash, and no saved version of {path}; try `handrail find`")
 
 
 def plan_content(session: Session, name: str, content: bytes) -> RestorePlan:

@@ -34,7 +34,7 @@ def check(planner: Planner, coming: set[str], *, is_redo: bool) -> set[str]:
         step = steps.get(main)
         if names and (step or main in changed):
             planner.left = [one for one in planner.left if one.what != main]
-            planner.leave(main, SkipReason.IN_USE, ", ".join(names))
+            planner.leave(main, SkipReason.IN_USE, " and ".join(names))
         elif not step:
             continue
         elif main in coming and not (is_redo or planner.force or databases.is_sound(planner.store, _digest(step))):

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from handrail.history import merges, timeline
 from handrail.history.attribution import Author
+from handrail.history.changes import of_path as changes_of_path
 from handrail.history.merges import ConflictError
 from handrail.history.plans import ChangedBy, FileSteps, Skipped, SkipReason
 from handrail.history.timeline import NetChange
@@ -154,8 +155,10 @@ class Planner:
             self.left.append(Skipped(path, SkipReason.CHANGED, detail, self._changed_by(path)))
 
     def _changed_by(self, path: str) -> ChangedBy:
-        """A change that no point has seen was made while no conversation was live."""
-        last, now = timeline.last_change(self.store, path), self.disk.stat(path)
-        if last and same(last.new, self.disk.look(path)):
-            return ChangedBy(last.author, last.turn, last.at)
-        return ChangedBy(Author.PERSON, None, now.mtime_ns / 1e9 if now else None)
+        """Say who made a path what it is now, even if a rewind and its redo have come in between."""
+        now, known = self.disk.look(path), changes_of_path(self.store, path)
+        makers = [one for one in known if same(one.new, now)] if known and same(known[-1].new, now) else []
+        if not makers:  # no point has seen it, so no agent was at work
+            return ChangedBy(Author.PERSON, None, now.mtime_ns / 1e9 if now else None)
+        maker = next((one for one in reversed(makers) if one.author is not Author.REWIND), makers[-1])
+        return ChangedBy(maker.author, maker.turn, maker.at)

@@ -95,12 +95,12 @@ def redo(store: Store, made: Rewind, track: Progress = no_progress) -> RestorePl
         plan_checks.weed_out(planner, is_redo=True)
     return RestorePlan(
         made.workspace,
-        [timeline.turn(store, id) for id in made.turns],
+        [timeline.turn(store, id) for id in made.turns if store.value("SELECT 1 FROM turns WHERE id = ?", id)],
         planner.result(),
         [*planner.left, *_left_in_git(git)],
         trashed=trashed,
         git=git.steps,
-        request=RewindRequest(step=details.step),
+        request=RewindRequest(made.turn, details.paths, details.step, **dict.fromkeys(details.flags, True)),
         subject=details.subject,
         redoes=made,
     )

@@ -103,6 +103,7 @@ class RestorePlan:
     request: RewindRequest = field(default_factory=RewindRequest)
     subject: str = ""  # the path that an undo is about
     version: FileVersion | None = None  # which of its versions
+    undoes: ChangedBy | None = None  # whose change in a folder
     redoes: Rewind | None = None
 
     def __bool__(self) -> bool:

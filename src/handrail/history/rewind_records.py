@@ -29,6 +29,8 @@ class Details:
     roots: dict[int, str] = field(default_factory=dict)  # where each was then
     turns: list[int] = field(default_factory=list)  # if there are several
     step: int | None = None
+    paths: list[str] = field(default_factory=list)  # those that it was limited to
+    flags: list[str] = field(default_factory=list)  # those of the request's that were set
     subject: str = ""  # the path that an undo was about
     left_changed: bool = False  # it left something that --force would take back
 
@@ -123,6 +125,7 @@ def _revived(store: Store, id: int, turn: int | None, workspace: str, at: float,
         git=git,
         dropped=[],
         emptied=[_today(path, renamed) for path in details.emptied],
+        paths=[_today(path, renamed) for path in details.paths],
         subject=_today(details.subject, renamed),
     )
     return Rewind(id, turn, workspace, at, details, renamed)

@@ -58,7 +58,7 @@ def _check_databases(plan: RestorePlan) -> None:
     """A process may have opened one since the preview."""
     mains = {sqlite_files.main_file(step.path) or "" for step in plan.files.sidecars}
     for path, names in open_files.users(mains).items():
-        raise HandrailError(f"{path} has just been opened by {', '.join(names)}{restores.UNCHANGED}")
+        raise HandrailError(f"{path} has just been opened by {' and '.join(names)}{restores.UNCHANGED}")
 
 
 def _save_contents(store: Store, plan: RestorePlan, track: Progress) -> None:
@@ -84,6 +84,8 @@ def _rewind(store: Store, plan: RestorePlan, also: Callable[[], None], track: Pr
         roots=_roots_of(store, plan),
         turns=turns if len(turns) > 1 else [],
         step=plan.request.step,
+        paths=list(plan.request.paths),
+        flags=[flag for flag in ("onward", "everyones", "force", "beside") if getattr(plan.request, flag)],
         subject=plan.subject,
         left_changed=bool(plan.files.copies) or any(one.why in _FORCEABLE for one in plan.left),
     )

@@ -45,7 +45,7 @@ def preview(plan: RestorePlan, folder: str, limit: int | None = ROWS, program: s
     yield from _heading(plan, names)
     observed = [step for step in plan.steps if step.path in plan.files.observed]
     foreseen = [step for step in plan.steps if step.path not in plan.files.observed]
-    title = "To do again" if plan.redoes else "To take back"
+    title = "To do" if not plan.turns else "To do again" if plan.redoes else "To take back"
     yield from _steps(title, plan, foreseen, _other_rows(plan, names), names, limit)
     yield from _steps(OBSERVED, plan, observed, [], names, limit)
     yield from _left_alone(plan.left, names, limit)
@@ -56,7 +56,9 @@ def preview(plan: RestorePlan, folder: str, limit: int | None = ROWS, program: s
     stays = [Line(names.in_words(sentence)) for sentence in plan.stays]
     yield from section("Left to git (see `git reflog`)", stays, limit) if stays else moves(plan.moved, names)
     yield from section("Passed over, since it is back already", _turn_rows(plan.already_back), limit)
-    yield from section("Passed over: it ran programs, but no change was seen", _turn_rows(plan.passed_over), limit)
+    yield from section(
+        "Passed over, though it ran programs: no change to take back was seen", _turn_rows(plan.passed_over), limit
+    )
     yield from _hints(plan, names, program)
 
 
@@ -66,7 +68,7 @@ def outcome(done: RestorePlan, folder: str, program: str = "handrail") -> Iterat
     yield from _left_alone([one for one in done.left if one.why is SkipReason.FAILED], names, None)
     yield Line()
     if not done:
-        why = "all of it is left alone" if done.left or done.partly_saved else "it is all back already"
+        why = "all of it is left alone" if done.left or done.partly_saved else "nothing of it is left to take back"
         earlier = f" To take back the turn before it: {program} rewind {done.earlier}" if done.earlier else ""
         yield Line(f"Nothing was changed: {why}.{earlier}")
         return
@@ -86,7 +88,7 @@ def outcome(done: RestorePlan, folder: str, program: str = "handrail") -> Iterat
     if done.redoes and not done.turns:
         yield Line(f"Took back the undo of {what}: {', '.join(parts)}.", "heading")
     else:
-        back = f"rewind {_arguments(done)}" if done.redoes else "redo"
+        back = _command(done, names) if done.redoes else "redo"
         yield Line(f"{said}: {', '.join(parts)}. To take that back: {program} {back}", "heading")
 
 
@@ -141,7 +143,15 @@ def _subject(plan: RestorePlan, names: Names) -> str:
 def _arguments(plan: RestorePlan) -> str:
     """Spell the turns of a plan as a command line would."""
     turn, step = plan.turns[0].id, plan.request.step
-    return f"--to {turn}" if len(plan.turns) > 1 else f"{turn} --step {step}" if step else str(turn)
+    return f"--to {turn}" if plan.request.onward else f"{turn} --step {step}" if step else str(turn)
+
+
+def _command(plan: RestorePlan, names: Names) -> str:
+    """Spell the whole request."""
+    request = plan.request
+    flags = {"--all": request.everyones, "--force": request.force, "--beside": request.beside}
+    paths = (f"--path {shlex.quote(names(path))}" for path in request.paths)
+    return " ".join(("rewind", _arguments(plan), *paths, *(flag for flag, is_set in flags.items() if is_set)))
 
 
 def _heading(plan: RestorePlan, names: Names) -> Iterator[Line]:
@@ -151,12 +161,16 @@ def _heading(plan: RestorePlan, names: Names) -> Iterator[Line]:
         yield Line(f"Take back the undo of {what}" if plan.redoes else f"Restore {what}{version}", "heading")
         if plan.version:
             yield Line(_origin(plan.version), "quiet")
+        elif plan.undoes:
+            yield Line(f"to how it was before its latest change, {who(plan.undoes)}", "quiet")
         return
     title = f"{'Redo' if plan.redoes else 'Rewind'} {what}"
+    if plan.request.everyones:
+        title += ", and your own changes since"
     if len(plan.turns) == 1:
         yield from heading(title, plan.turns[0])
         return
-    yield Line(title + (", and your own changes since" if plan.request.everyones else ""), "heading")
+    yield Line(title, "heading")
     yield Line(escaped(f"in {plan.workspace}"), "quiet")
     yield from section("Turns", _turn_rows(plan.turns))
 

@@ -18,7 +18,7 @@ def users(paths: Collection[str]) -> dict[str, list[str]]:
     for process in psutil.process_iter(["name", "open_files"]) if paths else ():
         if process.pid != os.getpid():
             for path in {file.path for file in process.info["open_files"] or ()}.intersection(paths):
-                found.setdefault(path, []).append(f"{process.info['name']} (process {process.pid})")
+                found.setdefault(path, []).append(f"{process.info['name']}, process {process.pid}")
     return found | {path: [UNKNOWN] for path in paths if path not in found and _is_locked(path)}
 
 
