@@ -237,3 +237,10 @@ def test_a_repositorys_other_work_trees_and_added_folders_are_free(world, actor)
     added = (str(world.path("~/other-project")), str(world.home))
     assert actor.propose(Run("rm ~/other-project/main.py"), added_folders=added).allowed
     assert actor.propose(Run("rm ~/.bashrc"), added_folders=added).rule == "confirm"
+
+
+def test_only_a_persons_message_refills_the_budget(box, actor):
+    box.configure("maxFilesPerTurn = 1")
+    actor.write("a")
+    actor.turn(human=False)
+    assert actor.write("b").rule == "budget"

@@ -134,7 +134,9 @@ class Guard:
         """Start a turn, with a fresh budget. Return a note for the model, if there is one."""
         store, current = self.store, self.current(agent, cwd)
         if not human or agent.subagent:
-            charges.refill(store, current.turn, agent.subagent)
+            # Under "strict", as in the plugin that it stands in for, a round that the host opens has its own budget.
+            if self._context(current).settings.preset == "strict":
+                charges.refill(store, current.turn, agent.subagent)
             return None
         turns.begin(store, current, prompt)
         context = self._context(current)
