@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from handrail import Run
+from tests.support import rewinding
 
 
 def commit_on(world, branch):
@@ -55,3 +56,17 @@ def test_discarding_its_edits_to_400_files_starts_at_most_10_git_processes(world
     monkeypatch.setattr(subprocess, "run", lambda argv, **more: started.append(argv) or run(argv, **more))
     assert actor.propose(Run("git checkout -- many")).allowed
     assert len(started) <= 10, [[word for word in argv if "=" not in word and word != "-c"] for argv in started]
+
+
+@pytest.mark.parametrize("since", [[], ["by.person 1"]])
+def test_a_setting_that_a_call_is_seen_to_change_goes_back_by_itself_and_forth_again(world, actor, since):
+    def settings():
+        return sorted(line.replace("=", " ") for line in world.git("config", "-l").splitlines() if line[:3] == "by.")
+
+    actor.turn()
+    rewinding.git(actor, "config", "by.agent", "1")
+    for setting in since:
+        world.git("config", *setting.split())
+    assert (rewinding.rewind(actor).left, settings()) == ([], since)
+    rewinding.redo(actor)
+    assert settings() == ["by.agent 1", *since]

@@ -83,6 +83,10 @@ def made_at(git_dir: str, commit: Commit) -> float:
     return found.st_mtime if found and 0 <= found.st_mtime - commit.authored < 1 else commit.authored + 0.999
 
 
+def committed_at(top: str, commit: str) -> int:
+    return int(process.ask(top, "log", "-1", "--format=%ct", commit, "--") or 0)
+
+
 def is_ancestor(git_dir: str, old: str, new: str) -> bool:
     return process.ask(git_dir, "merge-base", "--is-ancestor", old, new, git_dir=git_dir) is not None
 

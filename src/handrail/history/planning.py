@@ -40,7 +40,7 @@ def rewind(store: Store, made: Sequence[TurnChanges], request: RewindRequest, tr
     wanted = [change._replace(doubt=None) for change in found if is_wanted(change.path)] if paths else found
     staying = [change for change in found if not is_wanted(change.path)] if paths else []
     git = _plan_git(store, made, wanted, paths, force)
-    wanted = _not_left_to_git(store, wanted, git)
+    wanted = _not_left_to_git(store, [change for change in wanted if not git.covers(change.path)], git)
     entries = [entry for one in made for entry in one.trashed]
     there = {entry.id for entry in trash.entries(store)} if entries else ()
     partial = {folder for one in made for folder in one.partial} | {one.generated for one in found if one.partial}

@@ -11,7 +11,9 @@ from typing import NamedTuple
 from handrail.errors import NotFoundError
 from handrail.git import content as git_content
 from handrail.git import generated
-from handrail.history import changes, git_data, repositories, rewind_records, roots
+from handrail.git.commits import committed_at
+from handrail.git.records import STASH
+from handrail.history import changes, git_data, rewind_records, roots
 from handrail.history.attribution import Attribution, Author
 from handrail.history.changes import Change, RefChange
 from handrail.history.git_data import GitSpan
@@ -293,7 +295,7 @@ def _dropped(turn: Turn, refs: Iterable[RefChange], moved: Sequence[RefChange]) 
     )
     # A stash that the turn made itself holds nothing but what its spans do, unless those are left to git.
     return [
-        ref for ref in gone if moved or ref.name != repositories.STASH or repositories.committed_at(ref) <= turn.started
+        ref for ref in gone if moved or ref.name != STASH or committed_at(ref.repository, ref.commit) <= turn.started
     ]
 
 
