@@ -165,16 +165,17 @@ def _damage(
     """`persons` is the file as the person last left it, and `committed` what HEAD has of it."""
     if not (one.old and one.new and one.new.kind is Kind.FILE):
         return (Damage.REPLACED if one.new else Damage.DELETED), 0
-    old, new = timeline.content(store, one.old), timeline.content(store, one.new)
+    old, new = losses.head(store, one.old), losses.head(store, one.new)
+    is_halved = 2 * one.new.size < one.old.size
     if old is None or new is None:
-        return (Damage.REPLACED if 2 * one.new.size < one.old.size or not one.kept else None), 0
+        return (Damage.REPLACED if is_halved or not one.kept else None), 0
     if losses.is_database(old):
-        return (Damage.EMPTIED if losses.is_emptied(old, new) else None), 0
+        return (Damage.EMPTIED if losses.is_emptied(store, one.old, one.new) else None), 0
     if losses.is_compiled(old) and losses.is_compiled(new):
         return None, 0
     if committed and (lines := losses.lost_lines(committed, timeline.content(store, persons) or b"", old, new)):
         return Damage.LINES, lines
-    return (Damage.REPLACED if losses.is_replaced(old, new) else None), 0
+    return (Damage.REPLACED if losses.is_replaced(old, new, is_halved=is_halved) else None), 0
 
 
 def _committed(paths: Sequence[str]) -> dict[str, bytes]:
