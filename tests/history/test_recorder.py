@@ -1,14 +1,16 @@
 import os
+import subprocess
 import sys
 import threading
 import time
 
 import pytest
 
-from handrail import Edit, Opaque
+from handrail import Edit, Opaque, Run
 from handrail.history import changes, points, recorder, results
 from handrail.history.recorder import Recorder
 from handrail.store import scans
+from tests.support.programs import require
 from tests.support.rewinding import rewind, script
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only there is a watcher trusted")
@@ -101,7 +103,7 @@ def test_nothing_is_looked_at_while_nothing_changes(box, actor, scopes):
     assert len(scopes) == 1
 
 
-@pytest.mark.parametrize("name", [pytest.param("notes", marks=linux), "~/Documents/notes"])
+@pytest.mark.parametrize("name", ["notes", "~/Documents/notes"])
 def test_what_the_person_saves_while_the_hosts_prompt_waits_is_where_a_rewind_stops(box, actor, monkeypatch, name):
     monkeypatch.setattr(results, "STOOD_SECONDS", 0)
     path = box.write(name, "old")
@@ -128,3 +130,15 @@ def test_a_write_that_no_watcher_sees_is_saved_by_the_next_turn_in_every_root(bo
         (box.tmp / "twin").write_text("through another name")
     rewind(actor)
     assert path.read_text() == "through another name"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs cat")
+def test_the_first_save_after_a_job_has_ended_is_the_persons(box, actor):
+    assert actor.propose(Run("./serve &")).allowed
+    with subprocess.Popen([require("cat")], stdin=subprocess.PIPE):
+        actor.finish()
+        assert actor.guard.store.value("SELECT count(*) FROM activities") == 1
+    soon(lambda: not actor.guard.store.value("SELECT count(*) FROM activities"))
+    box.write("notes")
+    actor.turn()
+    assert authors(actor, "notes") == ["person"]

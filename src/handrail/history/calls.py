@@ -88,7 +88,7 @@ def prompted(store: Store, settings: Settings, call: int) -> None:
             if stored:
                 stored.prompted = True
         if not activity.prompted:
-            _watch_prompt(store, settings, activity)
+            watchers.follow(store, settings, activity)
 
 
 def so_far(store: Store, settings: Settings, call: int) -> bool:
@@ -104,6 +104,7 @@ def after(store: Store, settings: Settings, call: int, *, reported: bool, second
     """
     now, own = time.time(), activities.of_call(store, call)
     running = next((one for one in own if one.kind is ActivityKind.CALL), None)
+    remainder = None
     if running and not running.ended:
         remainder = _remainder(running, reported=reported)
         with store.transaction(durable=False):
@@ -114,6 +115,8 @@ def after(store: Store, settings: Settings, call: int, *, reported: bool, second
         _take(store, settings, _roots_of(store, own), Cause.AFTER_CALL)
     finally:
         results.conclude(store, call, running, reported=reported, began=None if seconds is None else now - seconds)
+    if remainder and remainder.processes:
+        watchers.follow(store, settings, remainder)
     return results.has_changed(store, call)
 
 
@@ -214,19 +217,13 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
             stored.targets, stored.started = activity.targets, time.time()
             stored.moved_to = [effect.to for effect in effects.items if effect.to and effect.path in holed]
     if plan.prompted:
-        _watch_prompt(store, settings, activity)
+        watchers.follow(store, settings, activity)
     unsaved = targets.first_gaps(gaps, activity.targets)
     saved_nearby = set(plan.extras).difference(effects.named)
     at_risk = (
         [gap for gap in gaps if gap not in unsaved and gap.path not in saved_nearby] if not effects.complete else []
     )
     return Saved(tuple(unsaved), tuple(at_risk)), any(one.was_full for one in taken)
-
-
-def _watch_prompt(store: Store, settings: Settings, activity: Activity) -> None:
-    if any(target.sparse and target.foreseen for target in activity.targets):
-        for root in filter(_is_sparse, _roots_of(store, [activity])):
-            watchers.watch_prompt(store, settings, root, activity)
 
 
 def _with_extras(wanted: list[Target], extras: Iterable[str]) -> list[Target]:

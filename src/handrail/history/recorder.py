@@ -9,13 +9,14 @@ from collections.abc import Callable
 from typing import Self
 
 from handrail.history import activities, points, roots, watchers
-from handrail.history.activities import Activity
+from handrail.history.activities import Activity, ActivityKind
 from handrail.history.points import Cause
 from handrail.history.roots import Root
 from handrail.history.watchers import WatchedRoot
 from handrail.log import tolerating
 from handrail.settings import Settings
 from handrail.store.database import Store
+from handrail.system import processes
 from handrail.system.stamps import stamp_at
 
 LIVE_SECONDS = 8 * 3600  # after a conversation's last event in a root
@@ -55,24 +56,51 @@ class Recorder:
         self._run(lambda: _follow_saves(watched))
         self._run(lambda: _finish_pending(watched))
 
-    def attend_prompt(self, state: str, settings: Settings, root: Root, activity: Activity) -> None:
-        self._run(lambda: self._poll_targets(state, settings, root, activity))
+    def follow(self, state: str, settings: Settings, activity: Activity) -> None:
+        def work() -> None:
+            with tolerating(Exception, doing=f"following call {activity.call}"), Store(state) as store:
+                poll = self._poll_targets if activity.kind is ActivityKind.CALL else self._await_end
+                poll(store, settings, activity)
+
+        self._run(work)
 
     def _run(self, work: Callable[[], None]) -> None:
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         self._threads.append(threading.Thread(target=work, daemon=True))
         self._threads[-1].start()
 
-    def _poll_targets(self, state: str, settings: Settings, root: Root, call: Activity) -> None:
-        """Keep what the person saves in a call's targets outside the roots, for as long as the call is open."""
-        paths = [target.path for target in call.targets if target.sparse and target.foreseen]
-        stamps, deadline = None, time.monotonic() + PROMPT_SECONDS
-        with tolerating(Exception, doing="following a call's targets"), Store(state) as store:
-            while not self._stopped.wait(PAUSE_SECONDS / 2) and time.monotonic() < deadline:
-                if not any(one.id == call.id and not one.ended for one in activities.of_call(store, call.call or 0)):
-                    return
-                if stamps != (stamps := list(map(stamp_at, paths))):
+    def _poll_targets(self, store: Store, settings: Settings, call: Activity) -> None:
+        """Keep what the person saves in a call's targets while it is open, where no watcher reports that."""
+        unwatched = [id for id in call.roots if not watchers.reports_saves(str(store.root), id)]
+        places = [
+            (root, paths)
+            for root in filter(None, (roots.get(store, id) for id in unwatched))
+            if (paths := [one.path for one in call.targets if one.foreseen and one.sparse == root.sparse])
+        ]
+        stamps: dict[Root, list[str]] = {}
+        deadline = time.monotonic() + PROMPT_SECONDS
+        while places and not self._stopped.wait(PAUSE_SECONDS / 2) and time.monotonic() < deadline:
+            if not _going_on(store, call):
+                return
+            for root, paths in places:
+                if stamps.get(root) != (now := list(map(stamp_at, paths))):
+                    stamps[root] = now
                     points.take(store, settings, root, Cause.SAVE)
+
+    def _await_end(self, store: Store, settings: Settings, job: Activity) -> None:
+        """Take a point once a job has ended, so that the person's next save is surely theirs."""
+        pause, current = SETTLE_SECONDS, _going_on(store, job)
+        while current and not self._stopped.wait(pause):
+            pause = min(pause * 1.5, RETRY_SECONDS)
+            if not any(map(processes.is_alive, current.processes)):
+                for root in filter(None, (roots.get(store, id) for id in current.roots)):
+                    if os.path.isdir(root.path):
+                        points.take(store, settings, root, Cause.SAVE)
+                current = _going_on(store, job)
+
+
+def _going_on(store: Store, activity: Activity) -> Activity | None:
+    return next((one for one in activities.refreshed(store) if one.id == activity.id and not one.ended), None)
 
 
 def _follow_saves(watched: WatchedRoot) -> None:

@@ -30,6 +30,7 @@ class WatchedRoot:
         self.closed = threading.Event()
         self.waited_for = 0  # how many of the hosts' events want a point now
         self.gate = threading.Condition()
+        self.has_answered = False  # so the watcher works on this system and this disk
         self.is_busy = False
         self.unhurried: Writer | None = None
         self._looked_everywhere = 0.0
@@ -42,6 +43,7 @@ class WatchedRoot:
         That is also the answer if everything was last looked at before `trusted_since`.
         """
         changed, was_behind, self._is_behind = self.watcher.changes(), self._is_behind, True
+        self.has_answered |= changed is not None
         if changed is None or was_behind or self._looked_everywhere < trusted_since:
             self._looked_everywhere = time.time()
             return None
@@ -72,7 +74,7 @@ class WatchedRoot:
 class Attendant(Protocol):
     def attend(self, watched: WatchedRoot) -> None: ...
 
-    def attend_prompt(self, state: str, settings: Settings, root: Root, activity: Activity) -> None: ...
+    def follow(self, state: str, settings: Settings, activity: Activity) -> None: ...
 
 
 _lock = threading.Lock()
@@ -105,11 +107,15 @@ def watch(store: Store, settings: Settings, root: Root) -> None:
         _attendant.attend(_watched[key])
 
 
-def watch_prompt(store: Store, settings: Settings, root: Root, activity: Activity) -> None:
-    """The host is asking about a call with targets in a sparse root, which has no watcher."""
+def follow(store: Store, settings: Settings, activity: Activity) -> None:
+    """Have the attendant follow a job to its end, or a call that the host asks about."""
     with _lock:
         if _attendant:
-            _attendant.attend_prompt(os.path.realpath(store.root), settings, root, activity)
+            _attendant.follow(os.path.realpath(store.root), settings, activity)
+
+
+def reports_saves(state: str, root: int) -> bool:
+    return bool((watched := _watched.get((state, root))) and watched.has_answered)
 
 
 @contextmanager
