@@ -1,13 +1,16 @@
 """Opening the store: its format, and what its columns can hold."""
 
+import re
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import handrail
 from handrail.errors import StateError
 from handrail.store.database import NewerStoreError, Store, from_json, to_json
 from handrail.store.migrations import FORMAT
@@ -55,6 +58,16 @@ def test_too_old_a_sqlite_is_named_before_anything_is_made(tmp_path, monkeypatch
     with pytest.raises(StateError, match=r"needs SQLite 3\.31 or later, and this Python has 3\.30\.1"):
         Store(tmp_path / "state")
     assert not (tmp_path / "state").exists()
+
+
+def test_the_source_has_none_of_the_sql_that_came_after_the_oldest_sqlite():
+    later = re.compile(
+        r"\b(RETURNING|sqlite_schema|ON CONFLICT DO|DROP COLUMN|MATERIALIZED|(RIGHT|FULL) JOIN|DISTINCT FROM)\b"
+        r"|\b(iif|unixepoch|string_agg|concat_ws|octet_length)\(|\) STRICT"
+    )
+    sources = [path for pattern in ("*.py", "*.sql") for path in Path(handrail.__file__).parent.rglob(pattern)]
+    own = [path for path in sources if "effects" not in path.parts]  # which reads the agent's SQL
+    assert [(path.name, found[0]) for path in own for found in later.finditer(path.read_text("utf-8"))] == []
 
 
 def test_a_row_is_inserted_by_names_and_keeps_a_file_name_that_is_not_utf8(tmp_path):

@@ -18,13 +18,12 @@ def verified(report: Report, *, repair: bool) -> Iterator[str]:
         yield f"{problem.kind} {subject}: {problem.detail}" + (f" ({problem.repair})" if problem.repair else "")
         yield from _some([f"a copy of {path}" for path in problem.paths])
     left = sum(not problem.repair for problem in report.problems)
-    lost = sum(problem.lost for problem in report.problems)
     if report.sound:
         yield f"ok: {counted(report.objects, 'object')} and {_entries(report.trash)} checked"
     elif not repair:
         yield f"{counted(left, 'problem')} found. To fix: handrail verify --repair"
-    if lost:
-        yield f"Saved work was lost in {counted(lost, 'problem')} above. The rest of the store can be used."
+    if any(problem.lost for problem in report.problems):
+        yield "Some of what was saved is lost, as shown above. The rest of the store can be used."
     if repair and left:
         yield f"{counted(left, 'problem')} left"
 
