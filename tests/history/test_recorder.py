@@ -1,8 +1,11 @@
+import itertools
 import os
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -11,7 +14,7 @@ from handrail.history import changes, points, recorder, results
 from handrail.history.recorder import Recorder
 from handrail.store import scans
 from tests.support.programs import require
-from tests.support.rewinding import rewind, script
+from tests.support.rewinding import acting, rewind, script
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="only there is a watcher trusted")
 
@@ -142,3 +145,23 @@ def test_the_first_save_after_a_job_has_ended_is_the_persons(box, actor):
     box.write("notes")
     actor.turn()
     assert authors(actor, "notes") == ["person"]
+
+
+@pytest.mark.slow
+def test_eight_agents_in_threads_each_get_their_own_deletions_back(box):
+    names = {str(agent): [f"f{agent}-{number}" for number in range(5)] for agent in range(8)}
+    for name in itertools.chain(*names.values()):
+        box.write(name, name)
+
+    def delete(conversation, actor):
+        actor = actor.other(conversation=conversation)
+        actor.turn()
+        for name in names[conversation]:
+            assert actor.shell(f"./tool {name}", box.path(name).unlink).allowed
+        return actor.guard.current(actor.agent, str(box.project)).turn
+
+    with ThreadPoolExecutor(8) as pool:
+        turns = list(pool.map(lambda conversation: acting(box, partial(delete, conversation)), names))
+    for turn, own in zip(turns, names.values(), strict=True):
+        plan = acting(box, partial(rewind, turn=turn))
+        assert ([os.path.basename(step.path) for step in plan.steps], plan.left) == (own, [])
