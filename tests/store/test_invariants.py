@@ -119,10 +119,11 @@ def test_content_is_synced_before_its_record_and_the_record_before_the_call(box,
     actor.guard.store.db.set_trace_callback(lambda sql: events.append(" ".join(sql.split())[:120]))
     assert actor.propose(Edit(str(box.write("a", LARGE)), "new"), "write").allowed
     size = os.path.getsize(box.state / "objects" / sha(LARGE))
-    record = next(at for at, event in enumerate(events) if "INTO blobs" in event and sha(LARGE)[:20] in event)
-    point = next(at for at, event in enumerate(events) if "INTO points" in event)
-    assert events.index(f"sync {size}") < record < point
-    assert [event for event in events[:point] if "synchronous" in event][-1] == "PRAGMA synchronous = FULL"
+    record, point = ([f"INTO {table}" in event for event in events].index(True) for table in ("blobs", "points"))
+    durable = max(at for at, event in enumerate(events) if event == "PRAGMA synchronous = FULL")
+    commit = events.index("COMMIT", durable)
+    assert events.index(f"sync {size}") < record < point < commit
+    assert any(event.startswith(("INSERT", "UPDATE")) for event in events[durable:commit])  # or it would sync nothing
 
 
 @pytest.mark.slow
