@@ -14,7 +14,9 @@ from hypothesis import strategies as st
 from handrail.actions import rewinds, undo
 from handrail.actions.rewinds import StalePlanError
 from handrail.errors import HandrailError
+from handrail.history import timeline
 from handrail.history.plans import RewindRequest
+from handrail.store import blobs
 from handrail.store.scope import GENERATED_ALLOWANCE
 from handrail.system import files
 from tests.support.box import Box
@@ -356,3 +358,15 @@ def test_any_rewinds_followed_by_as_many_redos_give_the_disk_back(box, turns, re
 
     acting(box, play)
     files.remove_tree(str(box.root))
+
+
+@pytest.mark.parametrize("large", [1, 1000])
+def test_a_rewind_is_one_more_point_with_the_content_that_it_wrote(box, actor, monkeypatch, large):
+    monkeypatch.setattr(rewinds, "LARGE", large)
+    paths = [box.write(f"many/{number}", f"file {number}") for number in range(6)] + [box.path("f.txt")]
+    script(actor, lambda: [path.unlink() for path in paths])
+    rewind(actor)
+    store = actor.guard.store
+    made = [timeline.last_change(store, str(path)) for path in paths]
+    assert {(one.author, one.point) for one in made} == {("rewind", made[0].point)}
+    assert [blobs.read(store, one.new.digest) for one in made] == [path.read_bytes() for path in paths]

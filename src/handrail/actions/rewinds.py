@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,7 +15,7 @@ from handrail.errors import HandrailError, NotFoundError
 from handrail.history import calls, planning, rewind_records, rewinds, timeline, turns
 from handrail.history.plans import RestorePlan, RewindRequest
 from handrail.history.timeline import Turn, TurnChanges
-from handrail.paths import within
+from handrail.paths import parent_of, within
 from handrail.store import journal
 from handrail.store.database import Store
 from handrail.store.progress import Progress, no_progress
@@ -22,6 +23,7 @@ from handrail.store.versions import is_folder
 from handrail.wording import counted, escaped
 
 TOLD = 20  # paths named to the model
+LARGE, BUSY = 1000, 5  # steps in a plan, and in one of its folders
 
 
 class StalePlanError(HandrailError):
@@ -60,9 +62,8 @@ def carry_out(
     # A redo that can change nothing is still struck off, so that the rewind before it can be reached.
     if not (plan or plan.redoes):
         return plan
-    paths = [*(step.path for step in plan.steps), *(entry.origin or "" for entry in plan.trashed), *plan.files.emptied]
     written = {path: new for path, _, new in plan.steps if new and new.digest}
-    with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, paths, written):
+    with calls.rewinding(session.store, session.recovery_context.settings, plan.workspace, _reach(plan), written):
         failed = rewinds.carry_out(session.store, plan, lambda: _record(session, plan), track)
     undone = {one.what for one in failed}
     trashed = [entry for entry in plan.trashed if entry.origin not in undone]
@@ -158,6 +159,16 @@ def _nothing_left(session: Session, workspace: str, paths: Sequence[str]) -> str
     if known and workspace not in known and not session.caller:
         return f"{said}; the latest turn was in {known[0]}"
     return f"{said}; `handrail undo PATH` also takes back your own changes"
+
+
+def _reach(plan: RestorePlan) -> set[str]:
+    """Return where a plan changes things. In a large one, a folder of the workspace stands for its many files."""
+    paths = {step.path for step in plan.steps}
+    if len(paths) > LARGE:
+        counts = Counter(map(parent_of, paths))
+        busy = {folder for folder, count in counts.items() if count >= BUSY and within(folder, plan.workspace)}
+        paths = busy.union(path for path in paths if parent_of(path) not in busy)
+    return paths.union(plan.files.emptied, (entry.origin or "" for entry in plan.trashed))
 
 
 def _record(session: Session, plan: RestorePlan) -> None:
