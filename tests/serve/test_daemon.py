@@ -97,7 +97,7 @@ def answer_with(package, text):
 
 def test_the_first_call_leaves_a_daemon_that_the_next_reaches_with_builtins_alone(hooks):
     assert "subprocess" in hooks.imports()
-    assert not hooks.imports() & {"os", "json", "socket", "runpy", "subprocess"}
+    assert not hooks.imports() & {"os", "json", "socket", "handrail", "subprocess"}
     assert hooks.processes() == [hooks.daemon()]
 
 

@@ -1,6 +1,6 @@
 """The hook client's slow path: start a process that decides this call, and may then stay as the daemon.
 
-The client runs this file with no packages on its path, so it imports only from the standard library.
+The client imports this file with no packages on its path, so it imports only from the standard library.
 """
 
 import marshal
