@@ -182,6 +182,17 @@ def test_stashes_come_back_after_their_log_has_expired(world, turn):
     assert recorded(world) == first
 
 
+def test_a_redo_says_what_it_will_do(world, turn):
+    turn.call("branch -m main trunk; stash drop -q")
+    steps = git_plans.redo(turn.store, turn.rewind().steps).steps
+    assert {step.label: step.removes for step in steps} == {
+        "the branch main": True,
+        "the branch trunk": False,
+        "the stash 'On main: half done'": True,
+        "HEAD at trunk": False,
+    }
+
+
 def test_a_summary_names_each_change(world, turn):
     turn.call("stash drop -q; switch -qc side; config a.b secret; add notes.txt drafts")
     assert git_changes.summary(turn.store, turn.spans) == [

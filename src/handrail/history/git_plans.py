@@ -11,7 +11,7 @@ from handrail.history import git_changes, git_rewinds, git_views
 from handrail.history.git_data import GitSpan
 from handrail.history.git_planner import CHECKED_OUT, TAKEN, UNCERTAIN, GitPlan, Left, RepositoryPlanner
 from handrail.history.git_rewinds import CHANGED, GitStep
-from handrail.history.git_views import Part, Views
+from handrail.history.git_views import GitItem, Part, Views
 from handrail.log import log
 from handrail.model import DroppedRef
 from handrail.paths import within
@@ -91,8 +91,17 @@ def _add_possible(views: Views, plan: GitPlan, steps: Sequence[GitStep]) -> None
             why = TAKEN if step.value and not step.removes else CHANGED
             plan.left.append(Left(git_changes.staged_label(changed) if step.part is Part.INDEX else step.label, why))
         if to_do:
-            plan.steps.append(
-                replace(
-                    step, names=to_do, label=git_changes.staged_label(to_do) if step.part is Part.INDEX else step.label
-                )
-            )
+            plan.steps.append(_described(views, replace(step, names=to_do)))
+
+
+def _described(views: Views, step: GitStep) -> GitStep:
+    """Make a step's words true of what is left to do, in the direction that it now goes."""
+    if step.part is Part.INDEX:
+        return replace(step, label=git_changes.staged_label(step.names))
+    if not step.wanted or step.part is Part.REPOSITORY:
+        return step
+    wanted = views.of(step.wanted, step.repository)
+    values = [wanted.value(GitItem(step.part, name, step.own)) for name in step.names]
+    if step.part is Part.HEAD:
+        return replace(step, label=f"HEAD at {git_changes.head_label(values[0] or '')}")
+    return replace(step, removes=all(value is None for value in values))
