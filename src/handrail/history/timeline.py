@@ -13,7 +13,7 @@ from handrail.git import content as git_content
 from handrail.git import generated
 from handrail.git.commits import committed_at
 from handrail.git.records import STASH
-from handrail.history import changes, git_data, rewind_records, roots
+from handrail.history import changes, git_data, rewind_records
 from handrail.history.attribution import Attribution, Author
 from handrail.history.changes import Change, RefChange
 from handrail.history.git_data import GitSpan
@@ -151,16 +151,6 @@ def changes_since(store: Store, first: Turn) -> list[NetChange]:
 
 def last_change(store: Store, path: str) -> Change | None:
     return next(changes.back_from(store, path), None)
-
-
-def version_before(store: Store, point: int, path: str) -> Version | None:
-    """Return what a path was just before the changes that a point saw."""
-    if (last := next(changes.back_from(store, path, before=point + 1), None)) and last.point == point:
-        return last.old
-    id, tree = store.row("SELECT root, tree FROM points WHERE id = ?", point) or (0, None)
-    root = roots.get(store, id)
-    entry = trees.entry_at(store, tree, root.relative(path)) if root and tree and within(path, root.path) else None
-    return entry.version if entry else None
 
 
 def unforeseen_git(store: Store, turn: int, after: int = 0) -> list[GitSpan]:
