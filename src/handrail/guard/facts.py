@@ -135,9 +135,9 @@ class CallFacts:
         )
 
     def _during_own_calls(self, times: Iterable[float]) -> bool:
-        """git's times are rounded down to a second."""
+        """The disk's clock lags by a tick."""
         past = self._past and provenance.Past(self._past[0], self._past[1].conversation)
-        return bool(past and all(past.was_in_a_call(moment, slack=1) for moment in times))
+        return bool(past and all(past.was_in_a_call(moment, slack=0.05) for moment in times))
 
     def _foreseen(self, action: Action) -> Effects:
         locations = self.places.locations

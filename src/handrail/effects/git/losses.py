@@ -18,7 +18,7 @@ from handrail.git import commits
 from handrail.git.content import blob_id
 from handrail.model import DroppedRef, Effect, Op
 
-MAX_LISTED = 2000  # past this, changes that lose nothing are left for the checkpoint to observe
+MAX_LISTED = 2000  # past this, changes that lose nothing are left for the history to observe
 MAX_BACKUPS = 200
 
 Version = tuple[str, Content]  # under the name that it has in the work tree
