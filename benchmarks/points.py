@@ -188,7 +188,7 @@ def _first_group(bench: Bench, tree: Path) -> float:
             scan = scans.scan_root(writer, str(tree), None, scans.Scope(seconds=0))
         taken = time.perf_counter() - began
         notes = [entry for path, entry in trees.walk(store, scan.tree) if path.endswith(".md")]
-    if not (notes and scan.first_saved and all(entry.version.digest for entry in notes)):
+    if not (notes and not scan.unsaved and all(entry.version.digest for entry in notes)):
         raise RuntimeError("what git does not hold was not saved")
     return taken
 

@@ -66,6 +66,6 @@ def _scan_on_a_full_disk(box):
             scan = root.scan(named=["revised"])
             assert sorted(scan.unsaved) == [("revised", blobs.DISK_FULL), ("whole", blobs.DISK_FULL)]
             assert sorted(root.saved()) == ["app.db", "notes"]
-        assert root.scan().first_saved
+        assert not root.scan().unsaved
         assert (content.items() <= root.saved().items(), root.changes()) == (True, [])
         assert not list(box.state.glob("objects/*.tmp*"))

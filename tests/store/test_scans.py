@@ -129,7 +129,7 @@ def test_what_git_holds_is_left_for_the_background_and_is_no_change_when_it_is_s
     box.git("add", ".")
     write(box, "notes", "node_modules/x/a.js")
     scan = root.scan(seconds=0)
-    assert (scan.first_saved, scan.pending, list(root.saved())) == (True, True, ["notes"])
+    assert (not scan.unsaved, scan.pending, list(root.saved())) == (True, True, ["notes"])
     found = []
     while root.scan(changed=[], seconds=0, background=True).pending:
         found += root.compared()
@@ -155,7 +155,7 @@ def test_what_there_was_no_time_for_is_reported_and_never_seems_to_come_or_go(bo
     scan = root.scan()
     assert (scan.unsaved, scan.pending, scan.looked_everywhere) == ([Unsaved("", blobs.OUT_OF_TIME)], True, False)
     late, root.settings = root.settings, late
-    assert (root.scan(changed=[]).first_saved, root.changes(), list(root.saved())) == (True, [], ["d/a"])
+    assert (not root.scan(changed=[]).unsaved, root.changes(), list(root.saved())) == (True, [], ["d/a"])
     box.path("d/a").unlink()
     late, root.settings = root.settings, late
     assert (root.scan(changed=["d"]).looked_everywhere, root.changes()) == (False, [])
@@ -220,7 +220,7 @@ def test_large_files_are_saved_until_the_store_is_nearly_full(box, store, root, 
     box.write(".git/info/exclude", "build")
     for seed, name in enumerate(("build/out", "mine", "named")):
         box.write(name, noise(blobs.SMALL + 1, seed))
-    assert root.scan(named=["named"]).first_saved
+    assert not root.scan(named=["named"]).unsaved
     assert {name.split("/")[0] for name in root.saved()} == saved
 
 
@@ -241,7 +241,7 @@ def test_a_caller_can_leave_paths_out_or_keep_only_a_hash(box, store, root):
         return {"key": Treatment.HASH, "busy": Treatment.SKIP}.get(os.path.basename(path), Treatment.SAVE)
 
     write(box, "key", "busy/a", "d/busy", "plain", ".handrail-1.tmp")
-    assert root.scan(select=select, named=["key"]).first_saved
+    assert not root.scan(select=select, named=["key"]).unsaved
     box.write("key", "key")
     write(box, "busy/b")
     root.scan(select=select)
@@ -285,7 +285,7 @@ def test_a_file_that_is_only_in_the_cloud_is_not_read_and_has_not_changed(box, r
     reads.clear()
     list_folder = walk.list_folder
     monkeypatch.setattr(walk, "list_folder", lambda path: {k: Evicted(v) for k, v in list_folder(path).items()})
-    assert (root.scan(named=["photo"]).first_saved, reads, root.changes()) == (True, [], [])
+    assert (not root.scan(named=["photo"]).unsaved, reads, root.changes()) == (True, [], [])
 
 
 DAMAGE = {
@@ -333,7 +333,7 @@ def test_a_sparse_root_knows_only_what_was_named(box, store):
     write(box, "a", "other", "tree/sub/b", "tree/.git/HEAD")
     named = ["home/project/a", "home/project/new/deep/c", "home/project/tree"]
     root.scan(named=named[:1], sparse=True)
-    assert (root.scan(named=named, sparse=True).first_saved, root.changes()) == (True, [])
+    assert (not root.scan(named=named, sparse=True).unsaved, root.changes()) == (True, [])
     assert sorted(name.removeprefix("home/project/") for name in root.saved()) == ["a", "tree/.git/HEAD", "tree/sub/b"]
     write(box, "new/deep/c", "unnamed")
     for name in ("a", "other", "tree/sub/b"):
@@ -368,7 +368,7 @@ def test_past_the_allowance_the_small_files_are_kept_and_the_folder_is_marked(bo
     write(box, "build/notes")
     box.write("build/app.img", bytes(2000))
     scan = root.scan(allowance=Allowance(10, 1000))
-    assert (scan.first_saved, scan.pending, sorted(root.saved())) == (True, False, [".gitignore", "build/notes"])
+    assert (not scan.unsaved, scan.pending, sorted(root.saved())) == (True, False, [".gitignore", "build/notes"])
     shutil.rmtree(box.path("build"))
     root.scan()
     assert [one if type(one) is Unsaved else (one.path, one.partial) for one in root.compared()] == [

@@ -84,7 +84,7 @@ def test_a_database_is_saved_sound_while_another_process_writes_without_a_pause(
     monkeypatch.setattr(sqlite_files, "BUSY_SECONDS", 15)
     with writer(mode, "busy", patience=0.0 if mode == "wal" else 30) as process:
         for _ in range(10):
-            assert root.scan().first_saved
+            assert not root.scan().unsaved
             assert {name: ask(box, content) for name, content in root.saved().items()} == {"app.db": (100, 0)}
         box.write("~/stop")
         assert process.wait() == 0

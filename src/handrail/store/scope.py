@@ -52,7 +52,3 @@ class Scan:
     looked_everywhere: bool  # else the changes in some folders will show only in a later tree
     repositories: list[str]  # the folders that have a `.git`
     links: list[str]  # outside generated folders
-
-    @property
-    def first_saved(self) -> bool:
-        return not self.unsaved
