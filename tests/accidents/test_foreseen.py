@@ -5,11 +5,12 @@ import os
 from pathlib import Path
 
 import pytest
-from handrail.guard.assessment import explain
 
-from handrail.model import Agent, Call, Run
+from handrail import Guard
+from handrail.actions.explain import explain
+from handrail.actions.session import Session
+from handrail.model import Run
 from handrail.paths import within
-from handrail.settings import Settings
 from tests.support.box import link_folder
 from tests.support.programs import require_git_for
 from tests.support.world import IN_GIT, furnish
@@ -20,7 +21,7 @@ def load(name):
     return [pytest.param(case, id=case["id"]) for case in cases]
 
 
-# Their effects hide in a build tool or in dynamic code, where only the checkpoint can help.
+# Their effects hide in a build tool or in dynamic code, where only the history can help.
 HIDDEN = {"X01", "X03", "X05", "X06"}
 # What the harmful cases that are not run would destroy, where the guard saves instead of refusing.
 SAVED = {
@@ -42,8 +43,8 @@ def judge(box, case):
     )
     if os.name == "nt":
         command = command.replace("C:\\Users\\dev", str(box.home))
-    call = Call(Agent("test", ""), "", "shell", str(box.project), Run(command, case["shell"]))
-    return explain(call, box.locations, Settings())[0]
+    with Guard() as guard:
+        return explain(Session(guard), Run(command, case["shell"]), str(box.project)).verdict
 
 
 def unforeseen(box, verdict, losses):
