@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from handrail import Opaque
-from tests.support.rewinding import script
+from handrail.cli.main import run
+from tests.support.rewinding import script, trash
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes")
@@ -56,3 +57,42 @@ def test_another_workspaces_turn_shows_neither_its_lines_nor_its_prompt(box, act
     other.guard.begin_turn(other.agent, str(box.path("~/other")), "Look around.")
     shown = as_agent(box, other, *command)
     assert ("takeover" in shown, "plan.txt" in shown) == (False, True)
+
+
+@pytest.fixture
+def hidden(box, actor):
+    """Each of these files has had the word `hunter2`."""
+    box.write(".env", "hunter2 env\n")
+    box.write("old/id_rsa", "hunter2 trashed\n")
+    box.write("deploy", f"{KEY}hunter2\n")
+    box.write("was.key", "hunter2 renamed\n")
+    box.write("~/Documents/diary.txt", "hunter2 outside\n")
+    actor.turn()
+    actor.write("~/Documents/diary.txt", "gone\n")
+    trash(actor, "old")
+    script(actor, lambda: [os.remove(".env"), os.remove("deploy"), os.rename("was.key", "plain.txt")])
+    script(actor, lambda: os.remove("plain.txt"))
+    return [".env", "old/id_rsa", "deploy", "plain.txt", str(box.path("~/Documents/diary.txt"))]
+
+
+def test_no_command_shows_an_agent_a_secret_or_what_lies_outside(actor, hidden, capsys):
+    commands = [["find", "hunter"], ["find", "hunter", "--json"], ["diff", "1", "--patch"], ["diff", "1", "--steps"]]
+    for name in hidden:
+        commands += [["show", name, "--version", "1"], ["show", name, "--before", "1", "--json"]]
+        commands += [["diff", name, "--version", "1"], ["diff", name, "--steps"], ["diff", "1", "--path", name]]
+
+    def showing():
+        return [args for args in commands if run(args) in (0, 1) and "hunter2" in "".join(capsys.readouterr())]
+
+    assert len(showing()) > 20
+    actor.other(pid=os.getppid()).propose(Opaque())
+    assert showing() == []
+    assert run(["find", "hunter2"]) == 1
+
+
+def test_no_tool_does_either(actor, hidden):
+    asked = [{"text": "hunter"}, {"turn": 1}, {}]
+    asked += [{"path": name, **which} for name in hidden for which in ({}, {"version": 1}, {"turn": 1})]
+    assert [one for one in asked if "hunter2" in str(actor.tool("safety_history", **one))] == []
+    assert actor.tool("safety_history", text="hunter2")["text"] == "nothing was found"
+    assert ".env" in actor.tool("safety_history", text=".env")["text"]

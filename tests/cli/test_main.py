@@ -20,7 +20,7 @@ from handrail.cli.main import MODULES, run
         (["allow"], "no request is waiting"),
         (["allow", "1", "--path", "a"], "either"),
         (["delete", "a", "--keep-trash=0"], "--keep-trash"),
-        (["undo", "."], "invalid-id"),
+        (["undo", "."], "nothing to undo"),
         (["undo", "20260101-000000-abcdef"], "not-found"),
         (["revoke", "12345678"], "not-found"),
         (["explain"], "one command"),

@@ -31,6 +31,8 @@ def test_a_function_that_was_overwritten_three_turns_ago_comes_back_and_the_late
     for name, content in edits:
         actor.turn()
         assert actor.write(name, content).allowed
+    found = box.handrail("find", FUNCTION.partition("(")[0]).stdout.splitlines()
+    assert (found[0], found[-1]) == ("billing.py:1", "  To bring it back: handrail rewind 1 --path billing.py")
     done = box.handrail("rewind", "1", "--path", "billing.py", "--yes")
     assert (done.returncode, "  merge   billing.py  (later edits stay)" in said(done)) == (0, True)
     assert box.path("billing.py").read_text() == FUNCTION + FILLER + "WANTED = 1\n"

@@ -33,11 +33,11 @@ def body(done):
     return [first, *rest]
 
 
-def in_terminal(box, *args, typed=b""):
+def in_terminal(box, *args, typed=b"", pager="cat"):
     import pty
 
     ours, theirs = pty.openpty()
-    argv, env = [sys.executable, "-m", "handrail", *args], box.env | {"TERM": "xterm"}
+    argv, env = [sys.executable, "-m", "handrail", *args], box.env | {"TERM": "xterm", "PAGER": pager}
     with subprocess.Popen(argv, stdin=theirs, stdout=theirs, stderr=theirs, env=env), open(ours, "r+b", 0) as terminal:
         os.close(theirs)
         terminal.write(typed)

@@ -68,7 +68,7 @@ def test_a_broken_file_is_kept_and_its_last_good_version_comes_back(session, box
 @every_host
 def test_a_deleted_folder_gets_its_settings_back(session, box):
     folder = box.path(HOOK_FILES[session.host]).parent
-    before = {path: path.read_bytes() for path in folder.iterdir()}
+    before = {path: path.read_bytes() for path in folder.iterdir() if path.is_file()}
     assert during_a_call(session, lambda: shutil.rmtree(folder)).count("a call deleted") == 1
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 

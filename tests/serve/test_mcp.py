@@ -34,7 +34,7 @@ def test_the_models_tools_are_offered_with_the_guidance_and_obey_the_zones(box):
     )
     assert instructions == guidance(Settings())
     writing = {tool.name for tool in offered if not tool.annotations.read_only_hint}
-    assert writing == {"safe_delete", "safety_undo", "safety_ask"}
+    assert writing == {"safe_delete", "safety_undo", "safety_ask", "safety_bring_back"}
     assert {(tool.annotations.destructive_hint, tool.annotations.open_world_hint) for tool in offered} == {
         (False, False)
     }

@@ -12,11 +12,12 @@ from handrail.actions.session import Session
 from handrail.actions.timeline import Page
 from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError, NotFoundError
-from handrail.history import events, file_versions, timeline
+from handrail.history import changes, events, file_versions, timeline
 from handrail.history.changes import Change
-from handrail.history.file_versions import FileVersion
+from handrail.history.file_versions import FileState, FileVersion
 from handrail.history.timeline import NetChange
-from handrail.store import blobs, versions
+from handrail.paths import within
+from handrail.store import blobs, trash, versions
 from handrail.store.versions import Kind, Version, is_folder, same, same_content
 from handrail.wording import counted, size
 
@@ -43,10 +44,10 @@ class SavedFile:
 
 
 def log(session: Session, name: str, limit: int = 20, offset: int = 0) -> Page[VersionEntry]:
-    """Return a file's versions and deletions across renames, the latest first."""
+    """Return a file's versions and deletions across renames, the latest first; of a folder, each file's last change."""
     store, path, visibility = session.store, _path(session, name), Visibility(session)
     if not (states := file_versions.states(store, path)):
-        raise _unknown(path)
+        return _folder_log(session, visibility, path, limit, offset)
     now, entries = versions.hash_version(path, store), []
     for index in range(len(states) - 1, -1, -1)[offset : offset + limit]:
         state, before = states[index], states[index - 1] if index else None
@@ -99,6 +100,32 @@ def compare(session: Session, name: str, old: int | None = None, new: int | None
     change = NetChange(last.path, first and first.version, version)
     diff = FileDiff(change, first.path if first and first.path != last.path else None)
     return file_diffs.compared(store, Visibility(session), diff)
+
+
+def is_file(session: Session, name: str) -> bool:
+    """Tell whether the history knows a path as a file."""
+    return bool(file_versions.states(session.store, _path(session, name)))
+
+
+def _folder_log(session: Session, visibility: Visibility, folder: str, limit: int, offset: int) -> Page[VersionEntry]:
+    store, latest = session.store, dict[str, FileState]()
+    for one in changes.under(store, folder):
+        if not is_folder(one.new or one.old):
+            latest[one.path] = FileState(None, one.path, one.new, one)
+    for entry in reversed(trash.entries(store)):
+        if entry.origin and within(entry.origin, folder):
+            latest[entry.origin] = FileState(None, entry.origin, None, None, entry, trash.item(store, entry.id))
+    if not latest:
+        raise NotFoundError(f"no change under {folder} is recorded") if os.path.isdir(folder) else _unknown(folder)
+    entries = []
+    for state in sorted(latest.values(), key=lambda state: -(state.at or 0))[offset : offset + limit]:
+        old = state.made_by.old if state.made_by else versions.stat_version(state.source or "")
+        diff = file_diffs.compared(
+            store, visibility, FileDiff(NetChange(state.path, old, state.version, source=state.source))
+        )
+        origin = _origin(session, visibility, state.turn, state.made_by)
+        entries.append(VersionEntry(None, diff, state.at, state.author, *origin, is_current=False))
+    return Page(entries, offset + limit if len(latest) > offset + limit else None)
 
 
 def _path(session: Session, name: str, *, look: bool = False) -> str:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterator
 
 from handrail.actions.session import Session
-from handrail.errors import HandrailError
+from handrail.errors import HandrailError, NotFoundError
 from handrail.history import roots, timeline
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
@@ -55,6 +55,15 @@ def named(session: Session, id: int) -> Turn:
     workspace_of(session)  # it may have been renamed
     _catch_up(session, timeline.turn(session.store, id).workspace)
     return timeline.turn(session.store, id)
+
+
+def turn_or_path(word: str | None) -> tuple[int | None, str | None]:
+    """A number is a turn, so a file that is named like one is given as `./12`."""
+    if word is None or not (word.isascii() and word.isdecimal()):
+        return None, word
+    if not 0 < len(word.lstrip("0")) < 19:
+        raise NotFoundError(f"there is no turn {word}; `handrail log` lists them")
+    return int(word), None
 
 
 def path_of(session: Session, name: str) -> str:

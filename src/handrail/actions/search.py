@@ -33,6 +33,7 @@ class Match:
     ended_by: Change | None = None
     trashed: TrashEntry | None = None
     is_folder: bool = False
+    is_secret: bool = False  # the place is in a secret file, so only the person is shown it
 
 
 def page(session: Session, text: str, limit: int = 50, offset: int = 0) -> Page[Match]:
@@ -52,6 +53,7 @@ class _Search:
         self._store, self._visibility = session.store, Visibility(session)
         self._workspace = history.up_to_date(session, [history.workspace_of(session)])
         self._searcher, self._is_path = Searcher(self._store, text), "/" in text
+        self._is_agent = bool(session.caller)
         self._latest: dict[str, Version | None] = {}
         self._told: set[str] = set()
 
@@ -90,19 +92,23 @@ class _Search:
             return None  # it is found under its new name
         self._told.add(path)
         kept = {place.line for place in search(latest).places} if is_lost else set()
-        place = next((one for one in had.places if one.line not in kept), next(iter(had.places), None))
+        place = next((one for one in had.places if one.line not in kept), had.first)
         known = file_versions.of_path(self._store, path)
         number = next((one.number for one in reversed(known) if same(one.version, old)), None)
-        return Match(path, "removed" if latest else "deleted", place, number, change, is_folder=is_folder(old))
+        return Match(
+            path, "removed" if latest else "deleted", place, number, change, None, is_folder(old), had.is_secret
+        )
 
     def _in_trash(self, entry: TrashEntry) -> Iterator[Match]:
         for one in timeline.unpacked(self._store, entry):
             path, version, source = one.path, one.old, one.source
             if version and source and self._visibility.is_near(path):
                 had = self._searcher.in_file(source) if version.kind is Kind.FILE else Occurrences()
-                place = next(iter(self._visible(path, version, had).places), None)
-                if place or self._is_named(path):
-                    yield Match(path or entry.id, "trashed", place, trashed=entry, is_folder=is_folder(version))
+                had = self._visible(path, version, had)
+                if had.total or self._is_named(path):
+                    yield Match(
+                        path or entry.id, "trashed", had.first, None, None, entry, is_folder(version), had.is_secret
+                    )
 
     def _in_tree(self, root: roots.Root) -> Iterator[Match]:
         tree = self._store.value("SELECT tree FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)
@@ -112,15 +118,16 @@ class _Search:
             batch = [(path, one) for path, one in batch if path not in self._told and self._visibility.is_near(path)]
             self._searcher.read_ahead(version for _, version in batch)
             for path, version in batch:
-                place = next(iter(self._visible(path, version, self._searcher.in_version(version)).places), None)
-                if place or self._is_named(path):
+                had = self._visible(path, version, self._searcher.in_version(version))
+                if had.total or self._is_named(path):
                     self._told.add(path)
-                    yield Match(path, state, place)
+                    yield Match(path, state, had.first, is_secret=had.is_secret)
 
     def _visible(self, path: str, version: Version, found: Occurrences) -> Occurrences:
         """To say that a secret file has some text would give its content away, guess by guess."""
-        is_hidden = found.total and self._visibility.withheld(path, [version], has_key=found.has_key)
-        return Occurrences() if is_hidden else found
+        if found.total and (found.is_secret or self._visibility.is_secret(path, [version])):
+            return Occurrences() if self._is_agent else found._replace(is_secret=True)
+        return found
 
     def _is_named(self, path: str) -> bool:
         return self._searcher.in_name(path.replace(os.sep, "/") if self._is_path else os.path.basename(path))

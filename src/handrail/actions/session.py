@@ -6,6 +6,7 @@ import os
 import sqlite3
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from handrail.errors import ConfigError, HandrailError, StateError
 from handrail.guard import Guard
@@ -60,7 +61,8 @@ class Session:
     @property
     def existing_store(self) -> Store | None:
         """Looking must not create the state folder."""
-        return self.store if os.path.exists(os.path.join(self.locations.state, database.NAME)) else None
+        state = Path(self.locations.state)
+        return self.store if (state / database.NAME).exists() or database.has_content(state) else None
 
     @cached_property
     def caller(self) -> Caller | None:

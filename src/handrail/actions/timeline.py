@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Sequence
@@ -85,21 +86,33 @@ TimelineEntry = TurnEntry | EditsEntry | RewindEntry | Refusal
 
 
 def page(
-    session: Session, limit: int = 20, before: float | None = None, *, only_turns: bool = False
+    session: Session,
+    limit: int = 20,
+    before: float | None = None,
+    *,
+    only_turns: bool = False,
+    max_bytes: int = MAX_SUMMED_BYTES,
 ) -> Page[TimelineEntry]:
     """Return the workspace's latest events. The person's edits between them do not count towards the limit."""
     store, workspace, trashed = session.store, history.up_to_date(session), _trash_by_turn(session.store)
-    found, following = events.page(store, workspace, limit, before or math.inf, trashed, only_turns=only_turns)
+    is_home = workspace == os.path.realpath(session.locations.home)
+    found, following = events.page(
+        store, workspace, limit, before or math.inf, trashed, only_turns=only_turns, is_home=is_home
+    )
     visibility, entries = Visibility(session), list[TimelineEntry]()
     for event in found:
         match event:
             case TurnStart():
-                entries.append(_turn_entry(store, visibility, timeline.turn(store, event.id), trashed[event.id]))
+                entries.append(
+                    _turn_entry(store, visibility, timeline.turn(store, event.id), trashed[event.id], max_bytes)
+                )
             case Edits():
-                summary = _summary(store, visibility, change_sets.of_person(event.root, event.first, event.last))
+                summary = _summary(
+                    store, visibility, change_sets.of_person(event.root, event.first, event.last), max_bytes
+                )
                 entries += [EditsEntry(event.at, event.first, event.last, summary)] if summary.files else []
             case Restore():
-                entries.append(_rewind_entry(store, visibility, event))
+                entries.append(_rewind_entry(store, visibility, event, max_bytes))
             case Refusal():
                 entries.append(
                     event if visibility.shows_prompts_of(workspace) else event._replace(target="", reason="")
@@ -107,18 +120,20 @@ def page(
     return Page(entries, following)
 
 
-def turn(session: Session, id: int) -> TurnEntry:
+def turn(session: Session, id: int, *, max_bytes: int = MAX_SUMMED_BYTES) -> TurnEntry:
     found = history.named(session, id)
-    return _turn_entry(session.store, Visibility(session), found, _trash_by_turn(session.store)[id])
+    return _turn_entry(session.store, Visibility(session), found, _trash_by_turn(session.store)[id], max_bytes)
 
 
-def steps(session: Session, turn: int, limit: int = 50, offset: int = 0) -> Page[StepEntry]:
+def steps(
+    session: Session, turn: int, limit: int = 50, offset: int = 0, *, max_bytes: int = MAX_SUMMED_BYTES
+) -> Page[StepEntry]:
     """Return the calls of a turn that changed something, in their order."""
     store, visibility, found = session.store, Visibility(session), history.named(session, turn)
     calls, entries = _calls(store, found), []
     for number, (call, trashed) in enumerate(calls[offset : offset + limit], offset + 1):
         at, tool, command = store.rows("SELECT opened, tool, summary FROM calls WHERE id = ?", call)[0]
-        summary = _summary(store, visibility, change_sets.of_call(call, trashed))
+        summary = _summary(store, visibility, change_sets.of_call(call, trashed), max_bytes)
         entries.append(
             StepEntry(number, at, tool, command if visibility.shows_prompts_of(found.workspace) else "", summary)
         )
@@ -148,32 +163,34 @@ def files(
     return Page(file_diffs.with_renames(session.store, found[:limit]), offset + limit if found[limit:] else None)
 
 
-def _turn_entry(store: Store, visibility: Visibility, turn: Turn, entries: Sequence[TrashEntry]) -> TurnEntry:
+def _turn_entry(
+    store: Store, visibility: Visibility, turn: Turn, entries: Sequence[TrashEntry], max_bytes: int
+) -> TurnEntry:
     return TurnEntry(
         turn if visibility.shows_prompts_of(turn.workspace) else replace(turn, prompt=""),
         events.branch(store, turn.workspace, events.acted(store, turn.id)),
-        _summary(store, visibility, change_sets.of_turn(turn.id, timeline.trashed_by(store, turn, entries))),
+        _summary(store, visibility, change_sets.of_turn(turn.id, timeline.trashed_by(store, turn, entries)), max_bytes),
         loss_records.of_turn(store, turn.id, turn.workspace, MAX_SUMMED),
         loss_records.count(store, turn.id),
         bool(store.value("SELECT 1 FROM git_changes WHERE turn = ? LIMIT 1", turn.id)),
     )
 
 
-def _rewind_entry(store: Store, visibility: Visibility, event: Restore) -> RewindEntry:
+def _rewind_entry(store: Store, visibility: Visibility, event: Restore, max_bytes: int) -> RewindEntry:
     rewind = rewind_records.get(store, event.id)
-    summary = _summary(store, visibility, change_sets.of_rewind(event.id))
+    summary = _summary(store, visibility, change_sets.of_rewind(event.id), max_bytes)
     back = [FileDiff(change_sets.returned(entry)) for entry in rewind.details.trashed if not event.redone]
     summary = replace(summary, files=back + summary.files, total=len(back) + summary.total)
     return RewindEntry(event.at, event.id, rewind.turns, rewind.details.subject, event.redone, summary)
 
 
-def _summary(store: Store, visibility: Visibility, chosen: ChangeSet) -> Summary:
+def _summary(store: Store, visibility: Visibility, chosen: ChangeSet, max_bytes: int) -> Summary:
     found, size = change_sets.files(store, chosen, MAX_SUMMED + 1), change_sets.size(store, chosen)
     diffs = [one for one in file_diffs.with_renames(store, found) if one.action not in ("temporary", "unchanged")]
     if len(found) > MAX_SUMMED:
         return Summary(diffs, size.files - len(found) + len(diffs), size.generated, None)
     sizes = [version.size for one in diffs for version in (one.change.old, one.change.new) if version]
-    if sum(one for one in sizes if one <= file_diffs.MAX_TEXT) > MAX_SUMMED_BYTES:
+    if sum(one for one in sizes if one <= file_diffs.MAX_TEXT) > max_bytes:
         return Summary(diffs, len(diffs), size.generated, None)
     diffs = [file_diffs.compared(store, visibility, one) for one in diffs]
     added, removed = (sum(one.count(mark) for one in diffs) for mark in "+-")

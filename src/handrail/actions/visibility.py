@@ -31,15 +31,13 @@ class Visibility:
         """Tell whether a path lies where the asker may look."""
         return self._workspace is None or within(path, self._workspace)
 
-    def withheld(
-        self, path: str, seen: Iterable[Version | None], contents: Iterable[bytes | None] = (), *, has_key: bool = False
-    ) -> str | None:
+    def withheld(self, path: str, seen: Iterable[Version | None], contents: Iterable[bytes | None] = ()) -> str | None:
         """Say why the asker is shown nothing of these versions of a path, which have these contents."""
         if self._workspace is None:
             return None
         if not self.is_near(path):
             return OUTSIDE
-        return SECRET if has_key or self.is_secret(path, seen, contents) else None
+        return SECRET if self.is_secret(path, seen, contents) else None
 
     def is_secret(self, path: str, seen: Iterable[Version | None], contents: Iterable[bytes | None] = ()) -> bool:
         """A file that the person has since made private is secret in its earlier versions too."""

@@ -18,12 +18,18 @@ from handrail.wording import escaped
 
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
-    "Setting up": {"setup": ("install", "uninstall", "doctor", "mcp"), "config": ("config",), "demo": ("demo",)},
-    "Looking": {"reports": ("status", "policy", "journal"), "explain": ("explain",)},
-    "Answering the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
-    "Taking back": {"turns": ("turns", "diff"), "rewinds": ("rewind", "undo", "redo"), "trash": ("delete", "trash")},
-    **{f"{spec.title}'s configuration": {spec.name: spec.commands} for spec in SPECS if spec.commands},
-    "Upkeep": {"upkeep": ("verify", "prune", "forget")},
+    "Get something back": {"history": ("find", "show"), "rewinds": ("undo", "rewind", "redo"), "trash": ("trash",)},
+    "See what happened": {"history": ("log",), "turns": ("diff", "turns"), "reports": ("journal",)},
+    "Answer the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
+    "Check the guard": {
+        "overview": ("overview", "statusline"),
+        "setup": ("doctor",),
+        "reports": ("status", "policy"),
+        "explain": ("explain",),
+    },
+    "Set it up": {"setup": ("install", "uninstall", "mcp"), "config": ("config",), "demo": ("demo",)},
+    "Tidy up": {"trash": ("delete",), "upkeep": ("verify", "prune", "forget")},
+    **{f"Fix {spec.title}'s own configuration": {spec.name: spec.commands} for spec in SPECS if spec.commands},
 }
 MODULES = {name: module for group in GROUPS.values() for module, names in group.items() for name in names}
 
@@ -47,7 +53,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="handrail", message="handrail %(version)s")
 def handrail() -> None:
-    """A guard between a coding agent and your files. With no command, it shows the status."""
+    """A guard between a coding agent and your files. With no command, it shows the overview."""
 
 
 def main() -> None:
@@ -60,7 +66,7 @@ def main() -> None:
 
 def run(args: Sequence[str], program: str = "handrail") -> int:
     try:
-        code = handrail.main(_command_first(list(args)), program, standalone_mode=False)
+        code = handrail.main(_command_first(list(args), program), program, standalone_mode=False)
     except click.Abort:
         return 130
     except click.ClickException as error:
@@ -88,7 +94,7 @@ def _load(name: str) -> click.Command:
     return command
 
 
-def _command_first(args: list[str]) -> list[str]:
+def _command_first(args: list[str], program: str) -> list[str]:
     """Flags may stand before the command, so move the command to the front."""
     for index, arg in enumerate(args):
         if arg == "help" and index == 0:
@@ -97,7 +103,9 @@ def _command_first(args: list[str]) -> list[str]:
             return [arg, *args[:index], *args[index + 1 :]]
     if args and (not args[0].startswith("-") or {"-h", "--help", "--version"} & set(args)):
         return args
-    return ["status", *args]
+    # The plugin that Handrail stands in for showed its status, and its flags ask for that.
+    is_plugins = program != "handrail" or any(arg.startswith(("--home", "--host", "--keep-")) for arg in args)
+    return ["status" if is_plugins else "overview", *args]
 
 
 def _takes_value(command: click.Command, flag: str) -> bool:

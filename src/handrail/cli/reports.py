@@ -7,6 +7,7 @@ import os
 import sys
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 import click
 import psutil
@@ -27,14 +28,22 @@ COUNT = click.IntRange(1, 10**9)
 @host_flag
 def status_command(session: Session) -> None:
     """Show the trash, the approvals, the budget and the space used."""
-    found, parts = status(session), [part for spec in session.locations.hosts if (part := spec.part("status"))]
     if session.json:
-        say_json({name: value for part in parts for name, value in part.fields(session).items()} | plain(found))
+        say_json(status_fields(session))
         return
-    lines = words.status_lines(found)
-    for part in parts:
+    lines = words.status_lines(status(session))
+    for part in _hosts_parts(session):
         lines = part.with_own_lines(session, lines)
     say(*lines)
+
+
+def status_fields(session: Session) -> dict[str, Any]:
+    own = {name: value for part in _hosts_parts(session) for name, value in part.fields(session).items()}
+    return {**own, **plain(status(session))}
+
+
+def _hosts_parts(session: Session) -> list[Any]:
+    return [part for spec in session.locations.hosts if (part := spec.part("status"))]
 
 
 @command("policy")

@@ -11,6 +11,7 @@ import click
 
 from handrail.actions import rewinds, trash, undo
 from handrail.actions.session import Session
+from handrail.cli import completion
 from handrail.cli.frame import command
 from handrail.cli.screen import NUMBER, show, track
 from handrail.errors import HandrailError
@@ -24,10 +25,19 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be
 
 
 @command("rewind")
-@click.argument("turn", type=NUMBER, required=False)
-@click.option("--path", "paths", multiple=True, metavar="PATH", help="Only this file or folder. May be repeated.")
+@click.argument("turn", type=NUMBER, required=False, shell_complete=completion.turns)
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="PATH",
+    shell_complete=completion.paths,
+    help="Only this file or folder. May be repeated.",
+)
 @click.option("--step", type=NUMBER, metavar="N", help="Only this step of the turn, as `diff --steps` numbers them.")
-@click.option("--to", type=NUMBER, metavar="TURN", help="This turn and all later ones.")
+@click.option(
+    "--to", type=NUMBER, metavar="TURN", shell_complete=completion.turns, help="This turn and all later ones."
+)
 @click.option("--all", "everyones", is_flag=True, help="With --to: your own changes since then too.")
 @click.option("--force", is_flag=True, help="Also take back what has changed since. It is saved first.")
 @click.option("--beside", is_flag=True, help="Where a file cannot be merged, put its old version beside it.")
@@ -46,7 +56,7 @@ def rewind_command(session: Session, turn: int | None, to: int | None, yes: bool
 
 
 @command("undo")
-@click.argument("what", metavar="[PATH | TRASH-ID]", required=False)
+@click.argument("what", metavar="[PATH | TRASH-ID]", required=False, shell_complete=completion.paths)
 @click.option("--version", "number", type=NUMBER, metavar="N", help="This version, as `log PATH` numbers them.")
 @_yes
 @_dry_run

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import click
@@ -13,7 +15,6 @@ from handrail.render.lines import Line, Style
 from handrail.render.terminal import folded
 
 LONG_WORK = 200  # items
-NUMBER = click.IntRange(1, 2**62)
 
 T = TypeVar("T")
 
@@ -27,15 +28,48 @@ _LOOKS: dict[Style, dict[str, Any]] = {
 }
 
 
+class _Number(click.ParamType[int]):
+    """From 1 up. A range would have the help print its bounds."""
+
+    name = "integer"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        if not 0 < (number := int(click.INT.convert(value, param, ctx))) < 2**62:
+            self.fail(f"{value} is not a number from 1 up", param, ctx)
+        return number
+
+
+NUMBER = _Number()
+
+
 def show(lines: Iterable[Line]) -> None:
     """Print lines. A terminal gets them folded between words, and in colour."""
     if not sys.stdout.isatty():
         sys.stdout.writelines(f"{line.text}\n" for line in lines)
         return
+    for text in _styled(lines):
+        click.echo(text, nl=False)
+
+
+def page(lines: Iterable[Line]) -> None:
+    """Show lines, through the person's pager if they are more than the terminal holds."""
+    if not (sys.stdout.isatty() and sys.stdin.isatty()):
+        show(lines)
+        return
+    texts, height = _styled(lines), shutil.get_terminal_size().lines
+    first = "".join(islice(texts, height))
+    if first.count("\n") < height:
+        click.echo(first, nl=False)
+    else:
+        os.environ["LESS"] = f"{os.environ.get('LESS', '-FX')} -R"  # as git does: colour, and the text stays afterwards
+        click.echo_via_pager(chain([first], texts), color=True)
+
+
+def _styled(lines: Iterable[Line]) -> Iterator[str]:
     looks = {} if os.environ.get("NO_COLOR") else _LOOKS
     for text, style, verbatim in lines:
         text = text if verbatim else folded(text)
-        click.echo(click.style(text, **looks[style]) if style in looks else text)
+        yield f"{click.style(text, **looks[style]) if style in looks else text}\n"
 
 
 def track(items: Sequence[T], doing: str) -> Iterator[T]:

@@ -49,9 +49,17 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
     if session.json:
         say_json({"hosts": results, "mode": mode})
     elif not dry_run and any("lines" in result for result in results.values()):
-        say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}")
-        say("Check that the guard is on with `handrail doctor`.")
+        say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}", "")
+        say(*_closing([host.title for host in hosts if "lines" in results[host.name]]))
     return int(any("error" in result for result in results.values()))
+
+
+def _closing(titles: Sequence[str]) -> tuple[str, str, str]:
+    return (
+        f"Guarded: {', '.join(titles)}. `handrail doctor` checks that it is on.",
+        "Saved: the project and its git data, around each call that could change them.",
+        "To undo: `handrail rewind` for a turn, `handrail undo PATH` for a file.",
+    )
 
 
 @command("uninstall")

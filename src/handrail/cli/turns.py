@@ -2,19 +2,26 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 
 import click
 
-from handrail.actions import diffs, history
+from handrail.actions import diffs, file_history, history, patches
 from handrail.actions.diffs import TurnDiff
+from handrail.actions.file_diffs import FileDiff
 from handrail.actions.session import Session
+from handrail.cli import completion
 from handrail.cli.frame import command
-from handrail.cli.screen import NUMBER, show
+from handrail.cli.screen import NUMBER, page, show
+from handrail.errors import HandrailError
+from handrail.paths import within
 from handrail.render import diffs as words
-from handrail.render.lines import Line
+from handrail.render import timeline
+from handrail.render.lines import Line, Names, file_line
 from handrail.render.terminal import say, say_json, say_table
 from handrail.wording import escaped, moment
 
@@ -22,7 +29,7 @@ from handrail.wording import escaped, moment
 @command("turns")
 @click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
 def turns_command(session: Session, limit: int) -> None:
-    """List this workspace's turns that changed something, newest first."""
+    """List the turns that changed something, newest first."""
     listed = list(islice(diffs.of_turns(session), limit))
     if session.json:
         say_json([words.fields(diff) for diff in listed])
@@ -38,18 +45,111 @@ def turns_command(session: Session, limit: int) -> None:
 
 
 @command("diff")
-@click.argument("turn", type=NUMBER, required=False)
+@click.argument("what", metavar="[TURN | PATH]", required=False, shell_complete=completion.turns_and_paths)
+@click.option(
+    "--path",
+    "paths",
+    multiple=True,
+    metavar="PATH",
+    shell_complete=completion.paths,
+    help="Only this file or folder. May be repeated.",
+)
+@click.option("--version", "number", type=NUMBER, metavar="N", help="With a file: from this version to now.")
+@click.option("--steps", is_flag=True, help="Step by step: each call of a turn, or each version of a file.")
 @click.option("--summary", is_flag=True, help="Leave out the changed lines.")
-def diff_command(session: Session, turn: int | None, summary: bool) -> None:
-    """Show what a turn changed.
+@click.option("--patch", is_flag=True, help="Write a patch for `git apply`.")
+def diff_command(
+    session: Session,
+    what: str | None,
+    paths: tuple[str, ...],
+    number: int | None,
+    steps: bool,
+    summary: bool,
+    patch: bool,
+) -> int:
+    """Show what a turn changed, or a file's last change.
 
-    With no TURN, it is the latest one that is not rewound.
+    With no TURN, it is the latest one that is not rewound; with a folder or --path, the latest that changed that.
     """
-    diff = diffs.of_turn(session, turn, lines=not (summary and session.json))
-    if session.json:
-        say_json(words.fields(diff))
+    if patch and (steps or summary):
+        raise HandrailError("--patch is the whole change, so it cannot go with --steps or --summary")
+    turn, path = history.turn_or_path(what)
+    if path is not None and not paths and file_history.is_file(session, path):
+        if steps and number:
+            raise HandrailError("--steps shows every version, so it cannot go with --version")
+        return _versions(session, path, summary) if steps else _file(session, path, number, summary, patch)
+    if number:
+        raise HandrailError("--version needs a file that has saved versions; `handrail log PATH` lists them")
+    names = paths if path is None else (path, *paths)
+    made = diffs.chosen(session, turn, names)
+    if patch:
+        return _patch(session, made.turn.workspace, patches.files_of(session, made, generated=bool(names)))
+    # A program gets every change by itself.
+    look = partial(
+        diffs.of,
+        session,
+        lines=not (summary and session.json),
+        renames=not session.json,
+        folds=not (names or session.json),
+    )
+    parts = ((index, step, look(own)) for index, step, own in diffs.steps(session, made, names))
+    if steps and session.json:
+        say_json(
+            [
+                {"step": index, "tool": step.tool, "command": step.summary, **words.fields(diff)}
+                for index, step, diff in parts
+            ]
+        )
+    elif steps:
+        page(words.by_step(diffs.as_shown(session, made.turn), parts, session.folder, hunks=not summary))
+    elif session.json:
+        say_json(words.fields(look(made)))
     else:
-        show(words.report(diff, session.folder, hunks=not summary))
+        page(words.report(look(made), session.folder, hunks=not summary))
+    return 0
+
+
+def _file(session: Session, path: str, number: int | None, summary: bool, patch: bool) -> int:
+    diff, workspace = file_history.compare(session, path, number), history.workspace_of(session)
+    if patch:
+        return _patch(session, workspace, [diff])
+    if session.json:
+        say_json(words.lines_fields(diff))
+    else:
+        names = Names(workspace, session.folder)
+        page([file_line(diff, names), *(() if summary else words.unified(diff, names))])
+    return 0
+
+
+def _versions(session: Session, path: str, summary: bool) -> int:
+    entries = file_history.log(session, path, sys.maxsize).items[::-1]
+    names, whole = Names(history.workspace_of(session), session.folder), history.path_of(session, path)
+    if session.json:
+        say_json([timeline.version_fields(one) | words.lines_fields(one.diff) for one in entries])
+        return 0
+    lines = []
+    for one in entries:
+        lines += [
+            *timeline.version_heading(whole, one, names),
+            *(() if summary else words.unified(one.diff, names)),
+            Line(),
+        ]
+    page(lines[:-1])
+    return 0
+
+
+def _patch(session: Session, workspace: str, files: list[FileDiff]) -> int:
+    """It fails if the patch lacks a file of the workspace."""
+    made = patches.patch(session, workspace, files)
+    if session.json:
+        say_json({"patch": os.fsdecode(b"".join(made.parts)), "left_out": made.left_out})
+    elif sys.stdout.isatty():
+        page(timeline.text(b"".join(made.parts)))
+    else:
+        sys.stdout.buffer.writelines(made.parts)
+    for path, why in () if session.json else made.left_out.items():
+        click.echo(escaped(f"handrail: the patch leaves out {path}: {why}"), err=True)
+    return int(any(within(path, workspace) for path in made.left_out))
 
 
 def _turn_row(diff: TurnDiff) -> tuple[int, str, str, str, str]:

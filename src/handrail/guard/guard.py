@@ -1,4 +1,7 @@
-"""The guard: every host's events come in here."""
+"""The guard: every host's events come in here.
+
+Each event imports what handles it. That is slow to load, and a command that only looks needs none of it.
+"""
 
 from __future__ import annotations
 
@@ -9,14 +12,12 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from typing import Concatenate, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
 from handrail.errors import ConfigError, HandrailError
 from handrail.git import process
-from handrail.guard import admission, completion, notices, saving
 from handrail.guard.context import Context
-from handrail.history import retention, turns
-from handrail.history.points import Cause
+from handrail.history import turns
 from handrail.history.recovery import recover
 from handrail.history.turns import CurrentTurn
 from handrail.history.workspace import find_workspace
@@ -28,6 +29,9 @@ from handrail.settings.sources import Resolved, SettingsSource
 from handrail.settings.values import Layer
 from handrail.store import approvals, charges, journal
 from handrail.store.database import Store, unusable
+
+if TYPE_CHECKING:
+    from handrail.guard.notices import Notice
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -124,6 +128,9 @@ class Guard:
 
     @_event
     def begin_conversation(self, agent: Agent, cwd: str) -> CurrentTurn:
+        from handrail.guard import saving
+        from handrail.history.points import Cause
+
         if not (current := turns.find(self.store, agent)):
             current = self.current(agent, cwd)
             saving.at_moment(self._context(current), current, Cause.START)
@@ -132,6 +139,10 @@ class Guard:
     @_event
     def begin_turn(self, agent: Agent, cwd: str, prompt: str = "", *, human: bool = True) -> str | None:
         """Start a turn, with a fresh budget. Return a note for the model, if there is one."""
+        from handrail.guard import completion, saving
+        from handrail.history import retention
+        from handrail.history.points import Cause
+
         store, current = self.store, self.current(agent, cwd)
         if not human or agent.subagent:
             # Under "strict", as in the plugin that it stands in for, a round that the host opens has its own budget.
@@ -148,6 +159,8 @@ class Guard:
     @_event
     def before_call(self, call: Call) -> Verdict:
         """Judge a call and, if it may run, save what it would change. This never raises."""
+        from handrail.guard import admission
+
         try:
             if isinstance(call.action, Read):
                 with tolerating(Exception, doing="noting a reading call"):
@@ -169,11 +182,15 @@ class Guard:
         `reported` is false if the host only says that the call is over, which it also says of one that never ran.
         `seconds` is how long the host says that it ran, without the time for which a prompt waited.
         """
+        from handrail.guard import completion
+
         if current := turns.find(self.store, agent):
             completion.finish_call(self._context(current), current, call_id, ok, reported=reported, seconds=seconds)
 
     def prompted(self, agent: Agent) -> None:
         """The host is asking the person about the agent's latest call. What they save meanwhile stays theirs."""
+        from handrail.guard import completion
+
         if current := turns.find(self.store, agent):
             completion.note_prompt(self._context(current), current, agent.subagent)
 
@@ -183,8 +200,11 @@ class Guard:
         return any(call.host_id == call_id and call.is_open for call in calls)
 
     @_event
-    def finish_turn(self, agent: Agent) -> notices.Notice | None:
+    def finish_turn(self, agent: Agent) -> Notice | None:
         """Close what is left open. Return a notice for the person, if there is anything to tell."""
+        from handrail.guard import completion, notices, saving
+        from handrail.history.points import Cause
+
         if not (current := turns.find(self.store, agent)):
             return None
         context = self._context(current)
@@ -196,6 +216,8 @@ class Guard:
 
     def check_write(self, agent: Agent, call_id: str, path: str) -> str | None:
         """Refuse a write to a protected path that its call was not admitted for. This never raises."""
+        from handrail.guard import admission
+
         try:
             current = self.current(agent, folder := os.path.dirname(path))
             call = Call(agent, call_id, "fs", folder, OwnTool())

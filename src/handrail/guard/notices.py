@@ -14,9 +14,10 @@ from handrail.git import content as git_content
 from handrail.git import generated, repository
 from handrail.guard.context import Context
 from handrail.guard.places import Places
-from handrail.history import changes, git_changes, losses, provenance, roots, timeline, turns
+from handrail.history import changes, git_changes, loss_records, losses, provenance, roots, timeline, turns
 from handrail.history.attribution import Attribution
 from handrail.history.changes import Change
+from handrail.history.loss_records import LostFile
 from handrail.history.timeline import NetChange
 from handrail.history.turns import CurrentTurn
 from handrail.history.workspace import can_be_root
@@ -73,6 +74,9 @@ def notice(context: Context, current: CurrentTurn) -> Notice | None:
         by_turn[change.turn or 0].append(change)
     lost = [loss for turn, made in by_turn.items() for loss in _losses(context, current, turn, _net(made))]
     lost += _trashed(context, current, call)
+    with store.transaction(durable=False):
+        for loss in lost:
+            loss_records.add(store, loss.turn, current.workspace, LostFile(loss.path, loss.damage, loss.lines))
     git_losses = git_changes.losses(store, timeline.unforeseen_git(store, current.turn, after=point))
     is_rooted = can_be_root(current.workspace, context.locations.home)
     has_no_root = not is_rooted and (turns.first_incomplete(store, current.conversation) or 0) > call

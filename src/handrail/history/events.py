@@ -16,6 +16,14 @@ _HAS_CHANGES = """
     OR EXISTS (SELECT 1 FROM calls JOIN ref_changes ON call = calls.id WHERE turn = turns.id)
     OR EXISTS (SELECT 1 FROM rewinds WHERE turn = turns.id)
 """
+_IN_HOME = """
+    EXISTS (
+        SELECT 1 FROM changes CROSS JOIN roots ON roots.id = root WHERE turn = turns.id AND (
+            roots.path = ?2 OR sparse NOT NULL
+            AND instr(replace(roots.path || changes.path, '\\', '/'), replace(?2, '\\', '/') || '/') = 1
+        )
+    )
+"""
 
 
 class TurnStart(NamedTuple):
@@ -54,13 +62,21 @@ Event = TurnStart | Edits | Restore | Refusal
 
 
 def page(
-    store: Store, workspace: str, limit: int, before: float, trashing: Collection[int], *, only_turns: bool = False
+    store: Store,
+    workspace: str,
+    limit: int,
+    before: float,
+    trashing: Collection[int],
+    *,
+    only_turns: bool = False,
+    is_home: bool = False,
 ) -> tuple[list[Event], float | None]:
     """Return `limit` events with the edits between them, and the `before` of the next page if there is one.
 
-    `trashing` are the turns that put something in the trash.
+    `trashing` are the turns that put something in the trash. The home folder also has the turns of any workspace that
+    changed something in it, outside their projects.
     """
-    found: list[TurnStart | Restore | Refusal] = [*_turns(store, workspace, limit + 1, before, trashing)]
+    found: list[TurnStart | Restore | Refusal] = [*_turns(store, workspace, limit + 1, before, trashing, is_home)]
     if not only_turns:
         floor = found[-1].at if len(found) > limit else 0
         found += _restores(store, workspace, limit + 1, floor, before)
@@ -110,13 +126,16 @@ def _acted(store: Store, event: Event) -> float:
     return event.at
 
 
-def _turns(store: Store, workspace: str, limit: int, before: float, trashing: Collection[int]) -> list[TurnStart]:
+def _turns(
+    store: Store, workspace: str, limit: int, before: float, trashing: Collection[int], is_home: bool
+) -> list[TurnStart]:
+    own = f"(workspace = ?2 OR {_IN_HOME})" if is_home else "workspace = ?2"
     query = f"""
         SELECT turns.started, turns.id FROM turns CROSS JOIN conversations ON conversations.id = conversation
-        WHERE turns.started < ? AND workspace = ? AND (turns.id IN ({", ".join(map(str, trashing))}) OR {_HAS_CHANGES})
-        ORDER BY turns.started DESC LIMIT ?
+        WHERE turns.started < ?1 AND {own} AND (turns.id IN ({", ".join(map(str, trashing))}) OR {_HAS_CHANGES})
+        ORDER BY turns.started DESC LIMIT {limit:d}
     """
-    return [TurnStart(*row) for row in store.rows(query, before, workspace, limit)]
+    return [TurnStart(*row) for row in store.rows(query, before, workspace)]
 
 
 def _restores(store: Store, workspace: str, limit: int, floor: float, before: float) -> list[Restore]:

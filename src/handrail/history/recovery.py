@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from handrail.errors import HandrailError
-from handrail.history import rewinds
+from handrail.history import rewind_records
 from handrail.log import tolerating
 from handrail.store import restores, trash
 from handrail.store.database import Store
@@ -17,7 +17,9 @@ def recover(store: Store) -> None:
     if trash.interrupted(store):
         with tolerating(HandrailError, OSError, doing="putting the trash in order"), suppress(BusyError):
             trash.finish_interrupted(store)
-    if restores.interrupted(store) or rewinds.interrupted(store):
+    if restores.interrupted(store) or rewind_records.unfinished(store):
+        from handrail.history import rewinds  # slow to load, and seldom needed
+
         with (
             tolerating(HandrailError, OSError, doing="finishing a restore"),
             suppress(BusyError),

@@ -25,7 +25,11 @@ class Place(NamedTuple):
 class Occurrences(NamedTuple):
     total: int = 0
     places: tuple[Place, ...] = ()
-    has_key: bool = False  # the content holds a private key
+    is_secret: bool = False  # the content holds a private key
+
+    @property
+    def first(self) -> Place | None:
+        return next(iter(self.places), None)
 
 
 class Searcher:

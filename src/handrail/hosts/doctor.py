@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import sqlite3
 from dataclasses import dataclass
 
+from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.history import turns
@@ -52,6 +55,33 @@ def diagnose(guard: Guard) -> Diagnosis:
         if is_guarded and _is_outdated(host, guard):
             notes.append(f"{host.title} is guarded, but `handrail install {host.name}` would bring it up to date.")
     return Diagnosis(findings, tuple(problems), tuple(notes))
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """How a host stands, as far as its files and its last call tell."""
+
+    host: str
+    title: str
+    problem: str | None
+    last_seen: float | None  # None unless a call has come since its hooks' files last changed
+
+
+def survey(session: Session) -> list[Standing]:
+    """Look at each host on this machine, without starting any program."""
+    found, locations = [], session.locations
+    for host in (host for host in HOSTS.values() if host.installer.found(locations)):
+        try:
+            profiles = host.installer.examine(locations, live=False)
+        except _EXPECTED as error:
+            profiles = [("", str(error))]
+        unused = None if profiles else f"the guard is not installed. Run `handrail install {host.name}`."
+        problem = next((f"profile {name}: {one}" if name else one for name, one in profiles if one), unused)
+        seen = turns.last_seen(store, host.name) if (store := session.existing_store) else None
+        hooks = (path for pattern in locations.paths_of(host.spec, host.spec.hook_files) for path in glob.glob(pattern))
+        is_since = seen and all(os.path.getmtime(path) < seen for path in hooks if os.path.exists(path))
+        found.append(Standing(host.name, host.title, problem, seen if is_since else None))
+    return found
 
 
 def _sentence(text: str) -> str:

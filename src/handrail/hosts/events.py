@@ -39,6 +39,7 @@ class Before:
     repeats: str = ""  # the id under which the host has announced this same change already
     asks: bool = False  # the host is sure to put an "ask" to the person, and to refuse the call when nobody is there
     schedules: str = ""  # a prompt that the host will send later, as if the person had typed it
+    arguments: Payload | None = None  # of one of our own tools, on a host that `asks`
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +92,9 @@ class Adapter(Protocol):
 
     def refusal(self, verdict: Verdict) -> Payload:
         """Return the answer that keeps a call from simply running."""
+
+    def reply(self, said: str) -> Payload:
+        """Return the answer to a prompt that shows the person a text, and keeps both from the model."""
 
 
 def text(fields: Payload, name: str) -> str:

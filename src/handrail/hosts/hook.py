@@ -7,6 +7,7 @@ import os
 from dataclasses import replace
 from typing import assert_never
 
+from handrail.actions.session import Session
 from handrail.errors import ParseError
 from handrail.guard import Guard
 from handrail.hosts import repair, schedules
@@ -24,6 +25,7 @@ from handrail.hosts.events import (
     Start,
     text,
 )
+from handrail.hosts.installing import stubs
 from handrail.hosts.launch import existing_folders, host_process
 from handrail.hosts.registry import HOSTS, SPECS
 from handrail.log import tolerating
@@ -84,6 +86,8 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
         case Start():
             workspace = guard.begin_conversation(agent, project).workspace
             return _for_the_model(fields, guidance(guard.settings_for(host, workspace)))
+        case Prompt() if command := stubs.typed(event.text):
+            return adapter.reply(_slash(guard, agent, cwd, *command))
         case Prompt():
             if schedules.holds(guard, agent, project, event.text):
                 return None
@@ -116,6 +120,16 @@ def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Gu
             assert_never(event)
 
 
+def _slash(guard: Guard, agent: Agent, cwd: str, program: str, line: str) -> str:
+    """A model may have sent the prompt, and can read the host's transcript. So it shows only what a model may see."""
+    from handrail.hosts import slash
+
+    try:
+        return slash.answer(Session(guard, cwd, conversation=agent, from_model=True), program, line)
+    except Exception as error:  # any other answer would pass the command on to the model
+        return escaped(f"handrail: {guard.cause(error)}")
+
+
 def _call(adapter: Adapter, event: Before, agent: Agent, cwd: str, locations: Locations) -> Call:
     action = event.action
     if isinstance(action, Run) and action.language == "bash":
@@ -135,6 +149,11 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
     if event.schedules:
         schedules.add(guard, call.agent, project, event.schedules)
     verdict = guard.before_call(call)
+    if verdict.allowed and event.asks and event.arguments is not None:
+        from handrail.serve.tools import ask_first
+
+        session = Session(guard, call.cwd, tool=call.tool, conversation=call.agent, from_model=True)
+        return ask_first(session, call, event.arguments)
     if verdict.decision == "ask" and not event.asks:
         return replace(verdict, decision="deny")
     if verdict.decision != "deny":

@@ -28,8 +28,11 @@ class Installer(Protocol):
 
     def uninstall(self, locations: Locations) -> list[str]: ...
 
-    def examine(self, locations: Locations) -> list[tuple[str, str | None]]:
-        """Return each profile in use, with None if it is guarded and answering, else the problem and its fix."""
+    def examine(self, locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
+        """Return each profile in use, with None if it is guarded and answering, else the problem and its fix.
+
+        Unless `live`, it only reads files and starts no program.
+        """
 
 
 @dataclass(frozen=True, slots=True)

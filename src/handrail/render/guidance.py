@@ -32,6 +32,8 @@ def guidance(settings: Settings) -> str:
         "as a database on a server.",
         f"- {_FOLDERS[settings.mode]}",
         *([careful] if settings.preset == "strict" else []),
+        "- When the user has lost a file or some text, do not retype it from memory: find it with safety_history, and "
+        "propose its return with safety_bring_back. The user confirms.",
         "- When a call is refused, try no other tool, path or encoding. Pass on the request id from the refusal, or "
         "get one with safety_ask, and wait. You cannot grant approval yourself.",
     ])  # fmt: skip

@@ -6,14 +6,23 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from handrail.actions.file_diffs import FileDiff
 from handrail.history.attribution import Attribution
 from handrail.history.changes import RefChange
 from handrail.history.timeline import Turn
 from handrail.paths import within
+from handrail.store.versions import is_folder
 from handrail.wording import escaped, moment
 
 Style = Literal["plain", "heading", "quiet", "added", "removed", "changed", "hunk"]
 
+ACTIONS: dict[str, Style] = {
+    "created": "added",
+    "modified": "changed",
+    "renamed": "changed",
+    "deleted": "removed",
+    "trashed": "removed",
+}
 OBSERVED = "Observed while a program ran, not foreseen"
 DOUBTS = {
     Attribution.LATE: "the call had no result, so perhaps not the agent's doing",
@@ -74,3 +83,20 @@ def moves(moved: Sequence[RefChange], names: Names) -> Iterator[Line]:
             what = escaped(name.removeprefix("refs/heads/")) + ("" if top == names.workspace else f" of {names(top)}")
             rows.append(Line(f"{what} moved from {old[:10] or 'nothing'} to {new[:10] or 'nothing'}"))
     return section("Commits are left to git (see `git reflog`)", rows)
+
+
+def line_counts(added: int, removed: int) -> str:
+    return " ".join(f"{mark}{count}" for mark, count in (("+", added), ("-", removed)) if count)
+
+
+def file_line(diff: FileDiff, names: Names) -> Line:
+    name = names(diff.change.path, is_folder(diff.change.new or diff.change.old))
+    name = f"{names(diff.renamed_from)} -> {name}" if diff.renamed_from else name
+    parts = (name, line_counts(diff.count("+"), diff.count("-")), diff.remark and escaped(f"({diff.remark})"))
+    return Line(f"{diff.action:<8} " + "  ".join(filter(None, parts)), ACTIONS.get(diff.action, "plain"))
+
+
+def file_fields(diff: FileDiff) -> dict[str, object]:
+    change, version = diff.change, diff.change.new or diff.change.old
+    told = {"path": change.path, "action": diff.action, "kind": version and version.kind, "saved": change.kept}
+    return {**told, "renamed_from": diff.renamed_from} if diff.renamed_from else {**told}

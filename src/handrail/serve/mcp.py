@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import sqlite3
 from importlib.metadata import version
 from typing import Any
 
@@ -10,9 +11,11 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from handrail.actions import proposals
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.guard import Guard
+from handrail.log import tolerating
 from handrail.model import SERVER
 from handrail.render.guidance import guidance
 from handrail.serve import tools
@@ -31,9 +34,7 @@ def serve(guard: Guard) -> None:
         _context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         # It runs on the event loop on purpose: a guard takes one call at a time.
-        result = tools.run_tool(
-            Session(guard, tool=params.name, from_model=True), params.arguments or {}, callable_tools
-        )
+        result = tools.run_tool(_session(guard, params), params.arguments or {}, callable_tools)
         said = "\n".join(str(result[key]) for key in ("text", "error") if result.get(key))
         return types.CallToolResult(content=[types.TextContent(type="text", text=said)], is_error=not result["ok"])
 
@@ -52,8 +53,18 @@ def serve(guard: Guard) -> None:
     asyncio.run(run())
 
 
+def _session(guard: Guard, params: types.CallToolRequestParams) -> Session:
+    """A host may say which of its calls this is, in the request's metadata. The model writes only the arguments."""
+    ids = [value for value in (params.meta or {}).values() if isinstance(value, str)]
+    if ids and params.name == tools.SafetyBringBack.name:
+        with tolerating(HandrailError, sqlite3.Error, doing="looking up a call that the person was asked about"):
+            if asked := proposals.note_running(guard, params.name, ids):
+                return Session(guard, asked.cwd, tool=params.name, conversation=asked.agent, from_model=True)
+    return Session(guard, tool=params.name, from_model=True)
+
+
 def _described(tool: tools.Declaration) -> types.Tool:
-    # None destroys: one moves to the trash, one brings back without overwriting, and one only records a request.
+    # None destroys: what one deletes or replaces is kept.
     hints = types.ToolAnnotations(read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False)
     return types.Tool(
         name=tool.name, description=tool.description, input_schema=dict(tool.parameters), annotations=hints

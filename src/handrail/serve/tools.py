@@ -3,28 +3,35 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
 from msgspec import Meta
 
-from handrail.actions import approvals, status, trash
+from handrail.actions import approvals, diffs, file_history, history, proposals, search, status, timeline, trash
 from handrail.actions.permissions import RefusedError
 from handrail.actions.session import Session
 from handrail.errors import HandrailError
-from handrail.model import Effect
+from handrail.log import tolerating
+from handrail.model import Call, Effect, Op, Verdict
 from handrail.policy.zones import Zone
+from handrail.render import diffs as diff_words
+from handrail.render import previews
 from handrail.render import status as words
+from handrail.render import timeline as timeline_words
+from handrail.render.lines import Line, Names, as_text
 from handrail.store import journal
 from handrail.store import trash as entries
 from handrail.wording import escaped
 
 LOADED = time.time()
+MAX_ANSWER = 30_000  # characters
 
 Path = Annotated[str, Meta(description="Absolute, or relative to the working directory.")]
 Count = Annotated[int, Meta(gt=0, le=10_000)]
+Number = Annotated[int, Meta(ge=0, le=10**15)]  # 0 is none
 Words = Annotated[str, Meta(max_length=4000)]
 
 
@@ -120,6 +127,68 @@ class SafetyUndo(Tool):
         return escaped(f"restored to: {trash.take_back(session, self.id)}")
 
 
+class SafetyHistory(Tool):
+    """Read the saved history of the workspace, to find what was changed, overwritten or deleted. With no argument: \
+the latest turns. With `text`: the files that have or had those words, in their content or their name. With `path`: \
+that file's versions, and with `version` too, its content. With `turn`: what that turn changed."""
+
+    name, only_reads = "safety_history", True
+    text: Words = ""
+    path: Path = ""
+    version: Number = 0
+    turn: Number = 0
+    limit: Annotated[int, Meta(gt=0, le=200)] = 10
+
+    def run(self, session: Session) -> str:
+        if (self.text and (self.path or self.turn)) or (self.version and (self.turn or not self.path)):
+            raise HandrailError(
+                "give `text` alone, or `path` with or without `version`, or `turn` with or without `path`"
+            )
+        shown, room = [], MAX_ANSWER
+        for line in self._lines(session, Names(history.workspace_of(session), session.folder)):
+            shown.append(line.text[:room])
+            if (room := room - len(line.text) - 1) < 0:
+                return "\n".join([*shown, "(cut here; safety_bring_back restores a version whole)"])
+        return "\n".join(shown).rstrip() or "nothing was found"
+
+    def _lines(self, session: Session, names: Names) -> Iterable[Line]:
+        if self.text:
+            found = search.page(session, self.text, self.limit).items
+            return (line for one in found for line in timeline_words.match(one, names, hints=False))
+        if self.version:
+            pieces = file_history.content(session, file_history.saved(session, self.path, number=self.version))
+            first = next(pieces, b"")
+            return [Line("that version is binary")] if b"\0" in first else timeline_words.text(first)
+        if self.turn:
+            made = diffs.chosen(session, self.turn, [self.path] if self.path else [])
+            return diff_words.report(diffs.of(session, made, renames=True, folds=not self.path), session.folder)
+        if self.path:
+            versions = file_history.log(session, self.path, self.limit).items
+            return timeline_words.versions(history.path_of(session, self.path), versions, names, hints=False)
+        return timeline_words.entries(timeline.page(session, self.limit).items, names)
+
+
+class SafetyBringBack(Tool):
+    """Propose to bring back a deleted or overwritten file or folder from the saved history. The user is asked, and \
+nothing changes unless they agree. By default it is the newest version that differs from what is there."""
+
+    name = "safety_bring_back"
+    path: Path
+    version: Annotated[Number, Meta(description="This version, as safety_history numbers them.")] = 0
+    turn: Annotated[Number, Meta(description="Instead take back what this turn did to it. Later edits stay.")] = 0
+
+    def proposal(self, session: Session) -> proposals.Proposal:
+        return proposals.propose(session, self.path, version=self.version or None, turn=self.turn or None)
+
+    def effects(self, session: Session) -> list[Effect]:
+        return [Effect(Op.OVERWRITE, path, path) for path in self.proposal(session).paths]
+
+    def run(self, session: Session) -> str:
+        plan = proposals.carry_out(session, self.proposal(session))
+        said = as_text([*previews.preview(plan, session.folder), *previews.outcome(plan, session.folder)])
+        return f"The user agreed.\n{said}"
+
+
 class SafetyJournal(Tool):
     """Show the latest refusals, approvals, deletes and restores."""
 
@@ -148,7 +217,17 @@ class SafetyStatus(Tool):
 
 
 TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool for tool in (SafeDelete, SafetyAsk, SafetyTrash, SafetyUndo, SafetyJournal, SafetyStatus)
+    tool.name: tool
+    for tool in (
+        SafeDelete,
+        SafetyAsk,
+        SafetyTrash,
+        SafetyUndo,
+        SafetyHistory,
+        SafetyBringBack,
+        SafetyJournal,
+        SafetyStatus,
+    )
 }
 
 
@@ -166,6 +245,15 @@ def declared(tool: type[Tool]) -> Declaration:
         parameter.setdefault("type", "string")  # msgspec leaves it out of an enum, and some models require it
     del schema["title"]
     return Declaration(tool.name, schema.pop("description"), schema, tool.only_reads)
+
+
+def ask_first(session: Session, call: Call, arguments: object) -> Verdict:
+    """Return the question that a host should put to the person before it runs one of our tools, if there is one."""
+    if call.tool == SafetyBringBack.name:
+        # The tool meets the same trouble, and tells the model of it. Without a grant it restores nothing.
+        with tolerating(HandrailError, OSError, msgspec.ValidationError, doing="planning a proposed restore"):
+            return proposals.put_to_person(session, call, msgspec.convert(arguments, SafetyBringBack).proposal(session))
+    return Verdict()
 
 
 def run_tool(

@@ -41,6 +41,12 @@ def test_the_tools_keep_their_parameters():
         "safety_ask": {"path*": "string", "kind": "string", "recursive": "boolean", **story},
         "safety_trash": {"limit": "integer"},
         "safety_undo": {"id*": "string"},
+        "safety_history": {
+            "text": "string",
+            "path": "string",
+            **dict.fromkeys(("version", "turn", "limit"), "integer"),
+        },
+        "safety_bring_back": {"path*": "string", "version": "integer", "turn": "integer"},
         "safety_journal": {"n": "integer"},
         "safety_snapshot": {"label": "string"},
         "safety_restore": {"id*": "string", "confirm*": "boolean"},

@@ -100,6 +100,10 @@ def event(payload: Payload) -> Event | None:
     return None
 
 
+def reply(said: str) -> Payload:
+    return {"decision": "block", "reason": said}
+
+
 def refusal(verdict: Verdict) -> Payload:
     answer = {"permissionDecision": verdict.decision, "permissionDecisionReason": verdict.message}
     if verdict.decision == "ask" and verdict.question:
@@ -125,13 +129,14 @@ def _check_sender(payload: Payload) -> None:
 
 def _before(payload: Payload) -> Before:
     call_id, tool, arguments = text(payload, "tool_use_id"), text(payload, "tool_name"), section(payload, "tool_input")
+    asks = text(payload, "permission_mode") in ASKING_MODES
     if tool.startswith(own := f"mcp__{SERVER}__"):
-        return Before(call_id, tool.removeprefix(own), OwnTool())
+        return Before(call_id, tool.removeprefix(own), OwnTool(), asks=asks, arguments=arguments)
     return Before(
         call_id,
         tool,
         _action(tool, arguments, text(payload, "cwd")),
-        asks=text(payload, "permission_mode") in ASKING_MODES,
+        asks=asks,
         schedules=text(arguments, "prompt") if tool in SCHEDULERS else "",
     )
 

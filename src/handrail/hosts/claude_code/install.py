@@ -11,7 +11,7 @@ from handrail.hosts.claude_code import schema
 from handrail.hosts.claude_code.repair import SWITCHES, VARIABLES, settings_file
 from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import NATIVE_SHELL, section
-from handrail.hosts.installing import entries, file_edits, switches
+from handrail.hosts.installing import entries, file_edits, stubs, switches
 from handrail.hosts.installing.commands import PRE_APPROVED, mcp_server
 from handrail.hosts.installing.formats import JSON
 from handrail.hosts.installing.switches import Switch, unless_true
@@ -61,7 +61,7 @@ def uninstall(locations: Locations) -> list[str]:
     return entries.changes_told(file_edits.take_out(_edits(locations), locations), installing=False)
 
 
-def examine(locations: Locations) -> list[tuple[str, str | None]]:
+def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
     if not os.path.isdir(locations.home_of(SPEC)):
         return []
     path = settings_file(locations)
@@ -70,7 +70,7 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
         *sorted(glob.glob(f"{MANAGED}/managed-settings.d/*.json")),
     ]
     problem = (
-        HOOKS.problem(JSON.read(path), locations)
+        HOOKS.problem(JSON.read(path), locations, live=live)
         or switches.problem([path, *switch_files(SPEC, os.getcwd(), locations)], JSON, SWITCHES)
         or switches.problem(managed, JSON, MANAGED_SWITCHES)
         or _started_without_hooks(locations)
@@ -99,6 +99,7 @@ def _edits(locations: Locations) -> list[file_edits.FileEdit]:
     return [
         file_edits.FileEdit(settings_file(locations), add, take_out),
         file_edits.FileEdit(_registry(locations), register, entries.without_server),
+        stubs.markdown(os.path.join(locations.home_of(SPEC), "commands", "handrail.md")),
     ]
 
 

@@ -82,6 +82,10 @@ def event(payload: Payload) -> Event | None:
     return None
 
 
+def reply(said: str) -> Payload:
+    return {"decision": "block", "reason": said}
+
+
 def refusal(verdict: Verdict) -> Payload:
     # Codex takes "ask" for a failed hook, and runs the call if the answer has any other key.
     answer = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}

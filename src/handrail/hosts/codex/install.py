@@ -54,15 +54,15 @@ def uninstall(locations: Locations) -> list[str]:
     return entries.changes_told(file_edits.take_out(_edits(locations), locations), installing=False)
 
 
-def examine(locations: Locations) -> list[tuple[str, str | None]]:
+def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
     # Even `codex --version` makes the folder, with `tmp` in it.
     if not os.path.isdir(home := locations.home_of(SPEC)) or os.listdir(home) == ["tmp"]:
         return []
     problem = (
-        HOOKS.problem(JSON.read(hooks_file(locations)), locations)
+        HOOKS.problem(JSON.read(hooks_file(locations)), locations, live=live)
         or switches.problem([config_file(locations), *switch_files(SPEC, os.getcwd(), locations)], TOML, SWITCHES)
         or switches.problem([REQUIREMENTS], TOML, REQUIRED_SWITCHES)
-        or _untrusted(locations)
+        or _untrusted(locations, live)
         or entries.server_problem(SPEC.name, section(TOML.read(config_file(locations)), "mcp_servers"))
     )
     return [("", problem)]
@@ -121,14 +121,14 @@ def _without_server(text: str) -> str:
         return removed
 
 
-def _untrusted(locations: Locations) -> str | None:
+def _untrusted(locations: Locations, live: bool) -> str | None:
     records = [record for event, record in _records(locations) if event not in HOOKS.optional]
     if any(record.get("enabled") is False for record in records):
         return "a hook of Handrail's is switched off. Start `codex` and turn it on with /hooks."
     if not all(record.get("trusted_hash") for record in records):
         return f"the hooks are not trusted. {TRUST_THEM}"
     # Only Codex can tell whether the recorded hashes still match, and whether it accepts the rest of the file.
-    if not (program := _program(locations)):
+    if not (live and (program := _program(locations))):
         return None
     ours = [hook for hook in listed_hooks(program, locations.env) if is_hook_command(hook.get("command"))]
     if not ours:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
+import shlex
 import sys
 
 import click
 
 from handrail.actions.session import Session
-from handrail.errors import ConfigError, HandrailError, StateError
+from handrail.errors import ConfigError, HandrailError, InvalidIdError, NotFoundError, StateError
 from handrail.hosts.dsh.config import comparison, recovery, snapshots
 from handrail.hosts.dsh.config.check import check, chosen_profiles
 from handrail.hosts.dsh.config.profiles import load_profile
@@ -23,6 +24,8 @@ from handrail.store.snapshots import LAST_KNOWN_GOOD, Snapshot
 from handrail.wording import counted, escaped, moment
 
 _FURTHER = "If DSH still fails, `handrail check --boot` asks it why. Then try --drop-plugin, --disable-all or --to."
+_FOR_A_FILE = "`recover` fixes DSH's configuration; for a lost file, use `handrail undo PATH` or `handrail find TEXT`."
+_FIND = "To look for it by a few words: handrail find TEXT"
 _profile = click.option("--profile", metavar="NAME", help="Only this profile (default: all).")
 
 
@@ -81,6 +84,12 @@ def snapshots_command(session: Session, ids: tuple[str, ...], diff: bool, backup
 def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -> None:
     """Put a snapshot's files back, all or none."""
     home = session.locations.home_of(SPEC)
+    try:
+        records.get(session.store, home, id)
+    except (InvalidIdError, NotFoundError) as error:
+        name = shlex.quote(id)
+        ways = f"To get a file back: handrail undo {name}\nTo see its versions: handrail log {name}"
+        raise HandrailError(f"{error}. `restore` is for DSH's configuration.\n{ways}\n{_FIND}") from error
     if not confirm:
         changing = counted(len(snapshots.targets(session.store, home, id)), "file")
         raise HandrailError(f"this would change {changing}: see `handrail snapshots --diff {id}`, then add --confirm")
@@ -94,16 +103,25 @@ def restore_command(session: Session, id: str, confirm: bool, set_aside: bool) -
 
 
 @click.command("recover")
+@click.argument("words", nargs=-1, metavar="")
 @click.option("--apply", is_flag=True, help="Make the changes. Without it, nothing is written.")
 @click.option("--to", metavar="ID", help=f"Go back to this snapshot, or to {LAST_KNOWN_GOOD}.")
 @click.option("--drop-plugin", "drop", multiple=True, metavar="NAME", help="Take out this bundle or inserted row.")
 @click.option("--disable-all", is_flag=True, help="Take out every third-party plugin.")
 @_profile
 def recover_command(
-    session: Session, apply: bool, to: str | None, drop: tuple[str, ...], disable_all: bool, profile: str | None
+    session: Session,
+    words: tuple[str, ...],
+    apply: bool,
+    to: str | None,
+    drop: tuple[str, ...],
+    disable_all: bool,
+    profile: str | None,
 ) -> int:
     """Show why DSH will not start, and fix it."""
-    home = session.locations.home_of(SPEC) if to else _existing_home(session)
+    if words:
+        raise HandrailError(_FOR_A_FILE)
+    home = session.locations.home_of(SPEC) if to else _existing_home(session, f"\n{_FOR_A_FILE}")
     store = session.existing_store
     before = check(home, profile)
     wish = recovery.Wish(profile, to, drop, disable_all)
@@ -129,6 +147,8 @@ def recover_command(
         say("Nothing was changed. Add --apply to do it.")
     if wish.is_open:
         say(_FURTHER)
+    if before.passed and not plan.steps:
+        say(_FOR_A_FILE)
     return int(apply and not after.passed)
 
 
@@ -156,9 +176,9 @@ def _warn_if_unguarded(home: str) -> None:
         say(f"Handrail is no longer loaded in {', '.join(names)}: run `handrail install dsh`.")
 
 
-def _existing_home(session: Session) -> str:
+def _existing_home(session: Session, advice: str = "") -> str:
     if not os.path.isdir(home := session.locations.home_of(SPEC)):
-        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME")
+        raise HandrailError(f"the DSH home {home} does not exist; name it with --home or DSH_HOME{advice}")
     return home
 
 

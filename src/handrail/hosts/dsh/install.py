@@ -88,7 +88,7 @@ def uninstall(locations: Locations) -> list[str]:
     return lines
 
 
-def examine(locations: Locations) -> list[tuple[str, str | None]]:
+def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
     home = locations.home_of(SPEC)
     if not os.path.isdir(home):
         return []
@@ -103,7 +103,8 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
     profiles = [load_profile(home, name) for name in names or _manifests(home)] or [load_profile(home, None)]
     problems = [_boot_problem(profile) or _row_problem(profile) or _copy_problem(home) for profile in profiles]
     launch = json.loads(file_edits.read(os.path.join(bundle_copy(home), LAUNCH)) or _launch(locations))
-    answers = probe.problems(profiles, launch, locations) if None in problems else problems
+    gone = None if os.path.exists(launch["python"]) else f"{launch['python']} is gone. {_INSTALL}"
+    answers = probe.problems(profiles, launch, locations) if live and None in problems else [gone for _ in problems]
     return [(p.name or "", problem or answer) for p, problem, answer in zip(profiles, problems, answers, strict=True)]
 
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import argparse
 import shlex
-from typing import NoReturn
 
-from handrail.actions import approvals, budget, diffs, rewinds, undo
+from handrail.actions import approvals, budget, rewinds, undo
 from handrail.actions.session import Session
 from handrail.actions.status import status
 from handrail.errors import HandrailError
 from handrail.history.plans import RestorePlan, RewindRequest
+from handrail.hosts import slash
 from handrail.hosts.dsh.status import with_own_lines
-from handrail.render import diffs as diff_words
 from handrail.render import lines, previews
 from handrail.render import status as texts
 from handrail.wording import escaped
@@ -20,20 +19,15 @@ from handrail.wording import escaped
 BY = "dsh-command"
 PROGRAM = "/handrail"
 USAGE = (
-    "/handrail status | budget [extend] | approvals | allow ID | revoke ID | diff [TURN] | "
+    f"/handrail status | budget [extend] | approvals | allow ID | revoke ID | {slash.LOOKING} | "
     "rewind [TURN] [--to TURN [--all]] [--path P] [--step N] [--force | --beside] [--yes] | "
     "undo [PATH] [--version N] [--yes] | redo [--yes] | notice"
 )
 
 
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise HandrailError(f"{message}. Usage: {USAGE}")
-
-
 def run(session: Session, line: str) -> str:
     """Return the text to show."""
-    match _words(line):
+    match slash.split(line):
         case [] | ["status"]:
             return texts.joined(with_own_lines(session, texts.status_lines(status(session))))
         case ["help" | "--help" | "-h"]:
@@ -48,24 +42,15 @@ def run(session: Session, line: str) -> str:
             return escaped(texts.approval_summary(approvals.allow(session, request, by=BY)))
         case ["revoke", request]:
             return escaped(texts.approval_summary(approvals.revoke(session, request, by=BY)))
-        case ["diff" | "rewind" | "undo" | "redo" as name, *rest]:
-            return _look_back(session, name, rest)
+        case [name, *rest] if name in slash.COMMANDS:
+            return lines.as_text(slash.look(session, name, rest, USAGE))
+        case ["rewind" | "undo" | "redo" as name, *rest]:
+            return _take_back(session, name, rest)
     raise HandrailError(f"{line.strip()!r} is not a command. Usage: {USAGE}")
 
 
-def _words(line: str) -> list[str]:
-    lexer = shlex.shlex(line, posix=True)
-    lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""  # a backslash is part of a Windows path
-    try:
-        return list(lexer)
-    except ValueError:
-        raise HandrailError("a quotation mark is not closed") from None
-
-
-def _look_back(session: Session, name: str, words: list[str]) -> str:
+def _take_back(session: Session, name: str, words: list[str]) -> str:
     given = _parser(name).parse_args(words)
-    if name == "diff":
-        return lines.as_text(diff_words.report(diffs.of_turn(session, given.turn), session.folder))
     plan, again = _planned(session, name, given, words)
     shown = lines.as_text(previews.preview(plan, session.folder, program=PROGRAM))
     if plan and not given.yes:
@@ -91,12 +76,11 @@ def _planned(session: Session, name: str, given: argparse.Namespace, words: list
     return plan, [*again, "--as-shown", plan.fingerprint] if given.force or onward else again
 
 
-def _parser(name: str) -> _Parser:
-    parser = _Parser(add_help=False, allow_abbrev=False)
-    turn = parser.add_mutually_exclusive_group()
-    if name in ("diff", "rewind"):
-        turn.add_argument("turn", nargs="?", type=_number, metavar="TURN")
+def _parser(name: str) -> slash.Parser:
+    parser = slash.Parser(USAGE)
     if name == "rewind":
+        turn = parser.add_mutually_exclusive_group()
+        turn.add_argument("turn", nargs="?", type=_number, metavar="TURN")
         turn.add_argument("--to", type=_number)
         parser.add_argument("--path", action="append", default=[])
         parser.add_argument("--step", type=_number)
@@ -105,9 +89,8 @@ def _parser(name: str) -> _Parser:
     if name == "undo":
         parser.add_argument("path", nargs="?")
         parser.add_argument("--version", type=_number)
-    if name != "diff":
-        parser.add_argument("--as-shown", metavar="FINGERPRINT")
-        parser.add_argument("--yes", "-y", action="store_true")
+    parser.add_argument("--as-shown", metavar="FINGERPRINT")
+    parser.add_argument("--yes", "-y", action="store_true")
     return parser
 
 

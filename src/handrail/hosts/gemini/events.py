@@ -85,6 +85,10 @@ def event(payload: Payload) -> Event | None:
     return None
 
 
+def reply(said: str) -> Payload:
+    return {"decision": "deny", "reason": said}
+
+
 def refusal(verdict: Verdict) -> Payload:
     # A headless run hangs on "ask", and no event says whether a run is headless.
     return {"decision": "deny", "reason": verdict.message}

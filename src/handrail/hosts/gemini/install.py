@@ -9,7 +9,7 @@ import sys
 from handrail.hosts.events import Payload, section
 from handrail.hosts.gemini.repair import SWITCHES, settings_file
 from handrail.hosts.gemini.spec import SPEC
-from handrail.hosts.installing import entries, file_edits, switches
+from handrail.hosts.installing import entries, file_edits, stubs, switches
 from handrail.hosts.installing.commands import PRE_APPROVED, SECONDS, mcp_server
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS, value_at
 from handrail.hosts.repair import switch_files
@@ -49,7 +49,7 @@ def uninstall(locations: Locations) -> list[str]:
     return entries.changes_told(file_edits.take_out(_edits(locations), locations), installing=False)
 
 
-def examine(locations: Locations) -> list[tuple[str, str | None]]:
+def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
     if not os.path.isdir(home := locations.home_of(SPEC)):
         return []
     # Even `gemini --version` makes the folder, with its list of projects or drafts of that.
@@ -58,7 +58,7 @@ def examine(locations: Locations) -> list[tuple[str, str | None]]:
     settings = JSON_WITH_COMMENTS.read(settings_file(locations))
     files = [settings_file(locations), *reversed(switch_files(SPEC, os.getcwd(), locations)), SYSTEM_SETTINGS]
     problem = (
-        HOOKS.problem(settings, locations)
+        HOOKS.problem(settings, locations, live=live)
         or switches.problem(files, JSON_WITH_COMMENTS, SWITCHES)
         or _in_container(files, locations)
         or _distrusted(settings, locations)
@@ -75,7 +75,8 @@ def _edits(locations: Locations) -> list[file_edits.FileEdit]:
     def take_out(text: str) -> str:
         return entries.without_hooks(entries.without_server(entries.without_listed(text, ALLOW, ALLOWED)))
 
-    return [file_edits.FileEdit(settings_file(locations), add, take_out)]
+    stub = stubs.toml(os.path.join(locations.home_of(SPEC), "commands", "handrail.toml"))
+    return [file_edits.FileEdit(settings_file(locations), add, take_out), stub]
 
 
 def _in_container(files: list[str], locations: Locations) -> str | None:

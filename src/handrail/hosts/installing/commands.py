@@ -18,8 +18,16 @@ from handrail.settings import Locations
 
 SECONDS = 60  # how long a host waits for a hook; the client gives up before that
 CLIENT = str(Path(__file__).absolute().parents[1] / "client.py")
-# The tools that refusals point to. They only read, file a request or move to the trash, and apply the rules themselves.
-PRE_APPROVED = ("safe_delete", "safety_ask", "safety_journal", "safety_status", "safety_trash")
+# The tools that refusals point to. They read, ask the person or move to the trash, and apply the rules themselves.
+PRE_APPROVED = (
+    "safe_delete",
+    "safety_ask",
+    "safety_bring_back",
+    "safety_history",
+    "safety_journal",
+    "safety_status",
+    "safety_trash",
+)
 
 _ANY_CLIENT = re.compile(r"handrail[\\/]hosts[\\/]client\.py")
 _FAILED = "[handrail] The guard did not answer, so this call is refused. Ask the user to run handrail doctor."
@@ -66,6 +74,25 @@ def probe(command: str, locations: Locations) -> str | None:
     except (ValueError, LookupError, TypeError):
         said = (done.stderr or done.stdout).decode(errors="replace").strip().partition("\n")[0]
         return f"the hook does not answer ({said or f'exit status {done.returncode}'})"
+    return _other_state(state, locations)
+
+
+def glance_at(command: str, locations: Locations) -> str | None:
+    """Return what is wrong with an installed hook, as far as that shows without running it."""
+    try:
+        words = shlex.split(command.removeprefix("& ").partition("; if (")[0])
+    except ValueError:
+        return "the hook's command is not valid"
+    if gone := next(
+        (word for word in (words[0], *filter(_ANY_CLIENT.search, words)) if not os.path.exists(word)), None
+    ):
+        return f"the hook's program, {gone}, is gone"
+    said = words[words.index("--state") + 1 :][:1] if "--state" in words else []
+    state = locations.env.get("HANDRAIL_STATE") or next(iter(said), locations.state)
+    return _other_state(state, locations)
+
+
+def _other_state(state: str, locations: Locations) -> str | None:
     if fold(os.path.realpath(state)) != fold(os.path.realpath(locations.state)):
         return f"the hook keeps its state in {state}, and this command in {locations.state}"
     return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import jsontext
-from handrail.hosts.installing.commands import SECONDS, hook_command, is_hook_command, probe
+from handrail.hosts.installing.commands import SECONDS, glance_at, hook_command, is_hook_command, probe
 from handrail.hosts.installing.formats import value_at
 from handrail.model import SERVER
 from handrail.settings import Locations
@@ -46,14 +46,14 @@ class Hooks:
 
         return {event: handler(event) for event in (self.before, *self.others, *self.optional)}
 
-    def problem(self, settings: Payload, locations: Locations) -> str | None:
+    def problem(self, settings: Payload, locations: Locations, *, live: bool = True) -> str | None:
         """Return why the hooks in `settings` do not guard the host, with the fix."""
         found = _handlers_in(settings)
         if missing := [event for event in (self.before, *self.others) if event not in found]:
             problem = f"no hook sees every {', '.join(missing)} event" if found else "the guard is not installed"
         elif found[self.before].get("async"):
             problem = "the hook runs in the background, where it cannot refuse"
-        elif not (problem := probe(found[self.before]["command"], locations) or ""):
+        elif not (problem := (probe if live else glance_at)(found[self.before]["command"], locations) or ""):
             return None
         return f"{problem}. Run `handrail install {self.host}`."
 

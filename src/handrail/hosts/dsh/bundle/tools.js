@@ -55,7 +55,7 @@ export function offerCommand(ctx, sidecar) {
       return { kind: 'error', text: `handrail: ${error.message}` }
     }
   }
-  const input = { hint: 'status | budget [extend] | approvals | allow ID | revoke ID | diff | rewind | redo' }
+  const input = { hint: 'status | budget [extend] | approvals | allow ID | revoke ID | log | diff | find TEXT | rewind | undo | redo' }
   const command = { name: 'handrail', description: 'See what the guard is doing, approve a change or take a turn back', input, handler }
   ctx.inject(['commands'], (scope) => void scope.commands.register(command))
 }
@@ -63,7 +63,8 @@ export function offerCommand(ctx, sidecar) {
 // A command's output is the one thing that DSH shows to the person and not to the model. Without a UI there is stderr.
 export async function showNotice(ctx, agent, notice) {
   console.error(notice)
-  notices.set(agent, notice)
+  // Only the start of a command's output shows, so that is the loss, and the way back is what can be typed right there.
+  notices.set(agent, notice.replace(/^Handrail: /, '').replace(/`handrail (?=rewind|diff|undo)/g, '`/handrail '))
   try {
     await ctx.get('commands')?.execute(agent, '/handrail notice', [], new AbortController().signal)
   } catch (error) {
