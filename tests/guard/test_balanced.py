@@ -170,6 +170,14 @@ def test_a_remembered_yes_does_not_cover_flipping_a_switch_that_is_there(box, ac
     assert actor.propose(Edit(".claude/settings.json", "true", whole=False)).decision == "ask"
 
 
+@pytest.mark.parametrize(("largest", "expected"), [(10**6, "ask"), (10, "deny")])
+def test_no_prompt_offers_to_delete_a_home_that_cannot_be_saved(world, actor, largest, expected):
+    world.configure(f"maxFileBytes = {largest}")
+    world.write("~/Documents/film.mov", "x" * 1000)
+    verdict = actor.propose(Run("rm -rf ~/"), host_asks=True)
+    assert (verdict.decision, bool(verdict.request)) == (expected, True)
+
+
 def test_under_strict_a_yes_is_used_once(world, actor, strict):
     said_yes(actor, Run("rm ~/.bashrc"))
     assert actor.shell("rm ~/.bashrc").decision == "ask"

@@ -13,6 +13,7 @@ from handrail.guard.places import Places
 from handrail.history import turns
 from handrail.history.turns import CallState, CurrentTurn
 from handrail.model import Call, Effect, Effects, Op, Opaque, OwnTool, Run, Verdict
+from handrail.paths import within
 from handrail.policy import decision, rules
 from handrail.policy.zones import Zone
 from handrail.store import approvals, charges, journal
@@ -53,6 +54,8 @@ def _decide_and_save(context: Context, current: CurrentTurn, facts: CallFacts) -
         verdict, grants = verdicts.reach(context, current, facts)
         if not (verdict.allowed or (verdict.decision == "ask" and call.host_asks)):
             return verdict
+        if not verdict.allowed and _is_too_grave_for_a_prompt(facts):
+            return replace(verdict, decision="deny")
         record = _open(context, current, facts, verdict, writes=writes)
         charges.reserve(store, record, current.turn, call.agent.subagent, facts.cost)
     if not writes:
@@ -67,6 +70,12 @@ def _decide_and_save(context: Context, current: CurrentTurn, facts: CallFacts) -
     # The person has not been told that these would be final.
     _withdraw(context, record, grants)
     return _decide_and_save(context, current, facts)
+
+
+def _is_too_grave_for_a_prompt(facts: CallFacts) -> bool:
+    """A prompt is answered with one key, so all is saved before it. For `rm -rf /*`, that would copy the machine."""
+    home = os.path.realpath(facts.places.locations.home)
+    return bool(facts.unsavable) and any(effect.removes and within(home, effect.path) for effect in facts.effects.items)
 
 
 def _open(context: Context, current: CurrentTurn, facts: CallFacts, verdict: Verdict, *, writes: bool) -> int:
