@@ -4,11 +4,10 @@ import os
 import shutil
 import sys
 from contextlib import suppress
-from types import SimpleNamespace
 
 import pytest
 
-from handrail.history import retention, rewinds
+from handrail.history import retention, rewind_records
 from handrail.history.recovery import recover
 from handrail.settings import Settings
 from handrail.store import drafts, restores, trash
@@ -45,7 +44,7 @@ def after_a_restart(box, before, after):
     with Store(box.state) as store:
         retention.prune(store, Settings())
         recover(store)
-        assert not (restores.interrupted(store) or rewinds.interrupted(store) or trash.interrupted(store))
+        assert not (restores.interrupted(store) or rewind_records.unfinished(store) or trash.interrupted(store))
         assert store.rows("PRAGMA foreign_key_check") == []
     return tree(box.project, times=True)
 
@@ -92,7 +91,7 @@ def test_rolling_back_spares_what_the_person_wrote_after_the_crash(box):
             box.write(name, "written since")
         with Store(box.state) as store:
             recover(store)
-            assert not (restores.interrupted(store) or rewinds.interrupted(store))
+            assert not (restores.interrupted(store) or rewind_records.unfinished(store))
         assert [box.path(name).read_text() for name in names] == ["written since"] * 3
 
 
@@ -130,8 +129,7 @@ def test_a_rewind_on_a_full_disk_is_whole_or_changes_nothing(box, full):
 
 def rewind_after_a_runaway(box):
     """The project and the state share a disk, which the agent's program fills to the last byte."""
-    box.project.mkdir(exist_ok=True)
-    os.chdir(box.project)
+    assert shutil.disk_usage(box.project).total < 2**28, "this is not a small disk"
     notes, app = box.write("notes.txt", "mine"), box.write("app.py", "mine")
     actor = Actor(box)
     actor.turn()
@@ -154,5 +152,4 @@ def rewind_after_a_runaway(box):
 
 @pytest.mark.slow
 def test_on_a_disk_that_a_turn_has_filled_the_rest_of_it_goes_back(box):
-    at_home = SimpleNamespace(root=box.root, env=box.env, project=box.home)  # where the sandbox starts
-    on_small_disk(at_home, rewind_after_a_runaway, box.home, 100 * 2**20)
+    on_small_disk(box, rewind_after_a_runaway, box.home, 100 * 2**20)

@@ -97,7 +97,8 @@ def without_privileges(check):
 def on_small_disk(box, check, folder, size):
     """Run `check(box)`, a test module's own function, in a sandbox where `folder` is an empty disk of `size` bytes."""
     folder.mkdir(parents=True, exist_ok=True)
-    mounts = {folder: ["--size", size, "--tmpfs"], box.project: ["--dir"]}
+    mounts = {folder: ["--size", size, "--tmpfs"]}
+    mounts.setdefault(box.project, ["--dir"])
     sandbox = confinement(box.project, write=[box.root], mounts=mounts)
     script = (
         "import pathlib, runpy, sys; from tests.support.box import Box;"

@@ -40,10 +40,6 @@ def carry_out(
         return _redo(store, plan, plan.redoes, also, track) if plan.redoes else _rewind(store, plan, also, track)
 
 
-def interrupted(store: Store) -> bool:
-    return bool(rewind_records.unfinished(store))
-
-
 def finish_interrupted(store: Store) -> list[Skipped]:
     """Finish a rewind whose steps are taken, inside `restore_lock`. Return what failed."""
     return [failed for rewind in rewind_records.unfinished(store) for failed in _finish(store, rewind)]
