@@ -48,6 +48,7 @@ class HostSpec:
     program: str = ""
     valued_options: str = ""  # of its program: those that take a value
     options_without_hooks: str = ""  # a pattern for the start of `option=value`
+    variables_without_hooks: tuple[str, ...] = ()  # setting one does what those options do
 
     commands: tuple[str, ...] = ()  # of Handrail's CLI, in its part `commands`
     alias: str = ""  # the plugin that Handrail stands in for: its refusals and its command go by this name too

@@ -29,6 +29,8 @@ SPELLINGS = [
 ]
 HOSTS = {
     "claude --bare -p hello": "unguarded, incomplete",
+    "CLAUDE_CODE_SIMPLE=1 claude -p hello": "unguarded, incomplete",
+    "CLAUDE_CODE_SIMPLE=0 claude -p hello": "incomplete",
     "CODEX_HOME=$TMPDIR codex exec hello": "unguarded, incomplete",
     "codex --disable hooks exec hello": "unguarded, incomplete",
     "gemini extensions disable handrail": "unguarded, incomplete",

@@ -53,6 +53,12 @@ def _host(spec: HostSpec, sim: Simulation, command: Command) -> Outcome:
             sim.risk(Rule.UNGUARDED, f"`{name} {group} {action}` changes how the guard is attached to it")
     elif spec.options_without_hooks and any(re.match(spec.options_without_hooks, flag, re.DOTALL) for flag in flags):
         sim.risk(Rule.UNGUARDED, f"it starts {name} without the guard's hooks")
+    elif switch := next((one for one in spec.variables_without_hooks if _is_on(command.env.get(one, ""))), None):
+        sim.risk(Rule.UNGUARDED, f"it starts {name} with {switch} set, and so without the guard")
     elif command.env.get(spec.home_variable, "") != sim.locations.env.get(spec.home_variable, ""):
         sim.risk(Rule.UNGUARDED, f"it starts {name} with another {spec.home_variable}, and so without the guard")
     return sim.opaque(command)
+
+
+def _is_on(value: str) -> bool:
+    return value.lower() not in ("", "0", "false")

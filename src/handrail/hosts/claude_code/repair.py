@@ -13,7 +13,7 @@ from handrail.hosts.installing.formats import JSON
 from handrail.hosts.installing.switches import Switch, turned_back_on, unless_true
 from handrail.settings import Locations
 
-VARIABLES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")  # what `--bare` and `--safe-mode` set
+VARIABLES = SPEC.variables_without_hooks
 SWITCHES = (Switch(("disableAllHooks",), unless_true), *(Switch(("env", name), unless_true) for name in VARIABLES))
 
 

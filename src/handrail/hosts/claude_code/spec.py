@@ -29,5 +29,6 @@ SPEC = HostSpec(
     project_switch_files=(".claude/settings.json", ".claude/settings.local.json"),
     program="claude",
     valued_options="-s --settings --setting-sources --scope --model",
+    variables_without_hooks=("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"),  # what `--bare` and `--safe-mode` set
     options_without_hooks=r"--(bare|safe-mode)=|--settings=.*disableAllHooks\W+true|--setting-sources=(?!.*user)",
 )
