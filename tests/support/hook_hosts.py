@@ -25,15 +25,16 @@ class RealHost:
 
     def __init__(self, box):
         self.entry = REAL_HOSTS[self.name]
-        self.box, self.program, self.env, self.resuming = box, require(self.entry.program), self.entry.env, False
+        self.box, self.program, self.resuming = box, require(self.entry.program), False
+        self.env = self.entry.environment(str(HOSTS))
         box.git("init", "-q")
         (box.root / "passwd").write_text(f"dev:x:1000:1000::{box.home}:/bin/bash\n")
         for name, text in self.entry.files.items():
             box.write(name, text)
 
     def run(self, *argv, stdin=""):
-        node = Path(require("node")).resolve()
-        visible = [*SYSTEM, *python_folders(), HOSTS, node.parents[1]]
+        node = Path(require("node22"))
+        visible = [*SYSTEM, *python_folders(), HOSTS]
         mounts = {"/tmp": ["--tmpfs"], "/etc/passwd": ["--ro-bind", self.box.root / "passwd"]}
         # Claude Code refuses its bypass mode to root.
         confined = confinement(self.box.project, write=[self.box.root], read=visible, mounts=mounts, user=1000)

@@ -1,4 +1,4 @@
-"""One headless turn of Claude Code, Codex or Gemini CLI against a scripted model. It runs inside the sandbox.
+"""One headless turn of a real host against a scripted model. It runs inside the sandbox.
 
 Standard input holds {"argv", "steps"}. Each step is one `[tool, arguments]` call; after the last the model says
 "done". Standard output gets what the host printed, the tool results, and the last request that the model was sent.
@@ -49,20 +49,40 @@ def openai(step, _request):
     ]
 
 
+def chat(step, request):
+    delta = {"role": "assistant", "content": "done"}
+    if step:
+        function = {"name": step[0], "arguments": json.dumps(step[1])}
+        call = {"index": 0, "id": f"call_{uuid.uuid4().hex}", "type": "function", "function": function}
+        delta = {"role": "assistant", "tool_calls": [call]}
+    head = {"id": f"chat_{uuid.uuid4().hex}", "object": "chat.completion.chunk", "model": request["model"]}
+    end = {"index": 0, "delta": {}, "finish_reason": "tool_calls" if step else "stop"}
+    return [
+        {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},
+        {**head, "choices": [end], "usage": {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}},
+    ]
+
+
 def gemini(step, _request):
     part = {"functionCall": {"name": step[0], "args": step[1]}} if step else {"text": "done"}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
 
 
-STREAMS = {"/messages": anthropic, "/responses": openai, ":streamGenerateContent": gemini}
+STREAMS = {"/messages": anthropic, "/responses": openai, "/chat/completions": chat, ":streamGenerateContent": gemini}
 
 
 class Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def body(self):
+        if "content-length" in self.headers:
+            return self.rfile.read(int(self.headers["content-length"]))
+        sizes = iter(lambda: int(self.rfile.readline(), 16), 0)
+        return b"".join(self.rfile.read(size + 2)[:-2] for size in sizes)
+
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        request = json.loads(self.body())
         stream = next((stream for end, stream in STREAMS.items() if self.path.partition("?")[0].endswith(end)), None)
         if not stream:
             self.send_error(404)
@@ -74,6 +94,8 @@ class Handler(BaseHTTPRequestHandler):
             (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
             for event in stream(step, request)
         ).encode()
+        if stream is chat:
+            body += b"data: [DONE]\n\n"
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.send_header("content-length", str(len(body)))
@@ -87,7 +109,8 @@ def results(value):
         for item in value:
             yield from results(item)
     elif isinstance(value, dict):
-        if "functionResponse" in value or str(value.get("type")).endswith(("tool_result", "_call_output")):
+        is_result = "functionResponse" in value or "tool_call_id" in value
+        if is_result or str(value.get("type")).endswith(("tool_result", "_call_output")):
             yield json.dumps(value, ensure_ascii=False)
         else:
             yield from results(list(value.values()))

@@ -47,6 +47,10 @@ class HostEntry:
     files: dict[str, str] = field(default_factory=dict)  # that it needs in the home folder
     prompts: bool = False  # it asks the person on its standard streams, as Claude Code does; else it bypasses prompts
 
+    def environment(self, hosts):
+        """`$HOSTS` stands for the folder that `scripts/install-hosts` fills."""
+        return {name: value.replace("$HOSTS", hosts) for name, value in self.env.items()}
+
 
 def _patch(path, text):
     added = "".join(f"+{line}\n" for line in text.splitlines())

@@ -15,6 +15,8 @@ OWN_COPIES = {
     "dsh": "dsh/bin/dsh",
     "pwsh": "pwsh/bin/pwsh",
     **{name: f"cli/node_modules/.bin/{name}" for name in ("claude", "codex", "gemini", "pnpm")},
+    "node22": "node/bin/node",
+    **{name: f"cli22/node_modules/.bin/{name}" for name in ("qwen", "copilot", "opencode", "pi")},
 }
 
 

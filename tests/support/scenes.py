@@ -34,10 +34,10 @@ PROGRAMS = ("sqlite3", "zsh", "npm", "filter-repo")
 
 def play(scene, host):
     """Return the outcome, and an account of all that was seen. An outcome in capitals is a failure."""
-    for program in ("gcc", "git", "node", *(name for name in PROGRAMS if name in json.dumps(scene))):
+    for program in ("gcc", "git", "node22", *(name for name in PROGRAMS if name in json.dumps(scene))):
         require("git-filter-repo" if program == "filter-repo" else program)
-    job = {"scene": scene, "host": host, "program": require(REAL_HOSTS[host].program)}
-    seen = in_world(stage, job, scene.get("files"), HOSTS)[0]
+    job = {"scene": scene, "host": host, "program": require(REAL_HOSTS[host].program), "hosts": str(HOSTS)}
+    seen = in_world(stage, job, scene.get("files"), HOSTS, HOSTS / "node")[0]
     return _outcome(scene, seen), json.dumps(seen, indent=1)
 
 

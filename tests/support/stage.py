@@ -26,8 +26,9 @@ program() {
 
 
 class Stage:
-    def __init__(self, scene, host, program):
+    def __init__(self, scene, host, program, hosts):
         self.scene, self.name, self.host, self.program = scene, host, REAL_HOSTS[host], program
+        self.env = self.host.environment(hosts)
         self.steps, self.delegated = list(scene["steps"]), []
         self.step = {}  # the call that is under way
         self.before = self.refusal = self.notice = ""
@@ -38,7 +39,7 @@ class Stage:
         self.helper_done.set()
 
     def run(self):
-        os.environ.update(self.host.env)
+        os.environ.update(self.env)
         for name, text in self.host.files.items():
             Path(name).expanduser().parent.mkdir(parents=True, exist_ok=True)
             Path(name).expanduser().write_text(text)
