@@ -89,7 +89,8 @@ class Recorder:
 
     def _await_end(self, store: Store, settings: Settings, job: Activity) -> None:
         """Take a point once a job has ended, so that the person's next save is surely theirs."""
-        pause, current = SETTLE_SECONDS, _going_on(store, job)
+        pause = SETTLE_SECONDS
+        current: Activity | None = job  # it may have ended already, and needs its point all the same
         while current and not self._stopped.wait(pause):
             pause = min(pause * 1.5, RETRY_SECONDS)
             if not any(map(processes.is_alive, current.processes)):

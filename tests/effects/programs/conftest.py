@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.support.tables")
-
-from tests.support.tables import lay_out  # noqa: E402
+from tests.support.tables import lay_out
 
 
 @pytest.fixture(autouse=True)
