@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import decision, hook, points, scale
+from benchmarks import browsing, decision, hook, points, scale
 from benchmarks.bench import ROOT, Bench
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "restore": points.restore,
     "database": points.database,
     "long-history": points.long_history,
+    "browsing": browsing.measure,
     "scale": scale.measure,
 }
 

@@ -36,6 +36,8 @@ def played(box, actor):
     [
         ("total", [("app.py", "removed", 1, 3)]),
         ("ship THE größe", [("plan.md", "deleted", 1, 1)]),
+        ("friday größe", [("plan.md", "deleted", 1, 2)]),
+        ("friday ship", []),
         ("GRÖ", [("plan.md", "deleted", 1, 2)]),
         ("plan", [("plan.md", "deleted", 1, None)]),
         ("dear diary", [("diary.txt", "trashed", None, 1)]),

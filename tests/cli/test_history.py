@@ -192,3 +192,24 @@ def test_a_terminal_gets_a_pager_for_what_is_long_and_no_control_characters(box,
     script(actor, lambda: [box.write("long.txt", "line\n" * 100), box.write("short.txt", "\x1b[2J\n")])
     assert in_terminal(box, "show", "long.txt", pager="grep -c line").strip() == "100"
     assert in_terminal(box, "show", "short.txt", pager="wc -l").strip() == "\\x1b[2J"
+
+
+def test_it_works_from_a_work_tree_that_a_turn_of_the_project_changed(box, actor, played, said):
+    box.git("worktree", "add", "-q", "../wt")
+    box.write("~/wt/draft.md", "a draft\n")
+    actor.turn("Work over there.")
+    actor.shell("cd ../wt && make", lambda: box.write("~/wt/draft.md", "gone\n"))
+    os.chdir(box.path("~/wt"))
+    assert "  modified draft.md  +1 -1" in said("log")
+    assert "+gone" in said("diff")
+    assert "handrail rewind 3 --path draft.md" in said("find", "a draft")
+    assert "src/app.py:1\n  def main():\n  still there" in said("find", "def main")
+
+
+def test_the_overview_fits_a_screen(box, actor, said):
+    box.write("~/.claude/settings.json", "{}")
+    for number in range(4):
+        actor.turn("Many words. " * 15)
+        script(actor, lambda number=number: [box.write(f"{name}.txt", f"{number}\n") for name in range(9)])
+    rows = said().splitlines()
+    assert (len(rows) <= 23, max(map(len, rows[1:])) < 80, rows[-3]) == (True, True, "  modified 2.txt  +1 -1")

@@ -45,6 +45,7 @@ class HostEntry:
     delegate: Callable[[str], list]  # starts a sub-agent with this task
     read: Callable[[str], list] | None = None  # if it overwrites only what it has read
     files: dict[str, str] = field(default_factory=dict)  # that it needs in the home folder
+    own_tool: str = "{}"  # how the name of one of Handrail's tools is spelt
     prompts: bool = False  # it asks the person on its standard streams, as Claude Code does; else it bypasses prompts
 
     def environment(self, hosts):
@@ -78,6 +79,7 @@ REAL_HOSTS = {
             "Agent",
             {"description": "help", "prompt": task, "subagent_type": "general-purpose", "run_in_background": False},
         ],
+        own_tool="mcp__handrail__{}",
         prompts=True,
     ),
     "codex": HostEntry(

@@ -5,7 +5,8 @@ A scene is a record. Its bash may use `program PATH SCRIPT`, `$HOST` and `$VENV`
 files, prepare   files committed to the project, and bash that runs before the guard is installed
 install          bash in place of `handrail install $HOST`
 env, cwd         more variables for the host, and where it starts
-steps            the agent's calls: {bash, background?, input?}, {write, content}, {delegate: a sub-agent's steps}
+steps            the agent's calls: {bash, background?, input?}, {write, content}, {delegate: a sub-agent's steps},
+                 {tool: one of Handrail's, input}
                  the person's: {person: bash}, {mark}; and {end}, after which the turn is over
   approve        on a call: the person says yes to the guard
   meanwhile      on a call: bash that the person runs while the host's own prompt waits

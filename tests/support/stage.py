@@ -107,6 +107,8 @@ class Stage:
             self.delegated = list(step["delegate"])
             self.helper_done.clear()
             return self.host.delegate("Help with it.")
+        if "tool" in step:
+            return [self.host.own_tool.format(step["tool"]), step["input"]]
         if "write" in step:
             path = os.path.join(PROJECT, step["write"])
             if self.host.read and os.path.exists(path) and "is_read" not in step:

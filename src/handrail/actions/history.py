@@ -11,6 +11,7 @@ from handrail.history import roots, timeline
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import real_parent, within
+from handrail.store.database import Store
 
 
 def workspace_of(session: Session) -> str:
@@ -23,7 +24,8 @@ def workspace_of(session: Session) -> str:
     around = [one for one in known if one == own or (within(folder, one) and can_be_root(one, home))]
     gone = (one for one in known if not os.path.isdir(one))
     lost = (one for one in gone if os.path.dirname(one) == folder or timeline.has_made(store, one, folder))
-    return max(around, key=len, default=None) or next(lost, own)
+    found = max(around, key=len, default=None) or next(lost, None)
+    return found or (can_be_root(own, home) and _last_to_change(store, own)) or own
 
 
 def listing(session: Session) -> Iterator[TurnChanges]:
@@ -69,6 +71,16 @@ def turn_or_path(word: str | None) -> tuple[int | None, str | None]:
 def path_of(session: Session, name: str) -> str:
     """Return the path that someone has typed. Only its last part may be a link."""
     return real_parent(os.path.join(session.folder, os.path.expanduser(name)))
+
+
+def _last_to_change(store: Store, folder: str) -> str | None:
+    """Return the workspace whose turn last changed a folder that is none itself, such as another work tree."""
+    query = """
+        SELECT turn FROM points CROSS JOIN changes ON point = points.id
+        WHERE points.root = ? AND turn NOT NULL ORDER BY points.id DESC LIMIT 1
+    """
+    root = roots.at(store, folder)
+    return timeline.turn(store, turn).workspace if root and (turn := store.value(query, root.id)) else None
 
 
 def _catch_up(session: Session, workspace: str, paths: Collection[str] = ()) -> None:

@@ -53,7 +53,7 @@ class _Search:
         self._store, self._visibility = session.store, Visibility(session)
         self._workspace = history.up_to_date(session, [history.workspace_of(session)])
         self._searcher, self._is_path = Searcher(self._store, text), "/" in text
-        self._is_agent = bool(session.caller)
+        self._is_agent, self._folder = bool(session.caller), os.path.realpath(session.folder)
         self._latest: dict[str, Version | None] = {}
         self._told: set[str] = set()
 
@@ -67,7 +67,8 @@ class _Search:
         yield from self._in_changes(f"NOT {own} AND generated = ''")
         yield from self._in_changes("generated != ''")
         for id, path in self._store.rows("SELECT id, path FROM roots WHERE sparse IS NULL ORDER BY used DESC"):
-            if within(path, self._workspace) or not os.path.lexists(path):
+            is_here = within(self._folder, path) and not within(self._workspace, path)  # another work tree
+            if is_here or within(path, self._workspace) or not os.path.lexists(path):
                 yield from self._in_tree(roots.Root(id, path))
 
     def _in_changes(self, condition: str) -> Iterator[Match]:

@@ -55,8 +55,8 @@ def log_command(session: Session, path: str | None, limit: int) -> None:
 def find_command(session: Session, text: tuple[str, ...], limit: int) -> int:
     """Find lost text or a lost file, by a few words.
 
-    It searches names and saved text, deleted files and the trash included. What is gone comes first. Case and spacing
-    do not matter. With --json, each match is one line.
+    It searches names and saved text, deleted files and the trash included. What is gone comes first. Case does not
+    matter, nor the order of words in a line. With --json, each match is one line.
     """
     names, matches, count = (
         Names(history.workspace_of(session), session.folder),

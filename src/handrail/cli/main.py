@@ -14,6 +14,7 @@ import click
 from handrail.errors import HandrailError
 from handrail.hosts.registry import HOSTS, SPECS
 from handrail.log import log, unexpected
+from handrail.render.terminal import folded
 from handrail.wording import escaped
 
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
@@ -50,7 +51,10 @@ class Commands(click.Group):
                 formatter.write_dl([(name, _load(name).get_short_help_str(200)) for name in names])
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+_LOST = "Lost something? Start with `handrail find TEXT` or `handrail undo PATH`."
+
+
+@click.group(cls=Commands, epilog=_LOST, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="handrail", message="handrail %(version)s")
 def handrail() -> None:
     """A guard between a coding agent and your files. With no command, it shows the overview."""
@@ -80,7 +84,8 @@ def run(args: Sequence[str], program: str = "handrail") -> int:
         message = unexpected(error)
     else:
         return int(code or 0)
-    print(f"{program}: " + "\n".join(map(escaped, message.split("\n"))), file=sys.stderr)
+    lines = map(escaped, f"{program}: {message}".split("\n"))
+    print("\n".join(map(folded, lines) if sys.stderr.isatty() else lines), file=sys.stderr)
     return 1
 
 

@@ -33,11 +33,14 @@ class Occurrences(NamedTuple):
 
 
 class Searcher:
-    """Case does not matter, nor how the words are spaced or wrapped."""
+    """It finds the words in a row, however spaced or wrapped, or all in one line in any order. Case does not matter."""
 
     def __init__(self, store: Store, text: str) -> None:
-        self._store, words = store, text.split()
-        self._pattern = re.compile(r"\s+".join(map(re.escape, words)), re.IGNORECASE)
+        self._store, words = store, [re.escape(word) for word in text.split()]
+        in_a_row = r"\s+".join(words)
+        in_a_line = "".join(f"(?=.*{word})" for word in words[1:]) + f".*?({words[0]})"
+        pattern = f"^{in_a_line}|({in_a_row})" if words[1:] else f"({in_a_row})"
+        self._pattern = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
         # Most contents lack this, and are never decoded.
         self._needed = max(re.findall(r"[!-~]*", text), key=len).lower().encode()
         self._known: dict[str, Occurrences] = {}
@@ -74,7 +77,7 @@ class Searcher:
                 for found in self._pattern.finditer(text):
                     total += found.start() < end
                     if found.start() < end and len(places) < MAX_PLACES:
-                        places.append(Place(lines + text.count("\n", 0, found.start()), _line(text, *found.span())))
+                        places.append(Place(lines + text.count("\n", 0, found.start()), _line(text, found)))
             if total or own < len(block):
                 has_key = has_key or secrets.holds_private_key(block)
                 lines += block.count(b"\n", 0, own)
@@ -92,6 +95,7 @@ def _overlapping(pieces: Iterable[bytes]) -> Iterator[tuple[bytes, int]]:
         yield piece, len(piece)
 
 
-def _line(text: str, start: int, end: int) -> str:
+def _line(text: str, found: re.Match[str]) -> str:
+    start, end = found.span(found.lastindex or 0)
     before = text[max(start - AROUND, 0) : start].rpartition("\n")[2]
     return " ".join((before + text[start:end] + text[end : end + AROUND].partition("\n")[0]).split())

@@ -46,7 +46,8 @@ class Names(NamedTuple):
 
     def __call__(self, path: str, is_folder: bool = False) -> str:
         near = within(path, self.workspace) and within(self.folder, self.workspace)
-        name = escaped(os.path.relpath(path, self.folder) if near else path)
+        is_in_other_tree = within(path, self.folder) and not within(self.workspace, self.folder)
+        name = escaped(os.path.relpath(path, self.folder) if near or is_in_other_tree else path)
         return name + os.sep if is_folder else name
 
     def in_words(self, text: str) -> str:

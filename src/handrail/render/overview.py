@@ -9,7 +9,7 @@ from handrail.render import timeline
 from handrail.render.lines import Line, Names
 from handrail.wording import counted, escaped, short_path
 
-FILES = 3  # of each turn
+FILES = 3  # of each turn; one fewer while a request needs the room
 WAITING = 2
 
 
@@ -18,7 +18,7 @@ def screen(found: Overview, folder: str, home: str) -> Iterator[Line]:
     if found.problem:
         yield from (Line(escaped(f"Every change is being refused: {found.problem}"), "removed"), Line())
     if found.turns:
-        yield from timeline.entries(found.turns, names, FILES)
+        yield from timeline.entries(found.turns, names, FILES - bool(found.waiting))
     else:
         yield Line(escaped(f"No turn has changed anything in {short_path(found.workspace, home=home)}."))
     if found.waiting:

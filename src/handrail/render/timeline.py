@@ -12,21 +12,26 @@ from handrail.actions.file_history import VersionEntry
 from handrail.actions.search import Match
 from handrail.actions.timeline import EditsEntry, RewindEntry, Summary, TimelineEntry, TurnEntry
 from handrail.history.loss_records import LostFile
+from handrail.paths import within
 from handrail.render.lines import Line, Names, file_fields, file_line, line_counts
 from handrail.wording import age, counted, escaped, moment, size
 
 FILES = 5  # named under one entry
 COMMAND = 150  # characters
+BRIEF = 79
 
 _DAMAGE = {"deleted": "deleted", "replaced": "replaced", "emptied": "most of its rows"}
 _AUTHORS = {"person": "you", "rewind": "a rewind or an undo", "agent": "the agent"}
 
 
-def entries(listed: Sequence[TimelineEntry], names: Names, files: int = FILES) -> Iterator[Line]:
+def entries(listed: Sequence[TimelineEntry], names: Names, files: int | None = None) -> Iterator[Line]:
+    """With a number of `files`, each entry is brief: it takes two rows more than that."""
     for index, entry in enumerate(listed):
         if index:
             yield Line()
-        yield from _entry(entry, names, files)
+        title, *rest = _entry(entry, names, files or FILES)
+        yield title._replace(text=_cut(title.text, BRIEF)) if files else title
+        yield from rest[: files + 1] if files else rest
 
 
 def versions(path: str, listed: Sequence[VersionEntry], names: Names, *, hints: bool = True) -> Iterator[Line]:
@@ -48,6 +53,8 @@ def versions(path: str, listed: Sequence[VersionEntry], names: Names, *, hints: 
 def version_heading(path: str, entry: VersionEntry, names: Names) -> Iterator[Line]:
     diff, version = entry.diff, entry.diff.change.new
     title = f"Version {entry.number}" if entry.number else diff.action.capitalize()
+    is_inside = diff.change.path != path and within(diff.change.path, path)
+    title = f"{title} {names(diff.change.path)}" if is_inside else title
     who = f"turn {entry.turn}" if entry.turn else _AUTHORS.get(entry.author, "")
     said = f"{title}, by {who}" if who else f"{title}, as first seen"
     yield Line(escaped(f"{said}: {entry.prompt}" if entry.prompt else said), "heading" if version else "removed")
@@ -57,7 +64,7 @@ def version_heading(path: str, entry: VersionEntry, names: Names) -> Iterator[Li
         line_counts(diff.count("+"), diff.count("-")),
         escaped(diff.remark),
         f"renamed from {names(diff.renamed_from)}" if diff.renamed_from else "",
-        names(diff.change.path) if diff.change.path != path else "",
+        "" if within(diff.change.path, path) else f"as {names(diff.change.path)}",
         "not saved" if version and not (version.saved or diff.remark) else "",
         "on disk now" if entry.is_current else "",
     ]
@@ -76,8 +83,7 @@ def text(content: bytes) -> Iterator[Line]:
 
 
 def command(typed: str, names: Names) -> str:
-    shown = names.in_words(typed)
-    return shown if len(shown) <= COMMAND else f"{shown[:COMMAND]} ..."
+    return _cut(names.in_words(typed), COMMAND)
 
 
 def match(found: Match, names: Names, *, hints: bool = True) -> Iterator[Line]:
@@ -133,6 +139,10 @@ def match_fields(found: Match, names: Names) -> dict[str, object]:
         "trash": entry and entry.id,
         "commands": list(_commands(found, names).values()),
     }
+
+
+def _cut(words: str, length: int) -> str:
+    return words if len(words) <= length else f"{words[: length - 3]}..."
 
 
 def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
