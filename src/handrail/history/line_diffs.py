@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import difflib
 import io
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 CONTEXT = 3
-MAX_MATCHED = 20_000  # lines between the first and the last that differ, since matching can take quadratic time
+MAX_MATCHED = 20_000  # lines between two that are known to match, since matching can take quadratic time
+MAX_UNANCHORED = 500  # lines; more are first parted at those that each text has once, as in a patience diff
 NO_NEWLINE = b"\\ No newline at end of file\n"
 
 
@@ -23,10 +26,15 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
 
     def get_matching_blocks(self) -> list[difflib.Match]:
         (old, new), start, end = self._lengths, self._start, self._end
-        is_affordable = all(self._inner) and max(map(len, self._inner)) <= MAX_MATCHED
-        inner = difflib.SequenceMatcher(None, *self._inner).get_matching_blocks() if is_affordable else []
-        blocks = [(0, 0, start), *((a + start, b + start, size) for a, b, size in inner), (old - end, new - end, end)]
-        return [*(difflib.Match(*block) for block in blocks if block[2]), difflib.Match(old, new, 0)]
+        inner = ((a + start, b + start, size) for a, b, size in _matches(*self._inner))
+        joined = [[0, 0, start]]
+        for a, b, size in (*inner, (old - end, new - end, end)):
+            last = joined[-1]
+            if last[0] + last[2] == a and last[1] + last[2] == b:
+                last[2] += size
+            else:
+                joined.append([a, b, size])
+        return [*(difflib.Match(*block) for block in joined if block[2]), difflib.Match(old, new, 0)]
 
 
 def hunks(old: bytes, new: bytes) -> Iterator[bytes]:
@@ -38,6 +46,41 @@ def hunks(old: bytes, new: bytes) -> Iterator[bytes]:
             yield from _marked(b" " if tag == "equal" else b"-", before[old_start:old_end])
             if tag != "equal":
                 yield from _marked(b"+", after[new_start:new_end])
+
+
+def _matches(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[int, int, int]]:
+    """Yield where the texts agree: a start in each, and a length."""
+    anchors = _anchors(old, new) if max(len(old), len(new)) > MAX_UNANCHORED else []
+    old_at = new_at = 0
+    for old_end, new_end in (*anchors, (len(old), len(new))):
+        if old_at < old_end and new_at < new_end:
+            before, after = old[old_at:old_end], new[new_at:new_end]
+            if before == after:
+                yield old_at, new_at, len(before)
+            elif max(len(before), len(after)) <= MAX_MATCHED and not set(before).isdisjoint(after):
+                found = difflib.SequenceMatcher(None, before, after).get_matching_blocks()
+                yield from ((a + old_at, b + new_at, size) for a, b, size in found if size)
+        if old_end < len(old):
+            yield old_end, new_end, 1
+        old_at, new_at = old_end + 1, new_end + 1
+
+
+def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:
+    """Return the places of the most lines that each text has once, and that both have in one order."""
+    in_old, in_new = Counter(old), Counter(new)
+    places = {line: at for at, line in enumerate(new) if in_new[line] == 1}
+    pairs = [(at, places[line]) for at, line in enumerate(old) if line in places and in_old[line] == 1]
+    ends: list[int] = []  # the least place in `new` at which a run of each length ends
+    lengths = []
+    for _, place in pairs:
+        length = bisect_left(ends, place) if ends and place < ends[-1] else len(ends)
+        ends[length : length + 1] = [place]
+        lengths.append(length)
+    longest: list[tuple[int, int]] = []
+    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
+        if length == len(ends) - 1 - len(longest):
+            longest.append(pair)
+    return longest[::-1]
 
 
 def _shared(old: Sequence[bytes], new: Sequence[bytes]) -> int:
