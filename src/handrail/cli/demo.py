@@ -16,6 +16,8 @@ import click
 from handrail.actions import rewinds
 from handrail.actions.session import Session
 from handrail.api import Guard
+from handrail.cli import demo_history
+from handrail.cli.open import no_browser_flag, port_flag, serve
 from handrail.errors import HandrailError
 from handrail.history.plans import RewindRequest
 from handrail.model import Action, Agent, Call, Edit, Run
@@ -35,18 +37,35 @@ FILES = {
 
 
 @click.command("demo")
-def demo_command() -> None:
+@click.option("--open", "opens", is_flag=True, help="Show a made-up history in your browser instead.")
+@no_browser_flag
+@port_flag
+def demo_command(opens: bool, no_browser: bool, port: int) -> None:
     """Watch the guard at work, in a temporary folder."""
+    if opens:
+        with Guard() as own:
+            Session(own).person_only("handrail demo --open")
+    elif no_browser or port:
+        raise HandrailError("--no-browser and --port go with --open")
     with tempfile.TemporaryDirectory(prefix="handrail-demo-") as folder:
         home = Path(folder).resolve()
-        for name, text in FILES.items():
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_text(text)
         env = {"HOME": str(home), "USERPROFILE": str(home), "TMPDIR": str(home / "tmp")}
+        if opens:  # its project is a repository, so git must be found
+            env |= {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         with Guard(state=str(home / "state"), config=str(home / "config.toml"), env=env) as guard:
-            stage = Stage(guard, home / "project")
-            for act in (_ordinary_work, _rewind, _questions):
-                act(stage)
+            if opens:
+                serve(demo_history.make(guard, home), None, port, no_browser=no_browser)
+            else:
+                _play(guard, home)
+
+
+def _play(guard: Guard, home: Path) -> None:
+    for name, text in FILES.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    stage = Stage(guard, home / "project")
+    for act in (_ordinary_work, _rewind, _questions):
+        act(stage)
     say("No work was lost.")
 
 

@@ -20,7 +20,7 @@ from handrail.wording import escaped
 # Under each heading of the help: a module, and its commands. A command `x` is the module's `x_command`.
 GROUPS: dict[str, dict[str, tuple[str, ...]]] = {
     "Get something back": {"history": ("find", "show"), "rewinds": ("undo", "rewind", "redo"), "trash": ("trash",)},
-    "See what happened": {"history": ("log",), "turns": ("diff", "turns"), "reports": ("journal",)},
+    "See what happened": {"open": ("open",), "history": ("log",), "turns": ("diff", "turns"), "reports": ("journal",)},
     "Answer the agent": {"approvals": ("approvals", "allow", "revoke"), "budget": ("budget",)},
     "Check the guard": {
         "overview": ("overview", "statusline"),

@@ -1,0 +1,73 @@
+"""The timeline beside every view."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+from markupsafe import Markup
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+
+from handrail.actions import history, overview, timeline
+from handrail.actions.timeline import EditsEntry, Page, RewindEntry, TimelineEntry, TurnEntry
+from handrail.web.site import View, Visit
+
+ENTRIES = 10  # the script asks for more as they come into sight
+COUNTED_BYTES = 128 * 1024  # the lines of a larger change are not counted, since that would hold the view up
+
+
+class Cursor(NamedTuple):
+    before: float
+    follows: float  # the time of the entry above, whose day has its heading
+
+
+class Item(NamedTuple):
+    kind: str
+    at: float
+    address: str
+    entry: TimelineEntry
+
+
+def page(visit: Visit, before: float | None = None, limit: int = ENTRIES) -> Page[Item]:
+    found = timeline.page(visit.session, limit, before, max_bytes=COUNTED_BYTES)
+    return Page([_item(visit, entry) for entry in found.items], found.next)
+
+
+def beside(visit: Visit, view: View) -> Markup:
+    """Begin with the latest entry, or with the view's own if that is further back."""
+    found = page(visit)
+    if view.at and found.next and view.at < found.items[-1].at:
+        return _render(visit, page(visit, math.nextafter(view.at, math.inf)), view.selected, has_newer=True)
+    return _render(visit, found, view.selected)
+
+
+def older(visit: Visit) -> Response:
+    cursor = visit.record(Cursor, "from") if "from" in visit.given else Cursor(math.inf, 0)
+    return HTMLResponse(_render(visit, page(visit, cursor.before), follows=cursor.follows))
+
+
+def revision(visit: Visit) -> Response:
+    """The script polls this. When the person comes to the page, it asks for a `look` at what they have changed."""
+    if "look" in visit.given:
+        history.up_to_date(visit.session, [visit.workspace])
+    return PlainTextResponse(overview.revision(visit.session))
+
+
+def _render(visit: Visit, found: Page[Item], selected: str = "", follows: float = 0, has_newer: bool = False) -> Markup:
+    more = found.next and visit.url("timeline", **{"from": visit.site.key(Cursor(found.next, found.items[-1].at))})
+    values = {"selected": selected, "more": more, "follows": follows, "has_newer": has_newer}
+    return visit.render("timeline.html", items=found.items, **values)
+
+
+def _item(visit: Visit, entry: TimelineEntry) -> Item:
+    match entry:
+        case TurnEntry():
+            return Item(
+                "turn", entry.turn.started, visit.url("turns", entry.turn.id), overview.still_lost(visit.session, entry)
+            )
+        case EditsEntry():
+            return Item("edits", entry.at, visit.url("edits", entry.first, to=entry.last), entry)
+        case RewindEntry():
+            return Item("rewind", entry.at, visit.url("rewinds", entry.id), entry)
+        case _:
+            return Item("refusal", entry.at, visit.url("refusals", entry), entry)
