@@ -1,7 +1,6 @@
 """Installing into Claude Code, Codex and Gemini CLI, and leaving the person's settings as they were."""
 
 import json
-import subprocess
 import sys
 
 import pytest
@@ -10,7 +9,6 @@ from handrail.errors import HandrailError
 from handrail.hosts.installing import commands, entries, jsontext
 from handrail.hosts.registry import HOSTS, SPECS
 from handrail.settings import locate
-from tests.support.programs import require
 
 HOOK_FILES = {
     "claude-code": "~/.claude/settings.json",
@@ -154,7 +152,7 @@ def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
 @pytest.mark.parametrize(
     ("host", "variable", "files"),
     [
-        ("claude-code", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json"}),
+        ("claude-code", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json", "commands"}),
         ("codex", "CODEX_HOME", {"hooks.json", "config.toml"}),
         ("gemini", "GEMINI_CLI_HOME", {".gemini"}),
     ],
@@ -162,30 +160,3 @@ def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
 def test_a_hosts_own_variable_moves_its_settings(box, host, variable, files):
     HOSTS[host].installer.install(locate(box.env | {variable: str(box.path("~/else"))}, hosts=SPECS))
     assert {path.name for path in box.path("~/else").iterdir()} == files
-
-
-def run_hook(box, shell, line, payload):
-    argv = [require("pwsh"), "-NoProfile", "-Command"] if shell == "pwsh" else [require("sh"), "-c"]
-    env = {name: value for name, value in box.env.items() if name != "HANDRAIL_STATE"}
-    env |= {"HANDRAIL_RESIDENT": "0", "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
-    return subprocess.run([*argv, line], input=payload, env=env, capture_output=True, text=True)
-
-
-both_shells = pytest.mark.parametrize("shell", [pytest.param("bash", marks=posix_only), "pwsh"])
-
-
-@both_shells
-def test_the_command_line_survives_spaces_quotes_and_chinese(box, shell):
-    state = str(box.path("我的 $state & it's ‘here’"))
-    line = commands.hook_command("gemini", state, pre=True, shell=shell)
-    done = run_hook(box, shell, line, '{"hook_event_name": "HandrailProbe"}')
-    assert (done.returncode, json.loads(done.stdout)) == (0, {"state": state})
-
-
-@both_shells
-@pytest.mark.parametrize(("owner", "name"), [(sys, "executable"), (commands, "CLIENT")], ids=["python", "client"])
-@pytest.mark.parametrize(("pre", "status"), [(True, 2), (False, 0)])
-def test_a_missing_program_blocks_a_call_and_nothing_else(box, monkeypatch, shell, owner, name, pre, status):
-    monkeypatch.setattr(owner, name, str(box.path("gone")))
-    done = run_hook(box, shell, commands.hook_command("gemini", str(box.state), pre=pre, shell=shell), "{}")
-    assert (done.returncode, done.stdout, "handrail doctor" in done.stderr) == (status, "", pre)

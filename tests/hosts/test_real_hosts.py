@@ -122,7 +122,7 @@ def test_the_adapter_knows_the_hosts_shell_and_what_only_its_hooks_see(host, box
     host.env = host.env | {"SHELL": require(variable)}
     spec, settings = HOSTS[host.name].spec, box.path(host.settings)
     spy = {"hooks": [{"type": "command", "command": "env > ~/hook.env"}]}
-    settings.write_text(jsontext.append(settings.read_text(), ["hooks", HOSTS[host.name].installer.HOOKS.before], spy))
+    settings.write_text(jsontext.append(settings.read_text(), ["hooks", spec.part("install").HOOKS.before], spy))
     host.turn(host.shell('env > shell.env; echo "$ZSH_VERSION" > zsh'))
 
     ask = f"import os; from {spec.package}.events import uses_zsh; print(uses_zsh(os.environ))"

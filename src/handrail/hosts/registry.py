@@ -16,7 +16,7 @@ SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI)
 
 
 class Installer(Protocol):
-    """A module that puts the guard into one host. Lists of text are lines for the person."""
+    """A host's part `install`, or its `INSTALLER`, which puts the guard in. Lists of text are lines for the person."""
 
     def found(self, locations: Locations) -> bool:
         """Tell whether the host is on this machine."""
@@ -49,7 +49,8 @@ class Host:
 
     @property
     def installer(self) -> Installer:
-        return cast(Installer, self.spec.part("install"))
+        part = self.spec.part("install")
+        return cast(Installer, getattr(part, "INSTALLER", part))
 
     @property
     def adapter(self) -> Adapter:

@@ -34,7 +34,7 @@ ABANDONED_SECONDS = 7 * 24 * 3600  # a host that was killed leaves its open call
 
 
 class Repairer(Protocol):
-    """A host's part `repair`. Only the files that a call has changed make it load."""
+    """A host's part `repair`, or without one its `INSTALLER`. Only the files that a call has changed make it load."""
 
     def check(self, path: str, text: str, locations: Locations) -> None:
         """Raise `ParseError` if the host would not load this text as that file."""
@@ -192,7 +192,7 @@ def _damage(guard: Guard, copies: Copies) -> Iterator[Damage]:
 
 
 def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], locations: Locations) -> list[Damage]:
-    repairer: Repairer = spec.part("repair")
+    repairer: Repairer = spec.part("repair") or spec.part("install").INSTALLER
 
     def holds_hooks(path: str) -> bool:
         return any(matches(path, pattern) for pattern in locations.paths_of(spec, spec.hook_files))

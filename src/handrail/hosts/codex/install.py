@@ -16,18 +16,20 @@ from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import entries, file_edits, switches
 from handrail.hosts.installing.commands import PRE_APPROVED, SECONDS, is_hook_command, mcp_server
 from handrail.hosts.installing.formats import JSON, TOML, value_at
+from handrail.hosts.installing.hooks import Hooks
 from handrail.hosts.installing.switches import Switch, unless_true
 from handrail.hosts.repair import switch_files
 from handrail.model import SERVER
 from handrail.settings import Locations
 
 # Codex trusts a hook by its hash, so any change to a handler has the person asked again.
-HOOKS = entries.Hooks(
-    host=SPEC.name,
+HOOKS = Hooks(
+    spec=SPEC,
     before="PreToolUse",
     others=("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop", "Interrupt"),
     optional=("PermissionRequest",),
     fields_for={"PreToolUse": {"onFailure": "block"}, "Interrupt": {"timeout": 3}},  # the most that Codex allows there
+    is_trusted_by_hash=True,
 )
 REQUIREMENTS = "/etc/codex/requirements.toml"
 REQUIRED_SWITCHES = (*SWITCHES, Switch(("allow_managed_hooks_only",), unless_true))
@@ -59,7 +61,7 @@ def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str |
     if not os.path.isdir(home := locations.home_of(SPEC)) or os.listdir(home) == ["tmp"]:
         return []
     problem = (
-        HOOKS.problem(JSON.read(hooks_file(locations)), locations, live=live)
+        HOOKS.problem(locations, live=live)
         or switches.problem([config_file(locations), *switch_files(SPEC, os.getcwd(), locations)], TOML, SWITCHES)
         or switches.problem([REQUIREMENTS], TOML, REQUIRED_SWITCHES)
         or _untrusted(locations, live)
@@ -73,15 +75,12 @@ def _program(locations: Locations) -> str | None:
 
 
 def _edits(locations: Locations) -> list[file_edits.FileEdit]:
-    def add_hooks(text: str) -> str:
-        JSON.load(text)
-        return entries.with_hooks(text, HOOKS.handlers(locations.state))
-
     # Codex starts an MCP server with a bare environment. These decide where our settings and the protected folders are.
     forwarded = ["HANDRAIL_STATE", "XDG_CONFIG_HOME", *(spec.home_variable for spec in locations.hosts)]
+    forwarded = [name for name in dict.fromkeys(forwarded) if name]
     server = mcp_server(locations.state) | {"env_vars": forwarded, "startup_timeout_sec": SECONDS}
     return [
-        file_edits.FileEdit(hooks_file(locations), add_hooks, entries.without_hooks),
+        file_edits.FileEdit(hooks_file(locations), lambda text: HOOKS.added(text, locations), entries.without_hooks),
         file_edits.FileEdit(config_file(locations), lambda text: _with_server(text, server), _without_server),
     ]
 

@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
 
 from handrail.hosts.events import Payload, section
-from handrail.hosts.gemini.repair import SWITCHES, settings_file
 from handrail.hosts.gemini.spec import SPEC
-from handrail.hosts.installing import entries, file_edits, stubs, switches
-from handrail.hosts.installing.commands import PRE_APPROVED, SECONDS, mcp_server
+from handrail.hosts.installing import stubs, switches
+from handrail.hosts.installing.commands import SECONDS, is_hook_command
+from handrail.hosts.installing.file_edits import FileEdit
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS, value_at
+from handrail.hosts.installing.hooks import Hooks
+from handrail.hosts.installing.installer import RESTART, HookInstaller, approval
+from handrail.hosts.installing.switches import Switch, unless_false
 from handrail.hosts.repair import switch_files
 from handrail.model import SERVER
 from handrail.paths import within
 from handrail.settings import Locations
 
-HOOKS = entries.Hooks(
-    host=SPEC.name,
+HOOKS = Hooks(
+    spec=SPEC,
     before="BeforeTool",
     others=("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd"),
     optional=("Notification",),
+    language=JSON_WITH_COMMENTS,
     fields={"name": SERVER, "timeout": SECONDS * 1000},
 )
-ALLOW, ALLOWED = ("tools", "allowed"), [f"mcp_{SERVER}_{tool}" for tool in PRE_APPROVED]
 SYSTEM_SETTINGS = {
     "darwin": "/Library/Application Support/GeminiCli/settings.json",
     "win32": r"C:\ProgramData\gemini-cli\settings.json",
@@ -32,51 +34,29 @@ SYSTEM_SETTINGS = {
 CONTAINERS = ("docker", "podman", "runsc")
 
 
-def found(locations: Locations) -> bool:
-    return os.path.isdir(locations.home_of(SPEC)) or bool(shutil.which(SPEC.program, path=locations.env.get("PATH")))
+def _without_ours(names: object) -> object:
+    if not isinstance(names, list):
+        return names
+    return [name for name in names if name != SERVER and not is_hook_command(name)]
 
 
-def plan(locations: Locations) -> list[str]:
-    return file_edits.unfinished(_edits(locations))
+SWITCHES = (Switch(("hooksConfig", "enabled"), unless_false), Switch(("hooksConfig", "disabled"), _without_ours))
 
 
-def install(locations: Locations) -> list[str]:
-    lines = entries.changes_told(file_edits.add(_edits(locations), locations), installing=True)
-    return [*lines, "Left to do: restart any session that is open, and trust each folder: elsewhere no hook runs."]
+def _more_edits(locations: Locations) -> list[FileEdit]:
+    return [
+        approval(HOOKS.file(locations), ("tools", "allowed"), f"mcp_{SERVER}_{{}}"),
+        stubs.toml(os.path.join(locations.home_of(SPEC), "commands", "handrail.toml")),
+    ]
 
 
-def uninstall(locations: Locations) -> list[str]:
-    return entries.changes_told(file_edits.take_out(_edits(locations), locations), installing=False)
-
-
-def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str | None]]:
-    if not os.path.isdir(home := locations.home_of(SPEC)):
-        return []
-    # Even `gemini --version` makes the folder, with its list of projects or drafts of that.
-    if (names := os.listdir(home)) and all(name.startswith("projects.json") for name in names):
-        return []
-    settings = JSON_WITH_COMMENTS.read(settings_file(locations))
-    files = [settings_file(locations), *reversed(switch_files(SPEC, os.getcwd(), locations)), SYSTEM_SETTINGS]
-    problem = (
-        HOOKS.problem(settings, locations, live=live)
-        or switches.problem(files, JSON_WITH_COMMENTS, SWITCHES)
+def _other_problem(locations: Locations) -> str | None:
+    files = [HOOKS.file(locations), *reversed(switch_files(SPEC, os.getcwd(), locations)), SYSTEM_SETTINGS]
+    return (
+        switches.problem([SYSTEM_SETTINGS], JSON_WITH_COMMENTS, SWITCHES)
         or _in_container(files, locations)
-        or _distrusted(settings, locations)
-        or entries.server_problem(SPEC.name, section(settings, "mcpServers"))
+        or _distrusted(JSON_WITH_COMMENTS.read(files[0]), locations)
     )
-    return [("", problem)]
-
-
-def _edits(locations: Locations) -> list[file_edits.FileEdit]:
-    def add(text: str) -> str:
-        text = entries.with_hooks(text, HOOKS.handlers(locations.state))
-        return entries.with_listed(entries.with_server(text, mcp_server(locations.state)), ALLOW, ALLOWED)
-
-    def take_out(text: str) -> str:
-        return entries.without_hooks(entries.without_server(entries.without_listed(text, ALLOW, ALLOWED)))
-
-    stub = stubs.toml(os.path.join(locations.home_of(SPEC), "commands", "handrail.toml"))
-    return [file_edits.FileEdit(settings_file(locations), add, take_out), stub]
 
 
 def _in_container(files: list[str], locations: Locations) -> str | None:
@@ -113,3 +93,14 @@ def _distrusted(settings: Payload, locations: Locations) -> str | None:
     if covering and levels[max(covering, key=len)] == "DO_NOT_TRUST":
         return f"{cwd} is not trusted, so no hook runs here. Trust it with /permissions in Gemini CLI."
     return None
+
+
+INSTALLER = HookInstaller(
+    hooks=HOOKS,
+    server_file=HOOKS.file,
+    more_edits=_more_edits,
+    switches=SWITCHES,
+    other_problem=_other_problem,
+    made_unused=("projects.json",),
+    left_to_do=f"{RESTART}, and trust each folder: elsewhere no hook runs",
+)

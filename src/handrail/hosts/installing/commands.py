@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from handrail.hosts.events import NATIVE_SHELL, PROBE
@@ -31,25 +32,51 @@ PRE_APPROVED = (
 
 _ANY_CLIENT = re.compile(r"handrail[\\/]hosts[\\/]client\.py")
 _FAILED = "[handrail] The guard did not answer, so this call is refused. Ask the user to run handrail doctor."
+_NEEDS_NO_QUOTES = re.compile(r"[\w:./\\-]+")
+
+Command = str | Sequence[str]  # a line for a shell, or a program with its arguments
 
 
-def hook_command(host: str, state: str, *, pre: bool, shell: Language = NATIVE_SHELL) -> str:
-    """Return a line that exits 2, which blocks, on any failure before a call, and never on another event.
+def hook_argv(host: str, state: str, *, pre: bool) -> list[str]:
+    return [_python(), "-I", "-S", CLIENT, host, "pre" if pre else "event", "--state", state]
 
-    The client does the same itself, but cannot once it or its Python is gone.
+
+def way_out(host: str, removal: str) -> str:
+    """Return the refusal of a hook that cannot start. `removal` says how to take it out by hand."""
+    return (
+        f"{_FAILED} If Handrail was removed or moved, they can install the package again and run handrail install "
+        f"{host}. To go on without it, they must {removal} and restart the agent."
+    )
+
+
+def hook_command(argv: Sequence[str], shell: Language, status: int = 0, said: str = _FAILED, out: str = "") -> str:
+    """Return a line that runs the client. Should that fail, it exits with `status`, having `said` why unless that is 0.
+
+    Or it prints `out` and succeeds. The client refuses by itself, but cannot once it or its Python is gone.
     """
-    argv = [_python(), "-I", "-S", CLIENT, host, "pre" if pre else "event", "--state", state]
     if shell == "pwsh":
-        line = "& " + " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in argv)
-        blocks = f"if ($LASTEXITCODE -ne 0) {{ [Console]::Error.WriteLine('{_FAILED}'); exit 2 }}"
-        return f"{line}; {blocks if pre else 'exit 0'}"
-    blocks = f"{{ echo '{_FAILED}' >&2; exit 2; }}"
-    return f"{shlex.join(argv)} || {blocks if pre else 'true'}"
+        line = "& " + " ".join(map(_for_powershell, argv))
+        if out:
+            return f"{line}; if ($LASTEXITCODE -ne 0) {{ {_for_powershell(out)} }}; exit 0"
+        fails = f"if ($LASTEXITCODE -ne 0) {{ [Console]::Error.WriteLine({_for_powershell(said)}); exit {status} }}"
+        return f"{line}; {fails if status else 'exit 0'}"
+    if shell == "cmd":  # with no quotes and no backslashes, Git Bash reads it alike
+        fails = f"(echo {said} 1>&2 && exit {status})" if status else "exit 0"
+        return f"{' '.join(argv)} || {fails}".replace("\\", "/")
+    if out:
+        return f"{shlex.join(argv)} || printf %s {shlex.quote(out)}"
+    fails = f"{{ echo {shlex.quote(said)} >&2; exit {status}; }}"
+    return f"{shlex.join(argv)} || {fails if status else 'true'}"
+
+
+def needs_no_quotes(words: Iterable[str]) -> bool:
+    return all(map(_NEEDS_NO_QUOTES.fullmatch, words))
 
 
 def is_hook_command(command: object) -> bool:
-    """Tell whether this or any other copy of Handrail installed `command`."""
-    return isinstance(command, str) and bool(_ANY_CLIENT.search(command))
+    """Tell whether this or any other copy of Handrail installed a line, or a program with its arguments."""
+    words = command if isinstance(command, list) else [command]
+    return any(isinstance(word, str) and _ANY_CLIENT.search(word) for word in words)
 
 
 def mcp_server(state: str) -> dict[str, object]:
@@ -57,16 +84,20 @@ def mcp_server(state: str) -> dict[str, object]:
     return {"command": _python(), "args": ["-E", "-P", "-m", "handrail", "mcp", "--state", state]}
 
 
-def probe(command: str, locations: Locations) -> str | None:
+def probe(command: Command, locations: Locations) -> str | None:
     """Run an installed hook as its host would, and return what is wrong with it."""
-    if NATIVE_SHELL == "pwsh":
-        shell = [shutil.which("pwsh") or "powershell", "-NoProfile", "-NonInteractive", "-Command"]
+    if not isinstance(command, str):
+        argv = list(command)
+    elif NATIVE_SHELL == "bash":
+        argv = ["/bin/sh", "-c", command]
+    elif command.startswith("& "):
+        argv = [shutil.which("pwsh") or "powershell", "-NoProfile", "-NonInteractive", "-Command", command]
     else:
-        shell = ["/bin/sh", "-c"]
+        argv = [locations.env.get("COMSPEC", "cmd.exe"), "/d", "/s", "/c", command]
     question = json.dumps({"hook_event_name": PROBE}).encode()
     env = {**locations.env, "HANDRAIL_RESIDENT": "0"}
     try:
-        done = subprocess.run([*shell, command], input=question, env=env, capture_output=True, timeout=SECONDS)
+        done = subprocess.run(argv, input=question, env=env, capture_output=True, timeout=SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return f"the hook does not answer ({error})"
     try:
@@ -77,10 +108,11 @@ def probe(command: str, locations: Locations) -> str | None:
     return _other_state(state, locations)
 
 
-def glance_at(command: str, locations: Locations) -> str | None:
+def glance_at(command: Command, locations: Locations) -> str | None:
     """Return what is wrong with an installed hook, as far as that shows without running it."""
     try:
-        words = shlex.split(command.removeprefix("& ").partition("; if (")[0])
+        is_line = isinstance(command, str)
+        words = shlex.split(str(command).removeprefix("& ").partition("; if (")[0]) if is_line else list(command)
     except ValueError:
         return "the hook's command is not valid"
     if gone := next(
@@ -96,6 +128,10 @@ def _other_state(state: str, locations: Locations) -> str | None:
     if fold(os.path.realpath(state)) != fold(os.path.realpath(locations.state)):
         return f"the hook keeps its state in {state}, and this command in {locations.state}"
     return None
+
+
+def _for_powershell(word: str) -> str:
+    return "'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'"
 
 
 def _python() -> str:

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import jsontext
-from handrail.hosts.installing.commands import SECONDS, glance_at, hook_command, is_hook_command, probe
+from handrail.hosts.installing.commands import Command, is_hook_command
 from handrail.hosts.installing.formats import value_at
 from handrail.model import SERVER
-from handrail.settings import Locations
 
 Handlers = Mapping[str, Payload]  # by event
 
@@ -22,76 +20,62 @@ class Entry(NamedTuple):
 
     event: str
     group: int
-    position: int
+    position: int | None  # None if it stands in the event's list itself, and not in a group
     handler: Payload
-    sees_all: bool  # its group's matcher leaves no tool out
+    sees_all: bool  # its matcher leaves no tool out
+
+    @property
+    def is_flat(self) -> bool:
+        return self.position is None
+
+    @property
+    def keys(self) -> tuple[str | int, ...]:
+        return ("hooks", self.event, self.group, *(() if self.position is None else ("hooks", self.position)))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Hooks:
-    """The hooks that one host is given."""
-
-    host: str
-    before: str  # the event that can refuse a call
-    others: tuple[str, ...]
-    optional: tuple[str, ...] = ()  # every call is judged and saved for without them
-    fields: Payload = field(default_factory=dict)  # of every handler
-    fields_for: Mapping[str, Payload] = field(default_factory=dict)  # of one event's
-
-    def handlers(self, state: str) -> Handlers:
-        def handler(event: str) -> Payload:
-            command = hook_command(self.host, state, pre=event == self.before)
-            usual = {"type": "command", "command": command, "timeout": SECONDS}
-            return {**usual, **self.fields, **self.fields_for.get(event, {})}
-
-        return {event: handler(event) for event in (self.before, *self.others, *self.optional)}
-
-    def problem(self, settings: Payload, locations: Locations, *, live: bool = True) -> str | None:
-        """Return why the hooks in `settings` do not guard the host, with the fix."""
-        found = _handlers_in(settings)
-        if missing := [event for event in (self.before, *self.others) if event not in found]:
-            problem = f"no hook sees every {', '.join(missing)} event" if found else "the guard is not installed"
-        elif found[self.before].get("async"):
-            problem = "the hook runs in the background, where it cannot refuse"
-        elif not (problem := (probe if live else glance_at)(found[self.before]["command"], locations) or ""):
-            return None
-        return f"{problem}. Run `handrail install {self.host}`."
+def command_of(handler: Payload) -> Command:
+    program = str(handler.get("exec") or handler.get("command"))
+    return [program, *map(str, handler["args"])] if isinstance(handler.get("args"), list) else program
 
 
 def our_entries(settings: Payload) -> Iterator[Entry]:
     for event, groups in section(settings, "hooks").items():
         for number, group in _objects(groups):
-            for position, handler in _objects(group.get("hooks")):
-                if is_hook_command(handler.get("command")):
+            for position, handler in _objects(group["hooks"]) if "hooks" in group else [(None, group)]:
+                if is_hook_command(command_of(handler)):
                     yield Entry(event, number, position, handler, group.get("matcher") in (None, "", "*"))
 
 
-def with_hooks(text: str, handlers: Handlers) -> str:
+def handlers_in(settings: Payload, *, flat: bool) -> Handlers:
+    return {entry.event: entry.handler for entry in our_entries(settings) if entry.sees_all and entry.is_flat == flat}
+
+
+def with_hooks(text: str, handlers: Handlers, *, flat: bool = False) -> str:
     """Bring our handlers up to date where they stand, and append those that are missing. Nobody else's moves."""
     kept: set[str] = set()
     for entry in reversed(list(our_entries(jsontext.load(text)))):
-        if entry.sees_all and entry.event in handlers.keys() - kept:
+        if entry.sees_all and entry.is_flat == flat and entry.event in handlers.keys() - kept:
             kept.add(entry.event)
-            keys = ("hooks", entry.event, entry.group, "hooks", entry.position)
-            text = jsontext.put(text, keys, handlers[entry.event])
+            text = jsontext.put(text, entry.keys, handlers[entry.event])
         else:
             text = _without_entry(text, entry)
     for event, handler in handlers.items():
         if event not in kept:
-            text = jsontext.append(text, ("hooks", event), {"hooks": [handler]})
+            text = jsontext.append(text, ("hooks", event), handler if flat else {"hooks": [handler]})
     return text
 
 
 def with_hooks_of(earlier: str, text: str) -> str:
     """Put back the handlers of ours that an earlier text had."""
-    had, has = (_handlers_in(jsontext.load(one)) for one in (earlier, text))
+    flat = all(entry.is_flat for entry in our_entries(jsontext.load(earlier)))
+    had, has = (handlers_in(jsontext.load(one), flat=flat) for one in (earlier, text))
     if all(has.get(event) == handler for event, handler in had.items()):
         return text
     # What is not of the usual shape holds nobody's hooks, and leaves no room for ours.
     for keys, shape in ((("hooks",), dict), *((("hooks", event), list) for event in had)):
         if not isinstance(value_at(jsontext.load(text), keys), shape):
             text = jsontext.drop(text, keys)
-    return with_hooks(text, {**has, **had})
+    return with_hooks(text, {**has, **had}, flat=flat)
 
 
 def without_hooks(text: str) -> str:
@@ -154,17 +138,12 @@ def changes_told(changed: list[str], *, installing: bool) -> list[str]:
     return [f"Took Handrail out of {path}" for path in changed] or ["Not installed; nothing changed."]
 
 
-def _handlers_in(settings: Payload) -> Handlers:
-    return {entry.event: entry.handler for entry in our_entries(settings) if entry.sees_all}
-
-
 def _without_entry(text: str, entry: Entry) -> str:
     """Drop the handler, and each level above it that holds nothing else."""
     hooks = jsontext.load(text)["hooks"]
-    keys = ("hooks", entry.event, entry.group, "hooks", entry.position)
-    if len(hooks[entry.event][entry.group]["hooks"]) > 1:
-        return jsontext.drop(text, keys)
-    return jsontext.drop(text, keys[: 3 if len(hooks[entry.event]) > 1 else 2 if len(hooks) > 1 else 1])
+    if not entry.is_flat and len(hooks[entry.event][entry.group]["hooks"]) > 1:
+        return jsontext.drop(text, entry.keys)
+    return jsontext.drop(text, entry.keys[: 3 if len(hooks[entry.event]) > 1 else 2 if len(hooks) > 1 else 1])
 
 
 def _objects(items: object) -> list[tuple[int, Payload]]:

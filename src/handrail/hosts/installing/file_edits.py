@@ -32,6 +32,20 @@ class FileEdit(NamedTuple):
     take_out: Callable[[str], str]
 
 
+def one_for_each_file(edits: Sequence[FileEdit]) -> list[FileEdit]:
+    """Join the edits that have the same path, as the functions below need."""
+
+    def joined(first: FileEdit, then: FileEdit) -> FileEdit:
+        return FileEdit(
+            first.path, lambda text: then.add(first.add(text)), lambda text: first.take_out(then.take_out(text))
+        )
+
+    by_path: dict[str, FileEdit] = {}
+    for edit in edits:
+        by_path[edit.path] = joined(by_path[edit.path], edit) if edit.path in by_path else edit
+    return list(by_path.values())
+
+
 def read(path: str) -> bytes | None:
     """Return the file's content, or None if there is no such file."""
     try:

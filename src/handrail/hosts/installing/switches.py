@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from handrail.hosts.installing.formats import Format, value_at
+from handrail.settings import HostSpec
 
 
 class Switch(NamedTuple):
@@ -25,6 +26,12 @@ def unless_true(value: object) -> object:
 
 def unless_false(value: object) -> object:
     return None if value is False else value
+
+
+def usual(spec: HostSpec) -> tuple[Switch, ...]:
+    """Return `disableAllHooks`, and under `env` each variable that starts the host without hooks."""
+    variables = (Switch(("env", name), unless_true) for name in spec.variables_without_hooks)
+    return (Switch(("disableAllHooks",), unless_true), *variables)
 
 
 def problem(paths: Iterable[str], language: Format, switches: Sequence[Switch]) -> str | None:
