@@ -37,8 +37,8 @@ def measure(bench: Bench) -> Iterator[str]:
     for name, taken in times.items():
         yield compared(name, taken, "--version", floor)
     # It first takes a point, which finds that the files are gone. So the second run searches all of them as deleted.
-    timer("find", "file 77 of 0")()
-    yield f"find, through every content: {ms(timer('find', 'file 77 of 0')())}"
+    timer("find", "turn 7777")()
+    yield f"find, through every content: {ms(timer('find', 'turn 7777')())}"
 
 
 def _fill(writer: Writer, project: str, files: int) -> None:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from handrail import Opaque
+from handrail.actions.visibility import Visibility
 from handrail.cli.main import run
 from tests.support.rewinding import script, trash
 
@@ -96,3 +97,8 @@ def test_no_tool_does_either(actor, hidden):
     assert [one for one in asked if "hunter2" in str(actor.tool("safety_history", **one))] == []
     assert actor.tool("safety_history", text="hunter2")["text"] == "nothing was found"
     assert ".env" in actor.tool("safety_history", text=".env")["text"]
+
+
+def test_gits_config_is_secret_since_an_address_may_hold_a_token(box, actor):
+    visibility = Visibility(actor.session(from_model=True))
+    assert [bool(visibility.withheld(str(box.path(name)), [])) for name in (".git/config", "config")] == [True, False]

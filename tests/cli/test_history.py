@@ -10,6 +10,7 @@ import pytest
 
 from handrail.cli.main import run
 from tests.cli.test_turns import in_terminal
+from tests.support.programs import require
 from tests.support.rewinding import script, trash
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX names, or a terminal")
@@ -213,3 +214,15 @@ def test_the_overview_fits_a_screen(box, actor, said):
         script(actor, lambda number=number: [box.write(f"{name}.txt", f"{number}\n") for name in range(9)])
     rows = said().splitlines()
     assert (len(rows) <= 23, max(map(len, rows[1:])) < 80, rows[-3]) == (True, True, "  modified 2.txt  +1 -1")
+
+
+@posix
+def test_bash_gets_a_name_with_a_space_as_one_word(box, played):
+    script = f"""
+        printf '#!/bin/sh\\nexec {sys.executable} -m handrail "$@"' > ../handrail; chmod +x ../handrail; PATH=..:$PATH
+        eval "$(_HANDRAIL_COMPLETE=bash_source handrail)"
+        COMP_WORDS=(handrail show my); COMP_CWORD=2; _handrail_completion handrail
+        eval "handrail show $COMPREPLY"
+    """
+    done = subprocess.run([require("bash"), "-c", script], env=box.env, capture_output=True, text=True)
+    assert done.stdout == "call the plumber\n", done.stderr

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import sqlite3
 from collections.abc import Callable
 
@@ -32,7 +33,7 @@ def paths(context: click.Context, _: click.Parameter, typed: str) -> list[Comple
         names = sorted(name for name in {*there, *completion.paths(session, start)} if name.isprintable())
         # After a single offer the shell types a space, which would end the path at its folder.
         inside = listed(session, names[0]) if len(names) == 1 and names[0].endswith(os.sep) else []
-        return inside or list(map(CompletionItem, names))
+        return inside or [CompletionItem(_as_typed(name)) for name in names]
 
     return _asking(context, listed) or [CompletionItem(typed, type="file")]
 
@@ -40,6 +41,12 @@ def paths(context: click.Context, _: click.Parameter, typed: str) -> list[Comple
 def turns_and_paths(context: click.Context, parameter: click.Parameter, typed: str) -> list[CompletionItem]:
     found = turns(context, parameter, typed)
     return found + [one for one in paths(context, parameter, typed) if not (found and one.type == "file")]
+
+
+def _as_typed(name: str) -> str:
+    """Bash inserts an offer as it is, once click's script has taken one layer of backslashes off. The others quote."""
+    is_bash = os.environ.get("_HANDRAIL_COMPLETE") == "bash_complete"
+    return re.sub(r"[^\w./+@%-]", r"\\\\\g<0>", name) if is_bash else name
 
 
 def _asking(context: click.Context, ask: Callable[[Session], list[CompletionItem]]) -> list[CompletionItem]:
