@@ -16,6 +16,7 @@ from handrail.history import activities, changes, git_data, watchers
 from handrail.history.activities import Activity
 from handrail.history.attribution import Attribution, Attributor, Claim
 from handrail.history.roots import Root
+from handrail.history.watchers import WatchedRoot
 from handrail.paths import lineage, within
 from handrail.settings import Settings
 from handrail.store import blobs, scans, trash, trees, versions
@@ -45,7 +46,6 @@ class Cause(StrEnum):
     REWIND = "rewind"
 
 
-# For what git holds and what is generated, where a background thread can do the rest; otherwise half a second.
 _SECONDS = {Cause.START: 1, Cause.BEFORE_CALL: 2}
 
 
@@ -100,7 +100,7 @@ def take(
         if watched and not is_waited_for:
             watched.run_unhurried(writer)
         changed = watched.changes(_turn_start(store, cause, joining)) if watched else None
-        taken = _take(writer, root, cause, joining, changed, written or {}, helped=bool(watched))
+        taken = _take(writer, root, cause, joining, changed, written or {}, seconds=_seconds(cause, watched))
         if watched:
             watched.recorded((gap.path for gap in taken.unsaved), pending=taken.pending)
     return taken
@@ -114,7 +114,7 @@ def _take(
     changed: set[str] | None,
     written: Mapping[str, Version],
     *,
-    helped: bool,
+    seconds: float,
 ) -> Taken:
     store, at = writer.store, time.time()
     # What ends during the scan may yet write where the scan has been, so it counts as going on.
@@ -129,7 +129,7 @@ def _take(
         sparse=root.sparse,
         written=written,
         select=_sparse_selection(naming) if root.sparse else _selection(store, root),
-        seconds=_SECONDS.get(cause, 0.5) if helped else math.inf,
+        seconds=seconds,
         background=cause is Cause.BACKGROUND,
         check_seconds=0.05 if cause in (Cause.START, Cause.MESSAGE) else 0,
     )
@@ -178,6 +178,15 @@ def note_skips(store: Store, call: int | None, skips: Sequence[Unsaved]) -> None
         noted.append(Unsaved(os.path.dirname(rest[0].path), reason))
     for path, reason in noted:
         store.run("INSERT OR IGNORE INTO skips (call, path, reason) VALUES (?, ?, ?)", call, path, reason)
+
+
+def _seconds(cause: Cause, watched: WatchedRoot | None) -> float:
+    """Return the time for what git holds and what is generated. With a watcher, a background thread does the rest."""
+    if not watched:
+        return math.inf
+    if cause is Cause.BACKGROUND:  # long steps are cheaper, but a host that is at work would have to wait for them
+        return min(max(time.monotonic() - watched.used, 0.5), 4)
+    return _SECONDS.get(cause, 0.5)
 
 
 def _turn_start(store: Store, cause: Cause, joining: Activity | None) -> float:

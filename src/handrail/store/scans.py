@@ -85,7 +85,7 @@ class _Saver:
 
     @property
     def _is_late(self) -> bool:
-        return time.monotonic() > self._deadline and not self._owes_one
+        return (time.monotonic() > self._deadline or self._writer.out_of_time) and not self._owes_one
 
     def _save_first_group(self, wanted: list[Wanted]) -> list[Wanted]:
         """Save what git does not hold, and return the rest."""
