@@ -16,6 +16,7 @@ from handrail.wording import escaped
         ("total = price * 2", "total = cost * 2", ["price"], ["cost"]),
         ("call(first, second)", "call(first, second, third)", [], [", third"]),
         ("keep all of these red old words", "keep all of these big new words", ["red old"], ["big new"]),
+        ("price: float", "price: Decimal", ["float"], ["Decimal"]),
         ("import os", "return total + 1", [], []),
     ],
 )

@@ -49,10 +49,10 @@ def compare(session: Session, diff: FileDiff) -> Comparison:
     return Comparison(diff, found, old, new, added, added + len(old) - len(new))
 
 
-def is_secret(session: Session, comparison: Comparison) -> bool:
+def is_secret(visibility: Visibility, comparison: Comparison) -> bool:
     diff, contents = comparison.diff, [b"".join(comparison.old), b"".join(comparison.new)]
     names, seen = filter(None, (diff.change.path, diff.renamed_from)), (diff.change.old, diff.change.new)
-    return any(Visibility(session).is_secret(name, seen, contents) for name in names)
+    return any(visibility.is_secret(name, seen, contents) for name in names)
 
 
 def plan_hunk(session: Session, diff: FileDiff, index: int) -> RestorePlan:

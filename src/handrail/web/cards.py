@@ -75,7 +75,7 @@ def with_body(visit: Visit, one: Card, start: int = 0) -> Card:
     is_changed = any(sides) and not same_content(change.old, change.new)
     is_image = is_changed and not compared.hunks and image_type(change.path) is not None
     is_revealed = "reveal" in visit.given
-    is_masked = not is_revealed and bool(compared.hunks or is_image) and hunks.is_secret(visit.session, compared)
+    is_masked = not is_revealed and bool(compared.hunks or is_image) and hunks.is_secret(visit.visibility, compared)
     stop = start + (MORE_ROWS if start else ROWS)
     blocks, end = ([], 0) if is_masked else diff_rows.blocks(compared, start, stop, is_whole=one.is_whole)
     body = visit.render(

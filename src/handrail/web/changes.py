@@ -20,9 +20,9 @@ from handrail.web import cards, restores
 from handrail.web.cards import Card
 from handrail.web.restores import Restore
 from handrail.web.site import View, Visit
-from handrail.web.timeline import COUNTED_BYTES, page
+from handrail.web.timeline import COUNTED_BYTES, first_page
 
-FILES = 50
+FILES = 25
 STEPS = 10
 
 
@@ -33,12 +33,13 @@ class TreeRow(NamedTuple):
 
 
 def latest(visit: Visit) -> View:
-    if turns := timeline.page(visit.session, 1, only_turns=True, max_bytes=COUNTED_BYTES).items:
-        assert isinstance(turns[0], TurnEntry)
-        return _turn(visit, turns[0], None)
-    for item in page(visit).items:
-        if isinstance(item.entry, EditsEntry):
-            return _edits(visit, item.entry.first, item.entry.last)
+    entries = [item.entry for item in first_page(visit).items]
+    if not any(isinstance(entry, TurnEntry) for entry in entries):
+        entries += timeline.page(visit.session, 1, only_turns=True, max_bytes=COUNTED_BYTES).items
+    if last_turn := next((entry for entry in entries if isinstance(entry, TurnEntry)), None):
+        return _turn(visit, last_turn, None)
+    if last_edits := next((entry for entry in entries if isinstance(entry, EditsEntry)), None):
+        return _edits(visit, last_edits.first, last_edits.last)
     return View("empty.html", "No history yet", {}, is_live=True)
 
 

@@ -74,7 +74,7 @@ def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
         return [], []
     codes = difflib.SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
     shared = sum(len("".join(before[a:b]).strip()) for tag, a, b, _, _ in codes if tag == "equal")
-    if shared * 4 < len(old.strip()) + len(new.strip()):
+    if shared * 6 < len(old.strip()) + len(new.strip()):
         return [], []
     differing = [code for code in codes if code[0] != "equal"]
     return _spans(before, [code[1:3] for code in differing]), _spans(after, [code[3:5] for code in differing])

@@ -17,6 +17,7 @@ from handrail.actions import history, hunks, overview
 from handrail.actions.file_diffs import FileDiff
 from handrail.actions.session import Session
 from handrail.actions.timeline import StepEntry
+from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError, NotFoundError
 from handrail.web.templating import environment
 from handrail.wording import escaped, short_path
@@ -91,6 +92,7 @@ class Visit:
 
     def enter(self, workspace: str) -> None:
         self.workspace, self.session = workspace, self.site.session(workspace)
+        self.visibility = Visibility(self.session)
         self.url: Callable[..., str] = functools.partial(self.site.address, workspace)
 
     def record(self, kind: type[T], name: str = "key") -> T:

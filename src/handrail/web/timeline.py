@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import NamedTuple
 
@@ -28,14 +29,20 @@ class Item(NamedTuple):
     entry: TimelineEntry
 
 
-def page(visit: Visit, before: float | None = None, limit: int = ENTRIES) -> Page[Item]:
-    found = timeline.page(visit.session, limit, before, max_bytes=COUNTED_BYTES)
+def page(visit: Visit, before: float | None = None) -> Page[Item]:
+    found = timeline.page(visit.session, ENTRIES, before, max_bytes=COUNTED_BYTES)
     return Page([_item(visit, entry) for entry in found.items], found.next)
+
+
+@functools.lru_cache(maxsize=1)
+def first_page(visit: Visit) -> Page[Item]:
+    """Both a view and its frame may need it."""
+    return page(visit)
 
 
 def beside(visit: Visit, view: View) -> Markup:
     """Begin with the latest entry, or with the view's own if that is further back."""
-    found = page(visit)
+    found = first_page(visit)
     if view.at and found.next and view.at < found.items[-1].at:
         return _render(visit, page(visit, math.nextafter(view.at, math.inf)), view.selected, has_newer=True)
     return _render(visit, found, view.selected)
