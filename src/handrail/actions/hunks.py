@@ -3,50 +3,53 @@
 from __future__ import annotations
 
 import io
+import itertools
 import os
-import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from handrail.actions import file_diffs, history, undo
 from handrail.actions.file_diffs import FileDiff
 from handrail.actions.session import Session
 from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError, NotFoundError
-from handrail.history import changes, merges, planning, timeline
+from handrail.history import changes, line_diffs, merges, planning, timeline
 from handrail.history.change_sets import ChangeSet
+from handrail.history.line_diffs import DiffRow
 from handrail.history.plans import RestorePlan
 from handrail.store import versions
+from handrail.store.database import Store
 from handrail.store.versions import Version
-
-_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-
-
-class Hunk(NamedTuple):
-    row: int  # where its header is among the diff's rows
-    old: range  # of lines, counted from 0
-    new: range
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    diff: FileDiff
-    hunks: list[Hunk]
-    old: list[bytes]  # lines; none unless there are hunks
-    new: list[bytes]
-    added: int
-    removed: int
+    diff: FileDiff  # with its remark
+    old: Sequence[bytes] = ()  # lines; none unless these are two texts that differ
+    new: Sequence[bytes] = ()
+
+    @property
+    def has_lines(self) -> bool:
+        return bool(self.old or self.new)
+
+    def rows(self) -> Iterator[DiffRow]:
+        """The start of a long diff costs no more than a short diff."""
+        return line_diffs.rows(self.old, self.new)
+
+    def hunk(self, index: int) -> list[DiffRow]:
+        so_far = itertools.takewhile(lambda row: row.hunk <= index, self.rows())
+        return [row for row in so_far if row.hunk == index]
 
 
 def compare(session: Session, diff: FileDiff) -> Comparison:
-    diff, change = file_diffs.compared(session.store, Visibility(session), diff), diff.change
-    if not diff.hunks:
-        return Comparison(diff, [], [], [], 0, 0)
-    headers = ((index, _HEADER.match(row)) for index, row in enumerate(diff.hunks) if row[0] == "@")
-    found = [Hunk(index, _span(*at.group(1, 2)), _span(*at.group(3, 4))) for index, at in headers if at]
-    old, new = _lines(session, change.old, change.source), _lines(session, change.new)
-    added = diff.count("+")
-    return Comparison(diff, found, old, new, added, added + len(old) - len(new))
+    """It shows everything, so it is for the person only."""
+    store, change = session.store, diff.change
+    old, new = _text(store, change.old, change.source), _text(store, change.new)
+    if old is None or new is None or old == new:
+        return Comparison(file_diffs.compared(store, Visibility(session), diff))
+    modes = [version.mode for version in (change.old, change.new) if version]
+    remark = f"mode {modes[0]:o} to {modes[1]:o}" if len(set(modes)) > 1 else ""
+    return Comparison(replace(diff, remark=remark), io.BytesIO(old).readlines(), io.BytesIO(new).readlines())
 
 
 def is_secret(visibility: Visibility, comparison: Comparison) -> bool:
@@ -58,9 +61,9 @@ def is_secret(visibility: Visibility, comparison: Comparison) -> bool:
 def plan_hunk(session: Session, diff: FileDiff, index: int) -> RestorePlan:
     """Plan to take one hunk out of the file as it is now. Later edits stay."""
     compared, path = compare(session, diff), diff.change.path
-    if not 0 <= index < len(compared.hunks):
+    if not (rows := compared.hunk(index)):
         raise NotFoundError(f"that change to {path} can no longer be read from the history")
-    _, old, new = compared.hunks[index]
+    old, new = line_diffs.spans(rows)
     after = b"".join(compared.new)
     before = b"".join([*compared.new[: new.start], *compared.old[old.start : old.stop], *compared.new[new.stop :]])
     now = timeline.content(session.store, versions.stat_version(path), path)
@@ -95,11 +98,8 @@ def plan_edits(session: Session, edits: ChangeSet) -> RestorePlan:
     return planning.undo(session.store, history.workspace_of(session), around, found)
 
 
-def _span(start: str, count: str | None) -> range:
-    length = 1 if count is None else int(count)
-    first = int(start) - 1 if length else int(start)
-    return range(first, first + length)
-
-
-def _lines(session: Session, version: Version | None, source: str | None = None) -> list[bytes]:
-    return io.BytesIO(timeline.content(session.store, version, source) or b"").readlines()
+def _text(store: Store, version: Version | None, source: str | None = None) -> bytes | None:
+    if version is None:
+        return b""
+    content = timeline.content(store, version, source) if version.size <= file_diffs.MAX_TEXT else None
+    return None if content is None or b"\0" in content else content

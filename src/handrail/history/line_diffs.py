@@ -1,58 +1,81 @@
-"""Comparing two texts line by line."""
+"""Comparing two texts line by line, and only as far as the result is read."""
 
 from __future__ import annotations
 
 import difflib
 import io
+import itertools
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 CONTEXT = 3
 MAX_MATCHED = 20_000  # lines between two that are known to match, since matching can take quadratic time
-MAX_UNANCHORED = 500  # lines; more are first parted at those that each text has once, as in a patience diff
+WINDOW = 500  # lines; more are first parted at those that each text has once, as in a patience diff
 NO_NEWLINE = b"\\ No newline at end of file\n"
 
 
-class _Matcher(difflib.SequenceMatcher[bytes]):
-    """Matches only what lies between the first and the last difference, which is mostly little."""
+class DiffRow(NamedTuple):
+    mark: str  # as in a unified diff: "@" starts a hunk, and the others are " ", "-" and "+"
+    hunk: int
+    old: int  # how many lines of each text come before it
+    new: int
 
-    def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        self._start = start = _shared(old, new)
-        self._end = end = _shared(old[start:][::-1], new[start:][::-1])
-        self._lengths = len(old), len(new)
-        self._inner = old[start : len(old) - end], new[start : len(new) - end]
-        super().__init__(None, (), ())
 
-    def get_matching_blocks(self) -> list[difflib.Match]:
-        (old, new), start, end = self._lengths, self._start, self._end
-        inner = ((a + start, b + start, size) for a, b, size in _matches(*self._inner))
-        joined = [[0, 0, start]]
-        for a, b, size in (*inner, (old - end, new - end, end)):
-            last = joined[-1]
-            if last[0] + last[2] == a and last[1] + last[2] == b:
-                last[2] += size
-            else:
-                joined.append([a, b, size])
-        return [*(difflib.Match(*block) for block in joined if block[2]), difflib.Match(old, new, 0)]
+def rows(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[DiffRow]:
+    def context(old_at: int, new_at: int, count: int) -> Iterator[DiffRow]:
+        return (DiffRow(" ", hunk, old_at + step, new_at + step) for step in range(count))
+
+    hunk, old_at, new_at = -1, 0, 0
+    for gone, come in _differences(old, new):
+        gap = gone.start - old_at
+        if hunk < 0 or gap > 2 * CONTEXT:
+            if hunk >= 0:
+                yield from context(old_at, new_at, CONTEXT)
+            hunk, gap = hunk + 1, min(gap, CONTEXT)
+            yield DiffRow("@", hunk, gone.start - gap, come.start - gap)
+        yield from context(gone.start - gap, come.start - gap, gap)
+        yield from (DiffRow("-", hunk, at, come.start) for at in gone)
+        yield from (DiffRow("+", hunk, gone.stop, at) for at in come)
+        old_at, new_at = gone.stop, come.stop
+    if hunk >= 0:
+        yield from context(old_at, new_at, min(CONTEXT, len(old) - old_at))
+
+
+def spans(hunk: Sequence[DiffRow]) -> tuple[range, range]:
+    """Return the lines of each text that a hunk's rows cover."""
+    first, last = hunk[0], hunk[-1]
+    return range(first.old, last.old + (last.mark != "+")), range(first.new, last.new + (last.mark != "-"))
 
 
 def hunks(old: bytes, new: bytes) -> Iterator[bytes]:
     """Yield the lines of a unified diff, without the two that name the file."""
     before, after = io.BytesIO(old).readlines(), io.BytesIO(new).readlines()
-    for group in _Matcher(before, after).get_grouped_opcodes(CONTEXT):
-        yield b"@@ -%b +%b @@\n" % (_range(group[0][1], group[-1][2]), _range(group[0][3], group[-1][4]))
-        for tag, old_start, old_end, new_start, new_end in group:
-            yield from _marked(b" " if tag == "equal" else b"-", before[old_start:old_end])
-            if tag != "equal":
-                yield from _marked(b"+", after[new_start:new_end])
+    for _, group in itertools.groupby(rows(before, after), lambda row: row.hunk):
+        own = list(group)
+        yield b"@@ -%b +%b @@\n" % tuple(map(_range, spans(own)))
+        for mark, _, old_at, new_at in own[1:]:
+            line = mark.encode() + (after[new_at] if mark == "+" else before[old_at])
+            yield from [line] if line.endswith(b"\n") else [line + b"\n", NO_NEWLINE]
+
+
+def _differences(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[range, range]]:
+    """Only what lies between the first and the last difference is matched, which is mostly little."""
+    start = _shared(old, new)
+    end = _shared(old[start:][::-1], new[start:][::-1])
+    old, new = old[start : len(old) - end], new[start : len(new) - end]
+    old_at = new_at = 0
+    for a, b, size in itertools.chain(_matches(old, new), [(len(old), len(new), 0)]):
+        if a > old_at or b > new_at:
+            yield range(start + old_at, start + a), range(start + new_at, start + b)
+        old_at, new_at = a + size, b + size
 
 
 def _matches(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[int, int, int]]:
     """Yield where the texts agree: a start in each, and a length."""
-    anchors = _anchors(old, new) if max(len(old), len(new)) > MAX_UNANCHORED else []
     old_at = new_at = 0
-    for old_end, new_end in (*anchors, (len(old), len(new))):
+    for old_end, new_end in itertools.chain(_all_anchors(old, new), [(len(old), len(new))]):
         if old_at < old_end and new_at < new_end:
             before, after = old[old_at:old_end], new[new_at:new_end]
             if before == after:
@@ -63,6 +86,21 @@ def _matches(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[int, 
         if old_end < len(old):
             yield old_end, new_end, 1
         old_at, new_at = old_end + 1, new_end + 1
+
+
+def _all_anchors(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[tuple[int, int]]:
+    """Look through a window. It grows while it holds so few that they may be there by chance."""
+    old_at, new_at, size = 0, 0, WINDOW
+    while old_at < len(old) and new_at < len(new) and max(len(old), len(new)) > WINDOW:
+        found = _anchors(old[old_at : old_at + size], new[new_at : new_at + size])
+        is_all = old_at + size >= len(old) and new_at + size >= len(new)
+        if not is_all and len(found) * 4 < size:
+            size *= 2
+            continue
+        yield from ((a + old_at, b + new_at) for a, b in found)
+        if is_all:
+            return
+        old_at, new_at, size = old_at + found[-1][0] + 1, new_at + found[-1][1] + 1, WINDOW
 
 
 def _anchors(old: Sequence[bytes], new: Sequence[bytes]) -> list[tuple[int, int]]:
@@ -88,12 +126,7 @@ def _shared(old: Sequence[bytes], new: Sequence[bytes]) -> int:
     return next(differing, min(len(old), len(new)))
 
 
-def _range(start: int, end: int) -> bytes:
-    if end - start == 1:
-        return b"%d" % end
-    return b"%d,%d" % (start + 1 if end > start else start, end - start)
-
-
-def _marked(mark: bytes, lines: Sequence[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield from [mark + line] if line.endswith(b"\n") else [mark + line + b"\n", NO_NEWLINE]
+def _range(lines: range) -> bytes:
+    if len(lines) == 1:
+        return b"%d" % lines.stop
+    return b"%d,%d" % (lines.start + 1 if lines else lines.start, len(lines))

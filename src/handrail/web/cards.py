@@ -17,7 +17,7 @@ from handrail.web import diff_rows
 from handrail.web.restores import OneHunk, Restore
 from handrail.web.site import Visit
 
-ROWS = 60  # of a diff at first; the script asks for more as they come into sight
+ROWS = 40  # of a diff at first; the script asks for more as they come into sight
 MORE_ROWS = 300
 # Cards come with their bodies while these last. The script fetches the others.
 FIRST_CARDS = 6
@@ -57,27 +57,26 @@ def whole(visit: Visit, file: SavedFile) -> Card:
 
 
 def with_first_bodies(visit: Visit, cards: Sequence[Card]) -> list[Card]:
-    done, left = [], FIRST_BYTES
-    for one in cards[:FIRST_CARDS]:
+    done, left = list[Card](), FIRST_BYTES
+    for one in cards:
+        done.append(with_body(visit, one) if left > 0 and len(done) < FIRST_CARDS else one)
         left -= sum(version.size for version in (one.diff.change.old, one.diff.change.new) if version)
-        done.append(with_body(visit, one) if left >= 0 else one)
-    return [*done, *cards[FIRST_CARDS:]]
+    return done
 
 
 def with_body(visit: Visit, one: Card, start: int = 0) -> Card:
     """Give a card the rows of its diff from `start` on."""
-    compared, change = visit.site.compare(one.diff), one.diff.change
+    compared, change = hunks.compare(visit.session, one.diff), one.diff.change
     sides = [
         SavedFile(change.path, version, source) if version and version.kind is Kind.FILE else None
         for version, source in ((change.old, change.source), (change.new, None))
     ]
     sides = [side if side and (side.version.digest or side.source) else None for side in sides]
     is_changed = any(sides) and not same_content(change.old, change.new)
-    is_image = is_changed and not compared.hunks and image_type(change.path) is not None
+    is_image = is_changed and not compared.has_lines and image_type(change.path) is not None
     is_revealed = "reveal" in visit.given
-    is_masked = not is_revealed and bool(compared.hunks or is_image) and hunks.is_secret(visit.visibility, compared)
-    stop = start + (MORE_ROWS if start else ROWS)
-    blocks, end = ([], 0) if is_masked else diff_rows.blocks(compared, start, stop, is_whole=one.is_whole)
+    is_masked = not is_revealed and (compared.has_lines or is_image) and hunks.is_secret(visit.visibility, compared)
+    rows, following = ([], None) if is_masked else diff_rows.page(compared, start, MORE_ROWS if start else ROWS)
     body = visit.render(
         "body.html",
         card=one,
@@ -85,9 +84,10 @@ def with_body(visit: Visit, one: Card, start: int = 0) -> Card:
         sides=sides,
         is_image=is_image,
         is_masked=is_masked,
-        blocks=blocks,
+        blocks=diff_rows.blocks(compared, rows, is_whole=one.is_whole),
+        counts=(0, 0) if start or is_masked else diff_rows.counts(compared),
         start=start,
-        following=end if 0 < end < len(compared.diff.hunks) else None,
+        following=following,
         address=lambda **query: visit.url("diffs", one.key, **{"whole": one.is_whole, "reveal": is_revealed, **query}),
         restore_hunk=lambda index: Restore(OneHunk(one.diff, index)),
     )

@@ -5,16 +5,17 @@ from __future__ import annotations
 import difflib
 import itertools
 import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from handrail.actions.hunks import Comparison
+from handrail.history.line_diffs import DiffRow
 from handrail.web import colours
 from handrail.web.colours import Piece
 
+MAX_COUNTED = 1000  # rows
 MAX_WORDS = 300  # in a line whose changed words are marked, since matching can take quadratic time
 
 _WORD = re.compile(r"\w+|\s+|.")
@@ -29,26 +30,30 @@ class CodeLine(NamedTuple):
 class Block(NamedTuple):
     kind: str  # hunk (its header), same or change
     lines: Sequence[CodeLine] = ()  # of a change, the removed ones first
-    header: str = ""
-    hunk: int = 0
+    start: DiffRow | None = None  # of a hunk
 
 
-class _Row(NamedTuple):
-    mark: str
-    hunk: int
-    old: int  # the lines of each side that come before it
-    new: int
+def page(compared: Comparison, start: int, count: int) -> tuple[list[DiffRow], int | None]:
+    """Return about `count` rows, and where the next page starts. A short change is not cut in two."""
+    most = count + count // 2
+    rows = list(itertools.islice(compared.rows(), start, start + most + 1))
+    if len(rows) <= most:
+        return rows, None
+    end = next((at for at in range(count, most) if rows[at].mark in " @" and rows[at - 1].mark != "@"), count)
+    return rows[:end], start + end
 
 
-def blocks(compared: Comparison, start: int, stop: int, *, is_whole: bool = False) -> tuple[list[Block], int]:
-    """Return the rows from `start` to about `stop`, and where they end. A short change is not cut in two."""
-    texts = compared.diff.hunks
-    if start >= len(texts):
-        return [], 0
-    ends = (at for at in range(stop, stop + (stop - start) // 2) if at >= len(texts) or texts[at][0] in " @")
-    stop = next(ends, stop)
-    stop -= stop < len(texts) and stop - start > 1 and texts[stop - 1][0] == "@"
-    rows, path = list(_rows(compared, start, stop)), compared.diff.change.path
+def counts(compared: Comparison) -> tuple[int, int]:
+    """Return the lines that were added and removed, or none if counting them would hold the view up."""
+    old, new = len(compared.old), len(compared.new)
+    if not (old and new):
+        return new, old
+    marks = [row.mark for row in itertools.islice(compared.rows(), MAX_COUNTED + 1)]
+    return (marks.count("+"), marks.count("-")) if len(marks) <= MAX_COUNTED else (0, 0)
+
+
+def blocks(compared: Comparison, rows: Sequence[DiffRow], *, is_whole: bool = False) -> list[Block]:
+    path = compared.diff.change.path
     hides_returns = all(lines[0].endswith(b"\r\n") for lines in (compared.old, compared.new) if lines)
     old = colours.lines(path, compared.old, [row.old for row in rows if row.mark == "-"], hides_returns)
     new = colours.lines(path, compared.new, [row.new for row in rows if row.mark in " +"], hides_returns)
@@ -56,7 +61,7 @@ def blocks(compared: Comparison, start: int, stop: int, *, is_whole: bool = Fals
     for kind, group in itertools.groupby(rows, lambda row: {"@": "hunk", " ": "same"}.get(row.mark, "change")):
         own = list(group)
         if kind == "hunk":
-            made += [] if is_whole else [Block(kind, (), texts[compared.hunks[own[0].hunk].row], own[0].hunk)]
+            made += [] if is_whole else [Block(kind, start=own[0])]
         elif is_whole:
             made.append(Block("same", [CodeLine(None, row.old + 1, colours.html(old[row.old])) for row in own]))
         elif kind == "same":
@@ -64,7 +69,7 @@ def blocks(compared: Comparison, start: int, stop: int, *, is_whole: bool = Fals
         else:
             removed = {row.old + 1: old[row.old] for row in own if row.mark == "-"}
             made.append(Block(kind, _change(removed, {row.new + 1: new[row.new] for row in own if row.mark == "+"})))
-    return made, stop
+    return made
 
 
 def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
@@ -78,20 +83,6 @@ def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
         return [], []
     differing = [code for code in codes if code[0] != "equal"]
     return _spans(before, [code[1:3] for code in differing]), _spans(after, [code[3:5] for code in differing])
-
-
-def _rows(compared: Comparison, start: int, stop: int) -> Iterator[_Row]:
-    texts, hunks = compared.diff.hunks, compared.hunks
-    index = bisect_right(hunks, start, key=lambda hunk: hunk.row) - 1
-    old = new = 0
-    for at in range(hunks[index].row, min(stop, len(texts))):
-        if (mark := texts[at][0]) == "@":
-            index += at > hunks[index].row
-            old, new = hunks[index].old.start, hunks[index].new.start
-        if at >= start and mark != "\\":
-            yield _Row(mark, index, old, new)
-        old += mark in " -"
-        new += mark in " +"
 
 
 def _change(removed: dict[int, list[Piece]], added: dict[int, list[Piece]]) -> list[CodeLine]:

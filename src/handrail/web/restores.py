@@ -129,8 +129,7 @@ def _choices(restore: Restore, plan: RestorePlan) -> list[tuple[str, Restore]]:
 
 
 def _hunk_blocks(visit: Visit, one: OneHunk) -> list[diff_rows.Block]:
-    compared = visit.site.compare(one.diff)
+    compared = hunks.compare(visit.session, one.diff)
     if hunks.is_secret(visit.visibility, compared):
         return []
-    start, stop = [*(hunk.row for hunk in compared.hunks), len(compared.diff.hunks)][one.hunk : one.hunk + 2]
-    return diff_rows.blocks(compared, start + 1, min(stop, start + ROWS))[0]
+    return diff_rows.blocks(compared, compared.hunk(one.hunk)[1:ROWS])

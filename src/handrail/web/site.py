@@ -13,8 +13,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup
 from starlette.requests import Request
 
-from handrail.actions import history, hunks, overview
-from handrail.actions.file_diffs import FileDiff
+from handrail.actions import history, overview
 from handrail.actions.session import Session
 from handrail.actions.timeline import StepEntry
 from handrail.actions.visibility import Visibility
@@ -54,7 +53,6 @@ class Site:
         self.home = os.path.realpath(session.locations.home)
         self.first_workspace = history.workspace_of(session)
         self.templates = environment()
-        self.compare = functools.lru_cache(maxsize=32)(self._compare)
         self._records: dict[str, object] = {}
 
     def session(self, folder: str) -> Session:
@@ -77,9 +75,6 @@ class Site:
         names = (str(part) if isinstance(part, str | int) else self.key(part) for part in parts)
         given = urlencode({name: value for name, value in query.items() if value}, errors="replace")
         return f"{self.base}/{self.key(Workspace(workspace))}/{'/'.join(names)}" + (f"?{given}" if given else "")
-
-    def _compare(self, diff: FileDiff) -> hunks.Comparison:
-        return hunks.compare(self.session(self.first_workspace), diff)
 
 
 class Visit:
