@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 import handrail
+from tests.support.page import read_page
 from tests.support.programs import require
 
 ROOT = Path(__file__).parents[1]
@@ -54,6 +55,11 @@ def test_an_installed_copy_runs_the_demo_and_guards_dsh(box, published):
     new, old = (shutil.which(name, path=folders["scripts"]) for name in ("handrail", "dsh-safety"))
     assert run(python, "-c", "import handrail; print(handrail.__file__)").startswith(str(place))
     assert run(new, "demo").endswith("No work was lost.\n")
+    with subprocess.Popen([new, "demo", "--open", "--no-browser"], stdout=subprocess.PIPE, text=True) as demo:
+        try:
+            assert "Rewind this turn" in read_page(demo.stdout.readline())
+        finally:
+            demo.terminate()
     run(old, "install", "dsh")
     assert "answering" in run(new, "doctor", env=box.env | {"PATH": ""})
 

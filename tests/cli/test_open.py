@@ -5,11 +5,10 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
-from tests.support.page import HookedAgent
+from tests.support.page import HookedAgent, read_page
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="it is stopped with a signal")
 
@@ -27,15 +26,6 @@ def running(box, *args, stop=signal.SIGINT, **env):
         assert (process.wait(60), process.stderr.read()) == (0, "")
 
 
-def address_in(line):
-    return re.search(r"http://127\.0\.0\.1:\d+/\S+", line)[0]
-
-
-def read(address):
-    with build_opener(ProxyHandler({}), HTTPCookieProcessor()).open(address) as response:
-        return response.read().decode()
-
-
 @pytest.fixture
 def two_turns(actor):
     for prompt, name in (("Early work", "a.txt"), ("Late work", "b.txt")):
@@ -50,7 +40,7 @@ def two_turns(actor):
 )
 def test_it_prints_the_address_of_what_was_named_and_stops_on_ctrl_c(box, two_turns, what, title):
     with running(box, "open", *what, "--no-browser") as process:
-        assert f"<title>{title} ·" in read(address_in(process.stdout.readline()))
+        assert f"<title>{title} ·" in read_page(process.stdout.readline())
 
 
 @posix
@@ -63,7 +53,7 @@ def test_the_browser_gets_an_address_of_its_own(box, two_turns):
             assert line
             printed += line
         assert json.loads(printed)["address"] != line.strip()
-        assert "Late work" in read(line.strip())
+        assert "Late work" in read_page(line)
 
 
 @pytest.mark.parametrize(("what", "error"), [("9", "there is no turn 9"), ("no.txt", "there is no saved version")])
@@ -93,7 +83,7 @@ def test_an_agent_may_not_start_it_openly_or_from_a_program(box, actor, words):
 def test_the_demo_shows_a_history_of_every_kind_and_leaves_nothing_behind(box):
     box.configure("mode = 'broken")
     with running(box, "demo", "--open", "--no-browser", stop=signal.SIGTERM) as process:
-        page = read(address_in(process.stdout.readline()))
+        page = read_page(process.stdout.readline())
     assert set(re.findall(r'class="entry ([^"]*)"', page)) >= {"turn lost", "turn", "edits", "rewind", "refusal"}
     assert "the-only-copy" not in page
     assert (box.state.exists(), list(box.tmp.iterdir())) == (False, [])

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from html import unescape
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from handrail import Guard
 from handrail.actions.session import Session
@@ -117,6 +118,17 @@ class Client:
         reply = self.send(address, "POST", self.previewed(address))
         assert reply.status == 303, reply.words
         return self.get(reply.headers["Location"])
+
+
+def read_page(printed):
+    """Open the address in a line that was printed, as a browser would, with the files that the page needs."""
+    address = re.search(r"(http://127\.0\.0\.1:\d+)/\S+", printed)
+    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+    with opener.open(address[0]) as response:
+        page = response.read().decode()
+    for path in re.findall(r'"([^"]*/static/[^"]*)"', page):
+        opener.open(address[1] + path).close()
+    return page
 
 
 @contextmanager

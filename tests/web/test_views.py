@@ -190,3 +190,25 @@ def test_the_pages_of_a_timeline_a_turn_and_a_diff_hold_each_thing_once(box, age
     added = collected("", "row=", r'"line added".*?data-n="(\d+)"')
     assert added == [str(number) for number in (1, *range(5, 200, 9))]
     assert "Go to the latest" in client.get("turns/1").text
+
+
+def test_the_revision_changes_with_the_history_and_not_with_a_look_at_it(box, agent, client):
+    def look_twice():
+        box.write("a.txt", "under way\n")
+        assert "under way" in client.get().words
+        seen = client.get("revision?look=1").text
+        assert seen != before
+        client.get(), client.get("timeline")
+        assert client.get("revision?look=1").text == seen
+
+    before = client.get("revision").text
+    with agent.turn():
+        agent.run("./some-program", look_twice)
+
+
+def test_a_damaged_store_says_how_to_fix_it(box, agent, client):
+    with agent.turn():
+        agent.write("a.txt", "a\n")
+    (box.state / "handrail.db").write_bytes(b"")
+    reply = client.send("")
+    assert (reply.status, "handrail verify" in reply.words) == (409, True)

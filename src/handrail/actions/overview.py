@@ -33,9 +33,10 @@ def workspaces(session: Session) -> list[str]:
 
 
 def revision(session: Session) -> str:
-    """Return a text that changes whenever any process has written to the history."""
-    store = session.store
-    return f"{store.value('PRAGMA data_version')}.{store.db.total_changes}"
+    """Return a text that changes when the timeline does. The journal has refusals, restores and the trash."""
+    latest = [f"SELECT max(rowid) FROM {table}" for table in ("changes", "git_changes", "journal")]
+    others = ["SELECT min(id) FROM changes", "SELECT count(*) FROM losses"]
+    return ".".join(str(session.store.value(query) or 0) for query in (*latest, *others))
 
 
 def budgets(session: Session, turn: int) -> list[Budget]:

@@ -241,6 +241,7 @@ const KEYS = {
 
 document.addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input[type=search]");
+  if (event.key === "Enter" && event.repeat) return event.preventDefault(); // a held key must not confirm a preview
   if (event.key === "Escape") return isTyping ? one("main").focus() : closeMenus();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey || one("dialog[open]") || !KEYS[event.key]) return;
   event.preventDefault();
