@@ -35,6 +35,7 @@ def box(tmp_path, monkeypatch):
     monkeypatch.chdir(box.project)
     yield box
     with suppress(OSError):  # pytest keeps its folders, and this file is large
+        box.state.chmod(0o700)
         (box.state / "reserve").unlink()
 
 

@@ -27,7 +27,7 @@ _TOKENS = [
     )
 ]
 _SECRET_NAME = re.compile(r"\.env.*|.*\.env|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|.*\.(pem|key|p12|pfx|jks|keystore|ppk)")
-_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z ]{0,30}PRIVATE KEY|PuTTY-User-Key-File-|AGE-SECRET-KEY-1")
+_PRIVATE_KEY = re.compile(rb"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY|---- BEGIN SSH2 ENCRYPTED PRIVATE KEY")
 
 
 def redacted(text: str) -> str:
@@ -42,4 +42,5 @@ def has_secret_name(path: str) -> bool:
 
 
 def holds_private_key(content: bytes) -> bool:
-    return bool(_PRIVATE_KEY.search(content))
+    # One pattern for all of these would be many times slower, and all of a home folder goes through here.
+    return bool(_PRIVATE_KEY.search(content)) or b"PuTTY-User-Key-File-" in content or b"AGE-SECRET-KEY-1" in content

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 from handrail.actions.session import Session
 from handrail.errors import HandrailError, NotFoundError
 from handrail.history import roots, timeline
+from handrail.history.home import suspects
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import real_parent, within
@@ -84,7 +85,7 @@ def _last_to_change(store: Store, folder: str) -> str | None:
 
 
 def _catch_up(session: Session, workspace: str, paths: Collection[str] = ()) -> None:
-    if paths or session.store.value("SELECT 1 FROM activities LIMIT 1"):
+    if paths or session.store.value("SELECT 1 FROM activities LIMIT 1") or suspects.are_unseen(session.store):
         from handrail.history import calls  # the scanner is slow to load, and mostly not needed to look
 
         calls.catch_up(session.store, session.recovery_context.settings, workspace, paths)

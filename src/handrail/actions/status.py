@@ -5,9 +5,10 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass
 
-from handrail.actions import budget
+from handrail.actions import budget, home
 from handrail.actions.session import Session
 from handrail.history import retention
+from handrail.history.home.report import HomeCoverage
 from handrail.history.workspace import can_be_root
 from handrail.store import approvals, journal, trash
 from handrail.store.approvals import Approval
@@ -21,7 +22,7 @@ class Status:
     state: str
     config: str
     workspace: str
-    checkpoint: bool
+    checkpoint: bool  # all of the workspace is saved, which is not so if it holds the home folder
     mode: str
     budget: budget.Budget
     trash: int
@@ -30,6 +31,7 @@ class Status:
     journal: list[str]
     alerts: list[JournalEntry]
     stored_bytes: int
+    home: HomeCoverage
 
 
 def status(session: Session) -> Status:
@@ -47,4 +49,5 @@ def status(session: Session) -> Status:
         journal=[entry.kind for entry in journal.tail(store, 5)],
         alerts=[alert for alert in journal.tail(store, 3, journal.ALERT) if alert.at > time.time() - DAY],
         stored_bytes=retention.usage(store),
+        home=home.coverage(session),
     )

@@ -10,6 +10,7 @@ from typing import Any
 import click
 import msgspec
 
+from handrail.actions import home
 from handrail.actions.explain import Explanation, at_stake, explain
 from handrail.actions.session import Session
 from handrail.cli.frame import command, host_flag
@@ -35,9 +36,17 @@ class Question(msgspec.Struct):
 @click.option("--shell", type=click.Choice(list(SHELLS)), default="bash", show_default=True, help="Its language.")
 @click.option("--cwd", type=click.Path(exists=True, file_okay=False), help="Where it would run (default: here).")
 @click.option("--batch", is_flag=True, help="Answer JSON lines from standard input, one for each.")
+@click.option("--saved", metavar="PATH", help="Say instead whether this path is saved, and why.")
 @host_flag
-def explain_command(session: Session, text: str | None, shell: str, cwd: str | None, batch: bool) -> None:
+def explain_command(
+    session: Session, text: str | None, shell: str, cwd: str | None, batch: bool, saved: str | None
+) -> None:
     """Show what a command would touch, and the verdict."""
+    if saved is not None:
+        if batch or text is not None or not saved:
+            raise HandrailError("--saved takes one path, and no command")
+        _explain_saved(session, saved)
+        return
     if batch == (text is not None):
         raise HandrailError("give one command, in quotes, or --batch")
     cwd = os.path.abspath(cwd or ".")
@@ -51,6 +60,14 @@ def explain_command(session: Session, text: str | None, shell: str, cwd: str | N
         say_json(_answer(found))
     else:
         _show(found)
+
+
+def _explain_saved(session: Session, name: str) -> None:
+    found = home.explain_saved(session, name)
+    if session.json:
+        say_json(found)
+    else:
+        say(f"{found.path} is {'covered' if found.covered else 'not covered'}: {found.reason}.")
 
 
 def _answer_line(session: Session, line: bytes, shell: str, cwd: str) -> dict[str, Any]:

@@ -8,13 +8,16 @@ from collections.abc import Callable, Sequence
 
 import click
 
+from handrail.actions import home
 from handrail.actions.session import Session
 from handrail.cli.frame import command
+from handrail.cli.screen import track
 from handrail.errors import HandrailError
 from handrail.guard import Guard
 from handrail.hosts import repair
 from handrail.hosts.doctor import Finding, diagnose
 from handrail.hosts.registry import HOSTS, SPECS, Host
+from handrail.render.status import home_lines
 from handrail.render.terminal import say, say_json
 from handrail.serve import daemon
 from handrail.store.purge import purge
@@ -46,12 +49,29 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
         return host.installer.install(session.locations)
 
     results = _for_each(session, hosts, install)
+    is_installed = not dry_run and any("lines" in result for result in results.values())
+    if is_installed:
+        _save_home(session)
     if session.json:
         say_json({"hosts": results, "mode": mode})
-    elif not dry_run and any("lines" in result for result in results.values()):
+    elif is_installed:
         say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}", "")
         say(*_closing([host.title for host in hosts if "lines" in results[host.name]]))
     return int(any("error" in result for result in results.values()))
+
+
+def _save_home(session: Session) -> None:
+    """The guard is on whatever becomes of this, and the first conversation goes on with it."""
+    try:
+        if (lines := home.introduction(session)) and not session.json:
+            say("Home folder", *(f"  {line}" for line in lines))
+            sys.stdout.flush()
+        saved = home.save(session, track)
+    except (HandrailError, OSError) as error:
+        print(f"handrail: the home folder is not saved yet: {escaped(str(error))}", file=sys.stderr)
+        return
+    if saved.enabled and not session.json:
+        say(*(f"  {line.removeprefix('home folder: ')}" for line in home_lines(saved)))
 
 
 def _closing(titles: Sequence[str]) -> tuple[str, str, str]:

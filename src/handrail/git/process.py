@@ -72,6 +72,10 @@ def environment(env: Environment) -> Iterator[None]:
         _environment.reset(token)
 
 
+def current_environment() -> Environment:
+    return _environment.get()
+
+
 def ask(cwd: str, *args: str, stdin: str = "", git_dir: str | None = None) -> str | None:
     """Return what a read-only git subcommand prints; None if it fails or takes too long.
 

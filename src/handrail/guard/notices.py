@@ -20,7 +20,6 @@ from handrail.history.changes import Change
 from handrail.history.loss_records import LostFile
 from handrail.history.timeline import NetChange
 from handrail.history.turns import CurrentTurn
-from handrail.history.workspace import can_be_root
 from handrail.paths import within
 from handrail.policy.zones import Zone
 from handrail.store import trash, trees
@@ -62,7 +61,6 @@ class Notice:
     losses: list[Loss] = field(default_factory=list)
     git_losses: list[str] = field(default_factory=list)  # such as "the branch topic"
     unsaved: list[Unsaved] = field(default_factory=list)  # for a cause that had not come up in the conversation
-    has_no_root: bool = False  # the workspace is the whole home folder
 
 
 def notice(context: Context, current: CurrentTurn) -> Notice | None:
@@ -78,11 +76,9 @@ def notice(context: Context, current: CurrentTurn) -> Notice | None:
         for loss in lost:
             loss_records.add(store, loss.turn, current.workspace, LostFile(loss.path, loss.damage, loss.lines))
     git_losses = git_changes.losses(store, timeline.unforeseen_git(store, current.turn, after=point))
-    is_rooted = can_be_root(current.workspace, context.locations.home)
-    has_no_root = not is_rooted and (turns.first_incomplete(store, current.conversation) or 0) > call
     gone = {loss.path for loss in lost}
     unsaved = [skip for skip in _new_skips(store, current, call) if skip.path not in gone]
-    found = Notice(current.turn, current.workspace, lost, git_losses, unsaved, has_no_root)
+    found = Notice(current.turn, current.workspace, lost, git_losses, unsaved)
     return None if found == Notice(current.turn, current.workspace) else found
 
 
@@ -112,19 +108,19 @@ def _losses(context: Context, current: CurrentTurn, turn: int, made: Sequence[Ne
             return False
         return old.digest not in digests if old.digest else (old.size, old.mtime_ns) not in stamps
 
-    def is_scratch(path: str) -> bool:
-        """Outside the roots, a free zone is the host's own: its plans and its memory."""
+    def is_scratch(path: str, observed: bool) -> bool:
+        """Outside the roots, a free zone is the host's own: its plans and its memory, which the model may rewrite."""
         if _ROUTINE.fullmatch(os.path.basename(path)) or (zone := places.of_path(path).zone) is Zone.TEMPORARY:
             return True
-        is_outside = zone is Zone.FREE and not within(path, current.workspace)
+        is_outside = zone is Zone.FREE and not observed and not within(path, current.workspace)
         return (
             is_outside
             and os.path.relpath(path, context.locations.home).startswith(".")
-            and not roots.around(store, path)
+            and not roots.whole_around(store, path)
         )
 
     removed = _removed_work_trees(store, made)
-    found = [one for one in made if not one.generated and is_gone(one.old) and not is_scratch(one.path)]
+    found = [one for one in made if not one.generated and is_gone(one.old) and not is_scratch(one.path, one.observed)]
     built = generated.among(one.path for one in found)
     found = sorted((one for one in found if one.path not in built), key=_size)
     affordable = sum(total <= MAX_READ for total in accumulate(map(_size, found)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Sequence
 
-from handrail.guard import surroundings
+from handrail.guard import home
 from handrail.guard.context import Context
 from handrail.guard.facts import CallFacts
 from handrail.guard.places import expanded
@@ -26,7 +26,8 @@ from handrail.system.locks import BusyError
 def at_moment(context: Context, current: CurrentTurn, cause: Cause) -> None:
     """Take the points of a start, a message or a turn's end. No call depends on them: each has its own."""
     with tolerating(BusyError, doing=f"taking a point ({cause})"):
-        calls.at_moment(context.store, context.settings, _site(context, current), cause)
+        site = _site(context, current)
+        home.at_moment(context, current, site, cause, calls.at_moment(context.store, context.settings, site, cause))
 
 
 def is_needed(facts: CallFacts) -> bool:
@@ -41,6 +42,8 @@ def before_call(
     call, effects = facts.call, facts.effects
     recover(context.store)
     site = _site(context, current, call.added_folders)
+    if not effects.complete:
+        home.before_call(context, current, site)
     plan = calls.Plan(
         call=record,
         turn=current.turn,
@@ -71,9 +74,11 @@ def so_far(context: Context, call: CallRecord) -> bool:
 
 def after_call(context: Context, call: CallRecord, *, reported: bool, seconds: float | None) -> bool:
     """Record what the call has changed, and return whether it has changed anything."""
-    return bool(call.writes) and calls.after(
-        context.store, context.settings, call.id, reported=reported, seconds=seconds
-    )
+    if not call.writes:
+        return False
+    has_changed = calls.after(context.store, context.settings, call.id, reported=reported, seconds=seconds)
+    home.after_call(context, call)
+    return has_changed
 
 
 def after_hooks(context: Context, current: CurrentTurn, call: CallRecord) -> None:
@@ -82,12 +87,12 @@ def after_hooks(context: Context, current: CurrentTurn, call: CallRecord) -> Non
 
 
 def _site(context: Context, current: CurrentTurn, added: Iterable[str] = ()) -> Site:
-    home = os.path.realpath(context.locations.home)
+    top = os.path.realpath(context.locations.home)
     folders = tuple(map(os.path.realpath, added))
-    return Site(current.conversation, current.workspace, home, _credentials(context.locations), folders)
+    return Site(current.conversation, current.workspace, top, credentials(context.locations), folders)
 
 
-def _credentials(locations: Locations) -> tuple[str, ...]:
+def credentials(locations: Locations) -> tuple[str, ...]:
     """Return where the credentials really are: a folder of keys, or a key in it, may be a link into a workspace."""
     found = []
     for path in filter(os.path.lexists, protected.never_copied(locations)):
@@ -102,8 +107,7 @@ def _extras(locations: Locations, site: Site, facts: CallFacts) -> tuple[str, ..
     """Return the files that a program is likely to change outside the roots. A credential is only compared."""
     guarded = protected.protected_paths(locations, site.workspace)
     settings = (path for one in guarded if one.reason != protected.ITSELF for path in expanded(one.path))
-    nearby = surroundings.files_in(facts.effects.visited, site.workspace, locations.home)
-    likely = map(os.path.realpath, (*filter(os.path.isfile, settings), locations.config, *nearby))
+    likely = map(os.path.realpath, (*filter(os.path.isfile, settings), locations.config))
     plain = (path for path in likely if not any(within(path, other) for other in (*site.secret, site.workspace)))
     return tuple(dict.fromkeys([*map(os.path.realpath, facts.effects.named), *plain]))
 

@@ -29,6 +29,7 @@ class Attribution(StrEnum):
     LATE = "late"  # its call has had no result
     JOB = "job"  # it may be a background job's
     CONTESTED = "contested"  # it may be another conversation's
+    HOME = "home"  # it lies outside the other roots, where other programs write too
     GIT = "git"  # it came with a move of HEAD
 
 

@@ -12,6 +12,7 @@ from handrail.errors import HandrailError
 from handrail.history import activities, coverage, points, results, retention, roots, watchers
 from handrail.history.activities import Activity, ActivityKind
 from handrail.history.coverage import Site
+from handrail.history.home import records, schedule, suspects
 from handrail.history.points import Cause
 from handrail.history.roots import Root
 from handrail.log import tolerating
@@ -47,8 +48,8 @@ class Saved:
     at_risk: tuple[Unsaved, ...] = ()  # what else a call that cannot be followed could destroy for good
 
 
-def at_moment(store: Store, settings: Settings, site: Site, cause: Cause) -> None:
-    """Take the points of a conversation's start, of a message, or of a turn's end."""
+def at_moment(store: Store, settings: Settings, site: Site, cause: Cause) -> list[Root]:
+    """Take the points of a conversation's start, of a message, or of a turn's end. Return the roots."""
     began, own = time.monotonic(), []
     for activity in activities.current(store):
         if activity.conversation == site.conversation:
@@ -60,6 +61,7 @@ def at_moment(store: Store, settings: Settings, site: Site, cause: Cause) -> Non
     _take(store, settings, known, cause, began=began)
     others = {*coverage.linked(store, site, known)[0], *_roots_of(store, own)}.difference(known)
     _take(store, settings, sorted(others, key=_is_sparse), cause, began=began)
+    return [*known, *others]
 
 
 def before(store: Store, settings: Settings, site: Site, plan: Plan) -> Saved:
@@ -137,7 +139,11 @@ def catch_up(store: Store, settings: Settings, workspace: str, paths: Collection
     own = [one for one in activities.current(store) if one.conversation in conversations]
     with tolerating(HandrailError, OSError, doing="bringing the history up to date"):
         around = [root for path in paths for root in roots.around(store, path)[:1]]
-        _take(store, settings, list(dict.fromkeys((*_roots_of(store, own), *around))), Cause.LOOK)
+        whole = (root for root in around if not root.home)
+        _take(store, settings, list(dict.fromkeys((*_roots_of(store, own), *whole))), Cause.LOOK)
+        for root in records.every(store) if settings.save_home else ():
+            if root in around or suspects.are_unseen(store):
+                schedule.compare(store, root, Cause.LOOK)
 
 
 @contextmanager
@@ -152,11 +158,16 @@ def rewinding(
     listed = set(paths)
     tops = [path for path in listed if listed.isdisjoint(lineage(parent_of(path)))]
     folders = {os.path.dirname(path) for path in tops} | {workspace}
-    around = {root for folder in folders for root in roots.around(store, folder)[:1]}
+    around = {root for folder in folders if (root := roots.whole_around(store, folder))}
     wanted = [
         Target(path, tree=True, foreseen=True, sparse=not any(within(path, one.path) for one in around))
         for path in tops
     ]
+    # A folder that only gets its mode back may hold credentials, and much else that the rewind leaves alone.
+    if staying := {one.path for one in wanted if one.sparse and os.path.isdir(one.path)}:
+        inside = [path for path in listed if not staying.isdisjoint(lineage(path))]
+        wanted = [one for one in wanted if one.path not in staying]
+        wanted += [Target(path, foreseen=True, sparse=True) for path in inside]
     activity = Activity(kind=ActivityKind.REWIND, started=time.time(), targets=wanted)
     with lock(store.root, activities.REWINDING, shared=True):
         with tolerating(Exception, doing="taking a point before a rewind"):

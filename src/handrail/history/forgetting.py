@@ -105,7 +105,7 @@ class _Held:
             snapshots=len({number for number, _ in self._snapshot_files}),
             repositories=tuple(one for one in known if within(one, self._path)),
             repositories_around=tuple(around),
-            set_aside=tuple(map(str, sorted(self._store.root.glob(f"{salvage.ASIDE}*")))),
+            set_aside=tuple(map(str, salvage.set_aside(self._store.root))),
             unfinished=bool(self._store.value("SELECT forgetting FROM upkeep")),
             exists=os.path.lexists(self._path),
         )

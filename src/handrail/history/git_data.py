@@ -77,7 +77,7 @@ def save(writer: Writer, root: str, tops: Iterable[str], earlier: int | None) ->
             log.warning("saving %s failed: %r", folder, error)
             unsaved.append(Unsaved(folder, files.cause(error)))
             pending |= writer.out_of_time
-    return Kept(earlier if now == before else _add_point(store, root, now), unsaved, pending)
+    return Kept(earlier if now == before else add_point(store, root, now), unsaved, pending)
 
 
 def places(store: Store, root: str, point: int | None) -> dict[str, SavedRepository]:
@@ -131,7 +131,7 @@ def _repositories(root: str, tops: Iterable[str], before: Mapping[str, SavedRepo
     return {below: {} for folder in found for below in git_folder.submodules(folder)} | found
 
 
-def _add_point(store: Store, root: str, now: Mapping[str, SavedRepository]) -> int | None:
+def add_point(store: Store, root: str, now: Mapping[str, SavedRepository]) -> int | None:
     if not now:
         return None
     with store.transaction(durable=False):

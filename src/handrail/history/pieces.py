@@ -29,7 +29,7 @@ _TURNS = """
     FROM turns JOIN conversations ON conversations.id = conversation ORDER BY turns.id DESC
 """
 _TURNS_AT_POINTS = """
-    SELECT point, turn FROM changes WHERE turn NOT NULL AND doubt IS NOT 'job'
+    SELECT point, turn FROM changes WHERE turn NOT NULL AND (doubt IS NOT 'job' OR root IN (SELECT root FROM homes))
     UNION SELECT point, turn FROM git_changes WHERE doubt IS NOT 'job'
 """
 _CHANGES_AFTER = """
@@ -44,9 +44,10 @@ class Worth(IntEnum):
 
     GENERATED = 0
     NAMED_AS_GENERATED = 1  # a folder in the trash, of which only the name says so
-    ORDINARY = 2
-    LATEST = 3  # what the person would take back next
-    IN_USE = 4
+    HOME = 2  # an earlier point of the home folder that no turn needs
+    ORDINARY = 3
+    LATEST = 4  # what the person would take back next
+    IN_USE = 5
 
 
 class PieceKind(StrEnum):
@@ -132,10 +133,14 @@ def _points(store: Store, turns: dict[int, Piece], busy_roots: set[int]) -> Iter
         if turn in turns:
             needed_by.setdefault(point, []).append(turns[turn])
     roots = {id: (used, sparse) for id, used, sparse in store.rows("SELECT id, used, sparse FROM roots")}
+    homes = {row[0] for row in store.rows("SELECT root FROM homes")}
     for root, rows in groupby(store.rows("SELECT root, id, at FROM points ORDER BY root, id"), lambda row: row[0]):
         points, (used, sparse) = list(rows), roots.get(root, (math.inf, None))
         worth, at = Worth.ORDINARY, 0.0
         for (_, id, taken), after in zip(points, [*points[1:], None], strict=True):
+            if root in homes and after and id not in needed_by:
+                yield Piece(Worth.HOME, after["at"], PieceKind.POINT, id)
+                continue
             # A point shows how things were until the next one.
             at = max(at, taken, after["at"] if after else used)
             for turn in (*needed_by.get(id, ()), *needed_by.get(after["id"] if after else 0, ())):

@@ -63,7 +63,7 @@ class Taken(NamedTuple):
     was_full: bool
 
 
-class _Earlier(NamedTuple):
+class Latest(NamedTuple):
     point: int
     at: float
     tree: str | None
@@ -121,7 +121,7 @@ def _take(
     going_on = activities.refreshed(store)
     here = [one for one in going_on if root.id in one.roots]
     ending = [one for one in here if one.ended]
-    earlier = _earlier(store, root)
+    earlier = latest(store, root)
     naming = [*(here if root.sparse else ending), *filter(None, [joining])]
     scope = Scope(
         changed=changed,
@@ -196,10 +196,10 @@ def _turn_start(store: Store, cause: Cause, joining: Activity | None) -> float:
     return (joining and store.value("SELECT started FROM turns WHERE id = ?", joining.turn)) or 0
 
 
-def _earlier(store: Store, root: Root) -> _Earlier:
+def latest(store: Store, root: Root) -> Latest:
     row = store.row("SELECT id, at, tree, git FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)
     point, at, tree, git = row or (0, 0, None, None)
-    return _Earlier(point, at, tree, git, outline(store, root))
+    return Latest(point, at, tree, git, outline(store, root))
 
 
 def _folder(path: str) -> Version | None:
@@ -260,7 +260,7 @@ def _sparse_selection(naming: Sequence[Activity]) -> Callable[[str, os.stat_resu
 
 
 def _differences(
-    store: Store, root: Root, earlier: _Earlier, scan: Scan, found: Outline
+    store: Store, root: Root, earlier: Latest, scan: Scan, found: Outline
 ) -> Iterator[Difference | SavedLater | Unsaved]:
     if earlier.tree:
         if not versions.same(earlier.outline.folder, found.folder):
@@ -271,13 +271,24 @@ def _differences(
 def _claimed(
     store: Store,
     root: Root,
-    earlier: _Earlier,
+    earlier: Latest,
     differences: Iterable[object],
     attributor: Attributor,
     here: Sequence[Activity],
 ) -> Iterator[tuple[Difference, Claim]]:
-    """Pair each difference with whoever made it, leaving out what an overlapping root has recorded already."""
+    """Pair each difference with whoever made it."""
     found = {root.absolute(one.path): one for one in differences if isinstance(one, Difference)}
+    arrivals = [place for one in here for place in one.moved_to]
+    for path, difference in unrecorded(store, root, earlier, found):
+        if not (difference.old is None and any(within(path, place) for place in arrivals)):
+            for claim in attributor.claims(path, difference.new):
+                yield difference, claim
+
+
+def unrecorded(
+    store: Store, root: Root, earlier: Latest, found: Mapping[str, Difference]
+) -> Iterator[tuple[str, Difference]]:
+    """Yield what is left of some differences once those are taken out that another root or the trash has recorded."""
     tops = [path for path in found if os.path.dirname(path) not in found] if root.sparse else [root.path]
     recorded = {
         change.path: change.new
@@ -285,16 +296,12 @@ def _claimed(
         for change in changes.under(store, top, after=earlier.point, but=root.id)
         if change.doubt is not Attribution.CONTESTED
     }
-    arrivals = [place for one in here for place in one.moved_to]
-    # The trash has its own record of what it took, and of who asked for that.
     has_losses = any(one.new is None for one in found.values())
     trashed = {entry.origin for entry in trash.entries(store) if entry.deleted >= earlier.at} if has_losses else set()
     for path, difference in found.items():
         if trashed and difference.new is None and not trashed.isdisjoint(lineage(path)):
             continue
-        if path in recorded:
-            difference = msgspec.structs.replace(difference, old=recorded[path])
-        is_arrival = difference.old is None and any(within(path, place) for place in arrivals)
-        if not (is_arrival or (path in recorded and versions.same(difference.old, difference.new))):
-            for claim in attributor.claims(path, difference.new):
-                yield difference, claim
+        if path not in recorded:
+            yield path, difference
+        elif not versions.same(recorded[path], difference.new):
+            yield path, msgspec.structs.replace(difference, old=recorded[path])

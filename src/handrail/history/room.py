@@ -49,7 +49,7 @@ def _rank(piece: Piece) -> tuple[Worth, float]:
 
 
 def _spared(piece: Piece, since: float) -> Piece:
-    is_spared = piece.worth is not Worth.GENERATED and piece.at >= since
+    is_spared = piece.worth not in (Worth.GENERATED, Worth.HOME) and piece.at >= since
     return piece._replace(worth=Worth.IN_USE) if is_spared else piece
 
 

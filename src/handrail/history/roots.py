@@ -24,6 +24,7 @@ class Root(NamedTuple):
     id: int
     path: str
     sparse: bool = False  # a whole disk, of which only named paths are saved
+    home: bool = False  # a home folder, of which a selection is saved; its points are taken in `home/`
 
     def absolute(self, name: str) -> str:
         return os.path.join(self.path, name.replace("/", os.sep)) if name else self.path
@@ -47,6 +48,11 @@ def around(store: Store, path: str) -> list[Root]:
     return sorted(found, key=lambda root: -len(root.path))
 
 
+def whole_around(store: Store, path: str) -> Root | None:
+    """Return the innermost root that saves all that is at a path."""
+    return next((root for root in around(store, path) if not root.home), None)
+
+
 def inside(store: Store, folder: str) -> list[Root]:
     return [root for root in _select(store, "sparse IS NULL") if root.path != folder and within(root.path, folder)]
 
@@ -65,6 +71,10 @@ def of_folder(store: Store, folder: str, excluded: Iterable[str]) -> Root:
     follow(store, folder)
     secret = to_json(sorted(path for path in excluded if within(path, folder)))
     return Root(_use(store, folder, None, secret), folder)
+
+
+def of_home(store: Store, folder: str) -> Root:
+    return Root(_use(store, folder, None, "[]"), folder, home=True)
 
 
 def sparse(store: Store, disk: str, conversation: int) -> Root:
@@ -141,8 +151,9 @@ def _move(store: Store, root: Root, folder: str) -> None:
 
 
 def _select(store: Store, condition: str, *values: object) -> list[Root]:
-    return list(map(_revived, store.rows(f"SELECT id, path, sparse FROM roots WHERE {condition}", *values)))
+    query = f"SELECT id, path, sparse, id IN (SELECT root FROM homes) AS home FROM roots WHERE {condition}"
+    return list(map(_revived, store.rows(query, *values)))
 
 
 def _revived(row: sqlite3.Row) -> Root:
-    return Root(row["id"], row["path"], row["sparse"] is not None)
+    return Root(row["id"], row["path"], row["sparse"] is not None, bool(row["home"]))

@@ -177,12 +177,6 @@ def running(store: Store) -> list[CallRecord]:
     return _calls(store, "closed IS NULL AND host_pid IS NOT NULL")
 
 
-def first_incomplete(store: Store, conversation: int) -> int | None:
-    first = "SELECT min(calls.id) FROM calls JOIN turns ON turns.id = turn WHERE conversation = ? AND NOT complete"
-    found: int | None = store.value(first, conversation)
-    return found
-
-
 def shell_directory(store: Store, conversation: int, agent: Agent, shell_id: str) -> str | None:
     """Return where the last call left a shell that keeps its directory."""
     last = """

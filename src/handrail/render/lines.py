@@ -28,6 +28,7 @@ DOUBTS = {
     Attribution.LATE: "the call had no result, so perhaps not the agent's doing",
     Attribution.JOB: "a background job was running, so perhaps not the agent's doing",
     Attribution.CONTESTED: "another conversation was at work at the same time",
+    Attribution.HOME: "in your home folder, where other programs write too",
     Attribution.GIT: "git's own doing, when HEAD moved",
 }
 

@@ -12,10 +12,6 @@ from handrail.wording import counted, escaped
 NAMED = 3
 
 _VERBS = {Damage.DELETED: "deleted", Damage.REPLACED: "replaced", Damage.EMPTIED: "removed most rows from"}
-_NO_ROOT = (
-    "The workspace is your whole home folder, which is too much to keep a history of: what a script or a build changes "
-    "cannot be taken back. Start the agent in a project's folder."
-)
 
 
 def notice_text(notice: Notice | None) -> str | None:
@@ -43,8 +39,6 @@ def _sentences(notice: Notice) -> Iterator[str]:
     if notice.unsaved:
         names = _listed([_short(skip.path, notice.workspace) for skip in notice.unsaved])
         yield f"Not saved, so no rewind could bring it back: {names} ({notice.unsaved[0].reason})."
-    if notice.has_no_root:
-        yield _NO_ROOT
 
 
 def _done(losses: Sequence[Loss], workspace: str) -> str:

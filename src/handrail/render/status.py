@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from handrail.actions.budget import Budget
 from handrail.actions.status import Status
 from handrail.actions.trash import DeletePreview
+from handrail.history.home.report import HomeCoverage
 from handrail.store import trash
 from handrail.store.approvals import Approval
 from handrail.store.journal import JournalEntry
@@ -20,7 +21,6 @@ JOURNAL_COLUMNS = ("time", "kind", "target", "id", "reason")
 
 def status_lines(status: Status) -> list[str]:
     pending = [one for one in status.approvals if one.state == "pending"]
-    no_checkpoint = ["  It holds the home folder, so it has no checkpoint: only foreseen changes are saved."]
     return [
         f"trash={status.trash}",
         f"approvals: {len(pending)} pending, {len(status.approvals) - len(pending)} granted",
@@ -30,10 +30,32 @@ def status_lines(status: Status) -> list[str]:
         *(f"alert: {moment(alert.at)} {alert.reason}" for alert in status.alerts),
         f"mode: {status.mode}",
         f"workspace: {status.workspace}",
-        *([] if status.checkpoint else no_checkpoint),
+        *home_lines(status.home),
         f"budget: {budget_line(status.budget)}",
         f"state: {status.state} ({size(status.stored_bytes)} used)",
         f"config: {status.config}",
+    ]
+
+
+def home_lines(home: HomeCoverage) -> list[str]:
+    if not home.enabled:
+        return ["home folder: not saved (saveHome is off)"]
+    if not (home.looked or home.files):
+        return ["home folder: not saved yet; `handrail install` or the next conversation does that"]
+    saved = f"{counted(home.files, 'file')} ({size(home.bytes)})"
+    if home.repositories:
+        saved += f" and {counted(home.repositories, 'repository', 'repositories')}"
+    allowance = f"{home.max_files:,} files and {size(home.max_bytes)}"
+    others = {
+        "only hashed, as credentials": home.credentials,
+        f"too large, or past the allowance of {allowance}": home.past_allowance,
+        "still to be saved": home.pending,
+        "skipped": home.skipped,
+    }
+    return [
+        f"home folder: {saved} saved" + (f", {age(home.looked)}" if home.looked else ""),
+        *(f"  {count} {why}" for why, count in others.items() if count),
+        *(f"    {short_path(path, home=home.path)}: {reason}" for path, reason in home.first_skipped),
     ]
 
 

@@ -34,6 +34,7 @@ class HostSpec:
     credentials: tuple[str, ...] = ()
     never_copied: tuple[str, ...] = ()  # protected files that may hold a key
     own_files: tuple[str, ...] = ()  # the model's plans and memory, which it changes freely
+    busy_files: tuple[str, ...] = ()  # it rewrites them as it runs, so the home folder's history leaves them out
     off_switches: str = ""  # a pattern for the words in a project's settings that can turn the guard off
     plugin_folders: tuple[str, ...] = ()  # it runs the packages that are installed directly under these
     confirms_home: bool = False  # deleting in its home needs approval, even if that lies in the workspace

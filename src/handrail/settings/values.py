@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -41,6 +42,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, rename="camel", forbid
     max_store_bytes: Positive | None = None
     max_file_bytes: Positive = 2 * 1024**3
     save_seconds: Annotated[float, msgspec.Meta(gt=0, le=25)] = 20
+    save_home: bool = True
+    home_exclude: tuple[Text, ...] = ()
+    max_home_bytes: Positive | None = None
+    max_home_files: Positive = 100_000
     snapshot_exclude: tuple[Text, ...] = ("settings.yaml", ".credentials.yaml")
 
     audit: bool = True
@@ -80,6 +85,8 @@ def checked(layer: Layer) -> dict[str, Any]:
         for root in values.get(name, ()):
             if not os.path.isabs(os.path.expanduser(root)):
                 raise ConfigError(f"{layer.source}: invalid {name}: {root!r} must be absolute or start with ~")
+    for pattern in values.get("homeExclude", ()):
+        _check_pattern(layer.source, pattern)
     return values
 
 
@@ -89,6 +96,15 @@ def current_name(source: str, name: str) -> str:
         guess = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(str(name), known, 1))
         raise ConfigError(f"{source}: unknown setting {name!r}{guess}")
     return name
+
+
+def _check_pattern(source: str, pattern: str) -> None:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error) as error:
+        raise ConfigError(f"{source}: invalid homeExclude: {pattern!r} is not an ignore pattern") from error
 
 
 def _with_current_names(layer: Layer) -> dict[str, Any]:

@@ -13,7 +13,7 @@ import os
 import shutil
 import sqlite3
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from operator import itemgetter
 from typing import Any, BinaryIO
@@ -57,6 +57,10 @@ class UnsavableError(HandrailError):
     """Content cannot be saved. The message says why."""
 
 
+class RefusedError(UnsavableError):
+    """Content is of a kind that must not be copied."""
+
+
 class Writer:
     """Adds content within the limits of `settings`. It is durable with the first durable commit after `flush`.
 
@@ -72,6 +76,8 @@ class Writer:
         # Without limits it saves what a restore replaces, which must work on a disk that is nearly full.
         self._keeps_reserve = settings is not None
         self.was_full = False
+        self.batch = BATCH
+        self._refuses: Callable[[bytes], bool] | None = None
         self._compressor = zstandard.ZstdCompressor(level=SMALL_LEVEL)
         self._batch: list[tuple[str, int, int, bytes | None]] = []
         self._batch_bytes = 0
@@ -101,8 +107,19 @@ class Writer:
         finally:
             self._share, self._room = 1, 0
 
+    @contextmanager
+    def refusing(self, test: Callable[[bytes], bool]) -> Iterator[None]:
+        """Raise RefusedError for content that meets a test, before any of the part that meets it is written."""
+        self._refuses = test
+        try:
+            yield
+        finally:
+            self._refuses = None
+
     def add(self, content: bytes | memoryview, *, record: bool = False) -> str:
         """Add small content. A `record` is Handrail's own, and is let past the limits."""
+        if self._refuses and not record and self._refuses(bytes(content)):
+            raise RefusedError
         digest = hashlib.sha256(content).hexdigest()
         frame = self._compressor.compress(content)
         if not record:
@@ -198,16 +215,19 @@ class Writer:
         file.write(data)
 
     def _blocks(self, source: BinaryIO, size: int) -> Iterator[bytes]:
+        edge = b""
         while size and (block := source.read(min(BLOCK, size))):
             if self.out_of_time:
                 raise UnsavableError(OUT_OF_TIME)
-            size -= len(block)
+            if self._refuses and (self._refuses(block) or self._refuses(edge + block[:100])):
+                raise RefusedError
+            size, edge = size - len(block), block[-100:]
             yield block
 
     def _queue(self, digest: str, size: int, stored: int, frame: bytes | None) -> None:
         self._batch.append((digest, size, stored, frame))
         self._batch_bytes += stored
-        if self._batch_bytes > BATCH:
+        if self._batch_bytes > self.batch:
             self.flush()
 
     def _claim(self, count: int, drafted: int = 0) -> None:

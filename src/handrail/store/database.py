@@ -212,7 +212,7 @@ def lay_out(db: sqlite3.Connection) -> None:
 
 def has_content(root: Path) -> bool:
     """Tell, without the database, whether anything has been saved here. Whoever saves takes the content lock."""
-    return (root / "content.lock").exists() or any(root.glob("objects/*"))
+    return (root / "content.lock").exists() or any((root / "objects").glob("*"))
 
 
 def absence(root: Path) -> str | None:

@@ -15,6 +15,11 @@ from handrail.store.database import Store
 from handrail.store.trees import Entry, Mark, Summary
 from handrail.store.versions import Version
 
+_ON_PURPOSE = (
+    *(trees.PAST_ALLOWANCE, trees.PAST_HOME_ALLOWANCE, trees.TOO_LARGE_FOR_HOME),
+    *(trees.HASH_ONLY, trees.LARGE_SECRET, versions.PLACEHOLDER),
+)
+
 
 @dataclass(eq=False)
 class OpenFolder:
@@ -30,6 +35,7 @@ class OpenFolder:
     depth: int = 0
     stamp: str = ""
     gap: str = ""
+    is_left_out: bool = False  # for what was found in it
     listing: dict[str, Entry] | None = None  # None while its files are as before
     children: dict[str, OpenFolder] = field(default_factory=dict)
 
@@ -62,6 +68,8 @@ class OpenFolder:
 
     def write(self, writer: Writer) -> Entry:
         """Save the listings that have changed, and return the folder's entry."""
+        if self.is_left_out:
+            return trees.LEFT_OUT
         for name, child in self.children.items():
             entry = child.write(writer)
             if self.listing is not None or entry != self.earlier.get(name):
@@ -114,7 +122,7 @@ class OpenFolder:
 
 def is_retried(entry: Entry) -> bool:
     """Tell whether a file needs another try although it has not changed."""
-    return bool(entry.gap) and entry.gap not in (trees.PAST_ALLOWANCE, trees.HASH_ONLY, versions.PLACEHOLDER)
+    return bool(entry.gap) and entry.gap not in _ON_PURPOSE
 
 
 def _is_final(entry: Entry) -> bool:

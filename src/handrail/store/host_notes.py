@@ -7,8 +7,8 @@ from typing import Literal
 
 from handrail.store.database import Store
 
-# The digest of a prompt that the model has scheduled, or what the person has yet to be told.
-Kind = Literal["scheduled", "notice"]
+# The digest of a prompt that the model has scheduled; what the person has yet to be told; what they are told only once.
+Kind = Literal["scheduled", "notice", "warned"]
 
 
 def add(store: Store, conversation: int, kind: Kind, texts: Iterable[str]) -> None:

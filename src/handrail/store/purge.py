@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handrail import log
 from handrail.errors import StateError
-from handrail.store import copies, reserve, salvage
+from handrail.store import copies, reserve, salvage, shield
 from handrail.store.database import NAME
 from handrail.system import files
 from handrail.system.locks import lock
@@ -23,6 +23,7 @@ _REST = (
     "daemon",
     f"{log.NAME}*",
     "root-*.lock",
+    "home*.lock",
     "git.lock",
     "content.lock",
     "restore.lock",
@@ -41,7 +42,7 @@ class Purged:
 def purge(state: str, *, dry_run: bool = False) -> Purged:
     """Erase the history, the trash, snapshots, backups, the journal and the log. The store need not be sound."""
     root = Path(state)
-    names = sorted(os.listdir(root)) if root.is_dir() else []
+    names = sorted(shield.names(root)) if root.is_dir() else []
     if not any(name in names for name in (NAME, "content.lock")):
         return Purged(0, tuple(str(root / name) for name in names))
     own = {name for pattern in (*_CONTENT, *_REST) for name in fnmatch.filter(names, pattern)}
@@ -50,7 +51,9 @@ def purge(state: str, *, dry_run: bool = False) -> Purged:
     if dry_run:
         return purged
     try:
-        with lock(root, "restore"), lock(root, "trash"), lock(root, "content"):
+        shield.lower(root)
+        # The first of these ends a point of the home folder that is being taken in the background.
+        with lock(root, "home-wanted"), lock(root, "restore"), lock(root, "trash"), lock(root, "content"):
             _remove(root, _CONTENT)
         _remove(root, _REST)
         if not root.is_symlink() and not os.listdir(root):

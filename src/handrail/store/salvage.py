@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from handrail.log import log
-from handrail.store import database, migrations
+from handrail.store import database, migrations, shield
 from handrail.store.database import NAME
 from handrail.system import files
 from handrail.system.locks import lock
@@ -31,6 +31,11 @@ Row = tuple[Any, ...]
 class Salvaged:
     aside: Path  # holds the old database, and the content that the new one does not know
     lost: tuple[str, ...]  # the tables that lost rows
+
+
+def set_aside(root: Path) -> list[Path]:
+    """Return the folders in which damaged databases were kept."""
+    return [root / name for name in sorted(shield.names(root)) if name.startswith(ASIDE)]
 
 
 def damage(root: Path) -> str | None:
@@ -59,13 +64,14 @@ def damage(root: Path) -> str | None:
 def rebuild(root: Path) -> Salvaged:
     """Put a new database in the place of the old. If this is cut short, running it again loses nothing more."""
     aside = root / f"{ASIDE}{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    shield.lower(root)
     with lock(root, "content"):
         if (root / NAME).exists() or not (root / REBUILT).exists():
             _build(root)
         with closing(_connect(root / REBUILT)) as new:
             known = {row[0] for row in new.execute("SELECT digest FROM blobs WHERE data IS NULL")}
         lost = tuple((root / WORK / "lost").read_text().split())
-        strays = [path for path in root.glob("objects/*") if path.name not in known]
+        strays = [path for path in (root / "objects").glob("*") if path.name not in known]
         if "git_points" in lost and (root / "git").exists():
             strays.append(root / "git")
         files.make_folders(str(aside), 0o700)

@@ -40,15 +40,21 @@ _EVERYTHING = Scope()
 def scan_root(writer: Writer, root: str, earlier: str | None, scope: Scope = _EVERYTHING) -> Scan:
     """Bring a root's tree up to date, within the writer's time. The tree is durable once the writer's content is."""
     store = writer.store
-    before = _top(store, earlier)
+    before = top_of(store, earlier)
     is_full = scope.changed is None and not scope.sparse
     damaged = audit.damaged(store, earlier, scope.check_seconds) if is_full and before else ()
     survey = Survey(writer, root, scope, {os.path.join(root, *path.split("/")).rstrip(os.sep) for path in damaged})
     if folder := survey.open(root, before):
         _Saver(writer, scope, survey).run(folder)
-        top = folder.write(writer)
-    else:
-        top = Entry(Version(Kind.FOLDER), listing=trees.write(writer, {}))
+    return concluded(writer, root, earlier, folder, survey, scope)
+
+
+def concluded(
+    writer: Writer, root: str, earlier: str | None, folder: OpenFolder | None, survey: Survey, scope: Scope
+) -> Scan:
+    """Write the tree of a survey whose files are saved as far as they will be. `folder` is the one that it opened."""
+    store, before = writer.store, folder.before if folder else top_of(writer.store, earlier)
+    top = folder.write(writer) if folder else Entry(Version(Kind.FOLDER), listing=trees.write(writer, {}))
     # The root's own time changes with every file that comes or goes, and is never restored.
     top = top._replace(version=top.version._replace(mtime_ns=0))
     tree = earlier if earlier and top == before else trees.write_top(writer, top)
@@ -140,7 +146,7 @@ class _Saver:
                 one = wanted.pop()
                 try:
                     self._check(one.entry.version.size, named, minor)
-                    entry = self._saved(one)
+                    entry = saved(self._writer, one, self._scope.written.get(one.path))
                 except UnsavableError as error:
                     entry = Entry(one.entry.version, one.entry.stamp, None, str(error), minor)
                     if isinstance(error.__cause__, FileNotFoundError):  # it has only just gone
@@ -161,16 +167,17 @@ class _Saver:
             if not named and size > blobs.free_bytes(str(writer.store.root)) / 2:
                 raise UnsavableError(blobs.DISK_FULL)
 
-    def _saved(self, one: Wanted) -> Entry:
-        seen, before, stamp = one.entry.version, one.before, one.entry.stamp
-        written = self._scope.written.get(one.path)
-        if written and "+" not in stamp and (written.size, written.mtime_ns) == (seen.size, seen.mtime_ns):
-            return Entry(seen._replace(digest=written.digest), stamp)
-        is_revised = before is not None and before.version.size > blobs.SMALL and before.stamp != stamp
-        version = versions.save_listed(self._writer, one.path, chunked=is_revised)
-        if "+" not in stamp and (version.size != seen.size or version.mtime_ns != seen.mtime_ns):
-            stamp = trees.RACY  # it has changed since it was listed
-        return Entry(version, stamp)
+
+def saved(writer: Writer, one: Wanted, written: Version | None = None) -> Entry:
+    """Save a file, or raise UnsavableError. One that has just been `written` from saved content is not read."""
+    seen, before, stamp = one.entry.version, one.before, one.entry.stamp
+    if written and "+" not in stamp and (written.size, written.mtime_ns) == (seen.size, seen.mtime_ns):
+        return Entry(seen._replace(digest=written.digest), stamp)
+    is_revised = before is not None and before.version.size > blobs.SMALL and before.stamp != stamp
+    version = versions.save_listed(writer, one.path, chunked=is_revised)
+    if "+" not in stamp and (version.size != seen.size or version.mtime_ns != seen.mtime_ns):
+        stamp = trees.RACY  # it has changed since it was listed
+    return Entry(version, stamp)
 
 
 def _order(one: Wanted) -> tuple[int, int]:
@@ -192,7 +199,7 @@ def _fits(used: Summary, wanted: list[Wanted], files: int, size: int) -> bool:
     return used.files + len(wanted) <= files and used.size + sum(one.entry.version.size for one in wanted) <= size
 
 
-def _top(store: Store, tree: str | None) -> Entry | None:
+def top_of(store: Store, tree: str | None) -> Entry | None:
     try:
         return trees.top(store, tree) if tree else None
     except DamagedError as error:

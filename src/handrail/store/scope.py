@@ -35,6 +35,9 @@ class Scope:
     sparse: bool = False  # only what is named is looked at
     # It is asked about every folder that is met, and about the files of a folder in which something has changed.
     select: Callable[[str, os.stat_result], Treatment] | None = None
+    leaves_out: Callable[[str, Collection[str]], bool] | None = None  # a folder, given the names in it
+    rules: str = ""  # when it differs from the last scan's, `select` is asked about every file again
+    most: float = math.inf  # entries, after which no new folder is looked at
     seconds: float = math.inf  # for what git holds and what is generated, once the rest is saved
     background: bool = False  # `seconds` does not stop it from finishing a file, however large
     check_seconds: float = 0.05  # for reading earlier copies back, when everything is looked at

@@ -26,7 +26,6 @@ from handrail.system import files, stamps, walk
 MAX_DEPTH = 200
 FILES_PER_SECOND = 10_000  # no more work is taken up again than could be saved at this rate
 
-_LEFT_OUT = Entry(Version(Kind.OMITTED))
 _EMPTY_FOLDER = Entry(Version(Kind.FOLDER), listing=trees.EMPTY)
 
 Statuses = dict[str, os.stat_result]
@@ -70,6 +69,7 @@ class Survey:
         self._waiting: dict[Stage, deque[OpenFolder]] = {stage: deque() for stage in Stage}
         self.wanted: dict[Stage, list[Wanted]] = {stage: [] for stage in Stage}
         self.looked_everywhere = True
+        self.entries = 0  # in the folders that have been listed
         self._wanted_count = 0
 
     def open(self, root: str, before: Entry | None) -> OpenFolder | None:
@@ -96,6 +96,8 @@ class Survey:
             is_new = not folder.named and (not folder.before or folder.before.listing == trees.EMPTY)
             if spent > for_known or (is_new and (spent > for_new or time.monotonic() > deadline)):
                 folder.gap, self.looked_everywhere = blobs.OUT_OF_TIME, False
+            elif is_new and self.entries > self._scope.most:
+                folder.gap = trees.TOO_MANY
             elif folder.depth > MAX_DEPTH:
                 folder.gap = "it lies too deep"
             else:
@@ -118,7 +120,7 @@ class Survey:
         if self._has_work(folder.before):
             names = names | {name for name, entry in folder.earlier.items() if self._has_work(entry)}
         found = _statuses(folder.path, names)
-        known = {name for name in names if versions.is_folder(folder.earlier.get(name, _LEFT_OUT).version)}
+        known = {name for name in names if versions.is_folder(folder.earlier.get(name, trees.LEFT_OUT).version)}
         if known != names or known != {name for name, one in found.items() if files.is_folder(one)} or folder.deep:
             return False
         folder.stamp = folder.before.stamp if folder.before else ""
@@ -134,11 +136,15 @@ class Survey:
 
     def _list(self, folder: OpenFolder) -> None:
         found = walk.list_folder(folder.path)
+        if self._scope.leaves_out and self._scope.leaves_out(folder.path, found):
+            folder.is_left_out, folder.listing = True, {}
+            return
+        self.entries += len(found)
         below = [name for name, one in found.items() if stat.S_ISDIR(one.st_mode) and not files.is_link(one)]
         others = dict(found) if below else found
         for name in below:
             del others[name]
-        folder.stamp = stamps.joint_stamp([*found, folder.generated or ""], others.values())
+        folder.stamp = stamps.joint_stamp([*found, (folder.generated or "") + self._scope.rules], others.values())
         # A folder in which nothing has changed costs no more than this.
         is_same = bool(folder.before and folder.before.stamp == folder.stamp)
         if not is_same or folder.named or folder.path in self._changed or (below and not folder.earlier):
@@ -165,12 +171,12 @@ class Survey:
         path, scope, old = os.path.join(parent.path, name), self._scope, parent.earlier.get(name)
         is_left_out = (name == ".git" and not scope.sparse) or _is_draft(name) or os.path.samestat(found, self._state)
         if is_left_out or walk.is_placeholder(found) or (scope.select and scope.select(path, found) is Treatment.SKIP):
-            return _set(parent, name, _LEFT_OUT)
+            return _set(parent, name, trees.LEFT_OUT)
         kind, summary = _kind(parent, name, path), trees.summary_of(old)
         before = self._before(parent, old)
         is_on_the_way = path in self._toward_named
         if kind is Generated.CACHE and not is_on_the_way and not (before and summary.sparse):
-            return _set(parent, name, _LEFT_OUT)
+            return _set(parent, name, trees.LEFT_OUT)
         folder = OpenFolder(parent.store, path, _version(found), before, kind, depth=parent.depth + 1)
         folder.named = parent.named or path in self._named
         was_whole = bool(old and old.listing and not summary.sparse)
@@ -210,7 +216,7 @@ class Survey:
             path, old = prefix + name, earlier.get(name)
             treatment = select(path, one) if select else Treatment.SAVE
             if treatment is Treatment.SKIP:
-                listing[name] = _LEFT_OUT
+                listing[name] = trees.LEFT_OUT
                 continue
             stamp = self._stamp(name, one, beside) if name in databases else stamps.stamp(one)
             is_named = has_named and (path in self._named or (folder.named and not folder.generated))
@@ -254,7 +260,7 @@ class Survey:
             checksum = versions.digest_of(versions.hash_version(path, self._writer.store))
             return Entry(version, stamp, gap=trees.HASH_ONLY, minor=True, checksum=checksum)
         if found.st_nlink > 1 and versions.is_state(self._writer.store, path, found):
-            return _LEFT_OUT
+            return trees.LEFT_OUT
         return Entry(version, stamp, None, blobs.OUT_OF_TIME, True)
 
 

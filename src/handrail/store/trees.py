@@ -25,6 +25,10 @@ from handrail.store.versions import Kind, Unsaved, Version
 PAST_ALLOWANCE = "it is generated, and past the allowance for generated files"
 HASH_ONLY = "only its hash is kept"
 PARTLY_SAVED = "it is a generated folder that was only partly saved"
+LARGE_SECRET = "it may be a credential"
+PAST_HOME_ALLOWANCE = "it is past the allowance for the home folder"
+TOO_LARGE_FOR_HOME = "it is too large to be kept with the home folder"
+TOO_MANY = "there are too many files to look at"
 RACY = "?"  # starts the stamp of a file that had only just been written: it may be compared, but not trusted
 
 
@@ -85,6 +89,7 @@ EMPTY = hashlib.sha256(b"{}").hexdigest()
 _NO_SUMMARY = Summary()
 _TOP = ""  # the only name in the listing that a tree's digest names: the root itself
 ABSENT = Entry(Version(Kind.ABSENT))
+LEFT_OUT = Entry(Version(Kind.OMITTED))
 UNSEEN = Entry(Version(Kind.UNSEEN))
 _encoder = msgspec.json.Encoder(order="deterministic")
 

@@ -16,7 +16,7 @@ from handrail import wording
 from handrail.log import tolerating
 from handrail.store import blobs, sqlite_files
 from handrail.store.blobs import UnsavableError, Writer
-from handrail.store.database import Store, from_json, to_json
+from handrail.store.database import NAME, Store, from_json, to_json
 from handrail.system import files, walk
 
 ATTEMPTS = 3
@@ -119,7 +119,8 @@ def is_state(store: Store, path: str, found: os.stat_result) -> bool:
     """Tell whether a file is one of those that Handrail locks. Closing it once would cancel this process's locks."""
     state = os.path.realpath(store.root)
     if found.st_nlink > 1:
-        return any(os.path.samestat(found, own) for own in walk.list_folder(state).values())
+        own = (files.status(os.path.join(state, name)) for name in (NAME, f"{NAME}-shm", f"{NAME}-wal", "content.lock"))
+        return any(one and os.path.samestat(found, one) for one in own)
     return os.path.samefile(os.path.dirname(os.path.abspath(path)), state)
 
 

@@ -213,6 +213,13 @@ def unlock(folder: str, relock: ExitStack, access: int = os.R_OK | os.X_OK) -> N
             relock.callback(_relock, folder, stat.S_IMODE(found.st_mode))
 
 
+def set_listable(folder: str, is_listable: bool) -> None:
+    """A folder that cannot be listed cannot be emptied by `rm -r`, `find` or their like. Names in it still work."""
+    mode = stat.S_IMODE(os.stat(folder).st_mode)
+    if not WINDOWS and bool(mode & stat.S_IRUSR) != is_listable:
+        os.chmod(folder, mode ^ stat.S_IRUSR)
+
+
 def _relock(folder: str, mode: int) -> None:
     if is_folder(status(folder)):
         os.chmod(folder, mode)

@@ -35,3 +35,17 @@ def is_racy(found: os.stat_result, now_ns: int) -> bool:
     """Tell whether a file could change again within the same tick of its disk's clock, and so show no sign of it."""
     changed = found.st_mtime_ns if files.WINDOWS else found.st_ctime_ns
     return changed > now_ns - (50_000_000 if changed % 1_000_000_000 else 2_100_000_000)
+
+
+def changed_at(path: str) -> float:
+    """Return when anything about a path last changed, in seconds; 0 if it cannot be examined."""
+    try:
+        found = os.lstat(path)
+    except OSError:
+        return 0
+    return found.st_mtime if files.WINDOWS else found.st_ctime
+
+
+def clock_lag(changed: float) -> float:
+    """Return by how much a file's time may be earlier than its change. Some disks count whole seconds."""
+    return 0.01 if changed % 1 else 2

@@ -23,6 +23,12 @@ SPEC = HostSpec(
     credentials=(".credentials.json",),
     never_copied=(".claude.json", "~/.claude.json"),
     own_files=("plans", "projects/*/memory", "agent-memory"),
+    busy_files=(
+        *("projects/*/*", "backups", "cache", "debug", "downloads", "file-history", "history.jsonl", "ide", "local"),
+        *("*-cache", "*-cache.json", "plugins/cache", "plugins/marketplaces", "session-env", "sessions", "statsig"),
+        *("shell-snapshots", "tasks", "teams", "telemetry", "todos", ".last-*", ".claude.json*", "~/.claude.json*"),
+        "~/.local/share/claude",
+    ),
     off_switches="disableAllHooks|CLAUDE_CODE_(SIMPLE|SAFE_MODE|SHELL_PREFIX)|HANDRAIL_|handrail",
     hook_variables=("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT"),
     hook_files=("settings.json",),

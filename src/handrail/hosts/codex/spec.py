@@ -13,6 +13,10 @@ SPEC = HostSpec(
     project_guard_files=(".codex/config.toml", ".codex/*.config.toml", ".codex/hooks.json", ".codex/.env"),
     credentials=("auth.json", ".credentials.json", ".env"),
     own_files=("memories",),
+    busy_files=(
+        *("sessions", "archived_sessions", "shell_snapshots", "log", "tmp", ".tmp", "cache", "plugins/cache"),
+        *("*.sqlite*", "*.jsonl", "*_cache.json", "version.json", "skills/.system", "packages", "*-locks"),
+    ),
     off_switches="hooks|HANDRAIL_|handrail",
     hook_files=("hooks.json", "config.toml"),
     switch_files=("*.config.toml",),

@@ -26,6 +26,7 @@ SPEC = HostSpec(
     ),
     credentials=(".credentials.yaml", ".env"),
     never_copied=("settings.yaml",),  # DSH 0.1 keeps API keys there
+    busy_files=("sessions", "storages", "logs", "cache", "profiles/*/cordis.yml"),
     plugin_folders=("profiles",),
     confirms_home=True,
     packages=r"dsh-safety|dsh-change-budget|@deepseek-ai/dsh|deepseek[-_]harness[\w-]*",

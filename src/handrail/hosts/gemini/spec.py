@@ -13,6 +13,7 @@ SPEC = HostSpec(
     guard_files=("settings.json", "trustedFolders.json", "extensions/*/hooks/hooks.json", "/etc/gemini-cli"),
     project_guard_files=(".gemini/settings.json", ".gemini/.env"),
     own_files=("tmp/*/plans", "tmp/*/*/plans", "tmp/*/memory"),
+    busy_files=("tmp/*/*", "history", "state.json", "projects.json*"),
     off_switches="hooksConfig|HANDRAIL_|handrail",
     credentials=(
         ".env",
