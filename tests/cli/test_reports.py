@@ -42,8 +42,15 @@ def test_policy_shows_each_root_with_its_links_resolved(box):
     assert isinstance(json.loads(box.handrail("policy", "--json").stdout)["special_mounts"], list)
 
 
-def test_status_says_when_the_workspace_has_no_checkpoint(box):
-    assert ["no checkpoint" in box.handrail("status", cwd=cwd).stdout for cwd in (box.home, box.project)] == [
-        True,
-        False,
+def test_install_says_what_it_keeps_of_the_home_folder_and_status_and_explain_how_much(box):
+    box.write("~/Documents/thesis.tex")
+    box.write("~/.ssh/id_ed25519")
+    assert "home folder: not saved yet" in box.handrail("status").stdout
+    said = box.handrail("install", "claude-code").stdout
+    assert "history of your home folder" in said and "saveHome" in said and "1 only hashed" in said
+    status = json.loads(box.handrail("status", "--json", cwd=box.home).stdout)
+    assert (status["checkpoint"], status["home"]["credentials"], status["home"]["pending"]) == (False, 1, 0)
+    names = ("~/Documents/thesis.tex", "~/.ssh/id_ed25519", "notes.txt", str(box.root))
+    assert [json.loads(box.handrail("explain", "--saved", name, "--json").stdout)["covered"] for name in names] == [
+        *(True, False, True, False)
     ]

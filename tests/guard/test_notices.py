@@ -214,14 +214,3 @@ def test_a_risk_that_the_person_accepted_is_not_told_again_but_the_loss_is(box, 
         script(actor, does)
         told.append(notice(actor))
     assert told == [None, None, "Handrail: This turn deleted model.bin, of which there is no copy."]
-
-
-def test_a_home_folder_workspace_is_said_once_to_have_no_history(box, actor):
-    actor.guard.begin_conversation(actor.agent, str(box.home))
-    actor.write("a.txt")
-    told = [notice(actor)]
-    for _ in range(2):
-        actor.turn()
-        script(actor, lambda: None)
-        told.append(notice(actor))
-    assert [bool(text and "whole home folder" in text) for text in told] == [False, True, False]
