@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
-from handrail.history import collection, git_objects, rewinds
+from handrail.history import collection, git_objects, rewind_records
 from handrail.history.recovery import recover
 from handrail.log import tolerating
 from handrail.store import blobs, journal, restores, trash, versions
@@ -109,6 +109,7 @@ def _git_problems(store: Store, repair: bool) -> list[Problem]:
 
 def _unfinished(store: Store) -> Iterator[Problem]:
     recover(store)
-    for name, work in (("trash", trash), ("restore", restores), ("rewind", rewinds)):
-        if work.interrupted(store):
+    checks = {"trash": trash.interrupted, "restore": restores.interrupted, "rewind": rewind_records.unfinished}
+    for name, is_unfinished in checks.items():
+        if is_unfinished(store):
             yield Problem("unfinished", name, "another process is still at it, or its files cannot be written")
