@@ -18,14 +18,14 @@ from handrail.errors import HandrailError, NotFoundError
 from handrail.log import log, unexpected
 from handrail.web import changes, files, restores, search, timeline
 from handrail.web.access import POLL
-from handrail.web.site import Site, View, Visit, Workspace
+from handrail.web.site import PageView, Visit, Website, Workspace
 
-Handler = Callable[[Visit], View | Response]
+Handler = Callable[[Visit], PageView | Response]
 
 PART = "Handrail-Part"  # the header with which the script asks for a view without its frame
 
 
-def build(site: Site) -> Starlette:
+def build(site: Website) -> Starlette:
     reading: dict[str, Handler] = {
         "/": changes.latest,
         POLL: timeline.revision,
@@ -53,7 +53,7 @@ def build(site: Site) -> Starlette:
     return Starlette(routes=[static, *routes])
 
 
-def _route(site: Site, path: str, handler: Handler, method: str) -> Route:
+def _route(site: Website, path: str, handler: Handler, method: str) -> Route:
     async def endpoint(request: Request) -> Response:
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
         return await run_in_threadpool(_respond, Visit(site, request, form), handler)
@@ -67,7 +67,7 @@ def _respond(visit: Visit, handler: Handler) -> Response:
             visit.enter(visit.record(Workspace, "workspace").path)
             revision = overview.revision(visit.session)
             made = handler(visit)
-            return _framed(visit, made, revision) if isinstance(made, View) else made
+            return _framed(visit, made, revision) if isinstance(made, PageView) else made
         except Exception as error:
             failure = _failure(error)
         try:
@@ -80,7 +80,7 @@ def _respond(visit: Visit, handler: Handler) -> Response:
             )
 
 
-def _framed(visit: Visit, view: View, revision: str) -> Response:
+def _framed(visit: Visit, view: PageView, revision: str) -> Response:
     page = visit.render("main.html", view=view, **view.values)
     if PART not in visit.request.headers:
         beside = timeline.beside(visit, view)
@@ -88,7 +88,7 @@ def _framed(visit: Visit, view: View, revision: str) -> Response:
     return HTMLResponse(page, view.status)
 
 
-def _failure(error: Exception) -> View:
+def _failure(error: Exception) -> PageView:
     status, message = 409, str(error)
     if isinstance(error, NotFoundError):
         status, message = 404, message.removeprefix(f"{error.code}: ")
@@ -98,4 +98,4 @@ def _failure(error: Exception) -> View:
     elif not isinstance(error, HandrailError | OSError):
         status, message = 500, unexpected(error)
     title = "Not found" if status == 404 else "That did not work"
-    return View("failure.html", title, {"message": message}, status=status)
+    return PageView("failure.html", title, {"message": message}, status=status)

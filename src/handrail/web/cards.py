@@ -14,7 +14,7 @@ from handrail.actions.file_history import SavedFile
 from handrail.history.timeline import NetChange
 from handrail.store.versions import Kind, is_folder, same_content
 from handrail.web import diff_rows
-from handrail.web.restores import OneHunk, Restore
+from handrail.web.restores import OneHunk, Restorable
 from handrail.web.site import Visit
 
 ROWS = 40  # of a diff at first; the script asks for more as they come into sight
@@ -36,7 +36,7 @@ class Card:
     diff: FileDiff
     name: str
     key: str
-    restore: Restore | None
+    restore: Restorable | None
     is_lost: bool = False
     is_whole: bool = False  # it shows one version, and no change
     body: Markup | None = None
@@ -46,7 +46,7 @@ class Card:
         return is_folder(self.diff.change.new or self.diff.change.old)
 
 
-def card(visit: Visit, diff: FileDiff, restore: Restore | None = None, *, is_lost: bool = False) -> Card:
+def card(visit: Visit, diff: FileDiff, restore: Restorable | None = None, *, is_lost: bool = False) -> Card:
     diff = FileDiff(diff.change, diff.renamed_from)
     is_there = diff.change.old or diff.change.new
     return Card(diff, visit.name(diff.change.path), visit.site.key(diff), restore if is_there else None, is_lost)
@@ -89,7 +89,7 @@ def with_body(visit: Visit, one: Card, start: int = 0) -> Card:
         start=start,
         following=following,
         address=lambda **query: visit.url("diffs", one.key, **{"whole": one.is_whole, "reveal": is_revealed, **query}),
-        restore_hunk=lambda index: Restore(OneHunk(one.diff, index)),
+        restore_hunk=lambda index: Restorable(OneHunk(one.diff, index)),
     )
     return replace(one, body=body)
 

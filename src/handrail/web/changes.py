@@ -18,8 +18,8 @@ from handrail.history.events import Refusal
 from handrail.history.plans import RewindRequest
 from handrail.web import cards, restores
 from handrail.web.cards import Card
-from handrail.web.restores import Restore
-from handrail.web.site import View, Visit
+from handrail.web.restores import Restorable
+from handrail.web.site import PageView, Visit
 from handrail.web.timeline import COUNTED_BYTES, first_page
 
 FILES = 25
@@ -32,7 +32,7 @@ class TreeRow(NamedTuple):
     card: Card | None  # None for a folder
 
 
-def latest(visit: Visit) -> View:
+def latest(visit: Visit) -> PageView:
     entries = [item.entry for item in first_page(visit).items]
     if not any(isinstance(entry, TurnEntry) for entry in entries):
         entries += timeline.page(visit.session, 1, only_turns=True, max_bytes=COUNTED_BYTES).items
@@ -40,10 +40,10 @@ def latest(visit: Visit) -> View:
         return _turn(visit, last_turn, None)
     if last_edits := next((entry for entry in entries if isinstance(entry, EditsEntry)), None):
         return _edits(visit, last_edits.first, last_edits.last)
-    return View("empty.html", "No history yet", {}, is_live=True)
+    return PageView("empty.html", "No history yet", {}, is_live=True)
 
 
-def turn(visit: Visit) -> View:
+def turn(visit: Visit) -> PageView:
     id, number = visit.number("turn"), visit.number("step")
     entry = timeline.turn(visit.session, id, max_bytes=COUNTED_BYTES)
     if "step" not in visit.given:
@@ -62,28 +62,28 @@ def git(visit: Visit) -> Response:
     return HTMLResponse(visit.render("git.html", rows=diffs.of(visit.session, made, lines=False).git))
 
 
-def edits(visit: Visit) -> View:
+def edits(visit: Visit) -> PageView:
     return _edits(visit, visit.number("first"), visit.number("to"))
 
 
-def rewind(visit: Visit) -> View:
+def rewind(visit: Visit) -> PageView:
     state = overview.rewind(visit.session, visit.number("id"))
-    said = visit.record(restores.Outcome, "said") if "said" in visit.given else None
+    said = visit.record(restores.RestoreResult, "said") if "said" in visit.given else None
     values = {"state": state, "said": said, **_files(visit, state.changes, restores.of_change)}
-    return View("rewind.html", "Restore", values, visit.url("rewinds", state.rewind.id), state.rewind.at)
+    return PageView("rewind.html", "Restore", values, visit.url("rewinds", state.rewind.id), state.rewind.at)
 
 
-def refusal(visit: Visit) -> View:
+def refusal(visit: Visit) -> PageView:
     found = visit.record(Refusal)
-    return View("refusal.html", "Stopped", {"refusal": found}, visit.url("refusals", found), found.at)
+    return PageView("refusal.html", "Stopped", {"refusal": found}, visit.url("refusals", found), found.at)
 
 
-def _turn(visit: Visit, entry: TurnEntry, step: StepEntry | None) -> View:
+def _turn(visit: Visit, entry: TurnEntry, step: StepEntry | None) -> PageView:
     id, number, entry = entry.turn.id, step.number if step else None, overview.still_lost(visit.session, entry)
 
-    def of_file(diff: FileDiff) -> Restore:
+    def of_file(diff: FileDiff) -> Restorable:
         paths = tuple(filter(None, (diff.change.path, diff.renamed_from)))
-        return Restore(RewindRequest(id, paths, number))
+        return Restorable(RewindRequest(id, paths, number))
 
     chosen, lost = timeline.turn_set(visit.session, id, number), {loss.path for loss in entry.losses}
     values = {
@@ -91,33 +91,33 @@ def _turn(visit: Visit, entry: TurnEntry, step: StepEntry | None) -> View:
         "step": step,
         "summary": step.summary if step else entry.summary,
         "budgets": overview.budgets(visit.session, id),
-        "restore": Restore(RewindRequest(id, step=number)),
-        "onward": Restore(RewindRequest(id, onward=True)),
-        "everything": Restore(RewindRequest(id, onward=True, everyones=True)),
-        "all_losses": Restore(RewindRequest(id, tuple(sorted(lost)))),
-        "losses": [(loss, Restore(RewindRequest(id, (loss.path,)))) for loss in entry.losses],
+        "restore": Restorable(RewindRequest(id, step=number)),
+        "onward": Restorable(RewindRequest(id, onward=True)),
+        "everything": Restorable(RewindRequest(id, onward=True, everyones=True)),
+        "all_losses": Restorable(RewindRequest(id, tuple(sorted(lost)))),
+        "losses": [(loss, Restorable(RewindRequest(id, (loss.path,)))) for loss in entry.losses],
         **_steps(visit, id, 0),
         **_files(visit, chosen, of_file, lost),
     }
     title = f"Step {number} of turn {id}" if step else f"Turn {id}"
-    return View("turn.html", title, values, visit.url("turns", id), entry.turn.started, is_live=True)
+    return PageView("turn.html", title, values, visit.url("turns", id), entry.turn.started, is_live=True)
 
 
 def _steps(visit: Visit, turn: int, offset: int) -> dict[str, Any]:
     found = timeline.steps(visit.session, turn, STEPS, offset, max_bytes=COUNTED_BYTES)
-    steps = [(step, Restore(RewindRequest(turn, step=step.number))) for step in found.items]
+    steps = [(step, Restorable(RewindRequest(turn, step=step.number))) for step in found.items]
     more = found.next and visit.url("turns", turn, "steps", **{"from": found.next})
     return {"turn_id": turn, "steps": steps, "more_steps": more}
 
 
-def _edits(visit: Visit, first: int, last: int) -> View:
+def _edits(visit: Visit, first: int, last: int) -> PageView:
     chosen = timeline.edits_set(visit.session, first, last)
-    values = {"restore": Restore(chosen), **_files(visit, chosen, restores.of_change)}
-    return View("edits.html", "Your edits", values, visit.url("edits", first, to=last), is_live=True)
+    values = {"restore": Restorable(chosen), **_files(visit, chosen, restores.of_change)}
+    return PageView("edits.html", "Your edits", values, visit.url("edits", first, to=last), is_live=True)
 
 
 def _files(
-    visit: Visit, chosen: ChangeSet, restore: Callable[[FileDiff], Restore], lost: Collection[str] = ()
+    visit: Visit, chosen: ChangeSet, restore: Callable[[FileDiff], Restorable], lost: Collection[str] = ()
 ) -> dict[str, Any]:
     offset, is_generated = visit.number("offset"), "generated" in visit.given
     found = timeline.files(visit.session, chosen, FILES, offset, generated=is_generated)

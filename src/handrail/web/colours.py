@@ -39,14 +39,16 @@ _CLASSES = {
 }
 
 
-class Piece(NamedTuple):
+class StyledText(NamedTuple):
     style: str
     text: str
 
 
-def lines(path: str, content: Sequence[bytes], wanted: Sequence[int], hides_returns: bool) -> dict[int, list[Piece]]:
+def lines(
+    path: str, content: Sequence[bytes], wanted: Sequence[int], hides_returns: bool
+) -> dict[int, list[StyledText]]:
     """Return the lines with the `wanted` indexes, which ascend, and perhaps others."""
-    found: dict[int, list[Piece]] = {}
+    found: dict[int, list[StyledText]] = {}
     for run in _runs(content, wanted):
         raw = [content[at].removesuffix(b"\n") for at in run]
         texts = [
@@ -56,15 +58,15 @@ def lines(path: str, content: Sequence[bytes], wanted: Sequence[int], hides_retu
         for at, line, own in zip(run, texts, pieces, strict=True):
             notes = [f"{len(line) - MAX_LINE:,} more characters"] if len(line) > MAX_LINE else []
             notes += [] if content[at].endswith(b"\n") else ["no newline at the end"]
-            found[at] = [*own, *(Piece("note", note) for note in notes)]
+            found[at] = [*own, *(StyledText("note", note) for note in notes)]
     return found
 
 
-def text(line: Sequence[Piece]) -> str:
+def text(line: Sequence[StyledText]) -> str:
     return "".join(piece.text for piece in line if piece.style != "note")
 
 
-def html(line: Sequence[Piece], marked: Sequence[range] = ()) -> Markup:
+def html(line: Sequence[StyledText], marked: Sequence[range] = ()) -> Markup:
     edges, parts, at = [edge for span in marked for edge in (span.start, span.stop)], [], 0
     for style, words in line:
         cuts = [at, *(edge for edge in edges if at < edge < at + len(words)), at + len(words)]
@@ -95,16 +97,16 @@ def _safe_start(content: Sequence[bytes], at: int) -> int:
 
 
 @functools.lru_cache(maxsize=64)
-def tokenized(name: str, source: str) -> list[list[Piece]]:
-    found: list[list[Piece]] = [[]]
+def tokenized(name: str, source: str) -> list[list[StyledText]]:
+    found: list[list[StyledText]] = [[]]
     for style, words in _tokens(name, source):
         for index, part in enumerate(words.split("\n")):
             if index:
                 found.append([])
             if part and found[-1] and found[-1][-1].style == style:
-                found[-1][-1] = Piece(style, found[-1][-1].text + part)
+                found[-1][-1] = StyledText(style, found[-1][-1].text + part)
             elif part:
-                found[-1].append(Piece(style, part))
+                found[-1].append(StyledText(style, part))
     return found[:-1]
 
 

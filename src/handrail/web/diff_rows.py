@@ -13,7 +13,7 @@ from markupsafe import Markup
 from handrail.actions.hunks import Comparison
 from handrail.history.line_diffs import DiffRow
 from handrail.web import colours
-from handrail.web.colours import Piece
+from handrail.web.colours import StyledText
 
 MAX_COUNTED = 1000  # rows
 MAX_WORDS = 300  # in a line whose changed words are marked, since matching can take quadratic time
@@ -85,7 +85,7 @@ def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
     return _spans(before, [code[1:3] for code in differing]), _spans(after, [code[3:5] for code in differing])
 
 
-def _change(removed: dict[int, list[Piece]], added: dict[int, list[Piece]]) -> list[CodeLine]:
+def _change(removed: dict[int, list[StyledText]], added: dict[int, list[StyledText]]) -> list[CodeLine]:
     old_marks, new_marks = {}, {}
     for old, new in zip(removed, added, strict=False):
         old_marks[old], new_marks[new] = changed_words(colours.text(removed[old]), colours.text(added[new]))

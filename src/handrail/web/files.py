@@ -15,14 +15,14 @@ from handrail.actions.file_history import SavedFile, VersionEntry
 from handrail.actions.timeline import Page
 from handrail.errors import NotFoundError
 from handrail.web import cards
-from handrail.web.restores import OneVersion, Restore
-from handrail.web.site import File, View, Visit
+from handrail.web.restores import OneVersion, Restorable
+from handrail.web.site import File, PageView, Visit
 
 VERSIONS = 20
 AROUND = 20  # lines before one that was searched for
 
 
-def versions(visit: Visit) -> View:
+def versions(visit: Visit) -> PageView:
     """Compare the versions `old` and `new`. With `show`, or a `line`, give one version whole."""
     path, offset = visit.record(File).path, visit.number("offset")
     found, line = _log(visit, path, offset), visit.number("line")
@@ -39,7 +39,7 @@ def versions(visit: Visit) -> View:
         card = cards.with_body(visit, cards.card(visit, compared))
     values = {
         "path": path,
-        "entries": [(entry, Restore(OneVersion(path, entry.number)), _saved(entry)) for entry in found.items],
+        "entries": [(entry, Restorable(OneVersion(path, entry.number)), _saved(entry)) for entry in found.items],
         "card": card,
         "old": old,
         "new": new,
@@ -47,14 +47,14 @@ def versions(visit: Visit) -> View:
         "previous": max(offset - VERSIONS, 0) if offset else None,
         "next": found.next,
     }
-    return View("file.html", os.path.basename(path), values)
+    return PageView("file.html", os.path.basename(path), values)
 
 
-def diff(visit: Visit) -> View | Response:
+def diff(visit: Visit) -> PageView | Response:
     """Give the script a card's body, and the person the card alone."""
     card = replace(cards.card(visit, visit.record(FileDiff)), is_whole="whole" in visit.given)
     card = cards.with_body(visit, card, visit.number("row"))
-    return HTMLResponse(card.body) if "part" in visit.given else View("diff.html", card.name, {"card": card})
+    return HTMLResponse(card.body) if "part" in visit.given else PageView("diff.html", card.name, {"card": card})
 
 
 def image(visit: Visit) -> Response:

@@ -17,7 +17,7 @@ from handrail.render import previews
 from handrail.render.lines import Line
 from handrail.store.trash import TrashEntry
 from handrail.web import diff_rows
-from handrail.web.site import View, Visit
+from handrail.web.site import PageView, Visit
 
 ROWS = 200  # in one section of a preview
 
@@ -32,24 +32,24 @@ class OneVersion(NamedTuple):
     number: int | None  # None for a folder
 
 
-class Restore(NamedTuple):
+class Restorable(NamedTuple):
     """Something that can be taken back or brought back."""
 
     what: RewindRequest | OneHunk | OneVersion | FileDiff | ChangeSet | TrashEntry
 
 
-class Outcome(NamedTuple):
+class RestoreResult(NamedTuple):
     lines: tuple[Line, ...]
     is_good: bool
     title: str = "Nothing was restored"
 
 
-def of_change(diff: FileDiff) -> Restore:
-    return Restore(FileDiff(diff.change, diff.renamed_from))
+def of_change(diff: FileDiff) -> Restorable:
+    return Restorable(FileDiff(diff.change, diff.renamed_from))
 
 
-def preview(visit: Visit, problem: str = "") -> View:
-    restore = visit.record(Restore)
+def preview(visit: Visit, problem: str = "") -> PageView:
+    restore = visit.record(Restorable)
     plan = _plan(visit.session, restore)
     values = {
         "plan": plan,
@@ -60,17 +60,17 @@ def preview(visit: Visit, problem: str = "") -> View:
         "problem": problem,
     }
     selected = visit.url("turns", plan.turns[0].id) if plan.turns else ""
-    return View("preview.html", "Preview", values, selected, status=409 if problem else 200)
+    return PageView("preview.html", "Preview", values, selected, status=409 if problem else 200)
 
 
-def carry_out(visit: Visit) -> View | Response:
-    plan = _plan(visit.session, visit.record(Restore))
+def carry_out(visit: Visit) -> PageView | Response:
+    plan = _plan(visit.session, visit.record(Restorable))
     try:
         done = rewinds.carry_out(visit.session, plan, previewed=visit.given.get("previewed", ""))
     except rewinds.StalePlanError:
         return preview(visit, "Something has changed since that preview, so nothing was restored. This one is new.")
     visit.enter(done.workspace)
-    said = Outcome(tuple(previews.outcome(done, visit.workspace)), bool(done) and not done.falls_short)
+    said = RestoreResult(tuple(previews.outcome(done, visit.workspace)), bool(done) and not done.falls_short)
     if done and (id := overview.last_rewind(visit.session)):
         return RedirectResponse(visit.url("rewinds", id, said=visit.site.key(said)), 303)
     return RedirectResponse(visit.url("restored", said), 303)
@@ -87,15 +87,15 @@ def undo_rewind(visit: Visit) -> Response:
     done = rewinds.carry_out(visit.session, plan)
     lines = [*previews.preview(plan, visit.workspace, ROWS), *previews.outcome(done, visit.workspace)]
     title = "Some of the restore could not be undone" if done.left else "The restore is undone"
-    return RedirectResponse(visit.url("restored", Outcome(tuple(lines), not done.left, title)), 303)
+    return RedirectResponse(visit.url("restored", RestoreResult(tuple(lines), not done.left, title)), 303)
 
 
-def outcome(visit: Visit) -> View:
-    said = visit.record(Outcome)
-    return View("outcome.html", said.title, {"said": said})
+def outcome(visit: Visit) -> PageView:
+    said = visit.record(RestoreResult)
+    return PageView("outcome.html", said.title, {"said": said})
 
 
-def _plan(session: Session, restore: Restore) -> RestorePlan:
+def _plan(session: Session, restore: Restorable) -> RestorePlan:
     match what := restore.what:
         case RewindRequest():
             return rewinds.plan_rewind(session, what)
@@ -115,7 +115,7 @@ def _plan(session: Session, restore: Restore) -> RestorePlan:
             assert_never(what)
 
 
-def _choices(restore: Restore, plan: RestorePlan) -> list[tuple[str, Restore]]:
+def _choices(restore: Restorable, plan: RestorePlan) -> list[tuple[str, Restorable]]:
     """Offer what the command line's --force and --beside do, where later edits are in the way."""
     request = restore.what
     if not isinstance(request, RewindRequest) or request.force or request.beside:
@@ -123,8 +123,8 @@ def _choices(restore: Restore, plan: RestorePlan) -> list[tuple[str, Restore]]:
     if not any(one.why in (SkipReason.CHANGED, SkipReason.BETWEEN) and not one.in_git for one in plan.left):
         return []
     return [
-        ("Take back the later edits too", Restore(replace(request, force=True))),
-        ("Put the old versions beside them", Restore(replace(request, beside=True))),
+        ("Take back the later edits too", Restorable(replace(request, force=True))),
+        ("Put the old versions beside them", Restorable(replace(request, beside=True))),
     ]
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from handrail.actions import overview, search
 from handrail.actions.search import Match
-from handrail.web.restores import OneVersion, Restore
-from handrail.web.site import View, Visit
+from handrail.web.restores import OneVersion, Restorable
+from handrail.web.site import PageView, Visit
 
 RESULTS = 25
 
@@ -16,32 +16,32 @@ RESULTS = 25
 class Result(NamedTuple):
     match: Match
     address: str | None
-    restore: Restore | None
+    restore: Restorable | None
     line: list[str]  # every second part is what was looked for
 
 
-def results(visit: Visit) -> View:
+def results(visit: Visit) -> PageView:
     text, offset = visit.given.get("q", "").strip(), visit.number("offset")
     found = search.page(visit.session, text, RESULTS, offset) if text else None
     listed = [_result(visit, match, text) for match in found.items] if found else []
-    return View(
+    return PageView(
         "search.html", "Search", {"text": text, "results": listed, **_pages(offset, found.next if found else None)}
     )
 
 
-def trash(visit: Visit) -> View:
+def trash(visit: Visit) -> PageView:
     offset = visit.number("offset")
     found = overview.trashed(visit.session, RESULTS, offset)
-    entries = [(entry, Restore(entry)) for entry in found.items]
-    return View("trash.html", "Trash", {"entries": entries, **_pages(offset, found.next)}, is_live=True)
+    entries = [(entry, Restorable(entry)) for entry in found.items]
+    return PageView("trash.html", "Trash", {"entries": entries, **_pages(offset, found.next)}, is_live=True)
 
 
 def _result(visit: Visit, match: Match, text: str) -> Result:
     restore = None
     if match.trashed:
-        restore = Restore(match.trashed)
+        restore = Restorable(match.trashed)
     elif match.number or (match.is_folder and match.state == "deleted"):
-        restore = Restore(OneVersion(match.path, match.number))
+        restore = Restorable(OneVersion(match.path, match.number))
     line = match.place.number if match.place else None
     address = None if match.is_folder else visit.file_url(match.path, show=match.number, line=line)
     pattern = "(" + r"\s+".join(map(re.escape, text.split())) + ")"

@@ -17,7 +17,7 @@ from handrail.errors import HandrailError
 from handrail.log import log
 from handrail.web import app
 from handrail.web.access import LOOPBACK, Access, guarded
-from handrail.web.site import Site
+from handrail.web.site import Website
 
 IDLE_SECONDS = 30 * 60
 
@@ -32,7 +32,7 @@ class PageServer(uvicorn.Server):
             cause = os.strerror(error.errno or 0)
             raise HandrailError(f"port {port} cannot be used: {cause}; leave --port out to get a free one") from error
         self.access = Access(self._socket.getsockname()[1])
-        self.site = Site(session, self.access.base)
+        self.site = Website(session, self.access.base)
         self.was_idle, self._idle_seconds = False, idle_seconds
         application = guarded(app.build(self.site), self.access)
         plain = {"lifespan": "off", "ws": "none", "proxy_headers": False, "server_header": False}

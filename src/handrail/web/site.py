@@ -32,7 +32,7 @@ class Workspace(NamedTuple):
     path: str
 
 
-class View(NamedTuple):
+class PageView(NamedTuple):
     """The main part of a page."""
 
     template: str
@@ -44,7 +44,7 @@ class View(NamedTuple):
     status: int = 200
 
 
-class Site:
+class Website:
     """An address never holds a path. It holds the key of a record, and only what the history has given has a key."""
 
     def __init__(self, session: Session, base: str) -> None:
@@ -80,7 +80,7 @@ class Site:
 class Visit:
     """One request. Templates know it as `visit`."""
 
-    def __init__(self, site: Site, request: Request, form: Mapping[str, str]) -> None:
+    def __init__(self, site: Website, request: Request, form: Mapping[str, str]) -> None:
         self.site, self.request = site, request
         self.given = {**request.query_params, **form, **request.path_params}
         self.enter(site.first_workspace)

@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from handrail.actions import history, overview, timeline
 from handrail.actions.timeline import EditsEntry, Page, RewindEntry, TimelineEntry, TurnEntry
-from handrail.web.site import View, Visit
+from handrail.web.site import PageView, Visit
 
 ENTRIES = 10  # the script asks for more as they come into sight
 COUNTED_BYTES = 128 * 1024  # the lines of a larger change are not counted, since that would hold the view up
@@ -40,7 +40,7 @@ def first_page(visit: Visit) -> Page[Item]:
     return page(visit)
 
 
-def beside(visit: Visit, view: View) -> Markup:
+def beside(visit: Visit, view: PageView) -> Markup:
     """Begin with the latest entry, or with the view's own if that is further back."""
     found = first_page(visit)
     if view.at and found.next and view.at < found.items[-1].at:
