@@ -11,6 +11,7 @@ from tests.support.rewinding import script, trash
 from tests.support.watching import noise
 
 NOTES = "Call the bank about the mortgage.\nThe key is under the blue pot.\nWater the ferns.\n"
+WAY_BACK = "To see it: `handrail open 1`. To take it back: `handrail rewind 1`."
 
 
 @pytest.fixture
@@ -43,9 +44,7 @@ def notice(actor):
 )
 def test_the_loss_of_what_git_does_not_hold_is_told_once_with_the_way_back(box, project, actor, does, told):
     script(actor, lambda: does(box))
-    assert (
-        notice(actor) == f"Handrail: This turn {told}, which git does not hold. To take it back: `handrail rewind 1`."
-    )
+    assert notice(actor) == f"Handrail: This turn {told}, which git does not hold. {WAY_BACK}"
     assert notice(actor) is None
 
 
@@ -146,7 +145,7 @@ def work(box, project):
 )
 def test_a_loss_inside_a_file_is_told_and_a_tools_routine_is_not(box, work, actor, does, told):
     script(actor, lambda: does(box))
-    expected = f"Handrail: This turn {told}, which git does not hold. To take it back: `handrail rewind 1`."
+    expected = f"Handrail: This turn {told}, which git does not hold. {WAY_BACK}"
     assert notice(actor) == (told and expected)
 
 
@@ -175,7 +174,7 @@ def test_the_loss_of_gits_data_is_told_and_what_git_still_holds_is_not(box, proj
     does(box)
     actor.finish()
     text = notice(actor)
-    assert text.endswith(f"{told} To take it back: `handrail rewind 1`.") and "app.py" not in text, text
+    assert text.endswith(f"{told} {WAY_BACK}") and "app.py" not in text, text
 
 
 def test_a_loss_by_an_earlier_turns_job_names_that_turn(box, project, actor):
@@ -185,7 +184,7 @@ def test_a_loss_by_an_earlier_turns_job_names_that_turn(box, project, actor):
     actor.turn()
     assert notice(actor) == (
         "Handrail: A job that turn 1 left running may have deleted notes.md, which git does not hold. "
-        "Look with `handrail diff 1`; take it back with `handrail rewind 1 --path PATH`."
+        "Look with `handrail open 1`; take it back with `handrail rewind 1 --path PATH`."
     )
 
 

@@ -27,12 +27,13 @@ def _sentences(notice: Notice) -> Iterator[str]:
         yield f"{'It also' if certain else 'This turn'} lost {_listed(lost)}."
     if certain or notice.git_losses:
         turns = sorted({loss.turn for loss in certain} or {notice.turn}, reverse=True)
+        yield f"To see it: `handrail open {turns[0]}`."
         yield f"To take it back: {', '.join(f'`handrail rewind {turn}`' for turn in turns)}."
     for turn in sorted({loss.turn for loss in kept if not loss.is_certain}):
         own = [loss for loss in kept if loss.turn == turn and not loss.is_certain]
         who = "This turn" if turn == notice.turn else f"A job that turn {turn} left running"
         yield f"{who} may have {_done(own, notice.workspace)}, which git does not hold."
-        yield f"Look with `handrail diff {turn}`; take it back with `handrail rewind {turn} --path PATH`."
+        yield f"Look with `handrail open {turn}`; take it back with `handrail rewind {turn} --path PATH`."
     if final := [loss for loss in notice.losses if not loss.is_kept]:
         verb = "" if all(loss.is_certain for loss in final) else "may have "
         yield f"This turn {verb}{_done(final, notice.workspace)}, of which there is no copy."
