@@ -55,7 +55,7 @@ def older(visit: Visit) -> Response:
 
 def revision(visit: Visit) -> Response:
     """The script polls this. When the person comes to the page, it asks for a `look` at what they have changed."""
-    if "look" in visit.given:
+    if "look" in visit.given and visit.workspace != visit.site.home:  # that is too large to look at so often
         history.up_to_date(visit.session, [visit.workspace])
     return PlainTextResponse(overview.revision(visit.session))
 
