@@ -6,6 +6,7 @@ Text that cannot be known beforehand is written `UNKNOWN`, inside ordinary strin
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -21,10 +22,16 @@ def stream(text: str) -> Stream:
 
 
 UNKNOWN_STREAM = stream(UNKNOWN)
+NOTHING = stream("")
 
 
 def known(text: str) -> bool:
     return UNKNOWN not in text
+
+
+def wildcards_unknown(pattern: str) -> str:
+    """Return a name that stands for whatever a pattern may match."""
+    return re.sub(r"[*?]+", UNKNOWN, pattern)
 
 
 def shown(text: str) -> str:

@@ -91,6 +91,13 @@ class Disk:
             name = re.sub(r"^/tmp(?=/|$)", lambda _: self.temporary, name).removeprefix("\\\\?\\")
         return os.path.join(cwd, name)
 
+    def anchored(self, cwd: str, name: str) -> str:
+        """Do the same, unless the name starts with unknown text, and so may itself be absolute."""
+        return name if name.startswith(UNKNOWN) else self.absolute(cwd, name)
+
+    def is_known(self, cwd: str, name: str) -> bool:
+        return UNKNOWN not in self.absolute(cwd, name)
+
     def locate(self, cwd: str, name: str, *, follow: bool = True) -> str:
         """Return the real path. Without `follow` a last link stays, unless it is spelt `link/` or `link/.`."""
         return self._walk(self.absolute(cwd, name), follow)[0]

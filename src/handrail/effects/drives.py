@@ -142,7 +142,7 @@ def exists(sim: Simulation, path: str) -> bool | None:
 
 
 def can_enter(sim: Simulation, path: str) -> bool | None:
-    return is_folder(sim, path) or (failure(sim) if examinable(path) else None)
+    return is_folder(sim, path) or (sim.failure() if examinable(path) else None)
 
 
 def read(sim: Simulation, path: str) -> Stream:
@@ -232,12 +232,16 @@ def append(sim: Simulation, path: str, content: Stream = UNKNOWN_STREAM) -> bool
     return None if is_device(name_of(path)) or _misses(sim, path) else sim.append(ROOT, path, content)
 
 
+def put(sim: Simulation, path: str, content: Stream, *, appends: bool) -> bool | None:
+    return append(sim, path, content) if appends else write(sim, path, content)
+
+
 def create(sim: Simulation, path: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
     """Write a file only if there is none."""
     if not examinable(path):
         sim.gap("it creates a file whose place cannot be examined")
         return None
-    return failure(sim) if node(sim, path) else sim.write(ROOT, path, content)
+    return sim.failure() if node(sim, path) else sim.write(ROOT, path, content)
 
 
 def make_folder(sim: Simulation, path: str) -> bool | None:
@@ -270,7 +274,7 @@ def move(sim: Simulation, source: str, destination: str, *, replace: bool) -> bo
         if sim.doubtful(sim.disk.locate(ROOT, destination, follow=False)):  # the way may be clear after all
             with sim.unsure():
                 sim.move(ROOT, source, UNKNOWN)
-        return failure(sim)
+        return sim.failure()
     return sim.move(ROOT, source.rstrip(os.sep) or source, destination)
 
 
@@ -290,12 +294,3 @@ def copy(sim: Simulation, source: str, destination: str) -> bool | None:
 def bound(sim: Simulation, op: Op, folder: str, *, tree: bool = False) -> None:
     if not destroys_unseen(sim, "deletes under" if op is Op.DELETE else "changes files under", folder):
         sim.bound(op, ROOT, folder, tree=tree)
-
-
-def failure(sim: Simulation) -> bool | None:
-    """Return how a step ends that fails on the disk as it is foreseen."""
-    return False if sim.exact else None
-
-
-def all_of(results: list[bool | None]) -> bool | None:
-    return False if False in results else None if None in results else True

@@ -51,6 +51,10 @@ class EffectLog:
         self._gaps[shown(reason)] = None
         self.exact = False
 
+    def failure(self) -> bool | None:
+        """Return how a step ends that fails on the disk as it is foreseen."""
+        return False if self.exact else None
+
     def risk(self, rule: Rule, detail: str) -> None:
         self._risks[Risk(rule, shown(detail), self._script)] = None
 

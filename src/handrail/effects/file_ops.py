@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from glob import escape
 from itertools import takewhile
 
-from handrail.effects.command import STAND_IN, UNKNOWN, UNKNOWN_STREAM, Stream, known, shown, stream
+from handrail.effects.command import NOTHING, STAND_IN, UNKNOWN, UNKNOWN_STREAM, Stream, known, shown
 from handrail.effects.disk import MAX_READ_BYTES, Disk, Kind, Node
 from handrail.effects.effect_log import EffectLog
 from handrail.effects.globs import glob
@@ -78,7 +78,7 @@ class FileOps(EffectLog):
 
     def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
         """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
-        if not known(self.disk.absolute(cwd, name)) or (in_doubt and name and not self.exact):
+        if not self.disk.is_known(cwd, name) or (in_doubt and name and not self.exact):
             return True
         return self.disk.find(cwd, name, follow=False) is not None
 
@@ -92,20 +92,20 @@ class FileOps(EffectLog):
         return self._each(cwd, name, op, lambda one: self._write(cwd, one, content, op, parents))
 
     def append(self, cwd: str, name: str, content: Stream = UNKNOWN_STREAM) -> bool | None:
-        old = node.reader() if (node := self.disk.find(cwd, name)) else stream("")
+        old = node.reader() if (node := self.disk.find(cwd, name)) else NOTHING
         return self.write(cwd, name, _Appended(old, content), Op.MODIFY)
 
     def make_folder(self, cwd: str, name: str, *, parents: bool = False) -> bool | None:
         if not _is_name(name):
             return False
-        if not known(self.disk.absolute(cwd, name)):
+        if not self.disk.is_known(cwd, name):
             self.gap(f"the folder {name} is not known")
             return None
         path = self.disk.locate(cwd, name)
         if node := self.disk.at(path):
             if parents and self._unsure is None:
                 self._doubtful.difference_update(map(fold, lineage(path)))
-            return (parents and node.kind is Kind.FOLDER) or self._failure()
+            return (parents and node.kind is Kind.FOLDER) or self.failure()
         return self._create(path, self._written(cwd, name, path), Node(Kind.FOLDER), parents)
 
     def make_temporary(self, folder: str | None = None, *, kind: Kind = Kind.FILE) -> str:
@@ -113,7 +113,7 @@ class FileOps(EffectLog):
         self._temporaries += 1
         path = self.disk.locate(folder or self.disk.temporary, f"tmp.{STAND_IN}{self._temporaries}")
         self._note_stand_in(path)
-        self.disk.put(path, Node(kind, content=stream("")))
+        self.disk.put(path, Node(kind, content=NOTHING))
         return path
 
     def link(self, cwd: str, name: str, target: str) -> bool | None:
@@ -147,7 +147,7 @@ class FileOps(EffectLog):
     def delete_empty_folder(self, cwd: str, name: str) -> bool | None:
         node = self.disk.find(cwd, name, follow=False)
         if not node or node.kind is not Kind.FOLDER or (node.entries() and self.exact):
-            return self._failure()
+            return self.failure()
         path = self.disk.locate(cwd, name, follow=False)
         self._touch(Op.DELETE, path, self._written(cwd, name, path), node)
         if node.entries():
@@ -157,14 +157,14 @@ class FileOps(EffectLog):
 
     def move(self, cwd: str, source: str, destination: str) -> bool | None:
         """Rename to exactly `destination`: putting it inside an existing folder is the caller's rule."""
-        if not known(self.disk.absolute(cwd, source)) and self.disk.kind(cwd, destination) is not Kind.FOLDER:
+        if not self.disk.is_known(cwd, source) and self.disk.kind(cwd, destination) is not Kind.FOLDER:
             self.write(cwd, destination)
         return self._each(cwd, source, Op.MOVE, lambda one: self._move(cwd, one, destination))
 
     def copy(self, cwd: str, source: str, destination: str, *, follow: bool = True) -> bool | None:
         """Copy to exactly `destination`. A folder is merged into one that is there."""
         node = self.disk.find(cwd, source, follow=follow)
-        if node is None and self.exact and known(self.disk.absolute(cwd, source)):
+        if node is None and self.exact and self.disk.is_known(cwd, source):
             return False
         if node is None:
             self.gap(f"what is copied from {source} is not known")
@@ -178,7 +178,7 @@ class FileOps(EffectLog):
         def change(one: str) -> bool | None:
             path = self.disk.locate(cwd, one)
             if not (node := self.disk.at(path)):
-                return self._failure()
+                return self.failure()
             self._touch(Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is Kind.FOLDER)
             return True
 
@@ -187,7 +187,7 @@ class FileOps(EffectLog):
     def bound(self, op: Op, cwd: str, folder: str, *, tree: bool = False) -> None:
         """Note changes that cannot be listed but lie under `folder`. `tree` says that whole folders may go."""
         self.gap(f"the paths under {folder} cannot be listed")
-        if not known(self.disk.absolute(cwd, folder)):
+        if not self.disk.is_known(cwd, folder):
             self._each(cwd, os.path.join(folder, UNKNOWN), op, lambda _: None, tree=tree)
             return
         path = self.disk.locate(cwd, folder)
@@ -199,7 +199,7 @@ class FileOps(EffectLog):
         self, cwd: str, name: str, op: Op, change: Callable[[str], bool | None], *, tree: bool = False
     ) -> bool | None:
         """Make a change to a name, or to all that a partly unknown name may stand for."""
-        spelt = name if name.startswith(UNKNOWN) else self.disk.absolute(cwd, name)
+        spelt = self.disk.anchored(cwd, name)
         if known(spelt) or not name:
             return change(name) if _is_name(name) else False
         self.gap(f"the path {name} is not known")
@@ -245,7 +245,7 @@ class FileOps(EffectLog):
         if node.kind is Kind.SPECIAL:
             return True
         if node.kind is not Kind.FILE:
-            return self._failure()
+            return self.failure()
         self._touch(op, path, self._written(cwd, name, path), node)
         node.content = content
         self._changed(path)
@@ -259,7 +259,7 @@ class FileOps(EffectLog):
         holder = self.disk.at(os.path.dirname(missing[-1] if missing else path))
         # After a step that was not followed, a missing folder may be there by now.
         if not holder or holder.kind is not Kind.FOLDER or (missing and not parents and self.exact):
-            return self._failure()
+            return self.failure()
         for folder in reversed(missing) if parents else ():
             self.record(Effect(Op.CREATE, folder, folder=True))
         self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is Kind.FOLDER))
@@ -278,7 +278,7 @@ class FileOps(EffectLog):
         if not (old := self.disk.at(path)):
             return self._create(path, written, node, parents=False, op=op)
         if (old.kind is Kind.FOLDER) != (node.kind is Kind.FOLDER) or (old.entries() and self.exact):
-            return self._failure()
+            return self.failure()
         self._touch(Op.OVERWRITE, path, written, old, tree=node.kind is Kind.FOLDER)
         self._put(path, node)
         return True
@@ -287,7 +287,7 @@ class FileOps(EffectLog):
         path = self.disk.locate(cwd, name, follow=False)
         node = self.disk.at(path)
         if node is None or (not recursive if node.kind is Kind.FOLDER else name.endswith("/")):
-            return self._failure()
+            return self.failure()
         tree = any(any(entry.originals()) for entry in node.entries())
         self._touch(Op.DELETE, path, self._written(cwd, name, path), node, tree)
         self._vacate(path)
@@ -298,9 +298,9 @@ class FileOps(EffectLog):
         if not (node := self.disk.at(path)):
             if not self.exact:
                 self.write(cwd, destination)
-            return self._failure()
+            return self.failure()
         to = shown(destination)
-        if known(self.disk.absolute(cwd, destination)):
+        if self.disk.is_known(cwd, destination):
             to = self.disk.locate(cwd, destination, follow=False)
             if within(to, path) and (to == path or fold(to) != fold(path)):
                 return False
@@ -317,7 +317,7 @@ class FileOps(EffectLog):
     def _copy(self, node: Node, cwd: str, name: str) -> bool | None:
         if node.kind is Kind.FILE or node.kind is Kind.SPECIAL:
             return self.write(cwd, name, node.reader())
-        if not known(self.disk.absolute(cwd, name)):
+        if not self.disk.is_known(cwd, name):
             return self.write(cwd, os.path.join(name, UNKNOWN))
         if node.kind is Kind.FOLDER and self.disk.kind(cwd, name) is Kind.FOLDER:
             results = [self._copy(entry, cwd, os.path.join(name, entry.name)) for entry in node.entries()]
@@ -361,9 +361,6 @@ class FileOps(EffectLog):
             return content()
 
         return read
-
-    def _failure(self) -> bool | None:
-        return False if self.exact else None
 
     def _written(self, cwd: str, name: str, path: str) -> str | None:
         written = os.path.normpath(self.disk.absolute(cwd, name))

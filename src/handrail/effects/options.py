@@ -21,6 +21,10 @@ class Options:
     def has(self, *names: str) -> bool:
         return bool(self.flags and self.values(*names))
 
+    def first(self, default: str = "") -> str:
+        """Return the first operand."""
+        return self.operands[0] if self.operands else default
+
     def value(self, *names: str) -> str | None:
         """Return the last value given under any of the names."""
         return next(reversed(self.values(*names)), None)

@@ -31,9 +31,10 @@ def only_in(top: str, git_dir: str, tip: str, others: Iterable[str]) -> list[Com
     """Return the commits that `tip` leads to and none of the others does; None if git gives no answer."""
     asked = "".join(f"^{other}\n" for other in others)
     answer = process.ask(top, "log", "--format=%H%x00%P%x00%ae%x00%at", tip, "--stdin", stdin=asked, git_dir=git_dir)
-    rows = (row.split("\0") for row in (answer or "").split("\n")[:-1])
-    found = [Commit(id, parents.split(), author, int(at or 0)) for id, parents, author, at in rows]
-    return None if answer is None else found
+    if answer is None:
+        return None
+    rows = (row.split("\0") for row in answer.split("\n")[:-1])
+    return [Commit(id, parents.split(), author, int(at or 0)) for id, parents, author, at in rows]
 
 
 def are_applied(top: str, git_dir: str, commits: Sequence[Commit], others: Iterable[str]) -> bool:

@@ -69,13 +69,13 @@ def uncommitted_lines(paths: Iterable[str]) -> dict[str, int]:
 
 def object_ids(top: str, names: Sequence[str], git_dir: str | None = None) -> list[str | None]:
     """Return the id of each name, such as `HEAD:a.py`; None for one that names nothing."""
-    answer = process.ask(top, "cat-file", "--batch-check=%(objectname)", stdin=_batch(names), git_dir=git_dir)
+    answer = process.ask(top, "cat-file", "--batch-check=%(objectname)", stdin=batch_input(names), git_dir=git_dir)
     return [None if " " in line else line for line in (answer or "").split("\n")[:-1]] or [None] * len(names)
 
 
 def blobs(top: str, names: Sequence[str]) -> list[bytes]:
     """Return the content of each name; nothing for one that names nothing."""
-    answer = os.fsencode(process.ask(top, "cat-file", "--batch=%(objectsize)", stdin=_batch(names)) or "")
+    answer = os.fsencode(process.ask(top, "cat-file", "--batch=%(objectsize)", stdin=batch_input(names)) or "")
     found, start = [], 0
     while (end := answer.find(b"\n", start)) >= 0:
         header = answer[start:end]
@@ -98,7 +98,7 @@ def _held_ids(top: str, names: set[str], ids: set[str]) -> set[str]:
     return stored & current
 
 
-def _batch(names: Iterable[str]) -> str:
+def batch_input(names: Iterable[str]) -> str:
     return "".join(name.replace("\n", "?") + "\n" for name in names)
 
 

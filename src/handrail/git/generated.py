@@ -85,7 +85,7 @@ def _tracked(top: str, _index_stamp: str) -> frozenset[str]:
 @lru_cache(maxsize=1024)
 def _is_ignored(top: str, folder: str, _rule_stamps: tuple[str, ...]) -> bool:
     # Asking about any file in it covers `build/`, `build/*`, and a `*` in the folder's own .gitignore.
-    name = os.path.relpath(folder, top).replace(os.sep, "/")
+    name = repository.name_in(top, folder)
     return bool(process.ask(top, "check-ignore", "-z", "--no-index", "--stdin", stdin=f"./{name}/any-file\0"))
 
 

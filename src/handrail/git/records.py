@@ -24,9 +24,10 @@ class StashEntry(NamedTuple):
 
 def refs(git_dir: str) -> dict[str, str] | None:
     answer = _ask(git_dir, "for-each-ref", "--format=%(refname) %(objectname) %(symref)")
-    rows = (row.split(" ") for row in (answer or "").split("\n")[:-1])
-    found = {name: SYMBOLIC + target if target else id for name, id, target in rows if name != STASH}
-    return None if answer is None else found
+    if answer is None:
+        return None
+    rows = (row.split(" ") for row in answer.split("\n")[:-1])
+    return {name: SYMBOLIC + target if target else id for name, id, target in rows if name != STASH}
 
 
 def head(git_dir: str) -> str | None:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from handrail.hosts.dsh import install
-from handrail.hosts.dsh.config import snapshots
+from handrail.store import snapshots as records
 from tests.support.dsh import Dsh, bash, bystanders, patch, write
 from tests.support.dsh_model import call, prompt_for, text_of
 
@@ -309,7 +309,7 @@ def test_an_approved_change_to_the_configuration_takes_a_snapshot_first(box, sto
         assert box.handrail("allow", request_in(refused)).returncode == 0
         dsh.turn(change)
     assert file.read_text() == "a: [\n"
-    (taken,) = (one for one in snapshots.listed(store, str(box.dsh_home)) if "before-approved-change" in one.id)
+    (taken,) = (one for one in records.listed(store, str(box.dsh_home)) if "before-approved-change" in one.id)
     assert box.handrail("restore", taken.id, "--confirm").returncode == 0
     assert file.read_text() == "[] # edited since DSH started\n"
 

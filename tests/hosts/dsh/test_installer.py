@@ -8,8 +8,9 @@ import pytest
 
 from handrail.errors import HandrailError
 from handrail.hosts.dsh import install
-from handrail.hosts.dsh.config import check, snapshots
+from handrail.hosts.dsh.config import check
 from handrail.hosts.installing import file_edits
+from handrail.store import snapshots as records
 from tests.support.dsh import Dsh, boot, patch, run_dsh, write
 from tests.support.dsh_model import call
 from tests.support.programs import require
@@ -150,7 +151,7 @@ def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(
     done = boot(box, "headless", write(protected), write("a"), env={"DSH_PERMISSION_MODE": "danger-full-access"})
     assert (done.returncode, done.stderr) == (0, "")
     assert box.path("a").exists() and not protected.exists()
-    assert [snapshot.good for snapshot in snapshots.listed(store, str(box.dsh_home))] == [True]
+    assert [snapshot.good for snapshot in records.listed(store, str(box.dsh_home))] == [True]
 
     dumped = run_dsh(box, "--profile", "web", "--dump-config")
     assert "id: dsh-safety" in dumped.stdout and "id: change-budget" in dumped.stdout

@@ -10,6 +10,7 @@ from functools import partial
 from handrail.effects.bash.shell import Shell
 from handrail.effects.bash.text import SOMETHING, certain, numeral
 from handrail.effects.command import UNKNOWN
+from handrail.effects.logic import all_of, negated
 
 Number = int | None
 
@@ -122,7 +123,7 @@ class _Expression:
         chosen = None if condition is None else bool(condition)
         first = self._only_if(chosen, self._list)
         self._expect(":")
-        second = self._only_if(None if chosen is None else not chosen, self._assignment)
+        second = self._only_if(negated(chosen), self._assignment)
         return None if chosen is None else first if chosen else second
 
     def _binary(self, lowest: int) -> Number:
@@ -157,7 +158,7 @@ class _Expression:
 
     def _only_if(self, condition: bool | None, read: Callable[[], Number]) -> Number:
         outer = self.runs
-        self.runs = False if False in (outer, condition) else outer and condition
+        self.runs = all_of([outer, condition])
         value = read()
         self.runs = outer
         return value

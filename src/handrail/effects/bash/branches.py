@@ -49,8 +49,7 @@ def each(branches: Branches, action: Callable[[Shell], Branches]) -> Branches:
             with shell.process.unsure(count > 1):
                 ended += action(shell)
         except Failed as failure:
-            shell.halt = "exit" if failure.fatal else ""
-            ended += shell.ending(1)
+            ended += shell.failing(failure)
         except Undecided as undecided:
             name, count = str(undecided), count + 1
             if count > 2 * _WIDTH:

@@ -103,8 +103,7 @@ def _run(shell: Shell, argv: list[str], *, unsure: bool = False) -> Branches:
         if builtin := BUILTINS.get(argv[0]):
             return builtin(shell, argv)
     except Failed as failure:
-        shell.halt = "exit" if failure.fatal else ""
-        return shell.ending(1)
+        return shell.failing(failure)
     return _run_program(shell, argv, unsure=unsure)
 
 

@@ -15,8 +15,9 @@ from handrail.effects.bash.text import SOMETHING, certain, is_filled, plain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind, Node
-from handrail.effects.programs.patterns import any_of, negated, regex
-from handrail.effects.programs.streams import Some, all_ok
+from handrail.effects.logic import all_of, any_of, negated
+from handrail.effects.programs.patterns import regex
+from handrail.effects.programs.streams import Some
 from handrail.syntax.bash.conditions import BINARY, UNARY
 from handrail.syntax.bash.tree import Test
 
@@ -61,8 +62,8 @@ def _ending(shell: Shell, answer: bool | None, args: list[str] | None = None) ->
     if answer is None and args and args[:-1] in (["-d"], ["!", "-d"]):
         there, inverted = shell.fork(), args[0] == "!"
         there.folders |= {os.path.normpath(shell.sim.disk.absolute(shell.cwd, plain(args[-1])))}
-        return there.ending(int(inverted)) + shell.ending(int(not inverted))
-    return shell.ending(None if answer is None else int(not answer))
+        return there.answering(not inverted) + shell.answering(inverted)
+    return shell.answering(answer)
 
 
 def _expression(shell: Shell, args: list[str]) -> bool | None:
@@ -73,7 +74,7 @@ def _expression(shell: Shell, args: list[str]) -> bool | None:
         return _binary(shell, *args)
     if len(args) > 4 and "(" in args:
         return None
-    for joiner, combine in (("-o", any_of), ("-a", all_ok)):
+    for joiner, combine in (("-o", any_of), ("-a", all_of)):
         if joiner in args[1:-1] and not (len(args) == 4 and args[0] == "!" and args[2] == joiner):
             at = args.index(joiner, 1)
             return combine([_expression(shell, args[:at]), _expression(shell, args[at + 1 :])])

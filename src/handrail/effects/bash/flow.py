@@ -147,8 +147,7 @@ def _define(node: tree.Function, branches: Branches) -> Branches:
 
 
 def _arithmetic(node: tree.Arithmetic, shell: Shell) -> Branches:
-    value = Expander(shell).number(node.parts)
-    return shell.ending(None if value is None else int(not value))
+    return shell.answering(Expander(shell).number(node.parts))
 
 
 def _invalid(node: tree.Invalid, shell: Shell) -> Branches:

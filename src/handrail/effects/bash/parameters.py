@@ -34,7 +34,7 @@ def value_of(shell: Shell, name: str, subscript: str | None) -> str | None:
     return shell.get(name)
 
 
-def all_of(shell: Shell, name: str) -> dict[int | str, str]:
+def items_of(shell: Shell, name: str) -> dict[int | str, str]:
     """Return the elements of an array, or the arguments, in order."""
     found: dict[int | str, str] = dict(enumerate(shell.argv[1:], 1)) if name in "@*" else elements(shell, name)
     shell.sim.step(len(found) // 4)

@@ -10,9 +10,9 @@ from handrail.effects.bash.shell import Branches, Failed, Shell
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import certain, plain
 from handrail.effects.bash.words import Expander
-from handrail.effects.command import UNKNOWN_STREAM, stream
+from handrail.effects.command import NOTHING, UNKNOWN_STREAM, stream
 from handrail.effects.disk import Kind
-from handrail.effects.programs.streams import NOTHING
+from handrail.effects.logic import may_fail
 from handrail.syntax.bash.tree import HereDocument, Redirect
 
 _STANDARD = {"/dev/stdin": "0", "/dev/stdout": "1", "/dev/stderr": "2"}
@@ -90,7 +90,7 @@ def _write(shell: Shell, operator: str, name: str) -> tuple[Source | Sink | None
         return None, True
     sim.step(DISK_STEPS)
     if operator == "<>":
-        return Source(UNKNOWN_STREAM), sim.append(shell.cwd, name) and None
+        return Source(UNKNOWN_STREAM), may_fail(sim.append(shell.cwd, name))
     if operator.endswith(">>"):
         ok = sim.append(shell.cwd, name, sink.read)
     elif "noclobber" in shell.options and operator != ">|" and _is_surely_a_file(shell, name):

@@ -121,6 +121,14 @@ class Shell:
         self.status = status
         return [self]
 
+    def answering(self, holds: int | None) -> Branches:
+        """End as a test or a sum does: with 0 if it is true."""
+        return self.ending(None if holds is None else int(not holds))
+
+    def failing(self, failure: Failed) -> Branches:
+        self.halt = "exit" if failure.fatal else ""
+        return self.ending(1)
+
     def resolved(self, name: str) -> str:
         """Follow a name that `declare -n` made stand for another."""
         found = self.variables.get(name)

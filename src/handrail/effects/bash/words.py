@@ -200,7 +200,7 @@ class Expander:
         return None if unseen else ""
 
     def _several(self, part: Parameter, name: str) -> list[str]:
-        items = parameters.all_of(self.shell, name)
+        items = parameters.items_of(self.shell, name)
         if part.prefix == "!" and part.subscript:
             return [str(key) if value != UNKNOWN else UNKNOWN for key, value in items.items()]
         if part.operator != ":":

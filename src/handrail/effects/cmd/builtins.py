@@ -9,8 +9,9 @@ from itertools import pairwise
 
 from handrail.effects import drives
 from handrail.effects.cmd.console import Console
-from handrail.effects.command import UNKNOWN, Outcome, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, Outcome, known, stream, wildcards_unknown
 from handrail.effects.disk import Kind
+from handrail.effects.programs.streams import SUCCEEDED, quiet
 from handrail.effects.simulation import Simulation
 from handrail.model import Op
 from handrail.syntax.cmd import words
@@ -18,7 +19,6 @@ from handrail.syntax.cmd import words
 Builtin = Callable[[Console, str], Outcome]
 
 _SWITCHES = re.compile(r'(?<![^*"])(?:/-?[a-z?](?::?-?[drahsilox])*+)++$', re.IGNORECASE)
-_DONE = Outcome(ok=True, output=stream(""))
 
 
 def _split(text: str) -> tuple[list[str], set[str]]:
@@ -36,7 +36,7 @@ def listed(sim: Simulation, path: str, *, deep: bool = False) -> list[str]:
     """Return what a wildcard matches, with `deep` in every subfolder too. What cannot be listed is left unknown."""
     folder, pattern = os.path.split(path)
     if not drives.examinable(path):
-        return [re.sub(r"[*?]+", UNKNOWN, path)]
+        return [wildcards_unknown(path)]
     if not deep:
         return list(drives.matching(sim, path))
     entries = drives.below(sim, folder)
@@ -56,13 +56,13 @@ def _delete(console: Console, text: str) -> Outcome:
     for path in map(console.path, operands if "?" not in switches else []):
         folder, pattern = (path, "*") if drives.is_folder(sim, path) else os.path.split(path)
         if not drives.examinable(path):
-            drives.delete(sim, re.sub(r"[*?]+", UNKNOWN, path), recursive="s" in switches)
+            drives.delete(sim, wildcards_unknown(path), recursive="s" in switches)
         elif "s" in switches:
             _delete_below(sim, folder, pattern, set())
         else:
             _delete_files(sim, list(drives.matching(sim, os.path.join(folder, pattern))))
     # `del` reports success even when there is nothing to delete.
-    return Outcome(output=stream(""))
+    return Outcome(output=NOTHING)
 
 
 def _delete_files(sim: Simulation, paths: list[str]) -> None:
@@ -103,13 +103,13 @@ def _remove_folder(console: Console, text: str) -> Outcome:
             results.append(drives.delete(sim, path, recursive=True))
         else:
             results.append(drives.delete_empty_folder(sim, path))
-    return _ended(results)
+    return quiet(results)
 
 
 def _make_folder(console: Console, text: str) -> Outcome:
     paths = map(console.path, _split(text)[0])
     sim = console.sim
-    return _ended([drives.failure(sim) if drives.node(sim, p) else drives.make_folder(sim, p) for p in paths])
+    return quiet([sim.failure() if drives.node(sim, p) else drives.make_folder(sim, p) for p in paths])
 
 
 def _move(console: Console, text: str) -> Outcome:
@@ -121,7 +121,7 @@ def _move(console: Console, text: str) -> Outcome:
     if len(sources) > 1 and drives.exists(sim, target) is not None and not drives.is_folder(sim, target):
         return Outcome(ok=False)
     results = [drives.move(sim, path, drives.inside(sim, path, target), replace=True) for path in sources]
-    return _ended(results or [drives.failure(sim)])
+    return quiet(results or [sim.failure()])
 
 
 def _rename(console: Console, text: str) -> Outcome:
@@ -132,7 +132,7 @@ def _rename(console: Console, text: str) -> Outcome:
     for path in _sources(console, operands[0]):
         renamed = os.path.join(os.path.dirname(path), _renamed(drives.name_of(path), operands[1]))
         results.append(drives.move(console.sim, path, renamed, replace=False))
-    return _ended(results or [drives.failure(console.sim)])
+    return quiet(results or [console.sim.failure()])
 
 
 def _renamed(name: str, pattern: str) -> str:
@@ -141,7 +141,7 @@ def _renamed(name: str, pattern: str) -> str:
         return pattern
     parts = zip(os.path.splitext(name), os.path.splitext(pattern), strict=True)
     filled = "".join(old if new in ("*", ".*") else new for old, new in parts)
-    return name if pattern == "*" else re.sub(r"[*?]+", UNKNOWN, filled)
+    return name if pattern == "*" else wildcards_unknown(filled)
 
 
 def _copy(console: Console, text: str) -> Outcome:
@@ -151,10 +151,10 @@ def _copy(console: Console, text: str) -> Outcome:
         return Outcome(ok=False)
     target = console.path([*operands, "."][1])
     if drives.is_device(operands[0]):
-        return _ended([drives.write(sim, target, stream(""))])
+        return quiet([drives.write(sim, target, NOTHING)])
     if "+" in operands[0] and not drives.node(sim, console.path(operands[0])):
         first = console.path(operands[0].partition("+")[0])
-        return _ended([drives.write(sim, target) if operands[1:] else drives.append(sim, first)])
+        return quiet([drives.write(sim, target) if operands[1:] else drives.append(sim, first)])
     source = console.path(operands[0])
     results = []
     for path in _sources(console, os.path.join(source, "*") if drives.is_folder(sim, source) else source):
@@ -162,16 +162,16 @@ def _copy(console: Console, text: str) -> Outcome:
         to = os.path.join(folder, _renamed(drives.name_of(path), name))
         if not drives.is_folder(sim, path) and to != path and not drives.is_device(name):
             results.append(drives.copy(sim, path, to))
-    return _ended(results or [drives.failure(sim)])
+    return quiet(results or [sim.failure()])
 
 
 def _make_link(console: Console, text: str) -> Outcome:
     operands, switches = _split(text)
     if len(operands) != 2 or drives.node(console.sim, path := console.path(operands[0]), follow=False):
-        return Outcome(ok=drives.failure(console.sim))
+        return Outcome(ok=console.sim.failure())
     start = console.cwd if switches & {"j", "h"} else os.path.dirname(path)
     target = drives.resolve(console.sim, start, operands[1], any_case=True)
-    return _ended([drives.link(console.sim, path, target)])
+    return quiet([drives.link(console.sim, path, target)])
 
 
 def _change_directory(console: Console, text: str) -> Outcome:
@@ -181,7 +181,7 @@ def _change_directory(console: Console, text: str) -> Outcome:
     path = os.path.normpath(console.path(name))
     if os.path.splitdrive(path)[0].lower() != os.path.splitdrive(console.cwd)[0].lower() and name == text.strip():
         # Without /d it sets the other drive's directory and stays on this one.
-        return _arrive(console, path, None) if not known(path + console.cwd) else _DONE
+        return _arrive(console, path, None) if not known(path + console.cwd) else SUCCEEDED
     return _enter(console, path)
 
 
@@ -192,7 +192,7 @@ def _enter(console: Console, path: str) -> Outcome:
 def _arrive(console: Console, path: str, ok: bool | None) -> Outcome:
     if ok is not False:
         console.places = [path] if ok else [path, *console.places]
-    return Outcome(ok, stream(""))
+    return Outcome(ok, NOTHING)
 
 
 def _push_directory(console: Console, text: str) -> Outcome:
@@ -206,7 +206,7 @@ def _push_directory(console: Console, text: str) -> Outcome:
 def _pop_directory(console: Console, _text: str) -> Outcome:
     if console.pushed:
         console.places = console.pushed.pop()
-    return _DONE
+    return SUCCEEDED
 
 
 def _set(console: Console, text: str) -> Outcome:
@@ -219,22 +219,22 @@ def _set(console: Console, text: str) -> Outcome:
     if switch:
         name, value = name.strip(" +-*/%"), value.strip() if name.isalnum() and value.strip().isdigit() else UNKNOWN
     console.assign(name, value)
-    return _DONE
+    return SUCCEEDED
 
 
 def _set_local(console: Console, text: str) -> Outcome:
     if "delayedexpansion" in text.lower():
         console.delayed = "enabledelayed" in text.lower()
-    return _DONE
+    return SUCCEEDED
 
 
 def _shift(console: Console, _text: str) -> Outcome:
     console.arguments = console.arguments[1:] or console.arguments
-    return _DONE
+    return SUCCEEDED
 
 
 def _echo(_console: Console, text: str) -> Outcome:
-    return _DONE if text.strip().lower() in ("on", "off") else Outcome(True, stream(text[1:] + "\n"))
+    return SUCCEEDED if text.strip().lower() in ("on", "off") else Outcome(True, stream(text[1:] + "\n"))
 
 
 def _type(console: Console, text: str) -> Outcome:
@@ -265,17 +265,15 @@ def _dir(console: Console, text: str) -> Outcome:
     return Outcome(output=lambda: "".join(name + "\n" for name in names()) if "b" in switches else UNKNOWN)
 
 
-def _ended(results: list[bool | None]) -> Outcome:
-    return Outcome(drives.all_of(results), stream(""))
-
-
 BUILTINS: dict[str, Builtin] = {
     **dict.fromkeys(("cd", "chdir"), _change_directory),
     **dict.fromkeys(("del", "erase"), _delete),
     **dict.fromkeys(("md", "mkdir"), _make_folder),
     **dict.fromkeys(("rd", "rmdir"), _remove_folder),
     **dict.fromkeys(("ren", "rename"), _rename),
-    **dict.fromkeys(("", "break", "cls", "color", "endlocal", "prompt", "rem", "title"), lambda _console, _text: _DONE),
+    **dict.fromkeys(
+        ("", "break", "cls", "color", "endlocal", "prompt", "rem", "title"), lambda _console, _text: SUCCEEDED
+    ),
     # `find`, `sort` and `timeout` are programs, but not those of the same name elsewhere.
     **dict.fromkeys(
         ("assoc", "date", "find", "ftype", "help", "path", "pause", "time", "timeout", "ver", "verify", "vol"),

@@ -13,7 +13,8 @@ from handrail.effects import drives
 from handrail.effects.cmd.builtins import BUILTINS, listed
 from handrail.effects.cmd.console import Console
 from handrail.effects.cmd.loops import rounds
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known
+from handrail.effects.programs.streams import SUCCEEDED
 from handrail.effects.programs.windows import run_cmd, run_native
 from handrail.errors import LimitError
 from handrail.syntax import cmd
@@ -21,7 +22,6 @@ from handrail.syntax import cmd
 MAX_CALLS = 16
 MAX_JUMPS = 100  # to one label
 
-_SILENT = Outcome(ok=True, output=stream(""))
 _BUILTIN = re.compile(r"([a-z]*+)(?:(?=[\s,;=/]|$)|(?<=echo)(?=[.(:])|(?<=cd)(?=[.\\]))", re.IGNORECASE)
 _PROGRAM = re.compile(r'((?:"[^"]*+"?|[^\s",;=])*+)(.*)', re.DOTALL)
 _START = re.compile(r'\s*+(?:"[^"]*+")?(?:\s*+/(?:d\s*+("[^"]*+"|\S++)|\w++))*+', re.IGNORECASE)
@@ -63,7 +63,7 @@ class _Batch:
         return outcome
 
     def _run_from(self, index: int) -> Outcome:
-        outcomes = [_SILENT]
+        outcomes = [SUCCEEDED]
         while index < len(self.lines):
             line, index = self.lines[index], index + 1
             expanded = self.console.expand_line(line.source)
@@ -72,7 +72,7 @@ class _Batch:
                 for body in (one.body for one in ([line] if expanded == line.source else cmd.parse(expanded))):
                     outcomes += [self._run(body, None)] if body else []
             except _Goto as jump:
-                outcomes.append(Outcome(output=stream("")))
+                outcomes.append(Outcome(output=NOTHING))
                 self.jumps[jump.label] += 1
                 if self.jumps[jump.label] > MAX_JUMPS:
                     self.sim.gap(f"the loop at :{jump.label} does not end")
@@ -144,7 +144,7 @@ class _Batch:
                 self._maybe(partial(self._run, branch, None))
             return Outcome()
         chosen = node.then if holds != node.negated else node.otherwise
-        return self._run(chosen, None) if chosen else _SILENT
+        return self._run(chosen, None) if chosen else SUCCEEDED
 
     def _test(self, node: cmd.If) -> bool | None:
         console = self.console
@@ -165,7 +165,7 @@ class _Batch:
 
     def _for(self, node: cmd.For) -> Outcome:
         console, outer = self.console, self.console.loop
-        outcomes = [_SILENT]
+        outcomes = [SUCCEEDED]
         try:
             for values in rounds(console, node, self._output_of):
                 console.loop = outer | {chr(ord(node.variable) + offset): text for offset, text in enumerate(values)}
@@ -188,15 +188,15 @@ class _Batch:
                 continue
             files.append((redirect, path))
             if redirect.operator == ">":
-                drives.write(sim, path, stream(""))
+                drives.write(sim, path, NOTHING)
         if isinstance(node, cmd.Group):
-            outcome = _joined([_SILENT, *(self._run(inner, stdin) for inner in node.body)])
+            outcome = _joined([SUCCEEDED, *(self._run(inner, stdin) for inner in node.body)])
         else:
             outcome = self._simple(console.expand_command(node.text).lstrip(" \t@"), stdin)
         for redirect, path in files:
             content = outcome.output if redirect.stream == "1" else UNKNOWN_STREAM
-            (drives.write if redirect.operator == ">" else drives.append)(sim, path, content)
-            outcome = replace(outcome, output=stream("")) if redirect.stream == "1" else outcome
+            drives.put(sim, path, content, appends=redirect.operator != ">")
+            outcome = replace(outcome, output=NOTHING) if redirect.stream == "1" else outcome
         console.ok = outcome.ok
         return outcome
 

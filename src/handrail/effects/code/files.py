@@ -10,7 +10,7 @@ from handrail.effects import globs
 from handrail.effects.code.library import Function, LibraryCall
 from handrail.effects.code.operators import joined
 from handrail.effects.code.values import Items, Thing, Value, items, text
-from handrail.effects.command import UNKNOWN, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, known
 from handrail.effects.disk import Kind, Node
 from handrail.model import Op
 
@@ -79,7 +79,7 @@ def chmod(request: LibraryCall) -> None:
 
 def touch(request: LibraryCall) -> None:
     if not request.sim.may_exist(request.cwd, path(request)):
-        request.sim.write(request.cwd, path(request), stream(""))
+        request.sim.write(request.cwd, path(request), NOTHING)
 
 
 def overwrite(request: LibraryCall) -> None:
@@ -98,7 +98,7 @@ def opened(request: LibraryCall, name: str, mode: str) -> Thing:
     node = request.sim.disk.find(request.cwd, name)
     if (node and "x" in mode) or ("r" in mode and not request.sim.may_exist(request.cwd, name)):
         return handle
-    before = node.reader() if node and "w" not in mode else stream("")
+    before = node.reader() if node and "w" not in mode else NOTHING
     if "r" in mode:
         handle.fields["#content"], written.sure = before(), False
     op = Op.OVERWRITE if "w" in mode else Op.MODIFY
@@ -137,7 +137,7 @@ def is_a(*kinds: Kind) -> Function:
 
     def test(request: LibraryCall) -> Value:
         sim, name = request.machine.sim, path(request)
-        if request.machine.skimming or not known(sim.disk.absolute(request.cwd, name)):
+        if request.machine.skimming or not sim.disk.is_known(request.cwd, name):
             return UNKNOWN
         node = sim.disk.find(request.cwd, name, follow=Kind.LINK not in kinds)
         if (node is None and not sim.exact) or sim.doubtful(sim.disk.locate(request.cwd, name)):
@@ -154,7 +154,7 @@ def names_in(request: LibraryCall, folder: str, *, recursive: bool = False) -> I
     """Return the names in a folder, from that folder."""
     node = _look(request, folder)
     if node is None:
-        is_absent = not request.machine.hurried and known(request.machine.sim.disk.absolute(request.cwd, folder))
+        is_absent = not request.machine.hurried and request.machine.sim.disk.is_known(request.cwd, folder)
         return Items([] if is_absent else [UNKNOWN], sure=False)
     found = (name for name, _ in globs.walk(node)) if recursive else (entry.name for entry in node.entries())
     names = list(islice(found, MAX_LISTED + 1))
@@ -185,7 +185,7 @@ def converted(names: Value, convert: Callable[[str], Value]) -> Items:
 
 
 def temporary(request: LibraryCall, folder: str, kind: Kind) -> str:
-    is_usable = folder and known(request.sim.disk.absolute(request.cwd, folder))
+    is_usable = folder and request.sim.disk.is_known(request.cwd, folder)
     return request.sim.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
 
 

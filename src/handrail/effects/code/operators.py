@@ -7,21 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.effects.code.library import LibraryCall, Table, nothing_known
-from handrail.effects.code.values import (
-    Closure,
-    Items,
-    Thing,
-    Value,
-    answer,
-    choices,
-    either,
-    is_plain,
-    items,
-    text,
-    truth,
-)
+from handrail.effects.code.values import Closure, Items, Thing, Value, choices, either, is_plain, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import MAX_READ_BYTES
+from handrail.effects.logic import as_value, negated
 
 _ORDERS: dict[str, Callable[[Value, Value], bool]] = {
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -137,14 +126,11 @@ def _order(request: LibraryCall) -> Value:
     return _ORDERS[request.name](left, right) if alike else UNKNOWN
 
 
-def _negated(verdict: bool | None) -> Value:
-    return UNKNOWN if verdict is None else not verdict
-
-
 def _in(request: LibraryCall) -> Value:
     part, whole = request.arguments
     request.machine.spend(len(items(whole).values) // 4)
-    return (answer if request.name == "#in" else _negated)(contains(whole, part))
+    is_in = contains(whole, part)
+    return as_value(is_in if request.name == "#in" else negated(is_in))
 
 
 def _mapping(request: LibraryCall) -> Thing:
@@ -188,8 +174,8 @@ OPERATORS: Table = {
     **dict.fromkeys(("#in", "#not in"), _in),
     **dict.fromkeys(("#dict", "#object"), _mapping),
     **dict.fromkeys(("#unknown", "|"), nothing_known),
-    "!": lambda request: _negated(truth(request.get(0))),
-    "!=": lambda request: _negated(equal(*request.arguments)),
+    "!": lambda request: as_value(negated(truth(request.get(0)))),
+    "!=": lambda request: as_value(negated(equal(*request.arguments))),
     "#call": unlisted,
     "#disturb": disturb,
     "#refill": _refill,
@@ -199,5 +185,5 @@ OPERATORS: Table = {
     "*": lambda request: _calculate(request, operator.mul),
     "+": _add,
     "-": _subtract,
-    "==": lambda request: answer(equal(*request.arguments)),
+    "==": lambda request: as_value(equal(*request.arguments)),
 }

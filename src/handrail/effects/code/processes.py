@@ -36,7 +36,7 @@ def change_folder(request: LibraryCall) -> None:
     machine, name = request.machine, files.path(request)
     if files.is_a(Kind.FOLDER)(request) is False:
         raise JumpError("raise")
-    joined = name if name.startswith(UNKNOWN) else machine.sim.disk.absolute(machine.cwd, name)
+    joined = machine.sim.disk.anchored(machine.cwd, name)
     machine.cwd = machine.sim.disk.locate(joined, ".") if known(joined) else joined
 
 
@@ -65,8 +65,7 @@ def evaluate(request: LibraryCall, language: Language) -> Value:
 def _command(request: LibraryCall, argv: tuple[str, ...]) -> Command:
     """`cwd`, `env` and `input` are options of that name in both languages."""
     folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
-    cwd = request.cwd if folder is None else text(folder)
-    cwd = cwd if cwd.startswith(UNKNOWN) else request.sim.disk.absolute(request.cwd, cwd)
+    cwd = request.sim.disk.anchored(request.cwd, request.cwd if folder is None else text(folder))
     variables = given.fields if isinstance(given, Thing) else _variables(request) if given is None else {}
     env = {str(name): text(value) for name, value in variables.items() if text(value) != UNKNOWN}
     return Command(argv, cwd, env, None if fed is None else stream(text(fed)))

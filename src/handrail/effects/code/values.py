@@ -135,10 +135,6 @@ def truth(value: Value) -> bool | None:
     return None if isinstance(value, Library) else bool(value)
 
 
-def answer(verdict: bool | None) -> Value:
-    return UNKNOWN if verdict is None else verdict
-
-
 def text(value: Value) -> str:
     if isinstance(value, Output):
         return value.read()

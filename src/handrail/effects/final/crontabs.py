@@ -16,4 +16,4 @@ def replaces_crontab(sim: Simulation, command: Command) -> bool:
         return False
     # What `crontab -l` prints is not known, and so neither is a text that holds it.
     was_listed = replaces_crontab in sim.memory
-    return not was_listed or known(content(sim, command, (*options.operands, "-")[0])())
+    return not was_listed or known(content(sim, command, options.first("-"))())

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from handrail.git import process, repository
-from handrail.git.content import blob_id
+from handrail.git.content import batch_input, blob_id
 from handrail.model import DroppedRef
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024  # for a whole call; content past it counts as found nowhere else
@@ -55,8 +55,7 @@ class Baseline:
 
     def objects(self, names: list[str]) -> list[str | None]:
         """Return the id of each name, such as `HEAD:a.py`; None for one that names nothing."""
-        asked = "".join(name.replace("\n", "?") + "\n" for name in names)
-        lines = self.ask("cat-file", "--batch-check=%(objectname)", stdin=asked).split("\n")[:-1]
+        lines = self.ask("cat-file", "--batch-check=%(objectname)", stdin=batch_input(names)).split("\n")[:-1]
         return [None if " " in line else line for line in lines] or [None] * len(names)
 
     def tree(self, commit: str | None) -> Tree:

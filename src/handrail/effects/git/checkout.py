@@ -48,7 +48,7 @@ def reset(call: GitRun) -> Outcome:
 
 def restore(call: GitRun) -> Outcome:
     options = parse(call.args, "-s --source --pathspec-from-file")
-    paths = [*options.operands, *call.listed(options)]
+    paths = call.paths(options)
     if not (paths or options.has("-p", "--patch")):
         return FAILED
     staged = options.has("-S", "--staged")
@@ -114,7 +114,7 @@ def checkout_index(call: GitRun) -> Outcome:
 def sequence(call: GitRun) -> Outcome:
     """merge, rebase, cherry-pick, revert, am and pull refuse to lose work, except when told to give up."""
     options = parse(call.args, "-m -F -s -X -x --message --file --strategy --strategy-option --onto --exec")
-    name = call.command.argv[0]
+    name = call.name
 
     def begin(tree: WorkTree, _: Node) -> None:
         tree.orig_head = tree.tip
@@ -122,7 +122,7 @@ def sequence(call: GitRun) -> Outcome:
         if name == "pull" and len(joined) == 2:
             joined = ("/".join(joined),)
         elif name == "pull" or not joined:
-            joined = ((tree.branch or "").removeprefix("refs/heads/") + "@{upstream}",)
+            joined = (tree.branch_name + "@{upstream}",)
         tree.history.kept.update(filter(None, map(tree.resolve, joined if name == "merge" else joined[:1])))
 
     if options.has("--abort", "--skip"):
@@ -197,7 +197,7 @@ def _any_in_the_way(call: GitRun, names: list[str]) -> bool:
 
 
 def _reset_index(call: GitRun, options: Options) -> Outcome:
-    operands = [*options.operands, *call.listed(options)]
+    operands = call.paths(options)
     specs = [call.pathspecs(operands[skipped:], everywhere=True) for skipped in (0, 1)]
 
     def step(tree: WorkTree, _: Node) -> None:

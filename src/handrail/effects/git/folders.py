@@ -27,7 +27,7 @@ _CLONE_VALUED = (
 
 def init(call: GitRun) -> Outcome:
     options = parse(call.args, _INIT_VALUED)
-    name = next(iter(options.operands), ".")
+    name = options.first(".")
     if not (made := call.sim.make_folder(call.cwd, name, parents=True)):
         return Outcome(made)
     if options.has("--bare"):

@@ -69,7 +69,7 @@ def note(call: GitRun, options: Options, *, reads: bool) -> None:
 
 
 def _named(call: GitRun, options: Options) -> Iterator[tuple[str, str]]:
-    name = call.command.argv[0]
+    name = call.name
     writes_message = name == "commit" or options.has("-a", "--annotate")
     opens_editor = options.has("-e", "--edit") or (writes_message and not options.has(*_GIVES_MESSAGE))
     used = [one for one in (*_HELPERS, *([_EDITOR] if opens_editor else [])) if re.fullmatch(one.subcommands, name)]
@@ -80,7 +80,7 @@ def _named(call: GitRun, options: Options) -> Iterator[tuple[str, str]]:
 
 
 def _hooks(call: GitRun, options: Options, *, reads: bool) -> list[str]:
-    name = call.command.argv[0]
+    name = call.name
     events = (
         {"post-index-change"}
         if reads

@@ -105,14 +105,14 @@ class History:
 
     def reaches(self, tips: Iterable[str | None], commit: str) -> bool:
         """Tell whether a commit from before the call is in the history of any of the tips."""
-        others = {other for tip in tips for other in self.line(tip)} - self.made.keys()
+        others = self._older(tips)
         asked = "".join(f"^{other}\n" for other in others)
         return commit in others or not self.baseline.ask("rev-list", "-1", commit, "--stdin", stdin=asked)
 
     def lost(self, commit: str, tips: Iterable[str | None]) -> list[git_commits.Commit]:
         """Return the commits that only `commit` leads to, unless the tips' history has their changes."""
         top, git_dir = self.baseline.top, self.baseline.git_dir
-        others = {other for tip in tips for other in self.line(tip)} - self.made.keys()
+        others = self._older(tips)
         if commit in others or not top:
             return []
         if (only := git_commits.only_in(top, git_dir, commit, others)) is None:
@@ -135,3 +135,7 @@ class History:
         places = [*places[:RECENT_COMMITS], *older, *places[RECENT_COMMITS:]][: MAX_LOOKUPS // max(len(names), 1)]
         found = self.baseline.objects([f"{place}:{name}" for place in places for name in names])
         return {*filter(None, found), *(content.basis for tree in trees for content in tree.values())}
+
+    def _older(self, tips: Iterable[str | None]) -> set[str]:
+        """Return the commits from before the call that the tips are, or are built on."""
+        return {commit for tip in tips for commit in self.line(tip)} - self.made.keys()

@@ -11,7 +11,7 @@ from handrail.model import Rule
 
 
 def filter_history(call: GitRun) -> Outcome:
-    name = call.command.argv[0]
+    name = call.name
     # A copy that the call has made for the purpose, as both manuals advise, has nothing to lose.
     if call.history.baseline.original and not parse(call.args).has("--analyze", "--dry-run", "--version"):
         also = ", discards uncommitted changes and erases the old commits" if name == "filter-repo" else ""

@@ -22,7 +22,7 @@ _COMMIT_VALUED = (
 
 def add(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
-    paths = [*options.operands, *call.listed(options)]
+    paths = call.paths(options)
     only_tracked = options.has("-u", "--update", "--renormalize")
     stages_nothing = options.has("-n", "--dry-run", "-p", "--patch", "-i", "--interactive", "-e", "--edit")
     if stages_nothing or "GIT_INDEX_FILE" in call.command.env:
@@ -50,7 +50,7 @@ def commit(call: GitRun) -> Outcome:
     options = parse(call.args, _COMMIT_VALUED, attached="-S -u")
     if options.has("--dry-run"):
         return EITHER
-    paths = [*options.operands, *call.listed(options)]
+    paths = call.paths(options)
     specs = call.pathspecs(paths, everywhere=True)
 
     def step(tree: WorkTree, files: Node) -> None:

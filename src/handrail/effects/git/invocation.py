@@ -39,13 +39,17 @@ class GitRun:
     work_tree: str | None = None
 
     @property
+    def name(self) -> str:
+        return self.command.argv[0]
+
+    @property
     def args(self) -> tuple[str, ...]:
         return self.command.args
 
     @cached_property
     def cwd(self) -> str:
-        if not all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
-            raise UnansweredError(f"the folder that `git {self.command.argv[0]}` runs in is not known")
+        if not self._is_place_known:
+            raise UnansweredError(f"the folder that `git {self.name}` runs in is not known")
         if self.sim.exact and self.sim.disk.kind(self.command.cwd, ".") is not Kind.FOLDER:
             raise NoRepositoryError
         return self.sim.disk.locate(self.command.cwd, ".")
@@ -113,6 +117,9 @@ class GitRun:
         real = (self.sim.disk.locate(cwd, one, follow=False) if os.path.isabs(one) else one for one in operands)
         return Pathspecs(list(real), self.top, cwd)
 
+    def paths(self, options: Options) -> list[str]:
+        return [*options.operands, *self.listed(options)]
+
     def listed(self, options: Options) -> list[str]:
         """Return the operands that `--pathspec-from-file` adds."""
         name = options.value("--pathspec-from-file")
@@ -148,7 +155,9 @@ class GitRun:
 
     def expand(self, path: str) -> str:
         """Return the path that a setting names."""
-        return os.path.join(*((self.sim.locations.home, path[2:]) if path.startswith("~/") else (self.top, path)))
+        if path.startswith("~/"):
+            return os.path.join(self.sim.locations.home, path[2:])
+        return os.path.join(self.top, path)
 
     def ignore_rules(self) -> str:
         """Return the patterns that are not in `.gitignore` files."""
@@ -169,7 +178,7 @@ class GitRun:
         return self.sim.exact and not self.history.stale and all(map(known, self.args))
 
     def unforeseen(self) -> Outcome:
-        self.sim.gap(f"what `git {self.command.argv[0]}` changes cannot be foreseen")
+        self.sim.gap(f"what `git {self.name}` changes cannot be foreseen")
         return EITHER
 
     @contextmanager
@@ -178,12 +187,16 @@ class GitRun:
         try:
             yield
         except UnansweredError:
-            if all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree)):
+            if self._is_place_known:
                 self.sim.record(Effect(Op.DISCARD, self.top, bound=True, by_git=True))
             else:
-                detail = f"`git {self.command.argv[0]}` discards work in a folder that could be any"
+                detail = f"`git {self.name}` discards work in a folder that could be any"
                 self.sim.risk(Rule.UNBOUNDED, detail)
             raise
+
+    @property
+    def _is_place_known(self) -> bool:
+        return all(known(place or "") for place in (self.command.cwd, self.git_dir, self.work_tree))
 
     @cached_property
     def _marker(self) -> str:

@@ -35,7 +35,7 @@ _LISTS_FILES = ("ls-files", "ls-tree", "grep", "check-ignore")
 
 def output(call: GitRun) -> str:
     """Return the output as it would have been before the call, or what is known of it."""
-    name, args = call.command.argv[0], call.args
+    name, args = call.name, call.args
     try:
         answer = _answer(call, name, args)
     except (NoRepositoryError, UnansweredError):

@@ -127,7 +127,7 @@ def _updates(call: GitRun, specs: Sequence[str]) -> Iterator[Update]:
 
 
 def _default_remote(call: GitRun) -> str:
-    branch = _branch(call)
+    branch = call.tree.branch_name
     keys = (f"branch.{branch}.pushremote", "remote.pushdefault", f"branch.{branch}.remote")
     return next(filter(None, map(call.setting, keys)), "origin")
 
@@ -136,9 +136,5 @@ def _default_specs(call: GitRun, options: Options) -> list[str]:
     default = call.setting("push.default")
     if options.has("--all", "--branches") or default == "matching":
         return ["refs/heads/*"]
-    upstream = call.setting(f"branch.{_branch(call)}.merge") if default in ("upstream", "tracking") else None
+    upstream = call.setting(f"branch.{call.tree.branch_name}.merge") if default in ("upstream", "tracking") else None
     return [f"HEAD:{upstream}" if upstream else "HEAD"]
-
-
-def _branch(call: GitRun) -> str:
-    return (call.tree.branch or "").removeprefix("refs/heads/")

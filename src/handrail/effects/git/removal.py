@@ -110,7 +110,7 @@ def _is_junction(node: Node) -> bool:
 
 def rm(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
-    paths = [*options.operands, *call.listed(options)]
+    paths = call.paths(options)
     if options.has("-n", "--dry-run") or not paths:
         return EITHER
     forced = options.has("-f", "--force")

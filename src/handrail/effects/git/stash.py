@@ -23,13 +23,13 @@ def stash(call: GitRun) -> Outcome:
     options = parse(call.args[action is not None :], "-m --message --pathspec-from-file")
     match action:
         case None | "push":
-            return _push(call, options, [*options.operands, *call.listed(options)])
+            return _push(call, options, call.paths(options))
         case "save":
             return _push(call, options, [])
         case "pop" | "apply":
             return _apply(call, options, drops=action == "pop")
         case "drop":
-            return drop(call, next(iter(options.operands), "0"))
+            return drop(call, options.first("0"))
         case "clear":
             return drop(call, None)
         case "show" | "create" | "store":
@@ -88,7 +88,7 @@ def _push(call: GitRun, options: Options, paths: Sequence[str]) -> Outcome:
 
 def _apply(call: GitRun, options: Options, *, drops: bool) -> Outcome:
     tree, files = call.tree, call.files
-    if not (entries := _named(tree.history, next(iter(options.operands), "0"))):
+    if not (entries := _named(tree.history, options.first("0"))):
         return call.unforeseen() if options.operands else call.fail()
     base, index, saved = _parts(call, entries[0])
     names = [name for name in differing(base, saved) if not same(tree.file(files, name), saved.get(name))]

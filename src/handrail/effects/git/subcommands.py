@@ -6,7 +6,7 @@ import shlex
 from dataclasses import replace
 from functools import cache
 
-from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.command import Command, Outcome, known
 from handrail.effects.git import (
     checkout,
     folders,
@@ -82,7 +82,7 @@ def git(sim: Simulation, command: Command) -> Outcome:
         return EITHER
     cwd = command.cwd
     for folder in options.values("-C"):
-        cwd = folder if folder.startswith(UNKNOWN) else sim.disk.absolute(cwd, folder)
+        cwd = sim.disk.anchored(cwd, folder)
     pairs = (setting.partition("=") for setting in options.values("-c"))
     call = GitRun(
         sim,
@@ -105,7 +105,7 @@ def git(sim: Simulation, command: Command) -> Outcome:
 
 def _checked(call: GitRun) -> GitRun:
     """Note the options and the programs that are not followed, and return the call with its options in full."""
-    name = call.command.argv[0]
+    name = call.name
     understood = known_options.of(name, call.args)
     options = understood.parse(call.args)
     if options.unknown:
@@ -120,7 +120,7 @@ def _checked(call: GitRun) -> GitRun:
 
 
 def _only_reads(call: GitRun) -> bool:
-    name = call.command.argv[0]
+    name = call.name
     if name in ("stash", "worktree"):
         return call.args[:1] == ("list",)
     return refs.lists_branches(call.args) if name == "branch" else name in READING
@@ -136,13 +136,13 @@ def _key(spelt: str) -> str:
 def _read(call: GitRun) -> Outcome:
     if file := parse(call.args, "--output -e -S -G --grep").value("--output"):
         call.sim.write(call.command.cwd, file)
-    succeeds = call.command.argv[0] == "status" and call.in_repository
+    succeeds = call.name == "status" and call.in_repository
     return Outcome(succeeds or None, cache(lambda: queries.output(call)))
 
 
 def _alias(call: GitRun, command: Command) -> Outcome:
     """Follow a subcommand that is not in the tables. `command` is the whole command line."""
-    name = call.command.argv[0]
+    name = call.name
     body = call.setting(f"alias.{name.lower()}") if known(name) else None
     if not body:
         return call.sim.opaque(replace(call.command, argv=(f"git {name}", *call.args)))

@@ -51,6 +51,10 @@ class WorkTree:
         return dict(self.baseline.index)
 
     @property
+    def branch_name(self) -> str:
+        return (self.branch or "").removeprefix("refs/heads/")
+
+    @property
     def tip(self) -> str | None:
         return self.history.refs.get(self.branch) if self.branch else self.detached_at
 
@@ -65,7 +69,7 @@ class WorkTree:
             self.detached_at = commit
 
     def switch(self, branch: str | None, commit: str | None) -> None:
-        self.previous = self.branch.removeprefix("refs/heads/") if self.branch else self.tip
+        self.previous = self.branch_name if self.branch else self.tip
         self.branch, self.detached_at = branch, commit
         if commit:
             self.move_tip(commit)

@@ -11,9 +11,10 @@ from handrail.effects.code import files, lists, processes, texts
 from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, nothing_known
 from handrail.effects.code.operators import OPERATORS, contains, length, sliced
 from handrail.effects.code.texts import exactly, loosely
-from handrail.effects.code.values import Closure, Items, Library, Thing, Value, answer, either, items, text, truth
+from handrail.effects.code.values import Closure, Items, Library, Thing, Value, either, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.javascript import modules, system
+from handrail.effects.logic import as_value
 from handrail.syntax.code.javascript import parse
 
 
@@ -79,7 +80,7 @@ def _replace(request: LibraryCall) -> Value:
 
 
 def _test(request: LibraryCall) -> Value:
-    return answer(truth(texts.match(request.get(0), request.text(1))))
+    return as_value(truth(texts.match(request.get(0), request.text(1))))
 
 
 def _then(request: LibraryCall) -> Value:
@@ -112,13 +113,13 @@ _LIBRARY: Table = {
     **each("console.", "log error warn info debug", nothing_known),
     **each("list.", "forEach map", _map),
     **each("list.", "push add", lists.append),
-    **each("", "list.includes list.has str.includes", lambda r: answer(contains(r.get(0), r.get(1)))),
+    **each("", "list.includes list.has str.includes", lambda r: as_value(contains(r.get(0), r.get(1)))),
     **each("", "list.slice str.slice str.substring", sliced),
     **each("str.", "replace replaceAll", _replace),
     "?.catch": _catch,
     "?.finally": lambda request: (request.machine.call(request.get(1)), request.get(0))[1],
     "?.then": _then,
-    "Boolean": lambda request: answer(truth(request.get(0))),
+    "Boolean": lambda request: as_value(truth(request.get(0))),
     "JSON.parse": lambda request: texts.from_json(request, request.text(0), "object"),
     "JSON.stringify": _stringify,
     "Object.entries": lists.entries,

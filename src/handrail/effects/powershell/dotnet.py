@@ -9,12 +9,13 @@ from datetime import datetime
 from functools import partial
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, known, stream
+from handrail.effects.command import UNKNOWN, known, stream, wildcards_unknown
 from handrail.effects.disk import Kind
+from handrail.effects.logic import as_value, negated
 from handrail.effects.powershell.operators import formatted, replaced
 from handrail.effects.powershell.reach import COLLECTING_METHODS, READING_METHODS, READING_STATICS, READING_TYPES
 from handrail.effects.powershell.session import Leaving, Session
-from handrail.effects.powershell.values import Item, Table, Value, answer, items, joined, text, truth
+from handrail.effects.powershell.values import Item, Table, Value, items, joined, text, truth
 from handrail.model import Op, Rule
 
 Method = Callable[..., Value]  # takes the session and then at least three arguments, made up with None
@@ -61,7 +62,7 @@ def of_unknown(session: Session, name: str, arguments: list[Value]) -> Value:
     if name == "delete":
         session.sim.risk(Rule.UNBOUNDED, "it calls Delete() on something that could be any path")
     if name in ("deletefolder", "deletefile") and arguments:  # of Scripting.FileSystemObject
-        drives.delete(session.sim, re.sub(r"[*?]+", UNKNOWN, path(session, arguments[0])), recursive=True)
+        drives.delete(session.sim, wildcards_unknown(path(session, arguments[0])), recursive=True)
     if name in ("save", "downloadfile") and arguments:
         _overwrite(session, arguments[-1 if name == "downloadfile" else 0])
     elif name not in READING_METHODS | COLLECTING_METHODS | {"replace"}:
@@ -98,7 +99,7 @@ def _done(result: bool | None) -> None:
 
 def _write(session: Session, name: Value, content: Value, *_: Value, add: bool = False, end: str = "") -> None:
     written = stream(joined(end, items(content)) + end)
-    _done((drives.append if add else drives.write)(session.sim, path(session, name), written))
+    _done(drives.put(session.sim, path(session, name), written, appends=add))
 
 
 def _overwrite(session: Session, name: Value, *_: Value) -> Value:
@@ -142,7 +143,7 @@ def _replace(session: Session, source: Value, target: Value, backup: Value, *_: 
 def _copy(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
     to = path(session, target)
     refused = truth(replace) is False and drives.node(session.sim, to)
-    _done(drives.failure(session.sim) if refused else drives.copy(session.sim, path(session, source), to))
+    _done(session.sim.failure() if refused else drives.copy(session.sim, path(session, source), to))
 
 
 def _make_folder(session: Session, name: Value, *_: Value) -> Value:
@@ -152,7 +153,7 @@ def _make_folder(session: Session, name: Value, *_: Value) -> Value:
 
 def _exists(session: Session, name: Value, *_: Value, folder: bool) -> Value:
     there = drives.exists(session.sim, path(session, name)) if text(name) else False
-    return answer(there and drives.is_folder(session.sim, path(session, name)) == folder)
+    return as_value(there and drives.is_folder(session.sim, path(session, name)) == folder)
 
 
 def _list(session: Session, name: Value, pattern: Value, depth: Value, *_: Value, folders: bool | None) -> Value:
@@ -196,8 +197,7 @@ def _unpack(session: Session, _archive: Value, folder: Value, *options: Value) -
 
 
 def _is_empty(_session: Session, value: Value, *_: Value, blanks: str = "") -> Value:
-    holds = truth(text(value).strip(blanks))
-    return UNKNOWN if holds is None else not holds
+    return as_value(negated(truth(text(value).strip(blanks))))
 
 
 _METHODS: dict[str, Method] = {

@@ -7,6 +7,7 @@ from typing import assert_never
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, stream
+from handrail.effects.logic import as_value, negated
 from handrail.effects.powershell import dotnet, members
 from handrail.effects.powershell.operators import apply, cast
 from handrail.effects.powershell.session import Session
@@ -14,7 +15,6 @@ from handrail.effects.powershell.values import (
     Item,
     Table,
     Value,
-    answer,
     collected,
     either,
     integer,
@@ -96,7 +96,7 @@ def _unary(session: Session, node: tree.Unary) -> Value:
         return value if node.operator.startswith("post") else changed
     match node.operator:
         case "!" | "-not":
-            return UNKNOWN if (holds := truth(value)) is None else not holds
+            return as_value(negated(truth(value)))
         case ",":
             return [value]
         case "-" | "+":
@@ -112,7 +112,7 @@ def _operation(session: Session, node: tree.Operation) -> Value:
         if name in ("-and", "-or"):
             decisive, left = name == "-or", truth(value)
             right = decisive if left == decisive else truth(evaluate(session, operand))
-            value = answer(right if left is not None or right == decisive else None)
+            value = as_value(right if left is not None or right == decisive else None)
         elif name == "??":
             if value is None or vague(value):
                 fallback = evaluate(session, operand)

@@ -10,6 +10,7 @@ from typing import Any
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
+from handrail.effects.logic import any_of, as_value
 from handrail.effects.powershell.session import Session
 from handrail.effects.powershell.values import (
     MAX_ITEMS,
@@ -18,7 +19,6 @@ from handrail.effects.powershell.values import (
     Item,
     Table,
     Value,
-    answer,
     integer,
     items,
     joined,
@@ -75,7 +75,7 @@ def cast(session: Session, name: str, value: Value) -> Value:
     if name == "string":
         return text(value)
     if name in ("bool", "switch"):
-        return answer(truth(value))
+        return as_value(truth(value))
     if name in ("int", "long", "int32", "int64"):
         return UNKNOWN if (found := integer(value)) is None else found
     if name in ("io.fileinfo", "io.directoryinfo"):
@@ -138,8 +138,8 @@ def _compared(session: Session, name: str, left: Value, right: Value, *, case: b
 
     if name in ("contains", "in"):
         collection, member = (left, right) if name == "contains" else (right, left)
-        results = {_holds("eq", item, member, case) for item in items(collection)}
-        return not negated if True in results else UNKNOWN if None in results else negated
+        is_in = any_of(_holds("eq", item, member, case) for item in items(collection))
+        return UNKNOWN if is_in is None else is_in != negated
     if name == "replace":
         pattern, replacement = [*items(right), "", ""][:2]
         with_text = text(replacement) if isinstance(replacement, str | int | Item) else UNKNOWN
@@ -151,7 +151,7 @@ def _compared(session: Session, name: str, left: Value, right: Value, *, case: b
         return session.map(left, lambda one: kept(one, holds(one)))
     if name == "match":
         _note_groups(session, text(left), pattern_of(text(right), case=case))
-    return answer(holds(left))
+    return as_value(holds(left))
 
 
 def _split(subject: str, arguments: list[Value], case: bool) -> list[Value]:

@@ -6,7 +6,8 @@ import re
 from functools import partial
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, stream
+from handrail.effects.logic import all_of
 from handrail.effects.powershell import cmdlets, natives
 from handrail.effects.powershell.arguments import Argument, gather
 from handrail.effects.powershell.blocks import call_block, call_file
@@ -60,7 +61,7 @@ def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
         _redirected(session, stage, piped, output)
         piped = output
         results.append(session.ok)
-    session.ok = drives.all_of(results) if len(stages) == whole or results[-1] is not False else None
+    session.ok = all_of(results) if len(stages) == whole or results[-1] is not False else None
 
 
 def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, out: Sink) -> None:
@@ -70,7 +71,7 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         name = evaluate(session, redirect.target)
         if name is not None:
             files.append((redirect, path := session.path(name)))
-            if not redirect.appends and drives.write(sim, path, stream("")) is False:
+            if not redirect.appends and drives.write(sim, path, NOTHING) is False:
                 raise Leaving("error")
         if redirect.stream in "1*":
             output = None if name is None else []
@@ -88,7 +89,7 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         session.ok = True if isinstance(stage.action, tree.Constant | tree.Variable) else None
     for redirect, path in files:
         content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
-        done = (drives.append if redirect.appends else drives.write)(sim, path, content)
+        done = drives.put(sim, path, content, appends=redirect.appends)
         if not done or not sim.exact or "[" in path:
             session.ok = None
 

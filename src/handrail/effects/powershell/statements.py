@@ -7,6 +7,7 @@ from functools import partial
 from typing import assert_never
 
 from handrail.effects.command import UNKNOWN
+from handrail.effects.logic import any_of, negated
 from handrail.effects.powershell.expressions import assign, evaluate, value_of
 from handrail.effects.powershell.operators import apply
 from handrail.effects.powershell.pipelines import reach_of, run_pipeline
@@ -160,7 +161,7 @@ def _switch(session: Session, node: tree.Choice, out: Sink) -> None:
                     holds = truth(apply(session, node.operator, value, evaluate(session, pattern)))
                 answers.add(holds)
                 _run_if(session, holds, body, out)
-            _run_if(session, True not in answers and (None not in answers or None), node.otherwise, out)
+            _run_if(session, negated(any_of(answers)), node.otherwise, out)
 
     subject = value_of(session, node.subject)
     with session.landing("break", label=node.label):

@@ -170,10 +170,6 @@ def truth(value: Value) -> bool | None:
     return bool(value)
 
 
-def answer(holds: bool | None) -> Value:
-    return UNKNOWN if holds is None else holds
-
-
 def kept(value: Value, holds: bool | None) -> list[Value]:
     """Return what a filter lets through."""
     return [maybe(value)] if holds is None else [value] if holds else []

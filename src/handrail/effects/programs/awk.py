@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.logic import negated
 from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
-from handrail.effects.programs.patterns import negated, regex
+from handrail.effects.programs.patterns import regex
 from handrail.effects.programs.streams import Some, content, contents, lazy, like, lines, selected
 from handrail.effects.simulation import Program, Simulation
 

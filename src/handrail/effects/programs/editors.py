@@ -23,7 +23,7 @@ def edit_in_place(
 ) -> bool | None:
     """Rewrite a file that exists, keeping a copy if `suffix` is given. Unless `follow`, a link becomes a file."""
     if not sim.may_exist(cwd, name) or sim.disk.kind(cwd, name) is Kind.FOLDER:
-        return False if sim.exact else None
+        return sim.failure()
     if suffix:
         folder, base = os.path.split(name)
         sim.copy(cwd, name, os.path.join(folder, suffix.replace("*", base)) if "*" in suffix else name + suffix)

@@ -7,9 +7,10 @@ import re
 import string
 from collections.abc import Callable
 
-from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
+from handrail.effects.logic import may_fail
 from handrail.effects.options import ANY, Options, parse
-from handrail.effects.programs.streams import NOTHING, Some, collated, contents, joined, lazy, like, lines, number, some
+from handrail.effects.programs.streams import Some, collated, contents, joined, lazy, like, lines, number, some
 from handrail.effects.simulation import Program, Simulation
 
 Filter = Callable[[Simulation, Command, Options, str], str]
@@ -120,9 +121,9 @@ def uniq(sim: Simulation, command: Command) -> Outcome:
 
 
 def _send(sim: Simulation, command: Command, file: str | None, output: Callable[[], str]) -> Outcome:
-    if file in (None, "-"):
+    if file is None or file == "-":
         return Outcome(output=lazy(output))
-    return Outcome(sim.write(command.cwd, file or "", lazy(output)) and None, NOTHING)
+    return Outcome(may_fail(sim.write(command.cwd, file, lazy(output))), NOTHING)
 
 
 def _cut(sim: Simulation, command: Command, options: Options, text: str) -> str:

@@ -8,10 +8,10 @@ from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import replace
 
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
+from handrail.effects.logic import negated
 from handrail.effects.programs.find_expression import RUNNERS, Action, Expression, Operator, Search, read_search
-from handrail.effects.programs.patterns import negated
-from handrail.effects.programs.streams import FAILED, NOTHING, concatenated, lazy, some
+from handrail.effects.programs.streams import FAILED, concatenated, lazy, some
 from handrail.effects.programs.walking import WalkedPath, children, modified, start, status
 from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError

@@ -19,7 +19,7 @@ from handrail.effects.simulation import Simulation
 
 Test = Callable[[WalkedPath], bool | None]
 
-_KINDS = {Kind.FILE: "f", Kind.FOLDER: "d", Kind.LINK: "l"}
+TYPE_LETTERS = {Kind.FILE: "f", Kind.FOLDER: "d", Kind.LINK: "l"}
 _UNITS = {"c": 1, "w": 2, "b": 512, "": 512, "k": 1024, "M": 1024**2, "G": 1024**3}
 _UNTOLD = re.compile(
     r"-(user|group|uid|gid|inum|links|fstype|context|used|[acB]newer|newer[aBcm][aBcmt]|B(min|time)|flags|samefile)"
@@ -54,7 +54,7 @@ def _type(kinds: str, entry: WalkedPath) -> bool | None:
         return None
     if entry.node.kind is Kind.SPECIAL:
         return None if set(kinds) & set("bcps") else False
-    return _KINDS[entry.node.kind] in kinds
+    return TYPE_LETTERS[entry.node.kind] in kinds
 
 
 def is_empty(entry: WalkedPath) -> bool | None:

@@ -6,12 +6,12 @@ import re
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, Stream, known
-from handrail.effects.disk import Kind
+from handrail.effects.logic import all_of, any_of, negated
 from handrail.effects.options import Options, parse
-from handrail.effects.programs.find_tests import is_empty
-from handrail.effects.programs.patterns import any_of, negated, regex, wildcard
+from handrail.effects.programs.find_tests import TYPE_LETTERS, is_empty
+from handrail.effects.programs.patterns import regex, wildcard
 from handrail.effects.programs.searching import excludes
-from handrail.effects.programs.streams import Some, all_ok, collated, concatenated, joined, lazy, number, selected
+from handrail.effects.programs.streams import Some, collated, concatenated, joined, lazy, number, selected
 from handrail.effects.programs.walking import WalkedPath, modified, start, status, unignored
 from handrail.effects.programs.xargs import filled
 from handrail.effects.simulation import Program, Simulation
@@ -124,7 +124,7 @@ def _found(sim: Simulation, command: Command, options: Options) -> list[tuple[st
 def _fd_wants(sim: Simulation, command: Command, options: Options, entry: WalkedPath) -> bool | None:
     if not entry.node:
         return None
-    pattern = "".join(options.operands[:1])
+    pattern = options.first()
     text = sim.disk.absolute(command.cwd, entry.name) if options.has("-p", "--full-path") else entry.base
     any_case = options.has("-i", "--ignore-case") or not (re.search("[A-Z]", pattern) or options.has("-s"))
     if options.has("-g", "--glob"):
@@ -133,9 +133,9 @@ def _fd_wants(sim: Simulation, command: Command, options: Options, entry: Walked
         compiled = regex(pattern, "fixed" if options.has("-F", "--fixed-strings") else "perl", ignore_case=any_case)
         named = compiled.search(text) if compiled else None
     types = ["l" if name == "symlink" else name[:1] for name in options.values("-t", "--type")]
-    kind = {Kind.FILE: "f", Kind.FOLDER: "d", Kind.LINK: "l"}.get(entry.node.kind)
+    kind = TYPE_LETTERS.get(entry.node.kind)
     extensions = [f"*.{extension.lstrip('.')}" for extension in options.values("-e", "--extension")]
-    return all_ok([
+    return all_of([
         named,
         any_of([kind == name if name in "fdl" else None for name in types if name != "e"] or [True]),
         is_empty(entry) if "e" in types else True,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from handrail.effects.command import Command, known
+from handrail.effects.command import Command
 from handrail.effects.disk import Kind
 from handrail.effects.simulation import Simulation
 
@@ -52,6 +52,6 @@ def find_program(sim: Simulation, command: Command) -> str | None:
 def is_system_program(sim: Simulation, cwd: str, path: str) -> bool:
     """Tell whether a file lies where the system keeps its programs, and the call has not written it."""
     node = sim.disk.find(cwd, path)
-    if not known(sim.disk.absolute(cwd, path)) or (node and (node.content or not node.original)):
+    if not sim.disk.is_known(cwd, path) or (node and (node.content or not node.original)):
         return False
     return bool(_SYSTEM_FOLDER.fullmatch(sim.disk.locate(cwd, os.path.dirname(path)).replace(os.sep, "/")))

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
+from handrail.effects.logic import all_of, may_fail
 from handrail.effects.options import parse
-from handrail.effects.programs.streams import FAILED, NOTHING, all_ok, content, number, quiet
+from handrail.effects.programs.streams import FAILED, content, number, quiet
 from handrail.effects.simulation import Program, Simulation
 from handrail.model import Op
 
@@ -32,12 +33,12 @@ def touch(sim: Simulation, command: Command) -> Outcome:
 
 def mktemp(sim: Simulation, command: Command) -> Outcome:
     options = sim.options(command, "-dqtu --directory --dry-run --quiet --tmpdir", "-p --suffix")
-    template = options.operands[0] if options.operands else ""
+    template = options.first()
     folder = os.path.dirname(template)
     if not template or options.has("-t", "-p", "--tmpdir"):
         default = command.env.get("TMPDIR") or sim.disk.temporary
         folder = os.path.join(options.value("-p", "--tmpdir") or default, folder)
-    if not known(sim.disk.absolute(command.cwd, folder)):
+    if not sim.disk.is_known(command.cwd, folder):
         folder = sim.disk.temporary  # wherever it is, the name is a fresh one
     too_short = template and known(template) and "XXX" not in template and sys.platform != "darwin"
     if too_short or len(options.operands) > 1 or not _takes_files(sim, command.cwd, folder or "."):
@@ -66,7 +67,7 @@ def truncate(sim: Simulation, command: Command) -> Outcome:
 def tee(sim: Simulation, command: Command) -> Outcome:
     options, text = sim.options(command, "-aip --append"), command.stdin or NOTHING
     write = sim.append if options.has("-a", "--append") else sim.write
-    return Outcome(all_ok([write(command.cwd, name, text) for name in options.operands]), text)
+    return Outcome(all_of([write(command.cwd, name, text) for name in options.operands]), text)
 
 
 def sponge(sim: Simulation, command: Command) -> Outcome:
@@ -85,7 +86,7 @@ def dd(sim: Simulation, command: Command) -> Outcome:
     if target.startswith("~/"):  # bash expands it there, as in an assignment
         target = sim.locations.expand(target)
     op = Op.MODIFY if "notrunc" in given.get("conv", "") else Op.OVERWRITE
-    return Outcome(sim.write(command.cwd, target, text, op) and None, NOTHING)
+    return Outcome(may_fail(sim.write(command.cwd, target, text, op)), NOTHING)
 
 
 def split(sim: Simulation, command: Command) -> Outcome:
@@ -108,7 +109,7 @@ def chmod(sim: Simulation, command: Command) -> Outcome:
     options = sim.options(command, "-cfRv --changes --quiet --recursive --verbose", "--reference --from", args=args)
     names = options.operands[0 if options.has("--reference") else 1 :]
     recursive = options.has("-R", "--recursive")
-    return quiet([sim.chmod(command.cwd, name, recursive=recursive) and None for name in names])
+    return quiet([may_fail(sim.chmod(command.cwd, name, recursive=recursive)) for name in names])
 
 
 def ssh_keygen(sim: Simulation, command: Command) -> Outcome:

@@ -185,7 +185,7 @@ def uv(sim: Simulation, command: Command) -> Outcome:
     if action != "run":
         return {"pip": pip, "tool": pipx}.get(action, Simulation.opaque)(sim, inner)
     given = parse(rest, f"{_UV_RUN.valued} {_UV_RUN.folder}", stop_at_operand=True)
-    target = "".join(given.operands[:1])
+    target = given.first()
     python: tuple[str, ...] = ()
     if given.has("-m", "--module"):
         python = ("python", "-m")

@@ -7,6 +7,7 @@ import re
 from dataclasses import replace
 
 from handrail.effects.command import Command, Outcome, known, stream
+from handrail.effects.logic import may_fail
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import content, number
 from handrail.effects.simulation import Program, Simulation
@@ -47,9 +48,9 @@ def patch_files(sim: Simulation, command: Command) -> Outcome:
     sim.gap("patch may leave rejected hunks and backups")
     inner = replace(command, cwd=os.path.join(command.cwd, options.value("-d", "--directory") or ""))
     if (output := options.value("-o", "--output")) is not None:
-        return Outcome(None if output == "-" else sim.write(inner.cwd, output) and None)
+        return Outcome(None if output == "-" else may_fail(sim.write(inner.cwd, output)))
     if options.operands:
-        return Outcome(sim.write(inner.cwd, options.operands[0], op=Op.MODIFY) and None)
+        return Outcome(may_fail(sim.write(inner.cwd, options.operands[0], op=Op.MODIFY)))
     text = content(sim, inner, options.value("-i", "--input") or "-")()
     if not known(text):
         sim.bound(Op.MODIFY, inner.cwd, ".")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import fnmatch
 import re
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -91,14 +90,6 @@ def path_wildcard(pattern: str, path: str) -> bool | None:
         return bool(re.search(("^" if pattern.startswith("/") else "(?:^|/)") + body + "$", path))
     except re.error:
         return None
-
-
-def negated(answer: bool | None) -> bool | None:
-    return None if answer is None else not answer
-
-
-def any_of(answers: Sequence[bool | None]) -> bool | None:
-    return True if True in answers else None if None in answers else False
 
 
 @lru_cache(maxsize=256)

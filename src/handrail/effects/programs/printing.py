@@ -12,7 +12,7 @@ from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
 from handrail.effects.disk import Kind
 from handrail.effects.options import ANY, parse
 from handrail.effects.programs.lookup import find_program, program_name
-from handrail.effects.programs.streams import FAILED, NOTHING, joined, lazy, number
+from handrail.effects.programs.streams import FAILED, SUCCEEDED, joined, lazy, number
 from handrail.effects.simulation import Program, Simulation
 
 MAX_SEQUENCE = 10_000
@@ -49,7 +49,7 @@ def realpath(sim: Simulation, command: Command) -> Outcome:
     for name in options.operands:
         spelt = disk.absolute(command.cwd, name)
         if not known(spelt):
-            paths.append(name if name.startswith(UNKNOWN) else spelt)
+            paths.append(disk.anchored(command.cwd, name))
             continue
         path = os.path.normpath(spelt) if options.has("-s", "--no-symlinks") else disk.locate(command.cwd, name)
         needed = path if options.has("-e", "--canonicalize-existing") else os.path.dirname(path)
@@ -133,7 +133,7 @@ def _prints(items: list[str]) -> Outcome:
 
 PROGRAMS: dict[str, Program] = {
     **dict.fromkeys(("echo", "printf", "pwd", "test", "["), builtin),
-    **dict.fromkeys(("true", "sleep", "sync"), lambda sim, command: Outcome(True, NOTHING)),
+    **dict.fromkeys(("true", "sleep", "sync"), lambda sim, command: SUCCEEDED),
     "false": lambda sim, command: FAILED,
     "basename": basename,
     "dirname": dirname,

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
-from handrail.effects.command import UNKNOWN, Command, Outcome
+from handrail.effects.command import Command, Outcome, wildcards_unknown
 from handrail.effects.disk import Kind
 from handrail.effects.options import parse
 from handrail.effects.programs.copying import inside
@@ -24,7 +23,7 @@ def scp(sim: Simulation, command: Command) -> Outcome:
             sim.run(replace(command, argv=("cp", "-RL" if options.has("-r") else "-L", "--", source, destination)))
             continue
         sim.gap("what is copied from another machine is not known")
-        name = re.sub(r"[*?]+", UNKNOWN, source.partition(":")[2])
+        name = wildcards_unknown(source.partition(":")[2])
         target = inside(destination, name) if sim.disk.kind(cwd, destination) is Kind.FOLDER else destination
         if sim.disk.kind(cwd, target) is Kind.FOLDER:
             sim.bound(Op.OVERWRITE, cwd, target)

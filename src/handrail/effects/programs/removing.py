@@ -33,7 +33,7 @@ def _remove(sim: Simulation, cwd: str, name: str, options: Options) -> bool | No
     if kind is Kind.FOLDER and not recursive and options.has("-d", "--dir"):
         return sim.delete_empty_folder(cwd, name)
     done = sim.delete(cwd, name, recursive=recursive)
-    missing = (kind is None or (kind is not Kind.FOLDER and name.endswith("/"))) and known(sim.disk.absolute(cwd, name))
+    missing = (kind is None or (kind is not Kind.FOLDER and name.endswith("/"))) and sim.disk.is_known(cwd, name)
     return True if missing and options.has("-f", "--force") else done
 
 

@@ -48,7 +48,7 @@ def empty(sim: Simulation, cwd: str, folder: str, spared: tuple[str, ...]) -> No
 def virtualenv(sim: Simulation, command: Command) -> Outcome:
     """Clearing a folder that is a virtual environment is how one is renewed; clearing another is a loss."""
     options = parse(command.args, _VALUED)
-    folder = (*options.operands, ".venv")[0]
+    folder = options.first(".venv")
     if options.has("-c", "--clear") and not sim.disk.find(command.cwd, os.path.join(folder, "pyvenv.cfg")):
         empty(sim, command.cwd, folder, ())
     return sim.opaque(command)

@@ -7,11 +7,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
 from handrail.effects.disk import Kind
+from handrail.effects.logic import all_of, any_of, negated
 from handrail.effects.options import ANY, Options, parse
-from handrail.effects.programs.patterns import Dialect, any_of, negated, path_wildcard, regex, wildcard
-from handrail.effects.programs.streams import Some, all_ok, content, lazy, like, lines, number, selected
+from handrail.effects.programs.patterns import Dialect, path_wildcard, regex, wildcard
+from handrail.effects.programs.streams import Some, content, lazy, like, lines, number, selected
 from handrail.effects.programs.walking import WalkedPath, descendants, start, unignored
 from handrail.effects.simulation import Program, Simulation
 
@@ -96,7 +97,7 @@ def _patterns(sim: Simulation, command: Command, options: Options) -> tuple[Call
     given = options.values("-e", "--regexp")
     files = [content(sim, command, name) for name in options.values("-f", "--file")]
     if not given and not files:
-        return lambda: "".join(options.operands[:1]).split("\n"), options.operands[1:]
+        return lambda: options.first().split("\n"), options.operands[1:]
     return lambda: [*given, *(line for file in files for line in lines(file()))], options.operands
 
 
@@ -133,7 +134,7 @@ def _search(
     def names() -> str:
         matches = matcher()
         found = ((entry, wanted, _holds(sim, entry, matches)) for entry, wanted in _files(candidates))
-        answers = ((entry.name, all_ok([wanted, negated(has) if unmatched else has])) for entry, wanted, has in found)
+        answers = ((entry.name, all_of([wanted, negated(has) if unmatched else has])) for entry, wanted, has in found)
         return selected(sim, answers, "\0" if options.has("-Z", "-0", "--null") else "\n")
 
     def matching_lines() -> str:
@@ -148,7 +149,7 @@ def _search(
         answers = (
             (
                 (f"{name}:" if labelled else "") + (f"{index}:{line}" if numbered else line),
-                all_ok([answer, wanted, sure]),
+                all_of([answer, wanted, sure]),
             )
             for name, text, wanted in (texts if candidates else [("(standard input)", stdin(), True)])
             for index, line in enumerate(lines(text, separator), 1)
@@ -159,8 +160,8 @@ def _search(
     if options.has("-q", "--quiet", "--silent"):
         # Worked out only for one plain file, as in `if grep -q` and `find -exec grep -q`.
         named = candidates and sim.exact and sim.disk.kind(command.cwd, "".join(options.operands[1:])) is Kind.FILE
-        found = [all_ok([w, _holds(sim, e, matcher())]) for e, w in _files(candidates)] if named else [None]
-        return Outcome(any_of(found), lambda: "")
+        found = [all_of([w, _holds(sim, e, matcher())]) for e, w in _files(candidates)] if named else [None]
+        return Outcome(any_of(found), NOTHING)
     listing = candidates and (unmatched or options.has("-l", "--files-with-matches"))
     return Outcome(output=lazy(names if listing else matching_lines))
 
@@ -193,7 +194,7 @@ def _grep_wants(options: Options, entry: WalkedPath) -> bool | None:
     included = [wildcard(pattern, entry.base) for pattern in options.values("--include")]
     excluded = [wildcard(pattern, entry.base) for pattern in options.values("--exclude")]
     excluded += [wildcard(pattern.rstrip("/"), name) for pattern in options.values("--exclude-dir") for name in folders]
-    return all_ok([any_of(included or [True]), negated(any_of(excluded)), None if options.has(*_NARROWING) else True])
+    return all_of([any_of(included or [True]), negated(any_of(excluded)), None if options.has(*_NARROWING) else True])
 
 
 def _rg_wants(options: Options, entry: WalkedPath) -> bool | None:
@@ -205,7 +206,7 @@ def _rg_wants(options: Options, entry: WalkedPath) -> bool | None:
         extension in _TYPES[t].split() if t in _TYPES and known(name) else None for t in options.values("-t", "--type")
     ]
     sure = None if options.has(*_NARROWING) else True
-    return all_ok([any_of(included or [True]), negated(any_of(excluded)), any_of(types or [True]), sure])
+    return all_of([any_of(included or [True]), negated(any_of(excluded)), any_of(types or [True]), sure])
 
 
 def excludes(pattern: str, path: str) -> bool | None:

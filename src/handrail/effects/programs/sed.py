@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, Stream, known
+from handrail.effects.logic import may_fail
 from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import Dialect, regex
@@ -50,7 +51,7 @@ def sed(sim: Simulation, command: Command) -> Outcome:
         return Outcome(output=_after(run, contents(sim, command, files)))
     follow = options.has("--follow-symlinks")
     texts = ((name, _after(run, content(sim, command, name))) for name in files)
-    return quiet([edit_in_place(sim, command.cwd, name, suffix, text, follow=follow) and None for name, text in texts])
+    return quiet([may_fail(edit_in_place(sim, command.cwd, name, suffix, text, follow=follow)) for name, text in texts])
 
 
 def _after(run: partial[str], text: Stream) -> Stream:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream
 from handrail.effects.disk import Kind
+from handrail.effects.logic import all_of
 from handrail.effects.simulation import Simulation
 
 MAX_OUTPUT = 8 * 1024 * 1024
-NOTHING = stream("")
-FAILED = Outcome(False, NOTHING)
+SUCCEEDED, FAILED = Outcome(True, NOTHING), Outcome(False, NOTHING)
 
 
 class Some(str):
@@ -35,12 +35,7 @@ def lazy(compute: Stream) -> Stream:
 
 def quiet(results: Iterable[bool | None]) -> Outcome:
     """Return the outcome of a program that prints nothing, and fails if any of its steps does."""
-    return Outcome(all_ok(results), NOTHING)
-
-
-def all_ok(results: Iterable[bool | None]) -> bool | None:
-    seen = set(results)
-    return False if False in seen else None if None in seen else True
+    return Outcome(all_of(results), NOTHING)
 
 
 def lines(text: str, end: str = "\n") -> list[str]:
@@ -59,7 +54,7 @@ def content(sim: Simulation, command: Command, name: str) -> Stream:
         return NOTHING
     node = sim.disk.find(command.cwd, name)
     if node is None:
-        return NOTHING if sim.exact and known(sim.disk.absolute(command.cwd, name)) else UNKNOWN_STREAM
+        return NOTHING if sim.exact and sim.disk.is_known(command.cwd, name) else UNKNOWN_STREAM
     return NOTHING if node.kind is Kind.FOLDER else node.reader()
 
 

@@ -110,7 +110,7 @@ class _Sync:
         wanted = self._wanted(name, bool(folders))
         if wanted is False:
             return
-        if any(REMOTE.match(source) or not known(sim.disk.absolute(cwd, source)) for source in sources) or (
+        if any(REMOTE.match(source) or not sim.disk.is_known(cwd, source) for source in sources) or (
             not found and not sim.exact
         ):
             self._receive_unseen(target, name)

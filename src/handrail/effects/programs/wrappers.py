@@ -71,9 +71,8 @@ def entered(sim: Simulation, command: Command, folder: str | None) -> Command | 
     """Return the command as run in another folder, or None if that surely cannot be entered."""
     if folder is None:
         return command
-    spelt = sim.disk.absolute(command.cwd, folder)
-    if UNKNOWN in spelt:
-        return replace(command, cwd=folder if folder.startswith(UNKNOWN) else spelt)
+    if not sim.disk.is_known(command.cwd, folder):
+        return replace(command, cwd=sim.disk.anchored(command.cwd, folder))
     if sim.exact and sim.disk.kind(command.cwd, folder) is not Kind.FOLDER:
         return None
     cwd = sim.disk.locate(command.cwd, folder)
@@ -131,7 +130,7 @@ def su(sim: Simulation, command: Command) -> Outcome:
 def script(sim: Simulation, command: Command) -> Outcome:
     """Record a session in a file. The BSD one takes the command after the file's name."""
     options = sim.options(command, "-aefq --append --quiet --return", "-c --command")
-    (sim.append if options.has("-a", "--append") else sim.write)(command.cwd, (*options.operands, "typescript")[0])
+    (sim.append if options.has("-a", "--append") else sim.write)(command.cwd, options.first("typescript"))
     if (text := options.value("-c", "--command")) is not None:
         return in_shell(sim, command, text)
     return start(sim, command, parse(command.args, stop_at_operand=True).operands[1:] or ("sh",))

@@ -10,9 +10,10 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 
-from handrail.effects.command import UNKNOWN, Command, Outcome, known
+from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
+from handrail.effects.logic import all_of
 from handrail.effects.options import Options
-from handrail.effects.programs.streams import NOTHING, Some, all_ok, concatenated, content, lazy, lines, number
+from handrail.effects.programs.streams import Some, concatenated, content, lazy, lines, number
 from handrail.effects.programs.wrappers import wrapper_options
 from handrail.effects.simulation import Program, Simulation
 
@@ -44,7 +45,7 @@ def xargs(sim: Simulation, command: Command) -> Outcome:
             runs = [sim.run(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(text)]
         output = concatenated([outcome.output for outcome in runs])
         return Outcome(
-            all_ok(outcome.ok for outcome in runs), lambda: Some(output()) if isinstance(text, Some) else output()
+            all_of(outcome.ok for outcome in runs), lambda: Some(output()) if isinstance(text, Some) else output()
         )
 
     if all(sim.changes_nothing(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):

@@ -16,21 +16,10 @@ from handrail.effects.code.following import load
 from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, member, nothing_known
 from handrail.effects.code.operators import OPERATORS, equal, length
 from handrail.effects.code.texts import exactly, loosely, pieces
-from handrail.effects.code.values import (
-    UNSET,
-    Items,
-    Library,
-    Thing,
-    Value,
-    answer,
-    either,
-    is_plain,
-    items,
-    text,
-    truth,
-)
+from handrail.effects.code.values import UNSET, Items, Library, Thing, Value, either, is_plain, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Kind
+from handrail.effects.logic import as_value
 from handrail.effects.python import arguments, paths, system
 from handrail.syntax.code.python import parse
 
@@ -241,7 +230,7 @@ _BUILT_IN: Table = {
     "%": _percent,
     "all": lambda request: lists.all_true(items(request.get(0))),
     "any": lambda request: lists.any_true(items(request.get(0))),
-    "bool": lambda request: answer(truth(request.get(0))),
+    "bool": lambda request: as_value(truth(request.get(0))),
     "dict": _dict,
     "enumerate": lists.numbered,
     "filter": _filter,

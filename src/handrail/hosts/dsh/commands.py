@@ -193,7 +193,7 @@ def _valid_settings(session: Session) -> Settings | None:
 def _situation(store: Store | None, home: str, profile: str | None) -> list[str]:
     profiles = (load_profile(home, name) for name in chosen_profiles(home, profile))
     lines = ["bundles:", *(f"  {found.name}: {', '.join(found.bundles) or 'unknown'}" for found in profiles)]
-    known = snapshots.listed(store, home) if store else []
+    known = records.listed(store, home) if store else []
     shown = [snapshot for index, snapshot in enumerate(known) if index < 5 or snapshot.good]
     return [*lines, "snapshots:" if shown else "snapshots: none", *(f"  {_summary(found)}" for found in shown)]
 

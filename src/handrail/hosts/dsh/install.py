@@ -19,11 +19,11 @@ from handrail.hosts.dsh import listing, probe
 from handrail.hosts.dsh.config import shipped
 from handrail.hosts.dsh.config.composition import compose
 from handrail.hosts.dsh.config.documents import read_manifest
-from handrail.hosts.dsh.config.files import MANIFEST, PATCH, profile_folder, profile_names
+from handrail.hosts.dsh.config.files import BUNDLE, MANIFEST, PATCH, profile_folder, profile_names
 from handrail.hosts.dsh.config.findings import Grade
 from handrail.hosts.dsh.config.profiles import Profile, listed_bundles, load_profile
 from handrail.hosts.dsh.legacy import plugin_state
-from handrail.hosts.dsh.listing import BUNDLE, HOME_ROW
+from handrail.hosts.dsh.listing import HOME_ROW
 from handrail.hosts.dsh.repair import bundle_copy
 from handrail.hosts.dsh.rows import ROWS
 from handrail.hosts.dsh.spec import SPEC

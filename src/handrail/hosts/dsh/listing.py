@@ -10,10 +10,10 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from handrail.errors import ParseError
-from handrail.hosts.dsh.config.documents import compose_yaml
+from handrail.hosts.dsh.config.documents import compose_yaml, dig
+from handrail.hosts.dsh.config.files import BUNDLE
 from handrail.hosts.installing import jsontext
 
-BUNDLE = "dsh-handrail"
 HOME_ROW = "handrail"
 # They insert the same row ids, so they cannot stay beside the bundle.
 JAVASCRIPT_PLUGINS = ("@suagr_xl/dsh-safety", "dsh-safety", "@raphelutumn/dsh-change-budget", "dsh-change-budget")
@@ -107,9 +107,7 @@ def _without(patch: str, entries: SequenceNode, entry: Node) -> str:
 
 
 def _bundles(manifest: str) -> list[Any]:
-    value: Any = jsontext.load(manifest)
-    for key in _BUNDLES:
-        value = value.get(key) if isinstance(value, dict) else None
+    value = dig(jsontext.load(manifest), *_BUNDLES)
     return value if isinstance(value, list) else []
 
 

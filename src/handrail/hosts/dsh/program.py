@@ -18,7 +18,7 @@ def follow(sim: Simulation, command: Command) -> Outcome:
     home = os.path.join(command.cwd, command.env.get("DSH_HOME") or sim.locations.home_of(SPEC))
     if options.has("-h", "-V", "--help", "--dump-config", "--dump-config-schema", "--dump-default-config"):
         return Outcome()
-    profile = os.path.join(home, "profiles", options.value("--profile") or "".join(options.operands[:1]))
+    profile = os.path.join(home, "profiles", options.value("--profile") or options.first())
     if options.operands[:1] == ("plugin",):
         if options.operands[1:2] in ((), ("list",), ("ls",), ("why",), ("outdated",), ("view",), ("info",)):
             return Outcome()

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from handrail.hosts.dsh import listing
-from handrail.hosts.dsh.config.files import MANIFEST, PATCH
+from handrail.hosts.dsh.config.files import BUNDLE, MANIFEST, PATCH
 from handrail.hosts.dsh.rows import ROWS
 from handrail.hosts.dsh.spec import SPEC
 from handrail.hosts.installing import jsontext
@@ -15,7 +15,7 @@ from handrail.settings import Locations
 
 
 def bundle_copy(home: str) -> str:
-    return os.path.join(home, "profiles", "node_modules", listing.BUNDLE)
+    return os.path.join(home, "profiles", "node_modules", BUNDLE)
 
 
 def check(path: str, text: str, locations: Locations) -> None:

@@ -6,9 +6,9 @@ import os
 from typing import Any
 
 from handrail.actions.session import Session
-from handrail.hosts.dsh.config import snapshots
 from handrail.hosts.dsh.legacy import plugin_state
 from handrail.hosts.dsh.spec import SPEC
+from handrail.store import snapshots
 
 
 def fields(session: Session) -> dict[str, Any]:

@@ -24,10 +24,14 @@ _EXPORTS = Member(Name("module"), Constant("exports"))
 
 def parse(source: str) -> Node:
     with tree.within_limits(source):
-        root = Parser(_language()).parse(source.encode(errors="replace")).root_node
+        root = syntax_of(source)
         if root.has_error:
             raise ParseError("it is not valid JavaScript or TypeScript")
         return _block(root.named_children)
+
+
+def syntax_of(source: str) -> Syntax:
+    return Parser(_language()).parse(source.encode(errors="replace")).root_node
 
 
 @cache

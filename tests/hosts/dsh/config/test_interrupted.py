@@ -72,5 +72,5 @@ def test_a_snapshot_is_whole_or_absent(box, home, how):
     Store(box.state).close()
     for _ in at_every_step(box, on_store(box, lambda store, home: snapshots.take(store, home, Settings())), how):
         with Store(box.state) as store:
-            taken = [snapshots.verified(store, home, found.id).files for found in snapshots.listed(store, home)]
+            taken = [snapshots.verified(store, home, found.id).files for found in records.listed(store, home)]
             assert taken in ([], [[PATCH, PKG]])

@@ -10,6 +10,7 @@ import pytest
 from handrail.hosts.dsh.config import snapshots
 from handrail.hosts.dsh.legacy import plugin_state
 from handrail.store import journal, trash
+from handrail.store import snapshots as records
 from handrail.store.database import Store
 from tests.support.dsh_homes import contents, link_file
 from tests.support.faults import at_every_step, needs_fork
@@ -49,7 +50,7 @@ def bring(store, old):
 
 
 def ids(store, old):
-    return [snapshot.id for snapshot in snapshots.listed(store, str(old.parent))]
+    return [snapshot.id for snapshot in records.listed(store, str(old.parent))]
 
 
 def each_line(change):
@@ -103,7 +104,7 @@ def test_the_journal_the_alerts_and_the_counters_come_across(old, store):
     assert (first.at, first.ref, first.tool) == (1798218979.752, "20261225-171619-y9il4q", "safe_delete")
     assert trash.get(store, first.ref).deleted == first.at
     assert journal.blocks(store) == {"bash": 10, "write": 1}
-    assert [snapshot.label for snapshot in snapshots.listed(store, str(old.parent))] == [
+    assert [snapshot.label for snapshot in records.listed(store, str(old.parent))] == [
         "after tuning",
         "before-install",
     ]

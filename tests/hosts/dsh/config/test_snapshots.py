@@ -33,7 +33,7 @@ def take(store, home, *label, exclude=(), **settings):
 
 
 def ids(store, home):
-    return [snapshot.id for snapshot in snapshots.listed(store, home)]
+    return [snapshot.id for snapshot in records.listed(store, home)]
 
 
 def test_a_snapshot_holds_the_configuration_and_never_credentials(box, store):

@@ -9,6 +9,7 @@ from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.text import plain, slashed
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.disk import Kind
+from handrail.effects.logic import may_fail
 from handrail.effects.options import parse
 from handrail.errors import LimitError
 
@@ -83,7 +84,7 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Branches:
     sim, disk, old = shell.sim, shell.sim.disk, _spelt(shell)
     sim.step(DISK_STEPS + len(old) // 2)
     ok: bool | None
-    spelt = name if name.startswith(UNKNOWN) else disk.absolute(old, name)
+    spelt = disk.anchored(old, name)
     if not known(spelt):
         cwd, ok = spelt, os.path.normpath(disk.absolute(shell.cwd, name)) in shell.folders or None
     else:
@@ -93,7 +94,7 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Branches:
         spelt = tidy if not physical and disk.locate(old, tidy) == cwd else cwd
         ok = _can_enter(shell, cwd, tidy)
         if ".." in name and not disk.find(old, name.partition("..")[0] or "."):
-            ok = False if sim.exact else ok and None
+            ok = False if sim.exact else may_fail(ok)
     if shell.get("CDPATH") not in (UNKNOWN, None, ""):
         sim.gap("CDPATH is not followed")
     stayed = [] if ok else shell.fork().ending(1)

@@ -50,7 +50,7 @@ def mapfile(shell: Shell, argv: list[str]) -> Branches:
             items.append(last)
         _moved(shell, source, len(source.text))
     shell.sim.step(len(items))
-    shell.set((*options.operands, "MAPFILE")[0], dict(enumerate(items)))
+    shell.set(options.first("MAPFILE"), dict(enumerate(items)))
     return shell.ending(0)
 
 

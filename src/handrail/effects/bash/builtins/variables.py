@@ -110,8 +110,7 @@ def unset(shell: Shell, argv: list[str]) -> Branches:
 
 
 def let(shell: Shell, argv: list[str]) -> Branches:
-    value = evaluate(shell, ",".join(argv[1:]))
-    return shell.ending(None if value is None else int(not value))
+    return shell.answering(evaluate(shell, ",".join(argv[1:])))
 
 
 def set_(shell: Shell, argv: list[str]) -> Branches:

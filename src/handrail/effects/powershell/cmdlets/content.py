@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, stream
+from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Stream, stream
 from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import expand, for_each, given
 from handrail.effects.powershell.values import collected, possible, written
@@ -41,7 +41,7 @@ def _clear(call: CmdletCall) -> None:
     sim = call.session.sim
     for_each(
         call,
-        lambda path: call.report(drives.exists(sim, path) is not False and drives.write(sim, path, stream(""))),
+        lambda path: call.report(drives.exists(sim, path) is not False and drives.write(sim, path, NOTHING)),
     )
 
 

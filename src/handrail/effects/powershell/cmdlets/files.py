@@ -167,7 +167,7 @@ def _make(call: CmdletCall, path: str, kind: str) -> bool | None:
     sim = call.session.sim
     there = drives.node(sim, path, follow=False)
     if there and not call.has("force"):
-        return drives.failure(sim)
+        return sim.failure()
     if "directory".startswith(kind) or kind == "container":
         return drives.is_folder(sim, path) or drives.make_folder(sim, path)
     if "file".startswith(kind) or not known(kind):

@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, known
+from handrail.effects.command import UNKNOWN, known, wildcards_unknown
 from handrail.effects.disk import Kind, Node
 from handrail.effects.effect_log import MAX_STEPS
+from handrail.effects.logic import any_of, as_value
 from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, hidden, is_wild, setting
 from handrail.effects.powershell.operators import pattern_of
@@ -19,7 +20,6 @@ from handrail.effects.powershell.values import (
     Item,
     Table,
     Value,
-    answer,
     integer,
     items,
     kept,
@@ -43,12 +43,12 @@ def _listed(call: CmdletCall, name: Value) -> list[Value]:
     folder = os.path.dirname(path) if is_wild(call, name) else path
     found = _found(call, name) if drives.examinable(path) and sim.steps < MAX_STEPS / 2 else None
     if found is None:
-        unlisted = os.path.join(re.sub(r"[*?]+", UNKNOWN, folder), UNKNOWN)
+        unlisted = os.path.join(wildcards_unknown(folder), UNKNOWN)
         return [UNKNOWN if call.has("name") else Item(unlisted)]
     sim.step(len(found) // 2)
     found = [one for one in found if chosen(call, one, named=one == path) and _wanted(call, one)]
     if not found and not is_wild(call, name) and not drives.node(sim, path):
-        call.report(drives.failure(sim))
+        call.report(sim.failure())
     start = len(os.path.join(folder, "")) if drives.is_folder(sim, folder) else len(os.path.dirname(folder)) + 1
     values: list[Value] = [one[start:] if call.has("name") else Item(one) for one in found]
     if call.has("attributes", "readonly", "system") or not known(call.text("filter")):
@@ -212,7 +212,7 @@ def _search(call: CmdletCall) -> None:
         lines = [text(line) for line in call.session.read_lines(subject.path)]
         answers = {compiled.search(line) if compiled and not call.has("notmatch") else None for line in lines}
         match = Table({"path": subject.path, "filename": drives.name_of(subject.path)}, whole=False)
-        found = kept(match, True in answers or (None if None in answers else False))
+        found = kept(match, any_of(answers))
         return found if call.has("list") or not found else [*found, PERHAPS_MORE]
 
     subjects = call.inputs()
@@ -220,7 +220,7 @@ def _search(call: CmdletCall) -> None:
         subjects = call.session.map(given(call), lambda name: _existing(call, name, lambda path: [Item(path)]))
     found = call.session.map(subjects, search)
     sure = any(not vague(one) for one in found)
-    call.emit(answer(sure or (None if found else False)) if call.has("quiet") else found)
+    call.emit(as_value(sure or (None if found else False)) if call.has("quiet") else found)
 
 
 def _looking(run: Callable[[CmdletCall], None], signature: str) -> Cmdlet:

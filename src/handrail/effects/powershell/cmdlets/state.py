@@ -18,7 +18,7 @@ def _enter(call: CmdletCall, default: str = "~") -> bool | None:
     """With no path Set-Location goes to the home folder. With a null one it does too, or in older versions fails."""
     session, name = call.session, call.text("literalpath") or call.text("path") or default
     paths = [UNKNOWN] if name in ("-", "+") else expand(call, name)
-    ok = drives.can_enter(session.sim, paths[0]) if len(paths) == 1 else drives.failure(session.sim)
+    ok = drives.can_enter(session.sim, paths[0]) if len(paths) == 1 else session.sim.failure()
     if ok and call.values.keys() & {"path", "literalpath"} and not call.text("literalpath") + call.text("path"):
         ok = None
     old, new = session.get("pwd"), Item(os.path.normpath(paths[0]) if len(paths) == 1 else UNKNOWN, place=True)

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Callable
 
 from handrail.effects import drives
-from handrail.effects.command import UNKNOWN, known
+from handrail.effects.command import known, wildcards_unknown
 from handrail.effects.powershell.cmdlets.call import CmdletCall
 from handrail.effects.powershell.session import Leaving
 from handrail.effects.powershell.values import Item, Value, items, possible, text, vague
@@ -44,7 +44,7 @@ def expand(call: CmdletCall, name: Value) -> list[str]:
     if not is_wild(call, name):
         return [path]
     if not drives.examinable(path):
-        return [re.sub(r"[*?]+", UNKNOWN, path)]
+        return [wildcards_unknown(path)]
     # The current folder's own name is no pattern.
     base = os.path.join(call.session.cwd, "")
     pattern = re.sub(r"[*?[]", r"`\g<0>", base) + path[len(base) :] if path.startswith(base) else path

@@ -14,6 +14,7 @@ from handrail.hosts.dsh.config import shipped
 from handrail.hosts.dsh.config.documents import (
     SAVE_AS_UTF8,
     Expression,
+    dig,
     exists,
     line_at,
     read_bytes,
@@ -35,7 +36,7 @@ from handrail.hosts.dsh.config.files import (
 from handrail.hosts.dsh.config.findings import Fault, Grade, Position, UnusableError
 from handrail.hosts.dsh.config.garbled import find_garbled
 from handrail.hosts.dsh.config.mounts import examine_rows
-from handrail.hosts.dsh.config.profiles import Profile, dig, load_profile
+from handrail.hosts.dsh.config.profiles import Profile, load_profile
 from handrail.hosts.dsh.config.report import CheckReport
 from handrail.paths import within
 

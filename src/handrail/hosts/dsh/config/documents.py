@@ -170,6 +170,12 @@ def read_yaml(path: str) -> Any:
         raise UnusableError("yaml", Position(path), f"invalid YAML: {error}", "correct the YAML") from error
 
 
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
 def scalars(value: object) -> Iterator[object]:
     """Yield every key and plain value in a document, visiting what an alias repeats only once."""
     waiting, seen = [value], set()

@@ -10,14 +10,13 @@ from contextlib import suppress
 from typing import Any
 
 from handrail.hosts.dsh.config import shipped
-from handrail.hosts.dsh.config.documents import BOM, read_bytes, read_manifest, read_patch, read_yaml, supposing
-from handrail.hosts.dsh.config.files import MANIFEST
+from handrail.hosts.dsh.config.documents import BOM, dig, read_bytes, read_manifest, read_patch, read_yaml, supposing
+from handrail.hosts.dsh.config.files import BUNDLE, MANIFEST
 from handrail.hosts.dsh.config.findings import UnusableError
 from handrail.hosts.dsh.config.modules import find_package
-from handrail.hosts.dsh.config.profiles import dig, listed_bundles
+from handrail.hosts.dsh.config.profiles import listed_bundles
 from handrail.paths import real_parent
 
-OWN_BUNDLE = "dsh-handrail"
 SET_ASIDE = "# set aside by handrail recover: "
 _ITEM = re.compile(r" *-(\s|$)")
 _INSERT = re.compile(r" *-\s+insert:\s*(#|$)")
@@ -79,7 +78,7 @@ def rebuilt_manifest(path: str) -> bytes:
     own = [bundle for bundle in named if bundle in shipped.NEEDS] if closed else []
     core = own or shipped.TEMPLATES.get(name, (shipped.BASE,))
     # A list that is whole says which plugins were in use. Otherwise take all that are installed.
-    candidates = named if closed else [*named, *_installed(folder), OWN_BUNDLE]
+    candidates = named if closed else [*named, *_installed(folder), BUNDLE]
     plugins = [bundle for bundle in candidates if bundle in shipped.BUNDLES or _is_bundle(bundle, folder)]
     pairs = re.findall(r'"([^"\\]+)"\s*:\s*("(?:[^"\\\x00-\x1f]|\\["\\/])*")', _section(text, "dependencies"))
     dependencies = _locked(folder) | {package: json.loads(version) for package, version in pairs}

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from handrail.system.files import is_folder
 from handrail.system.walk import walk
 
+BUNDLE = "dsh-handrail"
 MANIFEST = "package.json"
 PATCH = "cordis.patch.yml"
 

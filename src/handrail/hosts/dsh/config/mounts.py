@@ -105,11 +105,9 @@ def _broken_expressions(row: Row) -> Iterator[Fault]:
 
 
 def _parses(source: str) -> bool:
-    import tree_sitter
-    import tree_sitter_typescript
+    from handrail.syntax.code.javascript import syntax_of  # slow to import
 
-    parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_typescript.language_typescript()))
-    return not parser.parse(source.encode(errors="replace")).root_node.has_error
+    return not syntax_of(source).has_error
 
 
 def _missing_module(profile: Profile, row: Row) -> Fault | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handrail.hosts.dsh.config import shipped
-from handrail.hosts.dsh.config.documents import Fields, exists, line_at, read_manifest, read_patch, read_text
+from handrail.hosts.dsh.config.documents import Fields, dig, exists, line_at, read_manifest, read_patch, read_text
 from handrail.hosts.dsh.config.files import MANIFEST, PATCH, profile_folder
 from handrail.hosts.dsh.config.findings import Fault, Grade, Position, UnusableError
 from handrail.hosts.dsh.config.modules import find_package, misspelt
@@ -128,9 +128,3 @@ def absent_package(profile: Profile, package: str, check: str, place: Position) 
 def _shipped_layer(bundle: str) -> Patch:
     rows = [Fields(Position(bundle), id=row, name=module) for row, module in shipped.BUNDLES[bundle].items()]
     return Patch(bundle, [Fields(Position(bundle), insert=rows)], bundle)
-
-
-def dig(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

@@ -13,7 +13,7 @@ from handrail.hosts.dsh.config import edits, shipped, snapshots
 from handrail.hosts.dsh.config.check import check, chosen_profiles
 from handrail.hosts.dsh.config.composition import Row, compose
 from handrail.hosts.dsh.config.documents import exists, supposing
-from handrail.hosts.dsh.config.files import MANIFEST, PATCH, is_credential, profile_names, relative_name
+from handrail.hosts.dsh.config.files import BUNDLE, MANIFEST, PATCH, is_credential, profile_names, relative_name
 from handrail.hosts.dsh.config.findings import Fault, Grade
 from handrail.hosts.dsh.config.modules import find_package, split_specifier
 from handrail.hosts.dsh.config.profiles import Profile, load_profile
@@ -109,8 +109,8 @@ def unguarded(dsh_home: str) -> list[str]:
     return [
         name
         for name in profile_names(dsh_home)
-        if find_package(edits.OWN_BUNDLE, [(profile := load_profile(dsh_home, name)).folder])
-        and not any(_is_from(row, edits.OWN_BUNDLE) for row in compose(profile.layers).inserted)
+        if find_package(BUNDLE, [(profile := load_profile(dsh_home, name)).folder])
+        and not any(_is_from(row, BUNDLE) for row in compose(profile.layers).inserted)
     ]
 
 
@@ -184,7 +184,7 @@ def _is_persons(home: str, file: str) -> bool:
 
 def _earlier(store: Store, home: str, file: str) -> Iterator[tuple[str, bytes]]:
     """Yield the usable copies of a file that snapshots hold, newest first."""
-    for snapshot in snapshots.listed(store, home):
+    for snapshot in records.listed(store, home):
         digest = versions.digest_of(snapshot.held.get(relative_name(home, file)))
         if digest and blobs.verify(store, digest) and edits.is_usable(file, content := blobs.read(store, digest)):
             yield snapshot.id, content
@@ -192,7 +192,7 @@ def _earlier(store: Store, home: str, file: str) -> Iterator[tuple[str, bytes]]:
 
 def _fix_rows(made: RecoveryPlan, chosen: str | None, fault: Fault) -> None:
     file, line = fault.place
-    if fault.plugin == edits.OWN_BUNDLE and fault.grade is not Grade.FATAL:
+    if fault.plugin == BUNDLE and fault.grade is not Grade.FATAL:
         return  # the guard is installed again, never dropped unasked
     if file.endswith(PATCH) and _is_persons(made.home, file):
         if line and (fault.grade is Grade.FATAL or fault.check in ("module", "duplicate")):
@@ -222,9 +222,9 @@ def _drop(made: RecoveryPlan, chosen: str | None, name: str) -> None:
 
 def _disable_all(made: RecoveryPlan, chosen: str | None) -> None:
     for profile in _profiles(made, chosen):
-        kept = [name for name in profile.bundles if name.startswith(shipped.SCOPE) or name == edits.OWN_BUNDLE]
+        kept = [name for name in profile.bundles if name.startswith(shipped.SCOPE) or name == BUNDLE]
         _list(made, profile, kept)
-        rows = [row for row in _persons_rows(profile) if not _is_from(row, edits.OWN_BUNDLE)]
+        rows = [row for row in _persons_rows(profile) if not _is_from(row, BUNDLE)]
         _set_aside(made, [row for row in rows if not (row.module or "").startswith((shipped.SCOPE, "cordis:"))])
 
 

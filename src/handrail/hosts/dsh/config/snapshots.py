@@ -90,10 +90,6 @@ def _save(writer: blobs.Writer, path: str) -> Version | None:
     return version
 
 
-def listed(store: Store, dsh_home: str) -> list[Snapshot]:
-    return records.listed(store, dsh_home)
-
-
 def describe(snapshot: Snapshot) -> str:
     excluded = ", ".join(snapshot.excluded)
     return escaped(f"snapshot {snapshot.id}: {counted(len(snapshot.files), 'file')} (excluded: {excluded})")
@@ -121,7 +117,7 @@ def mark_good(store: Store, dsh_home: str, settings: Settings) -> Snapshot | Non
         with store.transaction():
             writer.flush()
             sound = _joined(saved, records.last_known_good(store, dsh_home), failing)
-            same = next((other for other in listed(store, dsh_home) if _is_copy(store, other, sound)), None)
+            same = next((other for other in records.listed(store, dsh_home) if _is_copy(store, other, sound)), None)
             snapshot = same or _record(store, dsh_home, sound, "started")
             if not snapshot.good:
                 records.mark_good(store, dsh_home, snapshot.id)

@@ -10,8 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from handrail.errors import HandrailError, NotFoundError
-from handrail.hosts.dsh.legacy import logs as logs
-from handrail.hosts.dsh.legacy import marks
+from handrail.hosts.dsh.legacy import logs, marks
 from handrail.hosts.dsh.legacy.old_snapshots import BACKUPS, import_snapshot, read_backup, read_snapshot, stamped
 from handrail.store import journal, trash
 from handrail.store.database import Store
