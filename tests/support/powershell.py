@@ -48,7 +48,7 @@ def our_commands(text):
 
 
 def _commands(node):
-    if isinstance(node, tree.Stage) and isinstance(node.action, tree.Invocation):
+    if isinstance(node, tree.PipelineElement) and isinstance(node.action, tree.Invocation):
         words = [word for element in (node.action.name, *node.action.arguments) for word in _words(element)]
         yield words + [word for redirect in node.redirects for word in (">", *_words(redirect.target))]
     for child in tree.children(node):
@@ -57,11 +57,11 @@ def _commands(node):
 
 def _words(node):
     match node:
-        case tree.Switch(name, value):
+        case tree.CommandParameter(name, value):
             return ["-" + name, *(_words(value) if value else [])]
         case tree.Array(items):
             return [word for item in items for word in _words(item)]
-        case tree.Constant(value):
+        case tree.LiteralValue(value):
             return [str(value).rstrip()]
         case tree.Verbatim(text):
             return ["--%", text]

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from handrail.errors import LimitError, ParseError
 from handrail.syntax.bash import parse, parse_lines
-from handrail.syntax.bash.tree import HereDocument, Simple
+from handrail.syntax.bash.tree import HereDocument, SimpleCommand
 from tests.support.bash_commands import FRAGMENTS, compose
 from tests.support.programs import require
 
 
 def commands(node):
     """Yield the words of each simple command, as they are spelt, outer commands first."""
-    if isinstance(node, Simple):
+    if isinstance(node, SimpleCommand):
         yield [word.source for word in node.words]
     if isinstance(node, HereDocument):
         yield from commands(node.body)

@@ -19,19 +19,19 @@ MAX_READ_BYTES = 1024 * 1024
 _SEPARATOR = re.compile(r"[\\/]" if sys.platform == "win32" else "/")
 
 
-class Kind(Enum):
+class NodeKind(Enum):
     FILE = auto()
     FOLDER = auto()
     LINK = auto()
     SPECIAL = auto()
 
 
-_KINDS = {stat.S_IFDIR: Kind.FOLDER, stat.S_IFREG: Kind.FILE}
+_KINDS = {stat.S_IFDIR: NodeKind.FOLDER, stat.S_IFREG: NodeKind.FILE}
 
 
 @dataclass(eq=False, slots=True)
 class Node:
-    kind: Kind
+    kind: NodeKind
     name: str = ""
     source: str | None = None  # the real path whose content shows here
     original: bool = False  # it is the thing at `source` itself, perhaps moved, and not a copy
@@ -42,13 +42,13 @@ class Node:
 
     def child(self, name: str) -> Node | None:
         key = fold(name)
-        if key not in self.children and self.kind is Kind.FOLDER and self.source:
+        if key not in self.children and self.kind is NodeKind.FOLDER and self.source:
             self.children[key] = _load(_join(self.source, name), name, self.original)
         return self.children.get(key)
 
     def entries(self) -> list[Node]:
         """Return what a folder holds, sorted by name."""
-        if not self.listed and self.kind is Kind.FOLDER and self.source:
+        if not self.listed and self.kind is NodeKind.FOLDER and self.source:
             with tolerating(OSError, doing=f"listing {self.source}"):
                 for name in os.listdir(self.source):
                     if node := self.child(name):
@@ -74,10 +74,10 @@ class Node:
     def reader(self) -> Stream:
         """Return the file's text as it is at this point of the call."""
         source = self.source
-        return self.content or ((lambda: _read(source)) if source and self.kind is Kind.FILE else UNKNOWN_STREAM)
+        return self.content or ((lambda: _read(source)) if source and self.kind is NodeKind.FILE else UNKNOWN_STREAM)
 
 
-class Disk:
+class SimulatedDisk:
     """Methods that take `cwd` and `name` take them as a program does. Those that take `path` need a real one."""
 
     def __init__(self, temporary: str) -> None:
@@ -115,17 +115,17 @@ class Disk:
         spelt = self.absolute(cwd, name)
         return self._walk(spelt, follow)[1] if name and UNKNOWN not in spelt else None
 
-    def kind(self, cwd: str, name: str, *, follow: bool = True) -> Kind | None:
+    def kind(self, cwd: str, name: str, *, follow: bool = True) -> NodeKind | None:
         return node.kind if (node := self.find(cwd, name, follow=follow)) else None
 
-    def with_only(self, folder: str | None) -> Disk:
+    def with_only(self, folder: str | None) -> SimulatedDisk:
         """Return a disk that holds a copy of one real folder, or nothing at all."""
-        disk = Disk(self.temporary)
+        disk = SimulatedDisk(self.temporary)
         root, above = _split(folder or self.temporary)
-        node = disk._roots[fold(root)] = Node(Kind.FOLDER, root)
+        node = disk._roots[fold(root)] = Node(NodeKind.FOLDER, root)
         if folder and (shared := self.at(folder)):
             for name in filter(None, reversed(above[1:])):
-                below = node.children[fold(name)] = Node(Kind.FOLDER, name)
+                below = node.children[fold(name)] = Node(NodeKind.FOLDER, name)
                 node = below
             disk.put(folder, shared.clone())
         return disk
@@ -142,7 +142,7 @@ class Disk:
     def put(self, path: str, node: Node | None) -> None:
         """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
         folder, name = os.path.split(path)
-        if name and (parent := self.at(folder)) and parent.kind is Kind.FOLDER:
+        if name and (parent := self.at(folder)) and parent.kind is NodeKind.FOLDER:
             parent.children[fold(name)] = node
             if node:
                 node.name = name
@@ -159,7 +159,7 @@ class Disk:
             if part in ("", ".", ".."):
                 continue
             node = trail[-1].child(part) if trail[-1] else None
-            if node and node.kind is Kind.LINK and (follow or pending) and (hops := hops + 1) <= MAX_LINK_HOPS:
+            if node and node.kind is NodeKind.LINK and (follow or pending) and (hops := hops + 1) <= MAX_LINK_HOPS:
                 path, ahead = _split(self.absolute(path, node.target))
                 trail, pending = [self._root(path)], pending + ahead
             else:
@@ -188,17 +188,17 @@ def _split(path: str) -> tuple[str, list[str]]:
 def _load(path: str, name: str, original: bool) -> Node | None:
     # On the real disk these are the guard's own open files, and not those of the call.
     if path in ("/dev/fd", "/proc/self"):
-        return Node(Kind.FOLDER, name, path, original)
+        return Node(NodeKind.FOLDER, name, path, original)
     if path.startswith(("/dev/fd/", "/proc/self/fd/")):
-        return Node(Kind.SPECIAL, name, path, original)
+        return Node(NodeKind.SPECIAL, name, path, original)
     try:
         info = os.lstat(path)
         # A junction is a folder to lstat, and a link in all that matters here.
         if stat.S_ISLNK(info.st_mode) or getattr(info, "st_reparse_tag", 0) == 0xA0000003:
-            return Node(Kind.LINK, name, path, original, target=os.readlink(path))
+            return Node(NodeKind.LINK, name, path, original, target=os.readlink(path))
     except (OSError, ValueError):
         return None
-    return Node(_KINDS.get(stat.S_IFMT(info.st_mode), Kind.SPECIAL), name, path, original)
+    return Node(_KINDS.get(stat.S_IFMT(info.st_mode), NodeKind.SPECIAL), name, path, original)
 
 
 def _read(path: str) -> str:

@@ -16,7 +16,7 @@ from glob import escape
 from itertools import takewhile
 
 from handrail.effects.command import NOTHING, STAND_IN, UNKNOWN, UNKNOWN_STREAM, Stream, known, shown
-from handrail.effects.disk import MAX_READ_BYTES, Disk, Kind, Node
+from handrail.effects.disk import MAX_READ_BYTES, Node, NodeKind, SimulatedDisk
 from handrail.effects.effect_log import EffectLog
 from handrail.effects.globs import glob
 from handrail.model import Effect, Op, Rule
@@ -47,7 +47,7 @@ class _Appended:
 
 
 class FileOps(EffectLog):
-    def __init__(self, disk: Disk) -> None:
+    def __init__(self, disk: SimulatedDisk) -> None:
         super().__init__()
         self.disk = disk
         self.has_unknown_targets = False  # something may change files that it learns of only as it runs
@@ -73,8 +73,8 @@ class FileOps(EffectLog):
 
     def mention(self, cwd: str, name: str) -> None:
         """Have a file, or what a folder holds, saved in case something that cannot be followed changes it."""
-        if _is_name(name) and (node := self.disk.find(cwd, name)) and node.source and node.kind is not Kind.SPECIAL:
-            (self._named if node.kind is Kind.FILE else self._visited)[node.source] = None
+        if _is_name(name) and (node := self.disk.find(cwd, name)) and node.source and node.kind is not NodeKind.SPECIAL:
+            (self._named if node.kind is NodeKind.FILE else self._visited)[node.source] = None
 
     def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
         """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
@@ -105,10 +105,10 @@ class FileOps(EffectLog):
         if node := self.disk.at(path):
             if parents and self._unsure is None:
                 self._doubtful.difference_update(map(fold, lineage(path)))
-            return (parents and node.kind is Kind.FOLDER) or self.failure()
-        return self._create(path, self._written(cwd, name, path), Node(Kind.FOLDER), parents)
+            return (parents and node.kind is NodeKind.FOLDER) or self.failure()
+        return self._create(path, self._written(cwd, name, path), Node(NodeKind.FOLDER), parents)
 
-    def make_temporary(self, folder: str | None = None, *, kind: Kind = Kind.FILE) -> str:
+    def make_temporary(self, folder: str | None = None, *, kind: NodeKind = NodeKind.FILE) -> str:
         """Return the stand-in name of a fresh file or folder, as `mktemp` would make in a real folder."""
         self._temporaries += 1
         path = self.disk.locate(folder or self.disk.temporary, f"tmp.{STAND_IN}{self._temporaries}")
@@ -118,7 +118,7 @@ class FileOps(EffectLog):
 
     def link(self, cwd: str, name: str, target: str) -> bool | None:
         """Make a symbolic link, replacing a file or link that is there."""
-        return self.place(cwd, name, Node(Kind.LINK, target=target) if known(target) else Node(Kind.FILE))
+        return self.place(cwd, name, Node(NodeKind.LINK, target=target) if known(target) else Node(NodeKind.FILE))
 
     def place(self, cwd: str, name: str, node: Node) -> bool | None:
         """Put something that a program has built, such as a whole folder, under a name."""
@@ -127,18 +127,18 @@ class FileOps(EffectLog):
     def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
         """Give a file a second name, replacing a file or link that is there."""
         node = self.disk.find(cwd, source, follow=False)
-        if (node and node.kind is Kind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
+        if (node and node.kind is NodeKind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
             return False
-        twin = node.clone() if node else Node(Kind.FILE)
+        twin = node.clone() if node else Node(NodeKind.FILE)
         if node:
             self._hard_links[twin] = self.disk.locate(cwd, source, follow=False)
         return self.place(cwd, name, twin)
 
     def unlink_for_writing(self, cwd: str, name: str) -> None:
         """Turn a link into a file of its own, as programs do that write a new file and rename it."""
-        if self.disk.kind(cwd, name, follow=False) is Kind.LINK:
+        if self.disk.kind(cwd, name, follow=False) is NodeKind.LINK:
             old = self.disk.find(cwd, name)
-            self._place(cwd, name, Node(Kind.FILE, content=old.reader() if old else None), Op.CREATE)
+            self._place(cwd, name, Node(NodeKind.FILE, content=old.reader() if old else None), Op.CREATE)
 
     def delete(self, cwd: str, name: str, *, recursive: bool = False) -> bool | None:
         """Delete a file or a link, and with `recursive` a folder too."""
@@ -146,10 +146,10 @@ class FileOps(EffectLog):
 
     def delete_empty_folder(self, cwd: str, name: str) -> bool | None:
         node = self.disk.find(cwd, name, follow=False)
-        if not node or node.kind is not Kind.FOLDER or (node.entries() and self.exact):
+        if not node or node.kind is not NodeKind.FOLDER or (node.entries() and self.exact):
             return self.failure()
         path = self.disk.locate(cwd, name, follow=False)
-        self._touch(Op.DELETE, path, self._written(cwd, name, path), node)
+        self._record_change(Op.DELETE, path, self._written(cwd, name, path), node)
         if node.entries():
             return None
         self._vacate(path)
@@ -157,7 +157,7 @@ class FileOps(EffectLog):
 
     def move(self, cwd: str, source: str, destination: str) -> bool | None:
         """Rename to exactly `destination`: putting it inside an existing folder is the caller's rule."""
-        if not self.disk.is_known(cwd, source) and self.disk.kind(cwd, destination) is not Kind.FOLDER:
+        if not self.disk.is_known(cwd, source) and self.disk.kind(cwd, destination) is not NodeKind.FOLDER:
             self.write(cwd, destination)
         return self._each(cwd, source, Op.MOVE, lambda one: self._move(cwd, one, destination))
 
@@ -179,7 +179,9 @@ class FileOps(EffectLog):
             path = self.disk.locate(cwd, one)
             if not (node := self.disk.at(path)):
                 return self.failure()
-            self._touch(Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is Kind.FOLDER)
+            self._record_change(
+                Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is NodeKind.FOLDER
+            )
             return True
 
         return self._each(cwd, name, Op.CHMOD, change)
@@ -241,16 +243,16 @@ class FileOps(EffectLog):
             self.risk(Rule.UNSEEN, f"it writes to the device {path}")
             return None
         if node is None:
-            return self._create(path, self._written(cwd, name, path), Node(Kind.FILE, content=content), parents)
-        if node.kind is Kind.SPECIAL:
+            return self._create(path, self._written(cwd, name, path), Node(NodeKind.FILE, content=content), parents)
+        if node.kind is NodeKind.SPECIAL:
             return True
-        if node.kind is not Kind.FILE:
+        if node.kind is not NodeKind.FILE:
             return self.failure()
-        self._touch(op, path, self._written(cwd, name, path), node)
+        self._record_change(op, path, self._written(cwd, name, path), node)
         node.content = content
         self._changed(path)
         if (other := self._hard_links.get(node)) and (twin := self.disk.at(other)):
-            self._touch(op, other, None, twin)
+            self._record_change(op, other, None, twin)
             twin.content = content
         return True
 
@@ -258,16 +260,16 @@ class FileOps(EffectLog):
         missing = list(takewhile(lambda above: not self.disk.at(above), lineage(os.path.dirname(path))))
         holder = self.disk.at(os.path.dirname(missing[-1] if missing else path))
         # After a step that was not followed, a missing folder may be there by now.
-        if not holder or holder.kind is not Kind.FOLDER or (missing and not parents and self.exact):
+        if not holder or holder.kind is not NodeKind.FOLDER or (missing and not parents and self.exact):
             return self.failure()
         for folder in reversed(missing) if parents else ():
             self.record(Effect(Op.CREATE, folder, folder=True))
-        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is Kind.FOLDER))
+        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is NodeKind.FOLDER))
         if not holder.is_writable():  # it fails, unless under `sudo`
             self.exact = False
             return None
         for folder in reversed(missing):
-            self._put(folder, Node(Kind.FOLDER))
+            self._put(folder, Node(NodeKind.FOLDER))
         self._put(path, node)
         return True
 
@@ -277,19 +279,19 @@ class FileOps(EffectLog):
         written = self._written(cwd, name, path)
         if not (old := self.disk.at(path)):
             return self._create(path, written, node, parents=False, op=op)
-        if (old.kind is Kind.FOLDER) != (node.kind is Kind.FOLDER) or (old.entries() and self.exact):
+        if (old.kind is NodeKind.FOLDER) != (node.kind is NodeKind.FOLDER) or (old.entries() and self.exact):
             return self.failure()
-        self._touch(Op.OVERWRITE, path, written, old, tree=node.kind is Kind.FOLDER)
+        self._record_change(Op.OVERWRITE, path, written, old, tree=node.kind is NodeKind.FOLDER)
         self._put(path, node)
         return True
 
     def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
         path = self.disk.locate(cwd, name, follow=False)
         node = self.disk.at(path)
-        if node is None or (not recursive if node.kind is Kind.FOLDER else name.endswith("/")):
+        if node is None or (not recursive if node.kind is NodeKind.FOLDER else name.endswith("/")):
             return self.failure()
         tree = any(any(entry.originals()) for entry in node.entries())
-        self._touch(Op.DELETE, path, self._written(cwd, name, path), node, tree)
+        self._record_change(Op.DELETE, path, self._written(cwd, name, path), node, tree)
         self._vacate(path)
         return True
 
@@ -308,30 +310,30 @@ class FileOps(EffectLog):
         placed = self._each(cwd, destination, Op.OVERWRITE, lambda one: self._place(cwd, one, moved, Op.MOVE))
         if placed is not False:
             written, fresh = self._written(cwd, source, path), not any(node.originals())
-            is_folder = node.kind is Kind.FOLDER
+            is_folder = node.kind is NodeKind.FOLDER
             self.record(Effect(Op.MOVE, path, written, to, tree=is_folder, fresh=fresh, folder=is_folder))
         if placed and fold(to) != fold(path):
             self._vacate(path)
         return placed
 
     def _copy(self, node: Node, cwd: str, name: str) -> bool | None:
-        if node.kind is Kind.FILE or node.kind is Kind.SPECIAL:
+        if node.kind is NodeKind.FILE or node.kind is NodeKind.SPECIAL:
             return self.write(cwd, name, node.reader())
         if not self.disk.is_known(cwd, name):
             return self.write(cwd, os.path.join(name, UNKNOWN))
-        if node.kind is Kind.FOLDER and self.disk.kind(cwd, name) is Kind.FOLDER:
+        if node.kind is NodeKind.FOLDER and self.disk.kind(cwd, name) is NodeKind.FOLDER:
             results = [self._copy(entry, cwd, os.path.join(name, entry.name)) for entry in node.entries()]
             return all(results) or None
         return self._place(cwd, name, node, Op.CREATE)
 
-    def _touch(self, op: Op, path: str, written: str | None, node: Node, tree: bool = False) -> None:
+    def _record_change(self, op: Op, path: str, written: str | None, node: Node, tree: bool = False) -> None:
         """Record a change to an existing node, and to the places that what it holds was moved from."""
         originals = list(node.originals())
         if originals or op is Op.DELETE:
-            self.record(Effect(op, path, written, tree=tree, fresh=not originals, folder=node.kind is Kind.FOLDER))
+            self.record(Effect(op, path, written, tree=tree, fresh=not originals, folder=node.kind is NodeKind.FOLDER))
         for moved in originals:
             if moved.source and fold(moved.source) != fold(path):
-                is_folder = moved.kind is Kind.FOLDER
+                is_folder = moved.kind is NodeKind.FOLDER
                 self.record(Effect(op, moved.source, tree=tree and is_folder, folder=is_folder))
 
     def _vacate(self, path: str) -> None:

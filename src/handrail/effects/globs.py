@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from handrail.effects.disk import Disk, Kind, Node
+from handrail.effects.disk import Node, NodeKind, SimulatedDisk
 from handrail.errors import LimitError
 
 MAX_MATCHES = 20_000
@@ -28,7 +28,7 @@ class AnyDepth:
 Component = str | Callable[[str], bool] | AnyDepth
 
 
-def glob(disk: Disk, cwd: str, pattern: str, *, hidden: bool = False, recursive: bool = False) -> list[str]:
+def glob(disk: SimulatedDisk, cwd: str, pattern: str, *, hidden: bool = False, recursive: bool = False) -> list[str]:
     """Return the matches, spelt as the pattern spells them. `glob.escape` makes text literal.
 
     With `hidden` a wildcard matches a leading dot, and with `recursive` a `**` matches any depth.
@@ -46,7 +46,7 @@ def glob(disk: Disk, cwd: str, pattern: str, *, hidden: bool = False, recursive:
     return expand(disk, cwd, [drive + first if isinstance(first, str) else first, *others])
 
 
-def expand(disk: Disk, cwd: str, components: Sequence[Component]) -> list[str]:
+def expand(disk: SimulatedDisk, cwd: str, components: Sequence[Component]) -> list[str]:
     """Return the paths whose components are, or fit, those given."""
     *folders, last = components
     found = [""]
@@ -55,7 +55,7 @@ def expand(disk: Disk, cwd: str, components: Sequence[Component]) -> list[str]:
         found = _capped(match if match.endswith("/") or (component and not match) else match + "/" for match in below)
         if isinstance(component, AnyDepth) and component is components[0] and components[1]:
             # As in bash, a `**` at the very start leads through no link.
-            found = [base for base in found if disk.kind(cwd, base[:-1], follow=False) is not Kind.LINK]
+            found = [base for base in found if disk.kind(cwd, base[:-1], follow=False) is not NodeKind.LINK]
     matches = _capped(match for base in found for match in _step(disk, cwd, base, last, folders=False))
     return matches if callable(last) else [match for match in matches if _exists(disk, cwd, match)]
 
@@ -70,22 +70,22 @@ def walk(folder: Node, prefix: str = "", *, hidden: bool = True) -> Iterator[tup
             pending += [(f"{name}/{below.name}", below) for below in reversed(node.entries())]
 
 
-def _step(disk: Disk, cwd: str, base: str, component: Component, *, folders: bool) -> Iterator[str]:
+def _step(disk: SimulatedDisk, cwd: str, base: str, component: Component, *, folders: bool) -> Iterator[str]:
     """With `folders`, more components follow, so files are of no use."""
     if isinstance(component, str):
         yield base + component
-    elif (folder := disk.find(cwd, base or ".")) and folder.kind is Kind.FOLDER:
+    elif (folder := disk.find(cwd, base or ".")) and folder.kind is NodeKind.FOLDER:
         if isinstance(component, AnyDepth):
             yield base
             found = _capped(walk(folder, base, hidden=component.hidden))
         else:
             found = [(base + node.name, node) for node in folder.entries() if component(node.name)]
-        yield from (name for name, node in found if not folders or node.kind is not Kind.FILE)
+        yield from (name for name, node in found if not folders or node.kind is not NodeKind.FILE)
 
 
-def _exists(disk: Disk, cwd: str, match: str) -> bool:
+def _exists(disk: SimulatedDisk, cwd: str, match: str) -> bool:
     kind = disk.kind(cwd, match, follow=False)
-    return kind is Kind.FOLDER if match.endswith("/") else kind is not None
+    return kind is NodeKind.FOLDER if match.endswith("/") else kind is not None
 
 
 def _capped(matches: Iterator[_Match]) -> list[_Match]:

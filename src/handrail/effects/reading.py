@@ -70,7 +70,7 @@ def _reads(node: tree.Node) -> bool:
             return _reads(first) and all(_reads(command) for _, command in rest)
         case tree.Subshell(body):
             return _reads(body)
-        case tree.Simple(assignments=(), words=(tree.Word(literal=str(program)), *arguments)):
+        case tree.SimpleCommand(assignments=(), words=(tree.Word(literal=str(program)), *arguments)):
             words = [word for word in arguments if isinstance(word, tree.Word) and _expands_harmlessly(word.parts)]
             return len(words) == len(arguments) and all(map(_opens_no_output, node.redirects)) and _runs(program, words)
     return False
@@ -81,7 +81,7 @@ def _expands_harmlessly(parts: Iterable[tree.Part]) -> bool:
         match part:
             case tree.Text(text, quoted):
                 return quoted or "(" not in text  # to zsh, `*(e:...:)` is a command
-            case tree.Parameter(prefix="", subscript=None, operator=""):
+            case tree.ParameterExpansion(prefix="", subscript=None, operator=""):
                 return True
             case tree.Substitution(body):
                 return _reads(body)

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, shown
-from handrail.effects.disk import Disk
+from handrail.effects.disk import SimulatedDisk
 from handrail.effects.effect_log import EffectLog
 from handrail.effects.file_ops import FileOps
 from handrail.effects.options import Options, parse
@@ -36,7 +36,7 @@ class Simulation(FileOps):
         *,
         unseen_input: bool = False,
     ) -> None:
-        super().__init__(Disk(locations.temporary[0]))
+        super().__init__(SimulatedDisk(locations.temporary[0]))
         self.locations = locations
         self.memory: dict[object, Any] = {}  # what a program remembers from one run to the next within the call
         self._program, self._interpreter, self._unseen_input = program, interpreter, unseen_input

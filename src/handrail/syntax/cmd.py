@@ -1,6 +1,6 @@
 """cmd.exe text to a tree, in linear time.
 
-cmd puts in `%NAME%` before it parses a line, so each `Line` keeps its source, to be parsed again once expanded.
+cmd puts in `%NAME%` before it parses a line, so each `BatchLine` keeps its source, to be parsed again once expanded.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ MAX_DEPTH = 50
 MAX_TOKENS = 50_000
 
 
-class Redirect(NamedTuple):
+class Redirection(NamedTuple):
     stream: str
     operator: str  # "<", ">" or ">>"
     target: str
@@ -22,12 +22,12 @@ class Redirect(NamedTuple):
 
 class Simple(NamedTuple):
     text: str  # with its quotes, and without its carets and redirects
-    redirects: tuple[Redirect, ...]
+    redirects: tuple[Redirection, ...]
 
 
 class Group(NamedTuple):
     body: tuple[Node, ...]
-    redirects: tuple[Redirect, ...]
+    redirects: tuple[Redirection, ...]
 
 
 class Chain(NamedTuple):
@@ -35,7 +35,7 @@ class Chain(NamedTuple):
     rest: tuple[tuple[str, Node], ...]  # after "&", "&&", "||" or "|"
 
 
-class If(NamedTuple):
+class Conditional(NamedTuple):
     negated: bool
     any_case: bool
     test: str  # "exist", "defined", "errorlevel", "==", "equ" and so on
@@ -44,7 +44,7 @@ class If(NamedTuple):
     otherwise: Node | None
 
 
-class For(NamedTuple):
+class ForLoop(NamedTuple):
     switches: str  # the letters of /d, /r, /l and /f
     option: str  # the folder of /r, or the options of /f
     variable: str
@@ -52,10 +52,10 @@ class For(NamedTuple):
     body: Node
 
 
-Node = Simple | Group | Chain | If | For
+Node = Simple | Group | Chain | Conditional | ForLoop
 
 
-class Line(NamedTuple):
+class BatchLine(NamedTuple):
     source: str
     label: str
     body: Node | None
@@ -82,7 +82,7 @@ _FOR_ITEMS = re.compile(r'((?:"[^"\n]*+"|\^.|[^)])*+)\)\s*+do(?![^\s(@])', re.IG
 _WORD = re.compile(r'(?:"[^"]*+"?|[^\s",;=])++')
 
 
-def parse(text: str) -> tuple[Line, ...]:
+def parse(text: str) -> tuple[BatchLine, ...]:
     """Raise ParseError if the text is not valid, and LimitError if it is too long or too deep."""
     return _Parser(text.replace("\r", "")).lines()
 
@@ -115,15 +115,15 @@ class _Parser:
         self.text = text
         self.at = self.depth = self.groups = self.tokens = 0
 
-    def lines(self) -> tuple[Line, ...]:
-        lines: list[Line] = []
+    def lines(self) -> tuple[BatchLine, ...]:
+        lines: list[BatchLine] = []
         while self.at < len(self.text):
             start = self.at
             self._match(_LEAD)
             label = self._match(re.compile(r":([^\s:]+)[^\n]*+"))
             body = None if label or self._sees(("\n", ")")) else self._chain()
             self._match(_REST_OF_LINE)
-            lines.append(Line(self.text[start : self.at], label[1].lower() if label else "", body))
+            lines.append(BatchLine(self.text[start : self.at], label[1].lower() if label else "", body))
             self.at += 1
         return tuple(lines)
 
@@ -140,7 +140,7 @@ class _Parser:
 
     def _command(self) -> Node:
         self._match(_LEAD)
-        redirects: list[Redirect] = []
+        redirects: list[Redirection] = []
         while self._redirect(redirects):
             self._match(_BLANKS)
         if self._match(_COMMENT):
@@ -151,7 +151,7 @@ class _Parser:
             return self._if() if keyword[1].lower() == "if" else self._for()
         return self._simple(redirects)
 
-    def _group(self, redirects: list[Redirect]) -> Group:
+    def _group(self, redirects: list[Redirection]) -> Group:
         self.at += 1
         self.groups += 1
         body: list[Node] = []
@@ -165,7 +165,7 @@ class _Parser:
             pass
         return Group(tuple(body), tuple(redirects))
 
-    def _simple(self, redirects: list[Redirect]) -> Simple:
+    def _simple(self, redirects: list[Redirection]) -> Simple:
         parts: list[str] = []
         while self.at < len(self.text) and not self._sees(("\n", "&", "|")) and not (self.groups and self._sees(")")):
             if escaped := self._match(_ESCAPED):
@@ -174,15 +174,15 @@ class _Parser:
                 parts.append(part[0])
         return Simple("".join(parts), tuple(redirects))
 
-    def _redirect(self, redirects: list[Redirect]) -> bool:
+    def _redirect(self, redirects: list[Redirection]) -> bool:
         if not (found := self._match(_REDIRECT)):
             return False
         if not found[3]:
             target = self._match(_TARGET if self.groups else _TOKEN) or self._fail("a redirect has no file")
-            redirects.append(Redirect(found[1] or "1", found[2], _without_carets(target[0]).replace('"', "")))
+            redirects.append(Redirection(found[1] or "1", found[2], _without_carets(target[0]).replace('"', "")))
         return True
 
-    def _if(self) -> If:
+    def _if(self) -> Conditional:
         head = self._match(_IF) or self._fail("a condition is missing")
         operands = [self._token()]
         test = head[3] or (self._match(_COMPARISON) or self._fail("a comparison is missing"))[1]
@@ -190,9 +190,9 @@ class _Parser:
             operands.append(self._token())
         then = self._chain()
         otherwise = self._chain() if self._match(_ELSE) else None
-        return If(bool(head[2]), bool(head[1]), test.lower(), tuple(operands), then, otherwise)
+        return Conditional(bool(head[2]), bool(head[1]), test.lower(), tuple(operands), then, otherwise)
 
-    def _for(self) -> For:
+    def _for(self) -> ForLoop:
         switches, option = "", ""
         while not (variable := self._match(_FOR_VARIABLE)):
             if switch := self._match(_FOR_SWITCH):
@@ -202,7 +202,7 @@ class _Parser:
             else:
                 option = self._token()
         items = self._match(_FOR_ITEMS) or self._fail("`) do` is missing")
-        return For(switches, option.replace('"', ""), variable[1], _without_carets(items[1]).strip(), self._chain())
+        return ForLoop(switches, option.replace('"', ""), variable[1], _without_carets(items[1]).strip(), self._chain())
 
     def _token(self) -> str:
         self._match(_BLANKS)

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from handrail.hosts.dsh.calls import Shell, Tool, translate
+from handrail.hosts.dsh.calls import DshTool, PersistentShell, translate
 from handrail.model import Edit, Opaque, Read, Reconfigure, Remove, Run
 
 EDITOR = "str_replace_editor"
@@ -42,7 +42,7 @@ TERMINAL = "pwsh" if sys.platform == "win32" else "bash"
     ],
 )
 def test_each_tool_becomes_what_it_does(name, arguments, action):
-    assert translate(Tool(name, arguments), "/work") == (action, "/work")
+    assert translate(DshTool(name, arguments), "/work") == (action, "/work")
 
 
 @pytest.mark.parametrize("name", ["write", "edit", EDITOR, "bash", "run_code", "terminal_send"])
@@ -59,17 +59,17 @@ def test_each_tool_becomes_what_it_does(name, arguments, action):
     ],
 )
 def test_a_malformed_call_is_neither_an_edit_nor_a_command(name, arguments):
-    action, cwd = translate(Tool(name, arguments), "/work")
+    action, cwd = translate(DshTool(name, arguments), "/work")
     assert isinstance(action, Opaque)
     assert cwd == "/work"
 
 
 def test_run_code_is_read_in_its_runtimes_language():
-    assert translate(Tool("run_code", {"code": "1"}, language="python"), "/work")[0] == Run("1", "python")
+    assert translate(DshTool("run_code", {"code": "1"}, language="python"), "/work")[0] == Run("1", "python")
 
 
 def test_a_lasting_shell_starts_where_it_was_opened_whatever_the_call_says():
-    tool = Tool("bash", {"command": "ls", "workdir": "elsewhere"}, Shell("one", "/start"))
+    tool = DshTool("bash", {"command": "ls", "workdir": "elsewhere"}, PersistentShell("one", "/start"))
     assert translate(tool, "/work") == (Run("ls", shell_id="one"), "/start")
 
 
@@ -77,4 +77,4 @@ def test_a_lasting_shell_starts_where_it_was_opened_whatever_the_call_says():
 @pytest.mark.parametrize(("name", "folder"), [("bash", "~/real"), ("pwsh", ".")])
 def test_workdir_goes_through_links_as_the_tool_takes_it(box, name, folder):
     os.symlink(box.write("~/real/inner/file").parent, box.path("link"))
-    assert translate(Tool(name, {"command": "", "workdir": "link/.."}), str(box.project))[1] == str(box.path(folder))
+    assert translate(DshTool(name, {"command": "", "workdir": "link/.."}), str(box.project))[1] == str(box.path(folder))

@@ -6,7 +6,7 @@ of its own, and all of them play on one simulation.
 
 from handrail.effects.bash.branches import common_status, ok_of
 from handrail.effects.bash.flow import follow
-from handrail.effects.bash.shell import Process, start
+from handrail.effects.bash.shell import ShellProcess, start
 from handrail.effects.bash.streams import Sink
 from handrail.effects.bash.subshells import finish, follow_text
 from handrail.effects.command import Command, Outcome
@@ -17,7 +17,7 @@ def interpret(sim: Simulation, source: str, command: Command) -> Outcome:
     if sim.zsh:  # its ways to say `>>` and `>|`
         source = source.replace(">>!", ">>").replace(">!", ">|")
     output = Sink(0)
-    shell = start(Process(sim, follow, alone=sim.outermost), command, output)
+    shell = start(ShellProcess(sim, follow, alone=sim.outermost), command, output)
     ended = finish(follow_text(shell, source))
     likeliest = min(ended, key=lambda branch: (bool(branch.halt), branch.status != 0))
     return Outcome(ok_of(common_status(ended)), output.read, likeliest.cwd)

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.effects.bash.shell import Shell
-from handrail.effects.bash.text import SOMETHING, certain, numeral
+from handrail.effects.bash.text import NONEMPTY, certain, numeral
 from handrail.effects.command import UNKNOWN
 from handrail.effects.logic import all_of, negated
 
 Number = int | None
 
 _TOKEN = re.compile(
-    rf"[A-Za-z_]\w*+\[(?:[^][]|\[[^][]*+\])*+\]|[\w#{UNKNOWN}{SOMETHING}]++"
+    rf"[A-Za-z_]\w*+\[(?:[^][]|\[[^][]*+\])*+\]|[\w#{UNKNOWN}{NONEMPTY}]++"
     r"|\+\+|--|\*\*|&&|\|\||(?:<<|>>|[-+*/%&|^<>=!])=?|\S"
 )
 _NAME = re.compile(r"([A-Za-z_]\w*)(?:\[(.*)\])?", re.A | re.S)

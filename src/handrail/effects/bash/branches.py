@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from operator import attrgetter
 
 from handrail.effects.bash.limits import ITEMS_PER_STEP
-from handrail.effects.bash.shell import FAILURE, Branches, Failed, Process, Shell, Status, Undecided, Variable
-from handrail.effects.bash.text import SOMETHING, is_filled
+from handrail.effects.bash.shell import FAILURE, Branches, Failed, Shell, ShellProcess, Status, Undecided, Variable
+from handrail.effects.bash.text import NONEMPTY, is_filled
 from handrail.effects.command import STAND_IN, UNKNOWN
 from handrail.effects.simulation import Simulation
 from handrail.syntax.bash.tree import Node
@@ -113,11 +113,11 @@ def merged(branches: Branches) -> Branches:
         elif len(kept) < most:
             kept.append(shell)
         else:
-            blur(kept[-1], shell)
+            widen(kept[-1], shell)
     return [shell for kept in groups.values() for shell in kept]
 
 
-def blur(shell: Shell, other: Shell) -> None:
+def widen(shell: Shell, other: Shell) -> None:
     """Make a branch stand for another too, by forgetting whatever they disagree on."""
     _absorb(shell, other)
     shell.sim.step(4 + len(shell.variables) // 16)
@@ -151,13 +151,13 @@ def _is_made_up(value: object) -> bool:
 
 
 def _either(*values: object) -> str:
-    return SOMETHING if all(isinstance(value, str) and is_filled(value) for value in values) else UNKNOWN
+    return NONEMPTY if all(isinstance(value, str) and is_filled(value) for value in values) else UNKNOWN
 
 
 class Bypass(ExitStack):
     """Holds the branches that skip the rest of a block. Once there are any, that rest may not run."""
 
-    def __init__(self, process: Process) -> None:
+    def __init__(self, process: ShellProcess) -> None:
         super().__init__()
         self.branches: Branches = []
         self._process, self._sure = process, True

@@ -15,13 +15,13 @@ from handrail.effects.bash.shell import Branches, Failed, Shell, Variable
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, stream
 from handrail.syntax.bash.simple import DECLARATIONS
-from handrail.syntax.bash.tree import Assignment, Simple, Text, Word
+from handrail.syntax.bash.tree import Assignment, SimpleCommand, Text, Word
 
 _COMPLAINT = stream(UNKNOWN + "\n")
 _CHANGE_FOLDER = ("cd", "pushd")
 
 
-def run_simple(node: Simple, shell: Shell) -> Branches:
+def run_simple(node: SimpleCommand, shell: Shell) -> Branches:
     program = node.words[0].source if node.words else ""
     expander = Expander(shell, deciding=program in ("[", "test"))
     if program in DECLARATIONS and program not in shell.functions:

@@ -11,20 +11,20 @@ from handrail.effects.bash.arithmetic import evaluate
 from handrail.effects.bash.fields import Mode
 from handrail.effects.bash.patterns import escaped, matches
 from handrail.effects.bash.shell import Branches, Shell
-from handrail.effects.bash.text import SOMETHING, certain, is_filled, plain
+from handrail.effects.bash.text import NONEMPTY, certain, is_filled, plain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.logic import all_of, any_of, negated
 from handrail.effects.programs.patterns import regex
-from handrail.effects.programs.streams import Some
+from handrail.effects.programs.streams import SomeLines
 from handrail.syntax.bash.conditions import BINARY, UNARY
 from handrail.syntax.bash.tree import Test
 
 _COMPARISONS: dict[str, Callable[[int, int], bool]] = {
     f"-{name}": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")
 }
-_KINDS = {"-f": Kind.FILE, "-d": Kind.FOLDER, "-L": Kind.LINK, "-h": Kind.LINK}
+_KINDS = {"-f": NodeKind.FILE, "-d": NodeKind.FOLDER, "-L": NodeKind.LINK, "-h": NodeKind.LINK}
 _ACCESS = {"-r": os.R_OK, "-w": os.W_OK, "-x": os.X_OK}
 _INTEGER = re.compile(r"\s*[-+]?[0-9]{1,18}\s*")
 
@@ -121,14 +121,14 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
     if symbol in ("-n", "-z"):
         return is_filled(text) if symbol == "-n" else negated(is_filled(text))
     if symbol == "-v":
-        value = shell.get(text) if text.isidentifier() else SOMETHING
-        return None if value in (UNKNOWN, SOMETHING) else value is not None
+        value = shell.get(text) if text.isidentifier() else NONEMPTY
+        return None if value in (UNKNOWN, NONEMPTY) else value is not None
     if not text:
         return False
     if symbol in ("-t", "-o", "-R") or not sim.exact or not certain(sim.disk.absolute(shell.cwd, text)):
         return None
     node = sim.disk.find(shell.cwd, text, follow=symbol not in ("-L", "-h"))
-    if node is None or (text.endswith("/") and node.kind is not Kind.FOLDER):
+    if node is None or (text.endswith("/") and node.kind is not NodeKind.FOLDER):
         return False
     if symbol in _KINDS:
         return node.kind is _KINDS[symbol]
@@ -139,4 +139,4 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
 
 def _has_content(node: Node) -> bool | None:
     text = node.reader()()
-    return bool(text) if known(text) and not isinstance(text, Some) else None
+    return bool(text) if known(text) and not isinstance(text, SomeLines) else None

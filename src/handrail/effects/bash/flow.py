@@ -17,7 +17,7 @@ from handrail.effects.bash.redirects import redirected
 from handrail.effects.bash.shell import FAILURE, Branches, Shell, Status
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import run_trap, subshell
-from handrail.effects.bash.text import SOMETHING
+from handrail.effects.bash.text import NONEMPTY
 from handrail.effects.bash.words import Expander
 from handrail.syntax.bash import tree
 
@@ -31,7 +31,7 @@ def follow(node: tree.Node, branches: Branches) -> Branches:
         return block(node, branches)
     branches[0].sim.step(COMMAND_STEPS * len(branches))
     ended = each(branches, partial(_STEPS[type(node)], node))
-    if branches[0].process.tested or type(node) in (tree.Redirected, tree.For, tree.Case):
+    if branches[0].process.tested or type(node) in (tree.Redirected, tree.ForCommand, tree.Case):
         return ended
     return [branch for shell in ended for branch in _after_failure(shell)]
 
@@ -78,7 +78,7 @@ def _not(node: tree.Not, branches: Branches) -> Branches:
     return ended
 
 
-def _if(node: tree.If, branches: Branches) -> Branches:
+def _if(node: tree.IfCommand, branches: Branches) -> Branches:
     process = branches[0].process
     with Bypass(process) as done:
         for condition, body in node.branches:
@@ -134,11 +134,11 @@ def _pipeline(node: tree.Pipeline, shell: Shell) -> Branches:
 def _background(node: tree.Background, shell: Shell) -> Branches:
     with shell.process.unsure():  # what comes next may run before it
         subshell(shell, node.body, {})
-    shell.set("!", SOMETHING)
+    shell.set("!", NONEMPTY)
     return shell.ending(0)
 
 
-def _define(node: tree.Function, branches: Branches) -> Branches:
+def _define(node: tree.FunctionDefinition, branches: Branches) -> Branches:
     tables = {id(shell.functions): {**shell.functions, node.name: node.body} for shell in branches}
     for shell in branches:
         shell.sim.step(len(shell.functions) // ITEMS_PER_STEP)
@@ -159,18 +159,18 @@ _BLOCKS: dict[type, Callable[[Any, Branches], Branches]] = {
     tree.Sequence: _sequence,
     tree.AndOr: _and_or,
     tree.Not: _not,
-    tree.If: _if,
-    tree.While: loops.follow_while,
-    tree.Function: _define,
+    tree.IfCommand: _if,
+    tree.WhileCommand: loops.follow_while,
+    tree.FunctionDefinition: _define,
 }
 # These expand words, or fork, and so take one branch at a time.
 _STEPS: dict[type, Callable[[Any, Shell], Branches]] = {
-    tree.Simple: run_simple,
+    tree.SimpleCommand: run_simple,
     tree.Pipeline: _pipeline,
     tree.Background: _background,
     tree.Subshell: lambda node, shell: shell.ending(subshell(shell, node.body, {})),
     tree.Redirected: lambda node, shell: redirected(shell, node.redirects, lambda: follow(node.body, [shell])),
-    tree.For: loops.follow_for,
+    tree.ForCommand: loops.follow_for,
     tree.Case: _case,
     tree.Test: conditions.follow_test,
     tree.Arithmetic: _arithmetic,

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from handrail.effects.bash.branches import Bypass, alike, blur, each, merged, split, tested, width
+from handrail.effects.bash.branches import Bypass, alike, each, merged, split, tested, widen, width
 from handrail.effects.bash.shell import Branches, Shell, Status
 from handrail.effects.bash.streams import Source
-from handrail.effects.bash.text import SOMETHING, certain
+from handrail.effects.bash.text import NONEMPTY, certain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
 from handrail.effects.simulation import Simulation
 from handrail.syntax.bash import tree
 
 # After a few rounds that may each be the last, what a loop keeps changing counts as unknown, for so many more.
-_BLURRED_ROUNDS = 3
+_WIDENED_ROUNDS = 3
 # It does too, with the rest of the loop's input, after so much work in which no file changed.
 _IDLE_STEPS = 30_000
 _FEW_ITEMS = 8  # cost no more to follow one by one
@@ -32,7 +32,7 @@ class _Progress:
         return self._sim.steps - self._since
 
 
-def follow_for(node: tree.For, shell: Shell) -> Branches:
+def follow_for(node: tree.ForCommand, shell: Shell) -> Branches:
     expander, progress = Expander(shell), _Progress(shell.sim)
     items, *others = expander.readings(node.words)
     items += sorted({item for other in others for item in other} - {*items})
@@ -40,7 +40,7 @@ def follow_for(node: tree.For, shell: Shell) -> Branches:
 
     def take(item: str, branches: Branches) -> Branches:
         for branch in branches:
-            branch.set(node.name, SOMETHING if item == UNKNOWN else item)
+            branch.set(node.name, NONEMPTY if item == UNKNOWN else item)
             branch.status = branch.status if certain(item) else None
         return branches
 
@@ -60,7 +60,7 @@ def follow_for(node: tree.For, shell: Shell) -> Branches:
     return branches + left.branches
 
 
-def follow_while(node: tree.While, branches: Branches) -> Branches:
+def follow_while(node: tree.WhileCommand, branches: Branches) -> Branches:
     return _repeat(partial(tested, node.condition), node.body, node.step, branches)
 
 
@@ -71,7 +71,7 @@ def _repeat(
     progress, patience = _Progress(sim), width(sim)
     status: Status = 0
     with Bypass(branches[0].process) as left:
-        while branches and patience > -_BLURRED_ROUNDS:
+        while branches and patience > -_WIDENED_ROUNDS:
             before, gone = [shell.fork() for shell in branches], left.branches
             going, ending, halted = split(test(branches))
             left.add([branch for shell in ending for branch in shell.ending(status)] + halted)
@@ -88,7 +88,7 @@ def _repeat(
                 patience -= 1
             if patience <= 0:
                 for other in branches[1:] + before:
-                    blur(branches[0], other)
+                    widen(branches[0], other)
                 branches = branches[:1]
     sim.gap("it is not known when a loop ends")
     return branches + left.branches

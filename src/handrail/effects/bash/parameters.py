@@ -9,7 +9,7 @@ from collections.abc import Callable
 from handrail.effects.bash.arithmetic import element, elements
 from handrail.effects.bash.patterns import Pattern, backwards, compiled, ends, matches
 from handrail.effects.bash.shell import FAILURE, Shell
-from handrail.effects.bash.text import SOMETHING, certain, numeral
+from handrail.effects.bash.text import NONEMPTY, certain, numeral
 from handrail.effects.command import UNKNOWN
 
 REFERENCE = re.compile(r"([A-Za-z_]\w*|\d+|[@*])(?:\[(.+)\])?", re.A | re.S)
@@ -30,7 +30,7 @@ def value_of(shell: Shell, name: str, subscript: str | None) -> str | None:
         case "?":
             return numeral(None if shell.status == FAILURE else shell.status)
         case "$" | "-":
-            return SOMETHING
+            return NONEMPTY
     return shell.get(name)
 
 

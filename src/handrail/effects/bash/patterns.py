@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from handrail.effects.bash.text import SOMETHING, certain
+from handrail.effects.bash.text import NONEMPTY, certain
 from handrail.effects.simulation import Simulation
 
 
@@ -76,7 +76,7 @@ def _token(text: str) -> Token:
 
 def spelt(pattern: Pattern) -> str:
     """Return the text that the pattern stands for, with each wildcard as something unknown."""
-    return "".join(token if isinstance(token, str) else SOMETHING for token in pattern)
+    return "".join(token if isinstance(token, str) else NONEMPTY for token in pattern)
 
 
 def is_wild(pattern: Pattern) -> bool:
@@ -96,7 +96,7 @@ def matches(sim: Simulation, pattern: str, text: str) -> bool | None:
     if certain(pattern) and certain(text):
         return len(text) in ends(sim, compiled(pattern), text, (0,))
     if not pattern:
-        return False if SOMETHING in text else None
+        return False if NONEMPTY in text else None
     return True if pattern == "*" else None
 
 

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from handrail.effects.bash.limits import ITEMS_PER_STEP, MAX_CALL_DEPTH, MAX_VARIABLES
 from handrail.effects.bash.streams import Sink, Source
-from handrail.effects.bash.text import SOMETHING, plain, slashed
+from handrail.effects.bash.text import NONEMPTY, plain, slashed
 from handrail.effects.command import UNKNOWN, Command, Stream
 from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
@@ -29,7 +29,7 @@ class Variable(NamedTuple):
 UNSEEN = Variable(UNKNOWN, "?")  # never met, so it may be unset too
 _NUMBERS = "RANDOM SRANDOM SECONDS EPOCHSECONDS EPOCHREALTIME LINENO BASHPID PPID UID EUID"
 _PRESET = {
-    **dict.fromkeys(f"{_NUMBERS} BASH_VERSION HOSTNAME HOSTTYPE OSTYPE".split(), Variable(SOMETHING)),
+    **dict.fromkeys(f"{_NUMBERS} BASH_VERSION HOSTNAME HOSTTYPE OSTYPE".split(), Variable(NONEMPTY)),
     "BASH": Variable("/bin/bash"),
     "IFS": Variable(" \t\n"),
     "OPTIND": Variable("1"),
@@ -49,7 +49,7 @@ class Failed(Exception):
 
 
 @dataclass(slots=True)
-class Process:
+class ShellProcess:
     """What the branches of a shell, and its subshells, share."""
 
     sim: Simulation
@@ -89,7 +89,7 @@ class Process:
 class Shell:
     """Its tables are replaced and never changed, so that forks can share them."""
 
-    process: Process
+    process: ShellProcess
     cwd: str  # with links resolved, unlike $PWD
     argv: tuple[str, ...]
     env: Mapping[str, str]
@@ -180,7 +180,7 @@ class Shell:
 Branches = list[Shell]
 
 
-def start(process: Process, command: Command, output: Sink) -> Shell:
+def start(process: ShellProcess, command: Command, output: Sink) -> Shell:
     sim, env, cwd = process.sim, command.env, command.cwd
     spelt = env.get("PWD", cwd)
     variables = {

@@ -4,16 +4,16 @@ import os
 
 from handrail.effects.command import UNKNOWN
 
-SOMETHING = "\ufdd1"  # any text but the empty one
+NONEMPTY = "\ufdd1"  # any text but the empty one
 
 
 def certain(text: str) -> bool:
-    return UNKNOWN not in text and SOMETHING not in text
+    return UNKNOWN not in text and NONEMPTY not in text
 
 
 def plain(text: str) -> str:
     """Return the text as the simulation and the programs take it."""
-    return text.replace(SOMETHING, UNKNOWN)
+    return text.replace(NONEMPTY, UNKNOWN)
 
 
 def slashed(path: str) -> str:
@@ -26,4 +26,4 @@ def is_filled(text: str) -> bool | None:
 
 
 def numeral(number: int | None) -> str:
-    return SOMETHING if number is None else str(number)
+    return NONEMPTY if number is None else str(number)

@@ -15,11 +15,11 @@ from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.shell import UNSEEN, ZSH, Failed, Shell, Status, Undecided
 from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import subshell
-from handrail.effects.bash.text import SOMETHING, certain, is_filled, numeral, slashed
+from handrail.effects.bash.text import NONEMPTY, certain, is_filled, numeral, slashed
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
-from handrail.effects.programs.streams import Some
+from handrail.effects.programs.streams import SomeLines
 from handrail.syntax.bash import tree
-from handrail.syntax.bash.tree import Parameter, Text, Word
+from handrail.syntax.bash.tree import ParameterExpansion, Text, Word
 
 _TILDE = re.compile(r"^~([\w.+-]*)(?=/|\Z)")
 _TILDE_IN_VALUE = re.compile(r"(?:^|(?<=:))~([\w.+-]*)(?=[/:]|\Z)")
@@ -106,7 +106,7 @@ class Expander:
 
     def _expansion(self, part: tree.Part) -> list[Piece]:
         match part:
-            case Parameter():
+            case ParameterExpansion():
                 return self._parameter(part)
             case tree.Substitution():
                 return [(self._output(part.body), _mode(part.quoted))]
@@ -119,13 +119,13 @@ class Expander:
 
     def _output(self, body: tree.Node) -> str:
         shell, sink = self.shell, Sink(self.shell.process.doubt)
-        if isinstance(body, tree.Simple) and not body.words and [r.operator for r in body.redirects] == ["<"]:
+        if isinstance(body, tree.SimpleCommand) and not body.words and [r.operator for r in body.redirects] == ["<"]:
             body = body._replace(words=(Word((), "cat", "cat"),))
         without = "" if "inherit_errexit" in shell.options else "errexit"
         self.status = shell.status = subshell(shell, body, {1: sink}, without=without)
         output = sink.read()
         text = output.replace("\0", "").rstrip("\n")
-        if isinstance(output, Some) and text.strip(UNKNOWN + "\n"):
+        if isinstance(output, SomeLines) and text.strip(UNKNOWN + "\n"):
             shell.sim.gap("which lines a substitution gives is not known")
             self.doubtful = True
             if "\n" in text:
@@ -145,7 +145,7 @@ class Expander:
             node.content = sink.read
         return path
 
-    def _parameter(self, part: Parameter) -> list[Piece]:
+    def _parameter(self, part: ParameterExpansion) -> list[Piece]:
         shell, name, mode = self.shell, part.name, _mode(part.quoted)
         subscript = joined(self.pieces(part.subscript.parts)) if part.subscript else None
         if part.prefix == "!" and subscript not in ("@", "*"):
@@ -169,12 +169,12 @@ class Expander:
             return [((separators(shell)[:1] if spread else "").join(values), mode)]
         return [piece for value in values for piece in (BREAK, (value, mode))][1:]
 
-    def _single(self, part: Parameter, name: str, subscript: str | None) -> list[str]:
+    def _single(self, part: ParameterExpansion, name: str, subscript: str | None) -> list[str]:
         """Return the value in a list, which is empty if the parameter is unset."""
         shell, value = self.shell, parameters.value_of(self.shell, name, subscript)
         checked = part.operator.endswith(("-", "=", "?", "+"))
         strict = "nounset" in shell.options and not checked
-        if value == SOMETHING and name in _UNIQUE and not self.deciding:
+        if value == NONEMPTY and name in _UNIQUE and not self.deciding:
             shell.sim.gap(f"${name} is not known")
             return [f"XXXXXX{shell.sim.steps if name != '$' else ''}"]
         if value == UNKNOWN and subscript is None:
@@ -194,12 +194,12 @@ class Expander:
                 return None
             if decide or temporary:
                 raise Undecided(name)
-            return SOMETHING if strict and unseen else UNKNOWN
+            return NONEMPTY if strict and unseen else UNKNOWN
         if shell.filled[name]:
-            return slashed(shell.sim.disk.temporary) if temporary else SOMETHING
+            return slashed(shell.sim.disk.temporary) if temporary else NONEMPTY
         return None if unseen else ""
 
-    def _several(self, part: Parameter, name: str) -> list[str]:
+    def _several(self, part: ParameterExpansion, name: str) -> list[str]:
         items = parameters.items_of(self.shell, name)
         if part.prefix == "!" and part.subscript:
             return [str(key) if value != UNKNOWN else UNKNOWN for key, value in items.items()]
@@ -214,7 +214,7 @@ class Expander:
         start = offset + max(indices, default=-1) + 1 if offset < 0 else offset
         return [items[index] for index in indices if index >= start >= 0][:length]
 
-    def _alternative(self, part: Parameter, name: str, values: list[str]) -> list[Piece] | None:
+    def _alternative(self, part: ParameterExpansion, name: str, values: list[str]) -> list[Piece] | None:
         """Apply `-`, `=`, `?` or `+`. None means that the value itself is used."""
         present = is_filled(" ".join(values)) if part.operator[0] == ":" else bool(values)
         kind, mode = part.operator[-1], _mode(part.quoted)
@@ -230,7 +230,7 @@ class Expander:
             return [(joined(pieces), mode)]
         return [(text, Mode.EXPANDED if how is Mode.BARE else how) for text, how in pieces] or [("", mode)]
 
-    def _change(self, part: Parameter) -> Callable[[str], str]:
+    def _change(self, part: ParameterExpansion) -> Callable[[str], str]:
         shell, operator = self.shell, part.operator
         if operator == ":":
             offset, length = self._bounds(part)
@@ -249,7 +249,7 @@ class Expander:
 
         return partial(parameters.replaced, shell, operator, pattern, replacement)
 
-    def _bounds(self, part: Parameter) -> tuple[int | None, int | None]:
+    def _bounds(self, part: ParameterExpansion) -> tuple[int | None, int | None]:
         return self.number(part.argument), _TO_THE_END if part.replacement is None else self.number(part.replacement)
 
 

@@ -47,7 +47,7 @@ def run_text(console: Console, source: str, arguments: tuple[str, ...], depth: i
 
 
 class _Batch:
-    def __init__(self, console: Console, lines: tuple[cmd.Line, ...], depth: int) -> None:
+    def __init__(self, console: Console, lines: tuple[cmd.BatchLine, ...], depth: int) -> None:
         if depth > MAX_CALLS:
             raise LimitError(f"batch files call one another more than {MAX_CALLS} deep")
         self.console, self.sim, self.lines, self.depth = console, console.sim, lines, depth
@@ -85,9 +85,9 @@ class _Batch:
         match node:
             case cmd.Chain():
                 return self._chain(node)
-            case cmd.If():
+            case cmd.Conditional():
                 return self._if(node)
-            case cmd.For():
+            case cmd.ForLoop():
                 return self._for(node)
         if len(self.console.places) == 1:
             return self._redirected(node, stdin)
@@ -137,7 +137,7 @@ class _Batch:
         console.may_be_in(console.places + stayed)
         return _joined(outcomes)
 
-    def _if(self, node: cmd.If) -> Outcome:
+    def _if(self, node: cmd.Conditional) -> Outcome:
         holds = self._test(node)
         if holds is None:
             for branch in filter(None, (node.then, node.otherwise)):
@@ -146,7 +146,7 @@ class _Batch:
         chosen = node.then if holds != node.negated else node.otherwise
         return self._run(chosen, None) if chosen else SUCCEEDED
 
-    def _test(self, node: cmd.If) -> bool | None:
+    def _test(self, node: cmd.Conditional) -> bool | None:
         console = self.console
         operands = [console.expand_command(operand) for operand in node.operands]
         if not all(map(known, operands)) or node.test == "cmdextversion":
@@ -163,7 +163,7 @@ class _Batch:
             return bool(_COMPARISONS[node.test](*map(int, operands)))
         return bool(_COMPARISONS[node.test](*(text.lower() if node.any_case else text for text in operands)))
 
-    def _for(self, node: cmd.For) -> Outcome:
+    def _for(self, node: cmd.ForLoop) -> Outcome:
         console, outer = self.console, self.console.loop
         outcomes = [SUCCEEDED]
         try:
@@ -180,7 +180,7 @@ class _Batch:
 
     def _redirected(self, node: cmd.Simple | cmd.Group, stdin: Stream | None) -> Outcome:
         console, sim = self.console, self.sim
-        files: list[tuple[cmd.Redirect, str]] = []
+        files: list[tuple[cmd.Redirection, str]] = []
         for redirect in node.redirects:
             path = console.path(console.expand_command(redirect.target))
             if redirect.operator == "<":

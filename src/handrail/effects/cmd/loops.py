@@ -10,14 +10,14 @@ from handrail.effects import drives
 from handrail.effects.cmd.builtins import listed
 from handrail.effects.cmd.console import Console
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind
-from handrail.syntax.cmd import For, words
+from handrail.effects.disk import NodeKind
+from handrail.syntax.cmd import ForLoop, words
 
 MAX_COUNTED = 1000
 _LETTERS = 26
 
 
-def rounds(console: Console, loop: For, output_of: Callable[[str], str]) -> list[list[str]]:
+def rounds(console: Console, loop: ForLoop, output_of: Callable[[str], str]) -> list[list[str]]:
     items, option = console.expand_command(loop.items), console.expand_command(loop.option)
     if "f" in loop.switches:
         return _tokens(_text(console, items, "usebackq" in option.lower(), output_of), option)
@@ -41,7 +41,7 @@ def _folders(console: Console, top: str) -> list[str]:
     entries = drives.below(console.sim, top) if drives.examinable(top) else None
     if entries is None:
         return [os.path.join(top, UNKNOWN)]
-    return [top, *(path for path, entry in entries if entry.kind is Kind.FOLDER)]
+    return [top, *(path for path, entry in entries if entry.kind is NodeKind.FOLDER)]
 
 
 def _names(console: Console, folder: str, item: str, wants_folders: bool) -> list[str]:

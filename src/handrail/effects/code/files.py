@@ -9,9 +9,9 @@ from itertools import islice
 from handrail.effects import globs
 from handrail.effects.code.library import Function, LibraryCall
 from handrail.effects.code.operators import joined
-from handrail.effects.code.values import Items, Thing, Value, items, text
+from handrail.effects.code.values import Items, Object, Value, items, text
 from handrail.effects.command import NOTHING, UNKNOWN, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.model import Op
 
 MAX_LISTED = 40_000  # past this, what lies under a folder is known only to lie there
@@ -21,7 +21,7 @@ def path(request: LibraryCall, position: int = 0) -> str:
     """Return a path argument. A number is a file descriptor, which names no new file."""
     names = ("path", "file", "name", "src", "filename", "top") if position == 0 else ("dst", "target", "new")
     value = request.get(position, *names)
-    if isinstance(value, Thing) and value.kind == "file":
+    if isinstance(value, Object) and value.kind == "file":
         return text(value.fields["name"])
     return "" if isinstance(value, int) else request.text(position, *names)
 
@@ -87,14 +87,14 @@ def overwrite(request: LibraryCall) -> None:
     request.sim.write(request.cwd, path(request))
 
 
-def opened(request: LibraryCall, name: str, mode: str) -> Thing:
+def opened(request: LibraryCall, name: str, mode: str) -> Object:
     """Open a file. A mode that is not known is taken to be for reading, and the file is saved in case it is not."""
     if not known(mode):
         request.machine.sim.mention(request.cwd, name)
     if not set(mode) & set("wax+"):
         return reader(request, read(request.about(name)), name)
     written = Items([], doubts=request.machine.doubts)
-    handle = Thing("file", {"name": name, "#written": written})
+    handle = Object("file", {"name": name, "#written": written})
     node = request.sim.disk.find(request.cwd, name)
     if (node and "x" in mode) or ("r" in mode and not request.sim.may_exist(request.cwd, name)):
         return handle
@@ -106,19 +106,19 @@ def opened(request: LibraryCall, name: str, mode: str) -> Thing:
     return handle
 
 
-def reader(request: LibraryCall, content: str, name: str = "") -> Thing:
+def reader(request: LibraryCall, content: str, name: str = "") -> Object:
     lines = content.splitlines(keepends=True)
     request.machine.spend(len(lines) // 16)
     fields = {"name": name, "#written": Items([]), "#content": content, "#items": Items(lines, known(content))}
-    return Thing("file", fields)
+    return Object("file", fields)
 
 
 def content_of(handle: Value) -> str:
-    return text(handle.fields.get("#content")) if isinstance(handle, Thing) else UNKNOWN
+    return text(handle.fields.get("#content")) if isinstance(handle, Object) else UNKNOWN
 
 
 def write_to(request: LibraryCall, handle: Value, *parts: Value) -> None:
-    if isinstance(handle, Thing) and handle.kind == "file":
+    if isinstance(handle, Object) and handle.kind == "file":
         request.machine.extend(handle.fields["#written"], Items(list(parts)))
 
 
@@ -132,14 +132,14 @@ def read(request: LibraryCall) -> str:
     return content
 
 
-def is_a(*kinds: Kind) -> Function:
+def is_a(*kinds: NodeKind) -> Function:
     """Return a test of what is at a path. Only a test for a link does not follow links."""
 
     def test(request: LibraryCall) -> Value:
         sim, name = request.machine.sim, path(request)
         if request.machine.skimming or not sim.disk.is_known(request.cwd, name):
             return UNKNOWN
-        node = sim.disk.find(request.cwd, name, follow=Kind.LINK not in kinds)
+        node = sim.disk.find(request.cwd, name, follow=NodeKind.LINK not in kinds)
         if (node is None and not sim.exact) or sim.doubtful(sim.disk.locate(request.cwd, name)):
             return UNKNOWN
         return node is not None and node.kind in kinds
@@ -147,7 +147,7 @@ def is_a(*kinds: Kind) -> Function:
     return test
 
 
-exists = is_a(Kind.FILE, Kind.FOLDER, Kind.SPECIAL)
+exists = is_a(NodeKind.FILE, NodeKind.FOLDER, NodeKind.SPECIAL)
 
 
 def names_in(request: LibraryCall, folder: str, *, recursive: bool = False) -> Items:
@@ -184,20 +184,20 @@ def converted(names: Value, convert: Callable[[str], Value]) -> Items:
     return Items([convert(name) for name in listed.values], listed.sure, listed.doubts)
 
 
-def temporary(request: LibraryCall, folder: str, kind: Kind) -> str:
+def temporary(request: LibraryCall, folder: str, kind: NodeKind) -> str:
     is_usable = folder and request.sim.disk.is_known(request.cwd, folder)
     return request.sim.make_temporary(os.path.join(request.cwd, folder) if is_usable else None, kind=kind)
 
 
-def random_name(request: LibraryCall) -> Thing:
+def random_name(request: LibraryCall) -> Object:
     """Return a stand-in for a UUID, which no file has in its name."""
     name = f"XXXXXXXX{request.machine.effort}"
-    return Thing("instance", {"#text": name, "hex": name})
+    return Object("instance", {"#text": name, "hex": name})
 
 
-def entry(name: str, whole: str) -> Thing:
+def entry(name: str, whole: str) -> Object:
     """Return an entry of a listing, or a file's status. Its methods are tests of the path."""
-    return Thing("entry", {"name": name, "#text": whole})
+    return Object("entry", {"name": name, "#text": whole})
 
 
 def _look(request: LibraryCall, name: str) -> Node | None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from handrail.effects.code.flow import JumpError
 from handrail.effects.code.library import ChangesFilesError, Dialect
 from handrail.effects.code.machine import Machine
-from handrail.effects.code.values import Thing, Value
+from handrail.effects.code.values import Object, Value
 from handrail.effects.command import UNKNOWN, Command, Outcome
 from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
@@ -38,13 +38,13 @@ def follow(
     return sim.opaque(command)
 
 
-def load(machine: Machine, path: str, names: dict[str, Value]) -> Thing | None:
+def load(machine: Machine, path: str, names: dict[str, Value]) -> Object | None:
     """Return a local module, whose fields are its variables. None if it cannot be followed."""
     if path not in machine.modules and len(machine.modules) < MAX_MODULES:
         machine.modules[path] = None
         if node := machine.sim.disk.find(machine.cwd, path):
             with suppress(ParseError, JumpError):
                 program = machine.dialect.parse(node.reader()())
-                machine.modules[path] = Thing("module", names)
+                machine.modules[path] = Object("module", names)
                 machine.run(program, names, path)
     return machine.modules.get(path)

@@ -12,12 +12,12 @@ from handrail.effects.code.values import (
     Closure,
     Items,
     Lazy,
+    LexicalScope,
     Library,
+    Object,
     OneOf,
     Output,
     PathText,
-    Scope,
-    Thing,
     Value,
     either,
     is_plain,
@@ -131,7 +131,7 @@ def member(machine: Machine, owner: Value, key: Value, *, is_item: bool = False)
         name, library = machine.dialect.canonical(f"{owner.name}.{key}"), machine.dialect.library
         if name in library or f"?.{key}" not in library:
             return named(machine, name)
-    if isinstance(owner, Thing) and owner.kind != "dict" and key in owner.fields:
+    if isinstance(owner, Object) and owner.kind != "dict" and key in owner.fields:
         return _bound(machine, owner, owner.fields[key])
     for name in (f"{_kind(owner)}.{key}", f"?.{key}"):
         if read := machine.dialect.properties.get(name):
@@ -144,7 +144,7 @@ def member(machine: Machine, owner: Value, key: Value, *, is_item: bool = False)
 
 
 def _item(machine: Machine, owner: Value, key: Value) -> Value:
-    if isinstance(owner, Thing) and "#items" not in owner.fields:
+    if isinstance(owner, Object) and "#items" not in owner.fields:
         if not is_plain(key):
             machine.spend(len(owner.fields))
             return either(owner.fields.values()) if owner.sure or UNKNOWN in owner.fields else UNKNOWN
@@ -158,10 +158,10 @@ def _item(machine: Machine, owner: Value, key: Value) -> Value:
     return either(listed.values)
 
 
-def _bound(machine: Machine, owner: Thing, value: Value) -> Value:
+def _bound(machine: Machine, owner: Object, value: Value) -> Value:
     if not isinstance(value, Closure) or not value.function.receiver or owner.kind == "module":
         return value
-    method = replace(value, scope=Scope({value.function.receiver: owner}, value.scope))
+    method = replace(value, scope=LexicalScope({value.function.receiver: owner}, value.scope))
     return machine.call(method) if value.function.kind == "property" else method
 
 
@@ -169,8 +169,8 @@ def _kind(value: Value) -> str:
     if is_unknown(value):
         return "?"
     kinds = {PathText: "Path", str: "str", Items: "list", Lazy: "list", Output: "Output"}
-    return value.kind if isinstance(value, Thing) else kinds.get(type(value), "?")
+    return value.kind if isinstance(value, Object) else kinds.get(type(value), "?")
 
 
 def _is_object(value: Value) -> bool:
-    return isinstance(value, Thing) and value.kind == "object"
+    return isinstance(value, Object) and value.kind == "object"

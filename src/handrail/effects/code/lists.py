@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.effects.code.library import LibraryCall
-from handrail.effects.code.values import Items, Thing, Value, either, is_plain, items, truth
+from handrail.effects.code.values import Items, Object, Value, either, is_plain, items, truth
 from handrail.effects.command import UNKNOWN
 
 
@@ -102,14 +102,14 @@ def chained(request: LibraryCall, parts: Items) -> Items:
     return made
 
 
-def from_pairs(source: Value, kind: str) -> Thing:
-    if isinstance(source, Thing):
-        return Thing(kind, dict(source.fields), source.sure)
+def from_pairs(source: Value, kind: str) -> Object:
+    if isinstance(source, Object):
+        return Object(kind, dict(source.fields), source.sure)
     pairs = [(*items(pair).values, UNKNOWN, UNKNOWN)[:2] for pair in items(source).values]
     fields = {key: value for key, value in pairs if is_plain(key)}
     if others := [value for key, value in pairs if not is_plain(key)]:
         fields[UNKNOWN] = either(others)
-    return Thing(kind, fields, not others and (source is None or items(source).sure))
+    return Object(kind, fields, not others and (source is None or items(source).sure))
 
 
 def numbered(request: LibraryCall) -> Items:
@@ -121,7 +121,7 @@ def numbered(request: LibraryCall) -> Items:
 
 def _view(request: LibraryCall, part: Callable[[Value, Value], Value]) -> Items:
     mapping = request.get(0)
-    if not isinstance(mapping, Thing):
+    if not isinstance(mapping, Object):
         return Items([part(UNKNOWN, either(items(mapping).values))], sure=False)
     entries = mapping.fields.items()
     return fresh(request, [part(*entry) for entry in entries], sure=mapping.sure)

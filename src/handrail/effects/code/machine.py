@@ -18,17 +18,17 @@ from handrail.effects.code.values import (
     UNSET,
     Closure,
     Items,
+    LexicalScope,
     Library,
+    Object,
     OneOf,
-    Scope,
-    Thing,
     Value,
     choices,
     either,
+    generalized,
     is_plain,
     is_unknown,
     items,
-    likeness,
     truth,
 )
 from handrail.effects.command import UNKNOWN, Command
@@ -56,15 +56,15 @@ class Machine(Flow):
         super().__init__(sim, skimming=skimming)
         self.dialect, self.command, self.cwd = dialect, command, command.cwd
         self.state: dict[str, Value] = {}  # the library's, such as the environment
-        self.scope = Scope({})
+        self.scope = LexicalScope({})
         self.module: str | None = None  # the imported file that is being followed
-        self.modules: dict[str, Thing | None] = {}
+        self.modules: dict[str, Object | None] = {}
         self._active: list[int] = []
         self._hurried_calls: Counter[int] = Counter()
 
     def run(self, program: tree.Node, names: dict[str, Value], module: str | None = None) -> None:
         """Follow a whole file, whose top-level variables are `names`."""
-        self._enter(program, Scope(names), Frame(), module)
+        self._enter(program, LexicalScope(names), Frame(), module)
 
     def evaluate(self, node: tree.Node) -> Value:
         self.spend(1)
@@ -84,8 +84,8 @@ class Machine(Flow):
                 return self._invoke(callee, arguments, keywords)
             case OneOf():
                 return self.one_of([partial(self.call, one, arguments, keywords) for one in callee.choices])
-            case Thing("class", members):
-                instance = Thing("instance", {**members, **keywords})
+            case Object("class", members):
+                instance = Object("instance", {**members, **keywords})
                 if isinstance(constructor := member(self, instance, members["#constructor"]), Closure):
                     self.call(constructor, arguments, keywords)
                 else:  # a dataclass, whose fields are its parameters
@@ -103,7 +103,7 @@ class Machine(Flow):
         if name not in _TAKE_CHOICES and any(isinstance(one, OneOf) for one in arguments):
             options = [choices(one) for one in arguments]
             if prod(map(len, options)) > MAX_CHOICES:
-                options = [one if len(one) == 1 else (likeness(one),) for one in options]
+                options = [one if len(one) == 1 else (generalized(one),) for one in options]
             ways = list(product(*options))
         steps = [partial(function, LibraryCall(self, name, way, keywords)) for way in ways]
         result = self.one_of(steps) if len(steps) > 1 else steps[0]()
@@ -123,10 +123,10 @@ class Machine(Flow):
             if key in self._active or self._hurried_calls[key] > (1 if self.exhausted else MAX_HURRIED_CALLS):
                 return UNKNOWN
         # Recursion that nothing known brings to an end would only repeat itself.
-        in_the_dark = any(UNKNOWN in one for one in arguments if isinstance(one, str))
-        if len(self._active) >= MAX_CALL_DEPTH or (in_the_dark and key in self._active):
+        has_unknown_argument = any(UNKNOWN in one for one in arguments if isinstance(one, str))
+        if len(self._active) >= MAX_CALL_DEPTH or (has_unknown_argument and key in self._active):
             return UNKNOWN
-        scope, frame = Scope(self._bind(closure, arguments, keywords), closure.scope), Frame(on_yield)
+        scope, frame = LexicalScope(self._bind(closure, arguments, keywords), closure.scope), Frame(on_yield)
         self._active.append(key)
         try:
             self._enter(closure.function.body, scope, frame, closure.module)
@@ -134,7 +134,7 @@ class Machine(Flow):
             self._active.pop()
         return either(frame.returned)
 
-    def _enter(self, body: tree.Node, scope: Scope, frame: Frame, module: str | None) -> None:
+    def _enter(self, body: tree.Node, scope: LexicalScope, frame: Frame, module: str | None) -> None:
         outer = self.scope, self.frame, self.module
         credited = self.sim.script("", module) if module and module != self.module and not self.skimming else None
         self.scope, self.frame, self.module = scope, frame, module
@@ -155,14 +155,14 @@ class Machine(Flow):
             if parameter.gathers == "arguments":
                 names[parameter.name], rest = Items(rest), []
             elif parameter.gathers:
-                names[parameter.name] = Thing("dict", given, sure=True)
+                names[parameter.name] = Object("dict", given, sure=True)
             elif rest or parameter.name in given:
                 names[parameter.name] = rest.pop(0) if rest else given.pop(parameter.name)
             else:
                 names[parameter.name] = self._within(closure.scope, parameter.default or tree.unknown())
         return names
 
-    def _within(self, scope: Scope, node: tree.Node) -> Value:
+    def _within(self, scope: LexicalScope, node: tree.Node) -> Value:
         outer, self.scope = self.scope, scope
         try:
             return self.evaluate(node)
@@ -170,7 +170,7 @@ class Machine(Flow):
             self.scope = outer
 
     def _name(self, node: tree.Name) -> Value:
-        scope: Scope | None = self.scope
+        scope: LexicalScope | None = self.scope
         while scope:
             if node.text in scope.names:
                 return scope.names[node.text]
@@ -180,7 +180,7 @@ class Machine(Flow):
     def _member(self, node: tree.Member) -> Value:
         return member(self, self.evaluate(node.owner), self.evaluate(node.key), is_item=node.is_item)
 
-    def _call(self, node: tree.Call) -> Value:
+    def _call(self, node: tree.CallExpression) -> Value:
         callee = self.evaluate(node.callee)
         arguments = Items([], doubts=self.doubts)
         for argument in node.arguments:
@@ -192,7 +192,7 @@ class Machine(Flow):
         keywords: dict[str, Value] = {}
         for name, argument in node.keywords:
             value = self.evaluate(argument)
-            keywords |= {name: value} if name else value.fields if isinstance(value, Thing) else {}
+            keywords |= {name: value} if name else value.fields if isinstance(value, Object) else {}
         is_list = isinstance(callee, Library) and callee.name == "#list"
         return arguments if is_list else self.call(callee, arguments.values, keywords)
 
@@ -201,13 +201,13 @@ class Machine(Flow):
         if left is UNSET and node.operator != "&&":
             return right() or left
 
-        def settles(value: Value) -> bool | None:
+        def short_circuits(value: Value) -> bool | None:
             if node.operator == "??":
                 return None if is_unknown(value) else value is not None
             return None if (is_true := truth(value)) is None else is_true == (node.operator == "||")
 
-        kept = [one for one in choices(left) if settles(one) is not False]
-        if all(map(settles, choices(left))):
+        kept = [one for one in choices(left) if short_circuits(one) is not False]
+        if all(map(short_circuits, choices(left))):
             return left
         if node.operator == "&&":  # what is kept is false, whatever else is unknown about it
             kept = [one if is_plain(one) else False for one in kept]
@@ -227,13 +227,13 @@ class Machine(Flow):
             self.store(scope.names, name, value)
         return value
 
-    def _block(self, node: tree.Block) -> Value:
+    def _block(self, node: tree.CodeBlock) -> Value:
         if node.scoped:
-            return self._within(Scope({}, self.scope, is_block=True), tree.Block(node.steps))
+            return self._within(LexicalScope({}, self.scope, is_block=True), tree.CodeBlock(node.steps))
         value, jumped = None, len(self.frame.jumped)
         for position, step in enumerate(node.steps):
             if len(self.frame.jumped) > jumped:
-                return self.maybe(partial(self.evaluate, tree.Block(node.steps[position:])))
+                return self.maybe(partial(self.evaluate, tree.CodeBlock(node.steps[position:])))
             value = self.evaluate(step)
         return value
 
@@ -285,7 +285,7 @@ class Machine(Flow):
         if isinstance(manager, _Manager):
             manager.start(body)
             return
-        fields = manager.fields if isinstance(manager, Thing) else {}
+        fields = manager.fields if isinstance(manager, Object) else {}
         try:
             body(fields.get("#entered", manager))
         finally:
@@ -307,19 +307,19 @@ class Machine(Flow):
     def _class(self, node: tree.Class) -> Value:
         members: dict[str, Value] = {"#constructor": node.constructor}
         for base in map(self.evaluate, reversed(node.bases)):
-            members |= base.fields if isinstance(base, Thing) and base.kind == "class" else {}
+            members |= base.fields if isinstance(base, Object) and base.kind == "class" else {}
         with suppress(JumpError):
-            self._within(Scope(members, self.scope), node.body)
+            self._within(LexicalScope(members, self.scope), node.body)
         for method in members.values():  # a method does not see the other members as variables
             if isinstance(method, Closure) and method.scope.names is members:
                 method.scope = self.scope
-        return Thing("class", members)
+        return Object("class", members)
 
 
 _EVALUATORS: dict[type, Callable[[Machine, Any], Value]] = {
     tree.Assign: Machine._assign,
-    tree.Block: Machine._block,
-    tree.Call: Machine._call,
+    tree.CodeBlock: Machine._block,
+    tree.CallExpression: Machine._call,
     tree.Class: Machine._class,
     tree.Constant: lambda _, node: node.value,
     tree.For: Machine._for,

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 
 from handrail.effects.code.library import LibraryCall, Table, nothing_known
-from handrail.effects.code.values import Closure, Items, Thing, Value, choices, either, is_plain, items, text, truth
+from handrail.effects.code.values import Closure, Items, Object, Value, choices, either, is_plain, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import MAX_READ_BYTES
 from handrail.effects.logic import as_value, negated
@@ -23,13 +23,13 @@ def unlisted(request: LibraryCall) -> Value:
     # What a route's or an event's handler does depends on requests that this call does not make.
     names_an_event = isinstance(request.get(0), str) and is_plain(request.get(0))
     given = [*request.arguments, *request.keywords.values()]
-    given += [part for one in given if isinstance(one, Thing) and one.kind == "object" for part in one.fields.values()]
+    given += [part for one in given if isinstance(one, Object) and one.kind == "object" for part in one.fields.values()]
     for value in (choice for one in given for choice in choices(one)):
         if isinstance(value, Closure):
             if names_an_event and value.function.parameters:
                 continue
             machine.maybe(partial(machine.call, value, [UNKNOWN] * len(value.function.parameters)))
-        elif isinstance(value, Thing) and value.kind == "file":
+        elif isinstance(value, Object) and value.kind == "file":
             value.fields["#written"].sure = False
         elif isinstance(value, str):
             machine.sim.mention(request.cwd, value)
@@ -40,7 +40,7 @@ def unlisted(request: LibraryCall) -> Value:
 
 def disturb(request: LibraryCall) -> Value:
     for value in request.arguments:
-        if isinstance(value, Items | Thing):
+        if isinstance(value, Items | Object):
             value.sure = False
     return unlisted(request)
 
@@ -60,7 +60,7 @@ def equal(left: Value, right: Value) -> bool | None:
     if left is None or right is None:
         other = right if left is None else left
         return False if truth(other) or isinstance(other, Items) else None
-    return True if left is right and isinstance(left, Thing) else None
+    return True if left is right and isinstance(left, Object) else None
 
 
 def contains(whole: Value, part: Value) -> bool | None:
@@ -72,7 +72,7 @@ def contains(whole: Value, part: Value) -> bool | None:
     answers = {equal(part, item) for item in listed.values}
     if True in answers:
         return listed.sure or None
-    return None if None in answers or (isinstance(whole, Thing) and not whole.sure) else False
+    return None if None in answers or (isinstance(whole, Object) and not whole.sure) else False
 
 
 def sliced(request: LibraryCall) -> Value:
@@ -133,11 +133,11 @@ def _in(request: LibraryCall) -> Value:
     return as_value(is_in if request.name == "#in" else negated(is_in))
 
 
-def _mapping(request: LibraryCall) -> Thing:
+def _mapping(request: LibraryCall) -> Object:
     """The arguments are keys and values in turn. The key None spreads a mapping."""
-    made = Thing(request.name[1:], sure=True)
+    made = Object(request.name[1:], sure=True)
     for key, value in zip(request.arguments[::2], request.arguments[1::2], strict=True):
-        if key is None and isinstance(value, Thing):
+        if key is None and isinstance(value, Object):
             request.machine.spend(len(value.fields) // 8)
             made.fields |= value.fields
             made.sure &= value.sure
@@ -151,16 +151,16 @@ def _mapping(request: LibraryCall) -> Thing:
 def _set(request: LibraryCall) -> None:
     """The value comes in a list, so that it is stored as it is and not once for each of its choices."""
     owner, key, (value,) = *request.arguments[:2], request.get(2).values
-    if isinstance(owner, Thing) and is_plain(key):
+    if isinstance(owner, Object) and is_plain(key):
         request.machine.store(owner.fields, key, value)
         owner.sure &= not request.machine.doubts or owner.kind != "dict"
-    elif isinstance(owner, Thing):
+    elif isinstance(owner, Object):
         _set_somewhere(owner, value)
     elif isinstance(owner, Items):
         request.machine.extend(owner, Items([value], sure=False))
 
 
-def _set_somewhere(owner: Thing, value: Value) -> None:
+def _set_somewhere(owner: Object, value: Value) -> None:
     owner.fields[UNKNOWN], owner.sure = either([owner.fields.get(UNKNOWN, value), value]), False
 
 

@@ -8,14 +8,14 @@ from dataclasses import replace
 from handrail.effects.code import files
 from handrail.effects.code.flow import JumpError
 from handrail.effects.code.library import LibraryCall
-from handrail.effects.code.values import Items, Thing, Value, items, text
+from handrail.effects.code.values import Items, Object, Value, items, text
 from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.model import Language
 
 
-def environment(request: LibraryCall, kind: str) -> Thing:
-    found: Thing = request.machine.state.setdefault("environment", Thing(kind, dict(request.machine.command.env)))
+def environment(request: LibraryCall, kind: str) -> Object:
+    found: Object = request.machine.state.setdefault("environment", Object(kind, dict(request.machine.command.env)))
     return found
 
 
@@ -34,7 +34,7 @@ def standard_input(request: LibraryCall) -> str:
 
 def change_folder(request: LibraryCall) -> None:
     machine, name = request.machine, files.path(request)
-    if files.is_a(Kind.FOLDER)(request) is False:
+    if files.is_a(NodeKind.FOLDER)(request) is False:
         raise JumpError("raise")
     joined = machine.sim.disk.anchored(machine.cwd, name)
     machine.cwd = machine.sim.disk.locate(joined, ".") if known(joined) else joined
@@ -66,7 +66,7 @@ def _command(request: LibraryCall, argv: tuple[str, ...]) -> Command:
     """`cwd`, `env` and `input` are options of that name in both languages."""
     folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
     cwd = request.sim.disk.anchored(request.cwd, request.cwd if folder is None else text(folder))
-    variables = given.fields if isinstance(given, Thing) else _variables(request) if given is None else {}
+    variables = given.fields if isinstance(given, Object) else _variables(request) if given is None else {}
     env = {str(name): text(value) for name, value in variables.items() if text(value) != UNKNOWN}
     return Command(argv, cwd, env, None if fed is None else stream(text(fed)))
 

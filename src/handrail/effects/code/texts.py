@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from handrail.effects.code.library import Function, LibraryCall
 from handrail.effects.code.operators import joined
-from handrail.effects.code.values import Items, Thing, Value, is_plain, items, text
+from handrail.effects.code.values import Items, Object, Value, is_plain, items, text
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import MAX_READ_BYTES
 from handrail.effects.programs.patterns import regex
@@ -68,13 +68,13 @@ def glued(separator: str, parts: Value) -> str:
     return joined(separator, listed) if listed.sure or separator.isspace() else UNKNOWN
 
 
-def pattern(source: str, flags: str) -> Thing:
-    return Thing("pattern", {"#source": source, "#flags": flags})
+def pattern(source: str, flags: str) -> Object:
+    return Object("pattern", {"#source": source, "#flags": flags})
 
 
 def compiled(expression: Value, subject: str) -> re.Pattern[str] | None:
     """Return a pattern, if it is known and safe to match against the subject."""
-    if not isinstance(expression, Thing) or expression.kind != "pattern":
+    if not isinstance(expression, Object) or expression.kind != "pattern":
         return None
     source, flags = expression.fields["#source"], expression.fields["#flags"]
     if lead := re.match(r"\(\?([imsx]+)\)", source):
@@ -88,7 +88,7 @@ def match(expression: Value, subject: str, method: str = "search") -> Value:
     if not (matcher := compiled(expression, subject)):
         return UNKNOWN
     found = getattr(matcher, method)(subject)
-    return found and Thing("match", {"#items": Items([found[0], *found.groups()])})
+    return found and Object("match", {"#items": Items([found[0], *found.groups()])})
 
 
 def substituted(matcher: re.Pattern[str], subject: str, new: Callable[[re.Match[str]], str], count: int) -> str:
@@ -107,7 +107,7 @@ def from_json(request: LibraryCall, source: str, kind: str) -> Value:
 
     def value(data: object) -> Value:
         if isinstance(data, dict):
-            return Thing(kind, {key: value(part) for key, part in data.items()}, sure=True)
+            return Object(kind, {key: value(part) for key, part in data.items()}, sure=True)
         return Items(list(map(value, data)), doubts=request.machine.doubts) if isinstance(data, list) else data
 
     request.machine.spend(len(source) // 16)

@@ -51,7 +51,7 @@ class Output:
 
 
 @dataclass(eq=False, slots=True)
-class Thing:
+class Object:
     """A dictionary or an object. Its methods are the library's `<kind>.<name>`.
 
     What is stored under keys that are not known is in the field `UNKNOWN`.
@@ -71,16 +71,16 @@ class Library:
 
 
 @dataclass(eq=False, slots=True)
-class Scope:
+class LexicalScope:
     names: dict[str, Value]
-    outer: Scope | None = None
+    outer: LexicalScope | None = None
     is_block: bool = False
 
 
 @dataclass(eq=False, slots=True)
 class Closure:
     function: Function
-    scope: Scope
+    scope: LexicalScope
     module: str | None  # the imported file that it is written in
 
 
@@ -103,7 +103,7 @@ def either(values: Iterable[Value]) -> Value:
         return found[0]
     if not found or all(isinstance(one, int | float) or (type(one) is str and one == UNKNOWN) for one in found):
         return UNKNOWN
-    return OneOf(tuple(found)) if len(found) <= MAX_CHOICES else likeness(found)
+    return OneOf(tuple(found)) if len(found) <= MAX_CHOICES else generalized(found)
 
 
 def is_unknown(value: Value) -> bool:
@@ -123,9 +123,9 @@ def truth(value: Value) -> bool | None:
             return bool(value.strip(UNKNOWN)) or (None if value else False)
         case Items():
             return bool(value.values) and (value.sure or None)
-        case Thing("dict"):
+        case Object("dict"):
             return bool(value.fields) if value.sure else None
-        case Thing():
+        case Object():
             return True
         case Output():
             return None
@@ -138,10 +138,10 @@ def truth(value: Value) -> bool | None:
 def text(value: Value) -> str:
     if isinstance(value, Output):
         return value.read()
-    if isinstance(value, Thing) and isinstance(value.fields.get("#text"), str):
+    if isinstance(value, Object) and isinstance(value.fields.get("#text"), str):
         value = value.fields["#text"]
     if isinstance(value, OneOf):
-        return text(likeness([text(one) for one in value.choices]))
+        return text(generalized([text(one) for one in value.choices]))
     return str(value) if isinstance(value, str) or type(value) is int else UNKNOWN
 
 
@@ -152,16 +152,16 @@ def items(value: Value) -> Items:
             return value
         case Lazy():
             return Items(list(value.produce()))
-        case Thing(fields={"#items": Items() as found}):
+        case Object(fields={"#items": Items() as found}):
             return found
-        case Thing("dict"):
+        case Object("dict"):
             return Items(list(value.fields), value.sure)
         case OneOf():
             return Items([item for one in value.choices for item in items(one).values], sure=False)
     return Items([] if value is None else [UNKNOWN], sure=False)
 
 
-def likeness(values: Sequence[Value]) -> Value:
+def generalized(values: Sequence[Value]) -> Value:
     """Keep what many values share, so that paths keep the folder that they lie under."""
     if all(isinstance(one, Items) and len(one.values) == len(values[0].values) <= 3 for one in values):
         return Items([either(column) for column in zip(*(one.values for one in values), strict=True)])

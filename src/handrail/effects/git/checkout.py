@@ -9,10 +9,10 @@ from contextlib import nullcontext
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git.baseline import SUBMODULE, Content, Tree, same
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
+from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import release, rewrite
 from handrail.effects.git.pathspecs import Pathspecs
-from handrail.effects.git.untracked import Ignoring
+from handrail.effects.git.untracked import IgnoreRules
 from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.options import Options, parse
 
@@ -55,7 +55,7 @@ def restore(call: GitRun) -> Outcome:
     source = options.value("-s", "--source") or ("HEAD" if staged else None)
     if staged and not options.has("-W", "--worktree"):
         specs = call.pathspecs(paths)
-        return call.later(lambda tree, _: _unstage(tree, specs, tree.resolve(source or "HEAD")))
+        return call.defer(lambda tree, _: _unstage(tree, specs, tree.resolve(source or "HEAD")))
     return _restore_paths(call, options, paths, source, staged=staged, overlay=options.has("--overlay"))
 
 
@@ -87,11 +87,11 @@ def switch(call: GitRun) -> Outcome:
 def read_tree(call: GitRun) -> Outcome:
     options = parse(call.args, "--prefix --index-output")
     if options.has("-n", "--dry-run", "--index-output") or "GIT_INDEX_FILE" in call.command.env:
-        return EITHER
+        return UNCERTAIN
     revision = next(reversed(options.operands), "")
     if not options.has("-u"):
         specs = call.pathspecs([], everywhere=True)
-        return call.later(lambda tree, _: _unstage(tree, specs, tree.resolve(revision)))
+        return call.defer(lambda tree, _: _unstage(tree, specs, tree.resolve(revision)))
     if not options.has("--reset"):
         return call.unforeseen()
     with call.discarding():
@@ -134,7 +134,7 @@ def sequence(call: GitRun) -> Outcome:
                 return call.fail()
             (force if name == "rebase" else _reset_merge)(call, call.tree.head)
     elif name in ("merge", "pull", "rebase"):
-        call.later(begin)
+        call.defer(begin)
     call.history.stale = True
     return call.unforeseen()
 
@@ -192,7 +192,7 @@ def _any_in_the_way(call: GitRun, names: list[str]) -> bool:
     """git protects changed and untracked files, but not ignored ones."""
     if not (dirty := [name for name in names if call.tree.is_dirty(call.files, name)]):
         return False
-    ignoring = Ignoring(call.files, call.ignore_rules())
+    ignoring = IgnoreRules(call.files, call.ignore_rules())
     return any(name in call.tree.index or not ignoring.ignores(name) for name in dirty)
 
 
@@ -207,7 +207,7 @@ def _reset_index(call: GitRun, options: Options) -> Outcome:
         if target and len(operands) == 1:
             tree.move_tip(target)
 
-    return call.later(step)
+    return call.defer(step)
 
 
 def _unstage(tree: WorkTree, specs: Pathspecs, commit: str | None) -> None:
@@ -221,7 +221,7 @@ def _restore_paths(
 ) -> Outcome:
     """Copy from a commit, or from the index. Without `overlay`, tracked files that the source lacks are removed."""
     if options.has("-p", "--patch") and call.command.stdin is None:
-        return EITHER  # nobody answers its questions
+        return UNCERTAIN  # nobody answers its questions
     with call.discarding():
         tree = call.tree
         commit = tree.resolve(source) if source else None
@@ -232,8 +232,8 @@ def _restore_paths(
         names = specs.select(contents.keys() if overlay else contents.keys() | tree.index.keys())
         if (not specs.all_match(names) or not all(map(known, paths))) and call.fail() is FAILED:
             return FAILED
-        settles = source or options.has("--ours", "--theirs", "-2", "-3", "-m", "--merge", "--conflict")
-        if not settles and not tree.baseline.conflicts.isdisjoint(names):
+        resolves = source or options.has("--ours", "--theirs", "-2", "-3", "-m", "--merge", "--conflict")
+        if not resolves and not tree.baseline.conflicts.isdisjoint(names):
             if not options.has("-f", "--force") and call.fail() is FAILED:
                 return FAILED
             names = [name for name in names if name not in tree.baseline.conflicts]
@@ -260,7 +260,7 @@ def _switch(call: GitRun, options: Options, start: str | None, new: str | None, 
     """Go to `start`, on the branch `new` if that is given. With `resets`, that branch may exist already."""
     forced = options.has("-f", "--force", "--discard-changes")
     if start is None and not forced and not resets:
-        return call.later(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else EITHER
+        return call.defer(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else UNCERTAIN
     with call.discarding() if forced or resets else nullcontext():
         tree = call.tree
         if start == "-" and tree.previous:

@@ -9,10 +9,10 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Outcome, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.git.baseline import SUBMODULE
 from handrail.effects.git.checkout import force, submodules
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
+from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import MAX_LISTED, release
 from handrail.effects.git.removal import remove_work_tree
 from handrail.effects.git.work_tree import Blob, WorkTree
@@ -48,10 +48,10 @@ def clone(call: GitRun) -> Outcome:
     name = rest[0] if rest else re.split(r"[/\\:]", source.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     disk = call.sim.disk
     there = disk.find(call.cwd, name)
-    if there and (there.kind is not Kind.FOLDER or there.entries()):
-        return FAILED if call.sim.exact else EITHER
+    if there and (there.kind is not NodeKind.FOLDER or there.entries()):
+        return FAILED if call.sim.exact else UNCERTAIN
     marks = (source + mark for mark in ("/.git", "/HEAD", ".git/HEAD", ".git/.git"))
-    is_local = known(source) and ":" not in source and disk.kind(call.cwd, source) is not Kind.FILE
+    is_local = known(source) and ":" not in source and disk.kind(call.cwd, source) is not NodeKind.FILE
     if is_local and call.sim.exact and not any(disk.find(call.cwd, mark) for mark in marks):
         return FAILED
     with call.sim.as_git(), nullcontext() if is_local else call.sim.unsure():
@@ -65,7 +65,7 @@ def clone(call: GitRun) -> Outcome:
 
 def _make_repository(call: GitRun, folder: str) -> None:
     for parts in ((), ("hooks",), ("info",)):
-        call.sim.disk.put(os.path.join(folder, ".git", *parts), Node(Kind.FOLDER))
+        call.sim.disk.put(os.path.join(folder, ".git", *parts), Node(NodeKind.FOLDER))
 
 
 def worktree(call: GitRun) -> Outcome:
@@ -76,25 +76,25 @@ def worktree(call: GitRun) -> Outcome:
         case ("remove", name):
             return _remove(call, name, forced=options.has("-f", "--force"))
         case ("move", source, destination):
-            if call.sim.disk.kind(call.cwd, destination) is Kind.FOLDER:
+            if call.sim.disk.kind(call.cwd, destination) is NodeKind.FOLDER:
                 destination = os.path.join(destination, os.path.basename(source.rstrip("/")))
             with call.sim.as_git():
-                is_linked = call.sim.disk.kind(call.cwd, os.path.join(source, ".git")) is Kind.FILE
+                is_linked = call.sim.disk.kind(call.cwd, os.path.join(source, ".git")) is NodeKind.FILE
                 return Outcome(call.sim.move(call.cwd, source, destination)) if is_linked else call.fail()
-    return EITHER
+    return UNCERTAIN
 
 
 def _add(call: GitRun, options: Options, name: str, start: str | None) -> Outcome:
     sim, history = call.sim, call.tree.history
     there = sim.disk.find(call.cwd, name)
     commit = call.tree.resolve(start or "HEAD")
-    if (there and (there.kind is not Kind.FOLDER or there.entries())) or (commit is None and call.fail() is FAILED):
+    if (there and (there.kind is not NodeKind.FOLDER or there.entries())) or (commit is None and call.fail() is FAILED):
         return call.fail()
     call.unforeseen()  # its files are not listed as effects
     with sim.as_git(), nullcontext() if commit else sim.unsure():
         if not sim.make_folder(call.cwd, name, parents=True):
-            return EITHER
-    folder, marker = sim.disk.locate(call.cwd, name), Node(Kind.FILE)
+            return UNCERTAIN
+    folder, marker = sim.disk.locate(call.cwd, name), Node(NodeKind.FILE)
     sim.disk.put(os.path.join(folder, ".git"), marker)
     new = options.value("-b", "-B") or (None if start or options.has("-d", "--detach") else os.path.basename(folder))
     branch = f"refs/heads/{new or start}" if new or f"refs/heads/{start}" in history.refs else None
@@ -107,8 +107,12 @@ def _add(call: GitRun, options: Options, name: str, start: str | None) -> Outcom
         parent = folder
         for part in above:
             parent = os.path.join(parent, part)
-            sim.disk.put(parent, sim.disk.at(parent) or Node(Kind.FOLDER))
-        node = Node(Kind.FOLDER) if content.mode == SUBMODULE else Node(Kind.FILE, content=Blob(tree.baseline, content))
+            sim.disk.put(parent, sim.disk.at(parent) or Node(NodeKind.FOLDER))
+        node = (
+            Node(NodeKind.FOLDER)
+            if content.mode == SUBMODULE
+            else Node(NodeKind.FILE, content=Blob(tree.baseline, content))
+        )
         sim.disk.put(os.path.join(parent, last), node)
     if branch and options.has("-B"):
         release(call, branch, before)
@@ -137,7 +141,7 @@ def _linked(call: GitRun, name: str) -> list[str]:
     if not disk.find(call.cwd, name):
         ending = re.escape(os.sep + os.path.normpath(name)).replace(UNKNOWN, ".*") + r"\Z"
         folders = [folder for folder in call.tree.baseline.work_trees if re.search(ending, folder)]
-    return [folder for folder in folders if disk.kind(folder, ".git") is Kind.FILE]
+    return [folder for folder in folders if disk.kind(folder, ".git") is NodeKind.FILE]
 
 
 def submodule(call: GitRun) -> Outcome:
@@ -145,19 +149,19 @@ def submodule(call: GitRun) -> Outcome:
     options = parse(rest, "-j --jobs --depth --reference --filter", stop_at_operand=action == "foreach")
     forced = options.has("-f", "--force")
     if action in ("status", "summary", "init", "sync"):
-        return EITHER
+        return UNCERTAIN
     if action == "foreach":
         script = options.operands[0] if len(options.operands) == 1 else shlex.join(options.operands)
         for folder in submodules(call):
             call.sim.interpret("bash", script, replace(call.command, argv=("sh",), cwd=folder))
             if options.has("--recursive"):
                 submodule(call.inside(folder))
-        return EITHER
+        return UNCERTAIN
     if action == "deinit" and (options.operands or options.has("--all")):
         with call.discarding():
             for folder in submodules(call, options.operands):
                 if remove_work_tree(call.inside(folder), forced=forced):
-                    call.sim.disk.put(folder, Node(Kind.FOLDER))
+                    call.sim.disk.put(folder, Node(NodeKind.FOLDER))
     elif action == "update" and forced:
         with call.discarding():
             for inner in map(call.inside, submodules(call, options.operands)):

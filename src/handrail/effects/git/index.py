@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git.baseline import Content
-from handrail.effects.git.invocation import DONE, EITHER, GitRun
+from handrail.effects.git.invocation import DONE, UNCERTAIN, GitRun
 from handrail.effects.git.pathspecs import Pathspecs
-from handrail.effects.git.untracked import Ignoring
+from handrail.effects.git.untracked import IgnoreRules
 from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.options import parse
 
@@ -26,9 +26,9 @@ def add(call: GitRun) -> Outcome:
     only_tracked = options.has("-u", "--update", "--renormalize")
     stages_nothing = options.has("-n", "--dry-run", "-p", "--patch", "-i", "--interactive", "-e", "--edit")
     if stages_nothing or "GIT_INDEX_FILE" in call.command.env:
-        return EITHER
+        return UNCERTAIN
     if not (paths or only_tracked or options.has("-A", "--all")):
-        return EITHER
+        return UNCERTAIN
     specs = call.pathspecs(paths, everywhere=True)
     # One operand that matches nothing makes git add none of the others.
     absent = [path for path in paths if known(path) and not call.sim.disk.find(call.cwd, path, follow=False)]
@@ -36,20 +36,20 @@ def add(call: GitRun) -> Outcome:
 
     def step(tree: WorkTree, files: Node) -> None:
         rules = None if options.has("-f", "--force") else call.ignore_rules()
-        new = [] if only_tracked else list(untracked_files(tree, Ignoring(files, rules), specs))
+        new = [] if only_tracked else list(untracked_files(tree, IgnoreRules(files, rules), specs))
         if options.has("-N", "--intent-to-add"):
             tree.index |= dict.fromkeys(new, _INTENDED)
         elif needed is None or needed.all_match([*tree.index, *new]):
             _stage(tree, files, [*specs.select(tree.index), *new])
 
-    call.later(step)
-    return EITHER if absent else DONE
+    call.defer(step)
+    return UNCERTAIN if absent else DONE
 
 
 def commit(call: GitRun) -> Outcome:
     options = parse(call.args, _COMMIT_VALUED, attached="-S -u")
     if options.has("--dry-run"):
-        return EITHER
+        return UNCERTAIN
     paths = call.paths(options)
     specs = call.pathspecs(paths, everywhere=True)
 
@@ -67,10 +67,10 @@ def commit(call: GitRun) -> Outcome:
     # A commit keeps work only from those later steps that cannot run without it. The simulation tracks that for files.
     receipt = call.sim.make_temporary()
     call.sim.write(call.cwd, receipt)
-    return call.later(lambda tree, files: None if call.sim.doubtful(receipt) else step(tree, files))
+    return call.defer(lambda tree, files: None if call.sim.doubtful(receipt) else step(tree, files))
 
 
-def untracked_files(tree: WorkTree, ignoring: Ignoring, specs: Pathspecs) -> Iterator[str]:
+def untracked_files(tree: WorkTree, ignoring: IgnoreRules, specs: Pathspecs) -> Iterator[str]:
     """Yield the selected files that are neither tracked nor ignored, nor in a repository of their own."""
     entries = ignoring.walk(
         tree.index, lambda entry: not entry.ignored and not entry.is_repository and specs.may_match_under(entry.name)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.git.baseline import Baseline, UnansweredError
 from handrail.effects.git.history import History
 from handrail.effects.git.pathspecs import Pathspecs
@@ -21,7 +21,7 @@ from handrail.git.commits import Commit
 from handrail.model import Effect, Op, Rule
 from handrail.paths import lineage, within
 
-DONE, FAILED, EITHER = Outcome(ok=True), Outcome(ok=False), Outcome()
+DONE, FAILED, UNCERTAIN = Outcome(ok=True), Outcome(ok=False), Outcome()
 
 
 class NoRepositoryError(Exception):
@@ -50,7 +50,7 @@ class GitRun:
     def cwd(self) -> str:
         if not self._is_place_known:
             raise UnansweredError(f"the folder that `git {self.name}` runs in is not known")
-        if self.sim.exact and self.sim.disk.kind(self.command.cwd, ".") is not Kind.FOLDER:
+        if self.sim.exact and self.sim.disk.kind(self.command.cwd, ".") is not NodeKind.FOLDER:
             raise NoRepositoryError
         return self.sim.disk.locate(self.command.cwd, ".")
 
@@ -92,7 +92,7 @@ class GitRun:
             baseline = Baseline()
             if marker.source:
                 folder = os.path.dirname(marker.source)
-                git_dir = marker.source if marker.kind is Kind.FOLDER else repository.git_dir_of(folder)
+                git_dir = marker.source if marker.kind is NodeKind.FOLDER else repository.git_dir_of(folder)
                 baseline = Baseline(files.source or folder, git_dir, original=marker.original)
             self.sim.memory[marker, files] = WorkTree(History(baseline))
         tree: WorkTree = self.sim.memory[marker, files]
@@ -102,11 +102,11 @@ class GitRun:
         """Return a run of git in another work tree."""
         return GitRun(self.sim, replace(self.command, argv=argv or self.command.argv, cwd=folder), self.overrides)
 
-    def later(self, step: Callable[[WorkTree, Node], object]) -> Outcome:
+    def defer(self, step: Callable[[WorkTree, Node], object]) -> Outcome:
         """Put off a step that loses nothing, so that git is asked only if a later step needs the result."""
         tree, files = self.tree_as_left, self.files.clone(original=True)
         tree.history.pending.append(lambda: step(tree, files))
-        return EITHER
+        return UNCERTAIN
 
     def path(self, name: str) -> str:
         return os.path.join(self.top, *name.split("/"))
@@ -179,7 +179,7 @@ class GitRun:
 
     def unforeseen(self) -> Outcome:
         self.sim.gap(f"what `git {self.name}` changes cannot be foreseen")
-        return EITHER
+        return UNCERTAIN
 
     @contextmanager
     def discarding(self) -> Iterator[None]:

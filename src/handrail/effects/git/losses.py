@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.git.baseline import LINK, SUBMODULE, Content, same
 from handrail.effects.git.invocation import GitRun
 from handrail.effects.git.pathspecs import lineage
@@ -108,7 +108,7 @@ def _write(call: GitRun, name: str, node: Node | None, content: Content | None) 
     sim = call.sim
     if node and _is_folder(node):
         remove_if_empty(call, [name, *(below for below, _ in walk(node, name + "/"))])
-    elif node and (content is None or node.kind is Kind.LINK):
+    elif node and (content is None or node.kind is NodeKind.LINK):
         sim.delete(call.top, name)
     if content is None:
         remove_if_empty(call, lineage(name))
@@ -120,7 +120,7 @@ def _write(call: GitRun, name: str, node: Node | None, content: Content | None) 
 
 
 def _replacement(call: GitRun, node: Node, content: Content) -> Node:
-    return replace(node, kind=Kind.FILE, content=Blob(call.history.baseline, content))
+    return replace(node, kind=NodeKind.FILE, content=Blob(call.history.baseline, content))
 
 
 def _in_the_way(files: Node, name: str) -> Iterator[str]:
@@ -140,17 +140,17 @@ def _moved_in(folder: Node) -> Iterator[Node]:
         yield from _moved_in(node)
 
 
-def _backups(call: GitRun, doomed: Iterable[str]) -> Iterator[str]:
+def _backups(call: GitRun, changed: Iterable[str]) -> Iterator[str]:
     """Yield the ids, perhaps shortened, of content that the call has copied or saved as a patch."""
-    going = set(map(call.path, doomed))
+    going = set(map(call.path, changed))
     written = [one.path for one in call.sim.result().items if one.op in (Op.CREATE, Op.OVERWRITE) and not one.by_git]
     for path in written[:MAX_BACKUPS]:
         node = call.sim.disk.at(path)
-        if node and node.kind is Kind.FILE and path not in going and not isinstance(node.content, Blob):
+        if node and node.kind is NodeKind.FILE and path not in going and not isinstance(node.content, Blob):
             text = node.reader()()
             yield blob_id(text.encode(errors="replace"))
             yield from re.findall(r"(?m)^index \w+\.\.(\w{7,}).*\n(?!Binary)", text)
 
 
 def _is_folder(node: Node) -> bool:
-    return node.kind is Kind.FOLDER
+    return node.kind is NodeKind.FOLDER

@@ -6,7 +6,7 @@ import os
 import re
 
 from handrail.effects.command import Outcome, known
-from handrail.effects.git.invocation import EITHER, GitRun
+from handrail.effects.git.invocation import UNCERTAIN, GitRun
 from handrail.effects.options import parse
 from handrail.model import Op
 
@@ -18,9 +18,9 @@ _OTHER_HEADER = re.compile(r"(?m)^(rename from|copy from|old mode|GIT binary pat
 def apply(call: GitRun) -> Outcome:
     options = parse(call.args, "-p -C --directory --exclude --include --whitespace")
     if options.has("--check", "--stat", "--numstat", "--summary") and not options.has("--apply"):
-        return EITHER
+        return UNCERTAIN
     if options.has("--cached"):
-        return EITHER
+        return UNCERTAIN
     text = "\n".join(map(call.read, options.operands or ["-"])).replace("\r\n", "\n")
     pairs = _FILE_HEADER.findall(text)
     if not known(text) or _OTHER_HEADER.search(text) or len(pairs) < text.count("diff --git "):
@@ -38,7 +38,7 @@ def apply(call: GitRun) -> Outcome:
             call.sim.delete(folder, name)
         elif (old == "/dev/null") == (call.sim.disk.find(folder, name) is None):
             call.sim.write(folder, name, op=Op.MODIFY, parents=True)
-    return EITHER
+    return UNCERTAIN
 
 
 def config(call: GitRun) -> Outcome:
@@ -48,7 +48,7 @@ def config(call: GitRun) -> Outcome:
         action, operands = "set" if operands else "get", [action, *operands]
     unsets = options.has("--unset", "--unset-all", "--remove-section", "--rename-section", "-e", "--edit")
     if not unsets and (action in ("get", "list") or any(flag.startswith("--get") for flag, _ in options.flags)):
-        return EITHER
+        return UNCERTAIN
     personal = call.command.env.get("GIT_CONFIG_GLOBAL") or os.path.join(call.sim.locations.home, ".gitconfig")
     if file := options.value("-f", "--file") or (options.has("--global") and personal):
         call.sim.write(call.command.cwd, file, op=Op.MODIFY)
@@ -59,21 +59,21 @@ def config(call: GitRun) -> Outcome:
             call.sim.write(call.cwd, own, node.reader(), Op.MODIFY)
     if action == "set" and len(operands) > 1 and not unsets and call.in_repository:
         call.history.settings[operands[0].lower()] = operands[1]
-    return EITHER
+    return UNCERTAIN
 
 
 def archive(call: GitRun) -> Outcome:
     if file := parse(call.args, "-o --output --format --prefix --remote").value("-o", "--output"):
         call.sim.write(call.command.cwd, file)
-    return EITHER
+    return UNCERTAIN
 
 
 def bundle(call: GitRun) -> Outcome:
     match parse(call.args).operands:
         case ("create", file, *_) if file != "-":
             call.sim.write(call.command.cwd, file)
-    return EITHER
+    return UNCERTAIN
 
 
 def format_patch(call: GitRun) -> Outcome:
-    return EITHER if "--stdout" in call.args else call.unforeseen()
+    return UNCERTAIN if "--stdout" in call.args else call.unforeseen()

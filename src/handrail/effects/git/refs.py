@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Node
 from handrail.effects.git import stash
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
+from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import release
 from handrail.effects.git.work_tree import WorkTree
 from handrail.effects.options import Options, parse
@@ -27,7 +27,7 @@ def branch(call: GitRun) -> Outcome:
     options = parse(call.args, _BRANCH_VALUED)
     forced = options.has("-f", "--force", "-D", "-M", "-C")
     if options.has(*_CONFIGURES, "-r", "--remotes"):
-        return EITHER
+        return UNCERTAIN
     if options.has("-d", "-D", "--delete"):
         return _delete_branches(call, options, forced=forced)
     name, *rest = options.operands
@@ -50,10 +50,10 @@ def branch(call: GitRun) -> Outcome:
         return before
 
     if not forced:
-        return call.later(step)
+        return call.defer(step)
     with call.discarding():
         release(call, ref, step(call.tree, call.files))
-    return EITHER
+    return UNCERTAIN
 
 
 def _delete_branches(call: GitRun, options: Options, *, forced: bool) -> Outcome:
@@ -69,7 +69,7 @@ def _delete_branches(call: GitRun, options: Options, *, forced: bool) -> Outcome
             del history.refs[ref]
         for ref, commit in commits.items():
             release(call, ref, commit, forced=forced)
-    return Outcome(len(commits) == len(options.operands)) if call.is_certain else EITHER
+    return Outcome(len(commits) == len(options.operands)) if call.is_certain else UNCERTAIN
 
 
 def checked_out(call: GitRun) -> set[str | None]:
@@ -90,7 +90,7 @@ def _is_merged(tree: WorkTree, ref: str, commit: str) -> bool:
 def tag(call: GitRun) -> Outcome:
     options = parse(call.args, "-m -F -u --message --file --local-user --sort --format", attached="-n")
     if not options.operands or options.has(*_LISTS, "-v", "--verify", "-n"):
-        return EITHER
+        return UNCERTAIN
 
     def step(tree: WorkTree, _: Node) -> None:
         name, start, *_rest = (*options.operands, "HEAD")
@@ -100,14 +100,14 @@ def tag(call: GitRun) -> Outcome:
         elif commit := tree.resolve(start):
             tree.history.refs.setdefault(f"refs/tags/{name}", commit)
 
-    return call.later(step)
+    return call.defer(step)
 
 
 def update_ref(call: GitRun) -> Outcome:
     options = parse(call.args, "-m")
     if options.has("--stdin") or not options.operands or not all(map(known, options.operands)):
         call.history.stale = True
-        return EITHER
+        return UNCERTAIN
     name, *values = options.operands
     if name == "refs/stash" and options.has("-d"):
         return stash.drop(call, None)
@@ -121,7 +121,7 @@ def update_ref(call: GitRun) -> Outcome:
         elif commit := values and tree.resolve(values[0]):
             refs[ref] = commit
         else:
-            return FAILED if call.is_certain else EITHER
+            return FAILED if call.is_certain else UNCERTAIN
         if ref.startswith("refs/heads/"):
             release(call, ref, before)
     return DONE
@@ -133,11 +133,11 @@ def reflog(call: GitRun) -> Outcome:
     action, *names = options.operands or ("show",)
     stashes = [name for name in names if name.removeprefix("refs/").partition("@")[0] == "stash"]
     if options.has("-n", "--dry-run"):
-        return EITHER
+        return UNCERTAIN
     expires = action == "expire" and options.value("--expire") not in (None, "never", "false")
     if (expires or action == "drop") and (stashes or options.has("--all")):
         stash.drop(call, None)
     elif action == "delete":
         for name in stashes:
             stash.drop(call, name)
-    return EITHER
+    return UNCERTAIN

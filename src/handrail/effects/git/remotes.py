@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from handrail.effects.command import UNKNOWN, Outcome, known
-from handrail.effects.git.invocation import EITHER, GitRun
+from handrail.effects.git.invocation import UNCERTAIN, GitRun
 from handrail.effects.git.known_options import WRITERS
 from handrail.effects.git.losses import release
 from handrail.effects.git.refs import checked_out
@@ -25,7 +25,7 @@ class Update(NamedTuple):
 
 def remote(call: GitRun) -> Outcome:
     call.history.stale = True
-    return EITHER
+    return UNCERTAIN
 
 
 def fetch(call: GitRun) -> Outcome:
@@ -43,7 +43,7 @@ def fetch(call: GitRun) -> Outcome:
 def push(call: GitRun) -> Outcome:
     options = WRITERS["push"].parse(call.args)
     if options.has("-n", "--dry-run"):
-        return EITHER
+        return UNCERTAIN
     first, *specs = options.operands or (options.value("--repo"),)
     forced = options.has("-f", "--force", "--mirror", "--prune")
     if first != "." and (forced or any(spec.startswith("+") for spec in specs)):
@@ -53,7 +53,7 @@ def push(call: GitRun) -> Outcome:
         specs = [f":{spec}" for spec in specs]
     if name == ".":
         _push_here(call, specs, forced=forced or options.has("--force-with-lease"))
-        return EITHER
+        return UNCERTAIN
     url = call.setting(f"remote.{name}.pushurl") or call.setting(f"remote.{name}.url") or name
     if url.startswith("file:") or call.sim.disk.find(call.cwd, url):
         call.doubt("the repository that it pushes to is on this machine, and its hooks may change files")
@@ -64,7 +64,7 @@ def push(call: GitRun) -> Outcome:
         for update in _updates(call, specs or _default_specs(call, options)):
             _check_dropped(call, name, update, options.values("--force-with-lease"))
     sources = [spec.lstrip("+").partition(":")[0] for spec in specs] or ["HEAD"]
-    return call.later(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, filter(None, sources)))))
+    return call.defer(lambda tree, _: tree.history.kept.update(filter(None, map(tree.resolve, filter(None, sources)))))
 
 
 def _ask_about_force(call: GitRun, name: str | None) -> None:

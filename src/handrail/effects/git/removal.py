@@ -10,12 +10,12 @@ from functools import partial
 from itertools import islice
 
 from handrail.effects.command import Outcome, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.git.baseline import SUBMODULE, same
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
+from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import MAX_LISTED, discard, discard_folder, remove_if_empty, rewrite
 from handrail.effects.git.pathspecs import Pathspecs, lineage
-from handrail.effects.git.untracked import Ignoring, Untracked
+from handrail.effects.git.untracked import IgnoreRules, Untracked
 from handrail.effects.git.work_tree import WorkTree, differing
 from handrail.effects.globs import walk
 from handrail.effects.options import Options, parse
@@ -27,7 +27,7 @@ def clean(call: GitRun) -> Outcome:
     options = parse(call.args, "-e --exclude")
     asks = options.has("-i", "--interactive")
     if options.has("-n", "--dry-run") or (asks and call.command.stdin is None):
-        return EITHER
+        return UNCERTAIN
     if options.has("-x") and options.has("-X"):
         return FAILED
     with call.discarding():
@@ -43,8 +43,8 @@ def _clean(call: GitRun, options: Options) -> None:
     only_ignored, excluded = options.has("-X"), options.values("-e", "--exclude")
     with_folders = options.has("-d") or bool(options.operands)
     spares_repositories = len(options.values("-f", "--force")) < 2
-    ignoring = Ignoring(call.files, None if options.has("-x") else call.ignore_rules(), excluded)
-    standard = Ignoring(call.files, call.ignore_rules())
+    ignoring = IgnoreRules(call.files, None if options.has("-x") else call.ignore_rules(), excluded)
+    standard = IgnoreRules(call.files, call.ignore_rules())
 
     def goes(entry: Untracked) -> bool:
         spared = entry.is_folder and (not with_folders or (entry.is_repository and spares_repositories))
@@ -69,7 +69,7 @@ def _clean(call: GitRun, options: Options) -> None:
 def remove_work_tree(call: GitRun, *, forced: bool) -> bool:
     """Remove all of a work tree. Unless `forced`, git refuses if anything is changed or untracked, but not ignored."""
     tree, files = call.tree, call.files
-    ignoring = Ignoring(files, call.ignore_rules())
+    ignoring = IgnoreRules(files, call.ignore_rules())
 
     def goes_whole(entry: Untracked) -> bool:
         return entry.is_repository or _is_bulk(entry, ignoring)
@@ -95,7 +95,7 @@ def _remove(call: GitRun, entries: list[Untracked], goes_whole: Callable[[Untrac
     rewrite(call, {entry.name: None for entry in entries if not entry.is_folder})
 
 
-def _is_bulk(entry: Untracked, ignoring: Ignoring) -> bool:
+def _is_bulk(entry: Untracked, ignoring: IgnoreRules) -> bool:
     """Tell whether a folder is better named than listed: it is generated, or very large."""
     if not entry.is_folder:
         return False
@@ -105,17 +105,17 @@ def _is_bulk(entry: Untracked, ignoring: Ignoring) -> bool:
 
 
 def _is_junction(node: Node) -> bool:
-    return sys.platform == "win32" and node.kind is Kind.LINK and not os.path.islink(node.source or "")
+    return sys.platform == "win32" and node.kind is NodeKind.LINK and not os.path.islink(node.source or "")
 
 
 def rm(call: GitRun) -> Outcome:
     options = parse(call.args, "--pathspec-from-file")
     paths = call.paths(options)
     if options.has("-n", "--dry-run") or not paths:
-        return EITHER
+        return UNCERTAIN
     forced = options.has("-f", "--force")
     if options.has("--cached"):
-        return call.later(partial(_untrack, call.pathspecs(paths), forced))
+        return call.defer(partial(_untrack, call.pathspecs(paths), forced))
     with call.discarding() if forced else nullcontext():
         tree, specs = call.tree, call.pathspecs(paths)
         names = specs.select(tree.index)
@@ -152,16 +152,16 @@ def _is_uncommitted(tree: WorkTree, files: Node, name: str) -> bool:
 def mv(call: GitRun) -> Outcome:
     options = parse(call.args)
     if options.has("-n", "--dry-run") or len(options.operands) < 2:
-        return EITHER
+        return UNCERTAIN
     *sources, destination = options.operands
     disk, tree = call.sim.disk, call.tree
-    into = disk.kind(call.cwd, destination) is Kind.FOLDER
+    into = disk.kind(call.cwd, destination) is NodeKind.FOLDER
     moves = {
         one: os.path.join(destination, os.path.basename(one.rstrip("/"))) if into else destination for one in sources
     }
     for source, target in list(moves.items()):
         taken = disk.find(call.cwd, target, follow=False) not in (None, disk.find(call.cwd, source, follow=False))
-        replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not Kind.FOLDER
+        replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not NodeKind.FOLDER
         is_tracked = call.sim.may_exist(call.cwd, source) and call.pathspecs([source]).all_match(tree.index)
         if (taken and not replaces) or not is_tracked:
             del moves[source]

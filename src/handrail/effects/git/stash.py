@@ -10,9 +10,9 @@ from handrail.effects.command import Outcome, known
 from handrail.effects.git.baseline import Content, Tree, same
 from handrail.effects.git.history import History, Stash
 from handrail.effects.git.index import untracked_files
-from handrail.effects.git.invocation import DONE, EITHER, FAILED, GitRun
+from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import discard, lost, rewrite
-from handrail.effects.git.untracked import Ignoring
+from handrail.effects.git.untracked import IgnoreRules
 from handrail.effects.git.work_tree import differing
 from handrail.effects.options import Options, parse
 from handrail.model import DroppedRef
@@ -33,7 +33,7 @@ def stash(call: GitRun) -> Outcome:
         case "clear":
             return drop(call, None)
         case "show" | "create" | "store":
-            return EITHER
+            return UNCERTAIN
     return call.unforeseen()
 
 
@@ -64,7 +64,7 @@ def _push(call: GitRun, options: Options, paths: Sequence[str]) -> Outcome:
     others: list[str] = []
     if options.has("-u", "--include-untracked", "-a", "--all"):
         rules = None if options.has("-a", "--all") else call.ignore_rules()
-        others = list(untracked_files(tree, Ignoring(files, rules), specs))
+        others = list(untracked_files(tree, IgnoreRules(files, rules), specs))
     names = specs.select(tree.index.keys() | tree.head.keys())
     if paths and not specs.all_match([*names, *others]) and call.fail() is FAILED:
         return FAILED
@@ -107,7 +107,7 @@ def _apply(call: GitRun, options: Options, *, drops: bool) -> Outcome:
         tree.history.stashes.remove(entries[0])
         if ref := _dropped(call, entries[0]):
             call.sim.drop(ref)
-    return EITHER if merged else DONE
+    return UNCERTAIN if merged else DONE
 
 
 def _named(history: History, name: str) -> list[Stash]:

@@ -22,7 +22,7 @@ from handrail.effects.git import (
     stash,
 )
 from handrail.effects.git.baseline import UnansweredError
-from handrail.effects.git.invocation import EITHER, FAILED, GitRun, NoRepositoryError, Subcommand
+from handrail.effects.git.invocation import FAILED, UNCERTAIN, GitRun, NoRepositoryError, Subcommand
 from handrail.effects.options import parse
 from handrail.effects.simulation import Simulation
 
@@ -77,9 +77,9 @@ def git(sim: Simulation, command: Command) -> Outcome:
     for option in (*options.unknown, *(name for name in _VALUED.split() if options.has(name))):
         sim.doubt(command, f"the option {option} of git is not known")
     if not options.operands or options.has("-h", "--help", "-v", "--version"):
-        return EITHER
+        return UNCERTAIN
     if any(arg in ("-h", "--help") for arg in options.operands[1:2]):
-        return EITHER
+        return UNCERTAIN
     cwd = command.cwd
     for folder in options.values("-C"):
         cwd = sim.disk.anchored(cwd, folder)
@@ -100,7 +100,7 @@ def git(sim: Simulation, command: Command) -> Outcome:
         return FAILED if sim.exact else call.unforeseen()
     except UnansweredError as error:
         sim.gap(str(error))
-        return EITHER
+        return UNCERTAIN
 
 
 def _checked(call: GitRun) -> GitRun:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.git.pathspecs import lineage
 from handrail.paths import IGNORES_CASE, fold
 
@@ -24,14 +24,14 @@ class Untracked(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
-        return self.node.kind is Kind.FOLDER
+        return self.node.kind is NodeKind.FOLDER
 
     @property
     def is_repository(self) -> bool:
         return self.is_folder and self.node.child(".git") is not None
 
 
-class Ignoring:
+class IgnoreRules:
     """Patterns in `extra` win over those in `.gitignore` files, which win over the `standard` ones.
 
     Where `standard` is None, only `extra` counts.
@@ -50,8 +50,8 @@ class Ignoring:
 
         def under(folder: Node, prefix: str, all_ignored: bool) -> Iterator[Untracked]:
             for node in folder.entries():
-                name, is_folder = prefix + node.name, node.kind is Kind.FOLDER
-                if node.name == ".git" or node.kind is Kind.SPECIAL or fold(name) in files:
+                name, is_folder = prefix + node.name, node.kind is NodeKind.FOLDER
+                if node.name == ".git" or node.kind is NodeKind.SPECIAL or fold(name) in files:
                     continue
                 entry = Untracked(name, node, all_ignored or self._matches(name, is_folder))
                 holds_tracked = is_folder and fold(name) in folders

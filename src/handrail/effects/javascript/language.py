@@ -11,7 +11,7 @@ from handrail.effects.code import files, lists, processes, texts
 from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, nothing_known
 from handrail.effects.code.operators import OPERATORS, contains, length, sliced
 from handrail.effects.code.texts import exactly, loosely
-from handrail.effects.code.values import Closure, Items, Library, Thing, Value, either, items, text, truth
+from handrail.effects.code.values import Closure, Items, Library, Object, Value, either, items, text, truth
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.javascript import modules, system
 from handrail.effects.logic import as_value
@@ -67,7 +67,7 @@ def _split(request: LibraryCall) -> Value:
 
 def _replace(request: LibraryCall) -> Value:
     whole, old, new = request.text(0), request.get(1), request.text(2)
-    if not isinstance(old, Thing):
+    if not isinstance(old, Object):
         return texts.replace_text(request.about(whole, old, new, -1 if request.name.endswith("All") else 1))
     if not (matcher := texts.compiled(old, whole)):
         return UNKNOWN

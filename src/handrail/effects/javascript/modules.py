@@ -8,9 +8,9 @@ from functools import lru_cache
 
 from handrail.effects.code.following import load
 from handrail.effects.code.library import LibraryCall, member
-from handrail.effects.code.values import Library, Thing, Value
+from handrail.effects.code.values import Library, Object, Value
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 
 _ALIASES = (
     (re.compile(r"^(node:|npm:|jsr:|globalThis\.|global\.)|\.default\b|Sync$"), ""),
@@ -37,14 +37,14 @@ def canonical(name: str) -> str:
 
 
 def variables(file: str, *, is_main: bool) -> dict[str, Value]:
-    exports = Thing("object")
-    module, folder = Thing("object", {"exports": exports}), os.path.dirname(file)
+    exports = Object("object")
+    module, folder = Object("object", {"exports": exports}), os.path.dirname(file)
     meta = {"url": "file://" + file, "filename": file, "path": file, "dirname": folder, "dir": folder, "main": is_main}
     return {
         "__dirname": folder,
         "__filename": file,
         "exports": exports,
-        "import.meta": Thing("object", meta),
+        "import.meta": Object("object", meta),
         "module": module,
     }
 
@@ -58,7 +58,7 @@ def require(request: LibraryCall) -> Value:
     beside = os.path.dirname(machine.module or machine.command.argv[0])
     stem = os.path.normpath(os.path.join(machine.command.cwd, beside, name))
     for file in (stem, stem + ".js", stem + ".ts", stem.removesuffix(".js") + ".ts"):
-        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.sim.disk.kind(request.cwd, file) is Kind.FILE
+        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.sim.disk.kind(request.cwd, file) is NodeKind.FILE
         if is_code and (module := load(machine, file, variables(file, is_main=False))):
             return member(machine, module.fields["module"], "exports")
     return UNKNOWN

@@ -10,9 +10,9 @@ from functools import partial
 
 from handrail.effects.code import files, processes, texts
 from handrail.effects.code.library import Function, LibraryCall, Table, each, first, member, nothing_known
-from handrail.effects.code.values import Closure, Items, Library, Output, Thing, Value, is_unknown, items, text, truth
+from handrail.effects.code.values import Closure, Items, Library, Object, Output, Value, is_unknown, items, text, truth
 from handrail.effects.command import UNKNOWN, Outcome, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 
 MAX_PATTERNS = 64
 _BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
@@ -55,7 +55,7 @@ def _read(request: LibraryCall) -> str:
     return processes.standard_input(request) if request.get(0) in (0, "/dev/stdin") else files.read(request)
 
 
-def _stream(request: LibraryCall) -> Thing:
+def _stream(request: LibraryCall) -> Object:
     handle = files.opened(request, files.path(request), text(request.option("flags", "w")))
     handle.fields["#written"].sure = False
     return handle
@@ -83,12 +83,12 @@ def _list(request: LibraryCall) -> Items:
     return files.converted(names, lambda name: _entry(request, os.path.join(folder, name)))
 
 
-def _entry(request: LibraryCall, name: str) -> Thing:
+def _entry(request: LibraryCall, name: str) -> Object:
     """Only `stat` follows a link. Deno has properties where Node has methods."""
     found = files.entry(os.path.basename(name), name)
     found.fields |= dict.fromkeys(("path", "parentPath"), os.path.dirname(name))
-    is_link = False if request.name.endswith(".stat") else files.is_a(Kind.LINK)(request.about(name))
-    tests = {"isFile": files.is_a(Kind.FILE), "isDirectory": files.is_a(Kind.FOLDER)}
+    is_link = False if request.name.endswith(".stat") else files.is_a(NodeKind.LINK)(request.about(name))
+    tests = {"isFile": files.is_a(NodeKind.FILE), "isDirectory": files.is_a(NodeKind.FOLDER)}
     verdicts = {key: False if is_link is True else test(request.about(name)) for key, test in tests.items()}
     for key, verdict in (verdicts | dict.fromkeys(("isSymbolicLink", "isSymlink"), is_link)).items():
         found.fields[key] = verdict if request.name.startswith("Deno") else Library("Promise.resolve", (verdict,))
@@ -139,19 +139,19 @@ def _file_path(request: LibraryCall) -> str:
     return request.text(0).removeprefix("file://")
 
 
-def _url(request: LibraryCall) -> Thing:
+def _url(request: LibraryCall) -> Object:
     base = os.path.dirname(_file_path(request.about(request.get(1))))
     name = texts.normal(os.path.join(base, _file_path(request)))
-    return Thing("url", {"#text": name, "pathname": name})
+    return Object("url", {"#text": name, "pathname": name})
 
 
 def _base_name(request: LibraryCall) -> str:
     return os.path.basename(request.text(0).rstrip("/")).removesuffix(request.text(1))
 
 
-def _parsed(request: LibraryCall) -> Thing:
+def _parsed(request: LibraryCall) -> Object:
     folder, base = texts.folder_of(request.text(0)), os.path.basename(request.text(0))
-    return Thing(
+    return Object(
         "object", {"dir": folder, "base": base, "name": os.path.splitext(base)[0], "ext": texts.extension(base)}
     )
 
@@ -169,7 +169,7 @@ def _execute(request: LibraryCall) -> Value:
 def _spawn(request: LibraryCall) -> Value:
     given = request.get(0)
     rest = request.get(1) if isinstance(request.get(1), Items) or is_unknown(request.get(1)) else request.option("args")
-    argv = items(request.option("cmd") or given).values if isinstance(given, Items | Thing) else [given]
+    argv = items(request.option("cmd") or given).values if isinstance(given, Items | Object) else [given]
     argv = [*argv, *items(rest).values]
     if request.allows("shell"):
         return _finished(request, processes.shell(request, " ".join(map(text, argv))))
@@ -220,9 +220,9 @@ _FILES: Table = {
     **each("fs.", "cp copy", _copy),
     **each("fs.", "exists pathExists", files.exists),
     **each("fs.", "ensureFile createFile", files.with_parents(files.touch, 0)),
-    "Bun.file": lambda request: Thing("blob", {"#text": request.text(0)}),
-    "Deno.makeTempDir": lambda request: files.temporary(request, "", Kind.FOLDER),
-    "Deno.makeTempFile": lambda request: files.temporary(request, "", Kind.FILE),
+    "Bun.file": lambda request: Object("blob", {"#text": request.text(0)}),
+    "Deno.makeTempDir": lambda request: files.temporary(request, "", NodeKind.FOLDER),
+    "Deno.makeTempFile": lambda request: files.temporary(request, "", NodeKind.FILE),
     "blob.text": files.read,
     "blob.write": files.write,
     "fs.access": nothing_known,
@@ -230,7 +230,7 @@ _FILES: Table = {
     "fs.createWriteStream": _stream,
     "fs.emptyDir": _empty,
     "fs.link": files.hard_link,
-    "fs.mkdtemp": lambda request: files.temporary(request, os.path.dirname(request.text(0)) or ".", Kind.FOLDER),
+    "fs.mkdtemp": lambda request: files.temporary(request, os.path.dirname(request.text(0)) or ".", NodeKind.FOLDER),
     "fs.move": _move,
     "fs.open": lambda request: files.opened(request, files.path(request), request.text(1, default="r")),
     "fs.realpath": texts.real,

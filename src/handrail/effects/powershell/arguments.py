@@ -9,7 +9,7 @@ from functools import cache
 
 from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.expressions import evaluate
-from handrail.effects.powershell.session import Session
+from handrail.effects.powershell.session import Runspace
 from handrail.effects.powershell.values import Table, Value, items
 from handrail.syntax.powershell import tree
 
@@ -41,14 +41,14 @@ class CmdletParameter:
 class Bound:
     values: dict[str, Value]
     rest: list[Value]  # what no parameter took
-    strange: bool  # a name fitted no parameter, or several
+    has_unknown_name: bool  # a name fitted no parameter, or several
 
 
-def gather(session: Session, nodes: Sequence[tree.Argument]) -> list[Argument]:
+def gather(session: Runspace, nodes: Sequence[tree.Argument]) -> list[Argument]:
     found: list[Argument] = []
     for node in nodes:
         match node:
-            case tree.Switch(name=name, value=value):
+            case tree.CommandParameter(name=name, value=value):
                 found.append(Argument(evaluate(session, value) if value else None, name, alone=not value))
             case tree.Splat():
                 found += _splatted(evaluate(session, node.variable))
@@ -57,7 +57,7 @@ def gather(session: Session, nodes: Sequence[tree.Argument]) -> list[Argument]:
             case tree.Array():
                 found.append(Argument(evaluate(session, node), tight=node.tight))
             case _:
-                bare = isinstance(node, tree.Constant | tree.Text) and node.bare
+                bare = isinstance(node, tree.LiteralValue | tree.ExpandableString) and node.bare
                 found.append(Argument(evaluate(session, node), bare=bare))
     return found
 
@@ -92,7 +92,7 @@ def signature(spec: str) -> tuple[CmdletParameter, ...]:
 def bind(parameters: Sequence[CmdletParameter], arguments: Sequence[Argument], *, common: bool = True) -> Bound:
     values: dict[str, Value] = {}
     loose: list[Value] = []
-    strange = False
+    has_unknown_name = False
     pending = list(reversed(arguments))
     while pending:
         argument = pending.pop()
@@ -102,12 +102,12 @@ def bind(parameters: Sequence[CmdletParameter], arguments: Sequence[Argument], *
             follows = argument.alone and parameter.valued and pending and not pending[-1].name
             values[parameter.names[0]] = pending.pop().value if follows else argument.alone or argument.value
         else:
-            strange = True
+            has_unknown_name = True
             loose += ["-" + argument.name] if argument.alone else ["-" + argument.name + ":", argument.value]
     taken = values.keys() | ({"path", "filepath"} if "literalpath" in values else set())
     free = sorted((one.position, one.names[0]) for one in parameters if one.position is not None)
     names = [name for _, name in free if name not in taken]
-    return Bound(values | dict(zip(names, loose, strict=False)), loose[len(names) :], strange)
+    return Bound(values | dict(zip(names, loose, strict=False)), loose[len(names) :], has_unknown_name)
 
 
 def _named(parameters: Sequence[CmdletParameter], spelt: str) -> CmdletParameter | None:

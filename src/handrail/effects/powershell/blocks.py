@@ -11,7 +11,7 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.arguments import Argument, CmdletParameter, bind
 from handrail.effects.powershell.expressions import evaluate
 from handrail.effects.powershell.operators import cast
-from handrail.effects.powershell.session import Leaving, Session, Sink, emit
+from handrail.effects.powershell.session import FlowControl, Runspace, Sink, emit
 from handrail.effects.powershell.values import Table, Value, text
 from handrail.syntax.powershell import tree
 
@@ -21,8 +21,8 @@ _PIPED = re.compile(r"valuefrompipeline(?!\s*=\s*\$false)")
 
 
 def call_block(
-    session: Session,
-    block: tree.Block,
+    session: Runspace,
+    block: tree.ScriptBlock,
     arguments: Sequence[Argument],
     out: Sink,
     piped: list[Value] | None = None,
@@ -52,7 +52,13 @@ def call_block(
 
 
 def run_file(
-    session: Session, script: tree.Block, name: str, arguments: Sequence[Argument], out: Sink, *, dot: bool = True
+    session: Runspace,
+    script: tree.ScriptBlock,
+    name: str,
+    arguments: Sequence[Argument],
+    out: Sink,
+    *,
+    dot: bool = True,
 ) -> None:
     """Run a parsed script. `name` is its file, if it ends in .ps1."""
     own: dict[str, Value] = {}
@@ -67,7 +73,7 @@ def run_file(
     session.scopes[-1] |= before if dot else {}
 
 
-def call_file(session: Session, path: str, arguments: Sequence[Argument], out: Sink, *, dot: bool) -> None:
+def call_file(session: Runspace, path: str, arguments: Sequence[Argument], out: Sink, *, dot: bool) -> None:
     with session.sim.script(drives.ROOT, path) as source:
         if source is None:
             session.sim.opaque(session.program([path, *(text(argument.value) for argument in arguments)]))
@@ -75,7 +81,7 @@ def call_file(session: Session, path: str, arguments: Sequence[Argument], out: S
             run_file(session, script, path, arguments, out, dot=dot)
 
 
-def _bind(session: Session, block: tree.Block, arguments: Sequence[Argument], piped: list[Value] | None) -> None:
+def _bind(session: Runspace, block: tree.ScriptBlock, arguments: Sequence[Argument], piped: list[Value] | None) -> None:
     parameters = [
         CmdletParameter(
             (one.name, *_aliases(one)), "switch" not in one.types, None if "switch" in one.types else position
@@ -95,17 +101,17 @@ def _bind(session: Session, block: tree.Block, arguments: Sequence[Argument], pi
         if parameter.name not in bound.values and parameter.default:
             value = evaluate(session, parameter.default)
         if value in (None, "") and piped is None and any(map(_MANDATORY.match, parameter.types)):
-            raise Leaving("error")
+            raise FlowControl("error")
         for type_name in reversed(parameter.types):
             value = value if value is None and type_name != "string" else cast(session, type_name, value)
         session.set(parameter.name, value)
 
 
-def _aliases(parameter: tree.Parameter) -> list[str]:
+def _aliases(parameter: tree.ParameterDeclaration) -> list[str]:
     return [name for one in parameter.types if one.startswith("alias(") for name in re.findall(r"\w+", one)[1:]]
 
 
-def _process(session: Session, block: tree.Block, subject: Value, out: Sink) -> None:
+def _process(session: Runspace, block: tree.ScriptBlock, subject: Value, out: Sink) -> None:
     for parameter in block.parameters if subject is not None else ():
         if any(map(_PIPED.search, parameter.types)):
             session.set(parameter.name, subject)

@@ -10,12 +10,12 @@ from functools import partial
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, stream, wildcards_unknown
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.logic import as_value, negated
+from handrail.effects.powershell.impact import COLLECTING_METHODS, READING_METHODS, READING_STATICS, READING_TYPES
 from handrail.effects.powershell.operators import formatted, replaced
-from handrail.effects.powershell.reach import COLLECTING_METHODS, READING_METHODS, READING_STATICS, READING_TYPES
-from handrail.effects.powershell.session import Leaving, Session
-from handrail.effects.powershell.values import Item, Table, Value, items, joined, text, truth
+from handrail.effects.powershell.session import FlowControl, Runspace
+from handrail.effects.powershell.values import FileItem, Table, Value, items, joined, text, truth
 from handrail.model import Op, Rule
 
 Method = Callable[..., Value]  # takes the session and then at least three arguments, made up with None
@@ -24,13 +24,13 @@ _FOLDERS = {"userprofile": "", "desktop": "Desktop", "mydocuments": "Documents",
 _FOLDERS |= {"applicationdata": "AppData/Roaming", "localapplicationdata": "AppData/Local", "mypictures": "Pictures"}
 
 
-def path(session: Session, name: Value) -> str:
+def path(session: Runspace, name: Value) -> str:
     if not text(name):
-        raise Leaving("error")
+        raise FlowControl("error")
     return drives.resolve(session.sim, session.command.cwd, text(name))
 
 
-def static(session: Session, owner: str, name: str, arguments: list[Value] | None) -> Value:
+def static(session: Runspace, owner: str, name: str, arguments: list[Value] | None) -> Value:
     """`arguments` is None for a property."""
     if arguments is None:
         return _property(session, owner, name)
@@ -44,7 +44,7 @@ def static(session: Session, owner: str, name: str, arguments: list[Value] | Non
     return UNKNOWN
 
 
-def of_item(session: Session, item: Item, name: str, arguments: list[Value]) -> Callable[[], Value] | None:
+def of_item(session: Runspace, item: FileItem, name: str, arguments: list[Value]) -> Callable[[], Value] | None:
     """Return the method of a FileInfo or a DirectoryInfo, as the static one that does the same."""
     owner = "directory" if drives.is_folder(session.sim, item.path) or not known(item.path) else "file"
     if name == "delete" and not known(item.path) and not arguments:
@@ -52,12 +52,12 @@ def of_item(session: Session, item: Item, name: str, arguments: list[Value]) -> 
     name = {"moveto": "move", "copyto": "copy", "getfilesysteminfos": "getfilesystementries"}.get(name, name)
     if name.startswith(("get", "enumerate")) and (listing := _METHODS.get(f"directory::{name}")):
         found = listing(session, item, *arguments, None, None)
-        return partial(session.map, found, lambda one: [Item(text(one))])
+        return partial(session.map, found, lambda one: [FileItem(text(one))])
     method = _METHODS.get(f"{owner}::{name}")
     return method and partial(method, session, item, *arguments, None, None)
 
 
-def of_unknown(session: Session, name: str, arguments: list[Value]) -> Value:
+def of_unknown(session: Runspace, name: str, arguments: list[Value]) -> Value:
     """Follow a method of an object that is not known."""
     if name == "delete":
         session.sim.risk(Rule.UNBOUNDED, "it calls Delete() on something that could be any path")
@@ -70,17 +70,17 @@ def of_unknown(session: Session, name: str, arguments: list[Value]) -> Value:
     return UNKNOWN
 
 
-def stand_in(session: Session, *_: Value) -> str:
+def stand_in(session: Runspace, *_: Value) -> str:
     """Return a name that nothing has yet, in place of a random one."""
     session.stand_ins += 1
     return f"XXXXXXXX-XXXX-XXXX-XXXX-{session.stand_ins:012}"
 
 
-def _opaque(session: Session, what: str, arguments: list[Value]) -> None:
+def _opaque(session: Runspace, what: str, arguments: list[Value]) -> None:
     session.sim.opaque(session.program([what, *(path(session, one) for one in arguments if text(one))]))
 
 
-def _property(session: Session, owner: str, name: str) -> Value:
+def _property(session: Runspace, owner: str, name: str) -> Value:
     constants: dict[str, Value] = {
         "string::empty": "",
         "environment::newline": os.linesep,
@@ -94,69 +94,69 @@ def _property(session: Session, owner: str, name: str) -> Value:
 
 def _done(result: bool | None) -> None:
     if result is False:
-        raise Leaving("error")
+        raise FlowControl("error")
 
 
-def _write(session: Session, name: Value, content: Value, *_: Value, add: bool = False, end: str = "") -> None:
+def _write(session: Runspace, name: Value, content: Value, *_: Value, add: bool = False, end: str = "") -> None:
     written = stream(joined(end, items(content)) + end)
     _done(drives.put(session.sim, path(session, name), written, appends=add))
 
 
-def _overwrite(session: Session, name: Value, *_: Value) -> Value:
+def _overwrite(session: Runspace, name: Value, *_: Value) -> Value:
     _done(drives.write(session.sim, path(session, name)))
     return UNKNOWN
 
 
-def _open(session: Session, name: Value, mode: Value, access: Value, *_: Value) -> Value:
+def _open(session: Runspace, name: Value, mode: Value, access: Value, *_: Value) -> Value:
     return UNKNOWN if text(access).lower() == "read" else _overwrite(session, name)
 
 
-def _writer(session: Session, name: Value, *_: Value) -> Value:
+def _writer(session: Runspace, name: Value, *_: Value) -> Value:
     return UNKNOWN if name == UNKNOWN else _overwrite(session, name)  # it may be a stream, opened before
 
 
-def _delete_file(session: Session, name: Value, *_: Value) -> None:
+def _delete_file(session: Runspace, name: Value, *_: Value) -> None:
     drives.delete(session.sim, path(session, name))
 
 
-def _delete_folder(session: Session, name: Value, recursive: Value, *_: Value) -> None:
+def _delete_folder(session: Runspace, name: Value, recursive: Value, *_: Value) -> None:
     folder = path(session, name)
     node = drives.node(session.sim, folder, follow=False)
-    if node and node.kind is Kind.FILE:
+    if node and node.kind is NodeKind.FILE:
         _done(False)
-    elif truth(recursive) is not False or (node and node.kind is Kind.LINK):
+    elif truth(recursive) is not False or (node and node.kind is NodeKind.LINK):
         _done(drives.delete(session.sim, folder, recursive=True))
     else:
         _done(drives.delete_empty_folder(session.sim, folder))
 
 
-def _move(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
+def _move(session: Runspace, source: Value, target: Value, replace: Value, *_: Value) -> None:
     _done(drives.move(session.sim, path(session, source), path(session, target), replace=truth(replace) is not False))
 
 
-def _replace(session: Session, source: Value, target: Value, backup: Value, *_: Value) -> None:
+def _replace(session: Runspace, source: Value, target: Value, backup: Value, *_: Value) -> None:
     if text(backup):
         _copy(session, target, backup, True)
     _move(session, source, target, True)
 
 
-def _copy(session: Session, source: Value, target: Value, replace: Value, *_: Value) -> None:
+def _copy(session: Runspace, source: Value, target: Value, replace: Value, *_: Value) -> None:
     to = path(session, target)
     refused = truth(replace) is False and drives.node(session.sim, to)
     _done(session.sim.failure() if refused else drives.copy(session.sim, path(session, source), to))
 
 
-def _make_folder(session: Session, name: Value, *_: Value) -> Value:
+def _make_folder(session: Runspace, name: Value, *_: Value) -> Value:
     _done(drives.make_folder(session.sim, folder := path(session, name)))
-    return Item(folder)
+    return FileItem(folder)
 
 
-def _exists(session: Session, name: Value, *_: Value, folder: bool) -> Value:
+def _exists(session: Runspace, name: Value, *_: Value, folder: bool) -> Value:
     there = drives.exists(session.sim, path(session, name)) if text(name) else False
     return as_value(there and drives.is_folder(session.sim, path(session, name)) == folder)
 
 
-def _list(session: Session, name: Value, pattern: Value, depth: Value, *_: Value, folders: bool | None) -> Value:
+def _list(session: Runspace, name: Value, pattern: Value, depth: Value, *_: Value, folders: bool | None) -> Value:
     sim, top = session.sim, path(session, name)
     deep = text(depth).lower() not in ("", "topdirectoryonly", "0")
     wanted = text(pattern) or "*"
@@ -167,7 +167,7 @@ def _list(session: Session, name: Value, pattern: Value, depth: Value, *_: Value
     return [found for found in paths if folders in (None, drives.is_folder(sim, found))]
 
 
-def _combine(_session: Session, *parts: Value) -> Value:
+def _combine(_session: Runspace, *parts: Value) -> Value:
     """A part that starts at a root drops those before it."""
     names = [text(part) for part in parts if text(part)]
     rooted = [position for position, name in enumerate(names) if re.match(r"[\\/]|[A-Za-z]:", name)]
@@ -175,28 +175,28 @@ def _combine(_session: Session, *parts: Value) -> Value:
 
 
 def _part(pattern: str) -> Method:
-    def find(_session: Session, name: Value, *_: Value) -> Value:
+    def find(_session: Runspace, name: Value, *_: Value) -> Value:
         found = re.fullmatch(pattern, text(name)[:4096], re.DOTALL)
         return UNKNOWN if not known(text(name)) else found[1] if found else ""
 
     return find
 
 
-def _set_variable(session: Session, name: Value, value: Value, *_: Value) -> None:
+def _set_variable(session: Runspace, name: Value, value: Value, *_: Value) -> None:
     session.set("env:" + text(name).lower(), value)
 
 
-def _special_folder(session: Session, name: Value, *_: Value) -> Value:
+def _special_folder(session: Runspace, name: Value, *_: Value) -> Value:
     folder = _FOLDERS.get(text(name).lower())
     return UNKNOWN if folder is None else os.path.normpath(os.path.join(session.sim.locations.home, folder))
 
 
-def _unpack(session: Session, _archive: Value, folder: Value, *options: Value) -> None:
+def _unpack(session: Runspace, _archive: Value, folder: Value, *options: Value) -> None:
     replaces = any(truth(option) is not False for option in options)
     drives.bound(session.sim, Op.OVERWRITE if replaces else Op.CREATE, path(session, folder))
 
 
-def _is_empty(_session: Session, value: Value, *_: Value, blanks: str = "") -> Value:
+def _is_empty(_session: Runspace, value: Value, *_: Value, blanks: str = "") -> Value:
     return as_value(negated(truth(text(value).strip(blanks))))
 
 
@@ -214,7 +214,7 @@ _METHODS: dict[str, Method] = {
     **dict.fromkeys(("file::move", "directory::move"), _move),
     "file::replace": _replace,
     "file::copy": _copy,
-    "directory::createtempsubdirectory": lambda session, *_: Item(session.sim.make_temporary(kind=Kind.FOLDER)),
+    "directory::createtempsubdirectory": lambda session, *_: FileItem(session.sim.make_temporary(kind=NodeKind.FOLDER)),
     "directory::createdirectory": _make_folder,
     "file::exists": partial(_exists, folder=False),
     "directory::exists": partial(_exists, folder=True),
@@ -225,7 +225,7 @@ _METHODS: dict[str, Method] = {
     "directory::getfilesystementries": partial(_list, folders=None),
     "directory::getcurrentdirectory": lambda session, *_: session.command.cwd,
     "directory::setcurrentdirectory": lambda session, name, *_: session.move_process(path(session, name)),
-    **dict.fromkeys(("fileinfo::new", "directoryinfo::new"), lambda session, name, *_: Item(path(session, name))),
+    **dict.fromkeys(("fileinfo::new", "directoryinfo::new"), lambda session, name, *_: FileItem(path(session, name))),
     "path::combine": _combine,
     "path::getfullpath": lambda session, name, *_: path(session, name),
     "path::getfilename": _part(r"(?:.*[\\/])?(.*)"),

@@ -10,9 +10,9 @@ from handrail.effects.command import UNKNOWN, stream
 from handrail.effects.logic import as_value, negated
 from handrail.effects.powershell import dotnet, members
 from handrail.effects.powershell.operators import apply, cast
-from handrail.effects.powershell.session import Session
+from handrail.effects.powershell.session import Runspace
 from handrail.effects.powershell.values import (
-    Item,
+    FileItem,
     Table,
     Value,
     collected,
@@ -28,45 +28,45 @@ from handrail.effects.powershell.values import (
 from handrail.syntax.powershell import tree
 
 
-def evaluate(session: Session, node: tree.Expression) -> Value:
+def evaluate(session: Runspace, node: tree.Expression) -> Value:
     value = _evaluate(session, node)
     _count(session, value)
     return value
 
 
-def _count(session: Session, value: Value) -> None:
+def _count(session: Runspace, value: Value) -> None:
     session.sim.step(1 + (len(value) // 1024 if isinstance(value, str) else len(items(value)) // 16))
 
 
-def value_of(session: Session, statement: tree.Statement) -> Value:
+def value_of(session: Runspace, statement: tree.Statement) -> Value:
     """Return a statement's output as one value. A lone expression keeps its shape, as a list of one item does."""
-    if isinstance(statement, tree.Pipeline) and len(statement.stages) == 1:
+    if isinstance(statement, tree.PipelineStatement) and len(statement.stages) == 1:
         action, redirects = statement.stages[0].action, statement.stages[0].redirects
         if not redirects and not isinstance(action, tree.Invocation) and not session.undecided(statement.variables):
             return evaluate(session, action)
     output: list[Value] = []
     session.step(statement, output)
-    return evaluate(session, statement.target) if isinstance(statement, tree.Assignment) else collected(output)
+    return evaluate(session, statement.target) if isinstance(statement, tree.AssignmentStatement) else collected(output)
 
 
-def _evaluate(session: Session, node: tree.Expression) -> Value:
+def _evaluate(session: Runspace, node: tree.Expression) -> Value:
     match node:
-        case tree.Constant():
+        case tree.LiteralValue():
             return node.value
-        case tree.Variable():
+        case tree.VariableReference():
             return session.get("_" if node.name == "psitem" else node.name)
-        case tree.Text():
+        case tree.ExpandableString():
             return joined("", [text(evaluate(session, part)) for part in node.parts])
         case tree.Array():
             return [evaluate(session, item) for item in node.items]
-        case tree.Group():
+        case tree.Subexpression():
             return _group(session, node)
-        case tree.Table():
+        case tree.HashLiteral():
             table = Table()
             for key, statement in node.pairs:
                 table.put(text(evaluate(session, key)), value_of(session, statement))
             return table
-        case tree.Block() | tree.TypeName():
+        case tree.ScriptBlock() | tree.TypeName():
             return node
         case tree.Cast():
             return cast(session, node.type, evaluate(session, node.operand))
@@ -74,13 +74,13 @@ def _evaluate(session: Session, node: tree.Expression) -> Value:
             return _unary(session, node)
         case tree.Operation():
             return _operation(session, node)
-        case tree.Access():
+        case tree.AccessChain():
             return _access(session, node.target, node.steps)
         case _:
             assert_never(node)
 
 
-def _group(session: Session, node: tree.Group) -> Value:
+def _group(session: Runspace, node: tree.Subexpression) -> Value:
     if node.opener == "(":
         return value_of(session, node.body[0])
     output: list[Value] = []
@@ -88,7 +88,7 @@ def _group(session: Session, node: tree.Group) -> Value:
     return output if node.opener == "@(" else collected(output)
 
 
-def _unary(session: Session, node: tree.Unary) -> Value:
+def _unary(session: Runspace, node: tree.Unary) -> Value:
     value = evaluate(session, node.operand)
     if node.operator.endswith(("++", "--")):
         changed = apply(session, "-", value, -1 if node.operator.endswith("+") else 1)
@@ -106,7 +106,7 @@ def _unary(session: Session, node: tree.Unary) -> Value:
     return UNKNOWN
 
 
-def _operation(session: Session, node: tree.Operation) -> Value:
+def _operation(session: Runspace, node: tree.Operation) -> Value:
     value = evaluate(session, node.first)
     for name, operand in node.rest:
         if name in ("-and", "-or"):
@@ -123,7 +123,7 @@ def _operation(session: Session, node: tree.Operation) -> Value:
     return value
 
 
-def _access(session: Session, target: tree.Expression, steps: tuple[tree.Member | tree.Index, ...]) -> Value:
+def _access(session: Runspace, target: tree.Expression, steps: tuple[tree.MemberAccess | tree.Index, ...]) -> Value:
     value = evaluate(session, target)
     for step in steps:
         _count(session, value)
@@ -141,11 +141,11 @@ def _access(session: Session, target: tree.Expression, steps: tuple[tree.Member 
     return value
 
 
-def assign(session: Session, target: tree.Expression, value: Value) -> None:
+def assign(session: Runspace, target: tree.Expression, value: Value) -> None:
     match target:
-        case tree.Variable(name=name) if "\\" in name or "/" in name:
+        case tree.VariableReference(name=name) if "\\" in name or "/" in name:
             drives.write(session.sim, session.path(target.spelling), stream(text(value)))  # ${C:\file} = ...
-        case tree.Variable():
+        case tree.VariableReference():
             session.set(target.name, value)
         case tree.Cast():
             assign(session, target.operand, cast(session, target.type, value))
@@ -154,13 +154,13 @@ def assign(session: Session, target: tree.Expression, value: Value) -> None:
             for position, one in enumerate(target.items):
                 rest = values[position:] if position == len(target.items) - 1 else values[position : position + 1]
                 assign(session, one, UNKNOWN if vague(value) else collected(rest))
-        case tree.Access():
+        case tree.AccessChain():
             last = target.steps[-1]
             key = evaluate(session, last.key if isinstance(last, tree.Index) else last.name)
             _assign_member(session, _access(session, target.target, target.steps[:-1]), key, value)
 
 
-def _assign_member(session: Session, owner: Value, key: Value, value: Value) -> None:
+def _assign_member(session: Runspace, owner: Value, key: Value, value: Value) -> None:
     # Every way shares the one object, so it has to hold what is true for all of them.
     if isinstance(owner, Table):
         old = owner.get(text(key))
@@ -170,7 +170,7 @@ def _assign_member(session: Session, owner: Value, key: Value, value: Value) -> 
             owner[:] = [UNKNOWN]
         elif -len(owner) <= position < len(owner):
             owner[position] = either([owner[position], value]) if session.doubts else value
-    elif isinstance(owner, Item):
-        drives.touch(session.sim, owner.path)
+    elif isinstance(owner, FileItem):
+        drives.chmod(session.sim, owner.path)
     elif isinstance(owner, tree.TypeName) and text(key).lower() == "currentdirectory":
         session.move_process(os.path.normpath(dotnet.path(session, value)))

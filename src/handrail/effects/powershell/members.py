@@ -10,15 +10,15 @@ from datetime import datetime, timedelta
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.powershell import dotnet
+from handrail.effects.powershell.impact import COLLECTING_METHODS, READING_METHODS
 from handrail.effects.powershell.operators import apply
-from handrail.effects.powershell.reach import COLLECTING_METHODS, READING_METHODS
-from handrail.effects.powershell.session import Leaving, Session, emit
+from handrail.effects.powershell.session import FlowControl, Runspace, emit
 from handrail.effects.powershell.values import (
     MAX_TEXT,
     Either,
-    Item,
+    FileItem,
     Table,
     Value,
     any_one,
@@ -33,7 +33,7 @@ from handrail.effects.powershell.values import (
     vague,
 )
 from handrail.log import tolerating
-from handrail.syntax.powershell.tree import Block
+from handrail.syntax.powershell.tree import ScriptBlock
 
 _STRING_METHODS: dict[tuple[str, int], Callable[..., Value]] = {
     **dict.fromkeys((("tolower", 0), ("tolowerinvariant", 0)), str.lower),
@@ -70,10 +70,10 @@ def index(value: Value, key: Value) -> Value:
     return values[position] if -len(values) <= position < 0 else None
 
 
-def property_of(session: Session, value: Value, name: str) -> Value:
+def property_of(session: Runspace, value: Value, name: str) -> Value:
     if isinstance(value, Table):
         return _of_table(value, name)
-    if isinstance(value, Item) and name != "count":
+    if isinstance(value, FileItem) and name != "count":
         return _of_item(session, value, name)
     if name == "length" and isinstance(value, str):
         return len(value) if known(value) else UNKNOWN
@@ -96,7 +96,7 @@ def _of_table(table: Table, name: str) -> Value:
     return list(table.entries.values()) if name == "values" else len(table.entries)
 
 
-def _of_item(session: Session, item: Item, name: str) -> Value:
+def _of_item(session: Runspace, item: FileItem, name: str) -> Value:
     if item.place:
         return _of_location(item.path, name)
     folder, last = os.path.split(item.path)
@@ -122,7 +122,7 @@ def _of_location(path: str, name: str) -> Value:
     return UNKNOWN if name == "drive" else None
 
 
-def _of_item_on_disk(session: Session, path: str, name: str) -> Value:
+def _of_item_on_disk(session: Runspace, path: str, name: str) -> Value:
     """Return a property that depends on what is at the path."""
     sim = session.sim
     folder, last = os.path.split(path)
@@ -131,9 +131,9 @@ def _of_item_on_disk(session: Session, path: str, name: str) -> Value:
         case "basename":
             return last.rpartition(".")[0] if "." in last and not is_folder else last
         case "parent":  # a folder has only a parent, and a file only a directory
-            return None if node and not is_folder else Item(folder)
+            return None if node and not is_folder else FileItem(folder)
         case "directory":
-            return None if node and is_folder else Item(folder)
+            return None if node and is_folder else FileItem(folder)
         case "directoryname":
             return None if node and is_folder else folder
         case "target" | "linktarget" if link := drives.node(sim, path, follow=False):
@@ -144,23 +144,23 @@ def _of_item_on_disk(session: Session, path: str, name: str) -> Value:
         with tolerating(OSError, ValueError, OverflowError, doing=f"looking at {path}"):
             if name == "lastwritetime" and node.original:
                 return datetime.fromtimestamp(os.path.getmtime(node.source))
-            if name == "length" and node.kind is Kind.FILE:
+            if name == "length" and node.kind is NodeKind.FILE:
                 return os.path.getsize(node.source)
     return UNKNOWN
 
 
-def call(session: Session, value: Value, name: str, arguments: list[Value]) -> Value:
+def call(session: Runspace, value: Value, name: str, arguments: list[Value]) -> Value:
     if name in ("foreach", "where") and arguments:
         return _through(session, value, name, arguments)
     if value is None:
-        raise Leaving("error")
+        raise FlowControl("error")
     if name == "tostring" and (not arguments or isinstance(value, str)):
         return text(value)
     if isinstance(value, list | Either):
         return _on_list(session, value, name, arguments)
-    if isinstance(value, Item) and (method := dotnet.of_item(session, value, name, arguments)):
+    if isinstance(value, FileItem) and (method := dotnet.of_item(session, value, name, arguments)):
         return method()
-    if isinstance(value, Block) and name in ("invoke", "invokereturnasis") and not value.parameters:
+    if isinstance(value, ScriptBlock) and name in ("invoke", "invokereturnasis") and not value.parameters:
         return collected(session.output_of(value, None))
     if isinstance(value, Table) and value.whole:
         return _on_table(session, value, name, arguments)
@@ -172,9 +172,9 @@ def call(session: Session, value: Value, name: str, arguments: list[Value]) -> V
     return dotnet.of_unknown(session, name, arguments)
 
 
-def _through(session: Session, value: Value, name: str, arguments: list[Value]) -> Value:
+def _through(session: Runspace, value: Value, name: str, arguments: list[Value]) -> Value:
     block = arguments[0]
-    if not isinstance(block, Block):
+    if not isinstance(block, ScriptBlock):
         return call(session, list(items(value)), text(block).lower(), arguments[1:])
     output: list[Value] = []
     if name == "foreach":
@@ -184,7 +184,7 @@ def _through(session: Session, value: Value, name: str, arguments: list[Value]) 
     return [maybe(one) for one in items(value)] if arguments[1:] else output
 
 
-def _on_list(session: Session, values: Value, name: str, arguments: list[Value]) -> Value:
+def _on_list(session: Runspace, values: Value, name: str, arguments: list[Value]) -> Value:
     if name == "contains":
         return apply(session, "-ccontains", values, collected(arguments))
     if name in ("toarray", "getenumerator"):
@@ -202,7 +202,7 @@ def _on_list(session: Session, values: Value, name: str, arguments: list[Value])
     return UNKNOWN if name in ("pop", "dequeue") else None
 
 
-def _on_table(session: Session, table: Table, name: str, arguments: list[Value]) -> Value:
+def _on_table(session: Runspace, table: Table, name: str, arguments: list[Value]) -> Value:
     key = text(collected(arguments[:1]))
     if name == "getenumerator":
         keys = ((table.spellings.get(key, key), value) for key, value in table.entries.items())

@@ -10,7 +10,7 @@ from dataclasses import replace
 from handrail.effects.command import UNKNOWN, known, stream
 from handrail.effects.globs import glob
 from handrail.effects.powershell.arguments import Argument
-from handrail.effects.powershell.session import Session, Sink, emit
+from handrail.effects.powershell.session import Runspace, Sink, emit
 from handrail.effects.powershell.values import Value, lines, possible, text, written
 from handrail.effects.programs.windows import run_cmd, run_native
 from handrail.syntax import cmd
@@ -19,7 +19,7 @@ CMD = re.compile(r"(?:.*[\\/])?cmd(?:\.exe)?", re.IGNORECASE)
 _OF_CMD = ("rd", "rmdir", "del", "erase")
 
 
-def run(session: Session, name: str, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink) -> None:
+def run(session: Runspace, name: str, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink) -> None:
     sim = session.sim
     sim.step(20)
     stdin = None if piped is None else stream(written(piped))
@@ -55,7 +55,7 @@ def _for_cmd(argument: Argument) -> Iterator[str]:
         yield f'"{word}"' if spaced else word
 
 
-def _for_program(session: Session, argument: Argument) -> Iterator[str]:
+def _for_program(session: Runspace, argument: Argument) -> Iterator[str]:
     for word in _words(argument):
         if argument.verbatim:
             yield from cmd.arguments(re.sub(r"%(\w+)%", lambda name: text(session.get("env:" + name[1].lower())), word))

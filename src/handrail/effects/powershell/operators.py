@@ -11,12 +11,12 @@ from typing import Any
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
 from handrail.effects.logic import any_of, as_value
-from handrail.effects.powershell.session import Session
+from handrail.effects.powershell.session import Runspace
 from handrail.effects.powershell.values import (
     MAX_ITEMS,
     MAX_TEXT,
     Either,
-    Item,
+    FileItem,
     Table,
     Value,
     integer,
@@ -43,7 +43,7 @@ _GROUP = re.compile(r"\$(?:(\d{1,2})|\{(\w+)\}|([&$]))")
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,3})(?::[dD](\d{1,2})|([,:][^{}]*+))?\}")
 
 
-def apply(session: Session, name: str, left: Value, right: Value) -> Value:
+def apply(session: Runspace, name: str, left: Value, right: Value) -> Value:
     if found := _COMPARISON.fullmatch(name):
         return _compared(session, found[3], left, right, case=found[1] == "c", negated=bool(found[2]))
     if name == "+" and isinstance(left, list):
@@ -62,14 +62,14 @@ def apply(session: Session, name: str, left: Value, right: Value) -> Value:
         if first is None or last is None or abs(last - first) >= MAX_ITEMS:
             return [UNKNOWN]
         return list(range(first, last + 1) if first <= last else range(first, last - 1, -1))
-    if name in ("-is", "-isnot") and isinstance(left, Item) and isinstance(right, TypeName):
+    if name in ("-is", "-isnot") and isinstance(left, FileItem) and isinstance(right, TypeName):
         folder = {"io.directoryinfo": True, "io.fileinfo": False}.get(right.name)
         if folder is not None and drives.node(session.sim, left.path):
             return (drives.is_folder(session.sim, left.path) == folder) == (name == "-is")
     return UNKNOWN
 
 
-def cast(session: Session, name: str, value: Value) -> Value:
+def cast(session: Runspace, name: str, value: Value) -> Value:
     if name == "void":
         return None
     if name == "string":
@@ -79,7 +79,7 @@ def cast(session: Session, name: str, value: Value) -> Value:
     if name in ("int", "long", "int32", "int64"):
         return UNKNOWN if (found := integer(value)) is None else found
     if name in ("io.fileinfo", "io.directoryinfo"):
-        return Item(drives.resolve(session.sim, session.command.cwd, text(value)))
+        return FileItem(drives.resolve(session.sim, session.command.cwd, text(value)))
     if name == "array" or name.endswith("[]") or name.startswith("collections."):
         return UNKNOWN if name in ("char[]", "byte[]") else value if isinstance(value, Table) else list(items(value))
     unchanged = name in ("ordered", "hashtable", "pscustomobject", "psobject", "object", "scriptblock")
@@ -101,7 +101,7 @@ def pattern_of(pattern: str, *, case: bool) -> Regex | None:
     return regex(re.sub(r"\(\?<(?=\w)", "(?P<", pattern), "perl", ignore_case=not case)
 
 
-def replaced(session: Session, subject: str, pattern: str, replacement: str, *, case: bool) -> str:
+def replaced(session: Runspace, subject: str, pattern: str, replacement: str, *, case: bool) -> str:
     def fill(found: re.Match[str]) -> str:
         groups = {str(index): group for index, group in enumerate((found[0], *found.groups()))}
         groups |= {**found.groupdict(), "&": found[0], "$": "$"}
@@ -118,7 +118,7 @@ def replaced(session: Session, subject: str, pattern: str, replacement: str, *, 
 def _calculated(name: str, left: Value, right: Value) -> Value:
     if name == "+" and left is None:
         return right
-    if name == "+" and isinstance(left, str | Item):
+    if name == "+" and isinstance(left, str | FileItem):
         return joined("", [left, text(right)]) if left != UNKNOWN or isinstance(right, str) else UNKNOWN
     if name == "+" and isinstance(left, Table) and isinstance(right, Table):
         return Table(left.entries | right.entries, left.spellings | right.spellings, left.whole and right.whole)
@@ -131,7 +131,7 @@ def _calculated(name: str, left: Value, right: Value) -> Value:
     return result if abs(result) < 2**63 else UNKNOWN
 
 
-def _compared(session: Session, name: str, left: Value, right: Value, *, case: bool, negated: bool) -> Value:
+def _compared(session: Runspace, name: str, left: Value, right: Value, *, case: bool, negated: bool) -> Value:
     def holds(one: Value) -> bool | None:
         result = _holds(name, one, right, case)
         return None if result is None else result != negated
@@ -142,7 +142,7 @@ def _compared(session: Session, name: str, left: Value, right: Value, *, case: b
         return UNKNOWN if is_in is None else is_in != negated
     if name == "replace":
         pattern, replacement = [*items(right), "", ""][:2]
-        with_text = text(replacement) if isinstance(replacement, str | int | Item) else UNKNOWN
+        with_text = text(replacement) if isinstance(replacement, str | int | FileItem) else UNKNOWN
         changed = session.map(left, lambda one: [replaced(session, text(one), text(pattern), with_text, case=case)])
         return changed if isinstance(left, list) else changed[0] if changed else ""
     if name == "split":
@@ -163,7 +163,7 @@ def _split(subject: str, arguments: list[Value], case: bool) -> list[Value]:
     return list(parts) if len(parts) <= MAX_ITEMS else [UNKNOWN]
 
 
-def _note_groups(session: Session, subject: str, compiled: Regex | None) -> None:
+def _note_groups(session: Runspace, subject: str, compiled: Regex | None) -> None:
     if not compiled or not compiled.handles(subject):
         session.set("matches", UNKNOWN)
     elif found := compiled.compiled.search(subject):
@@ -180,7 +180,7 @@ def _holds(name: str, left: Value, right: Value, case: bool) -> bool | None:
     if isinstance(left, bool) and name in ("eq", "ne"):
         return None if truth(right) is None else (left == truth(right)) == (name == "eq")
     one, two = text(left), text(right)
-    if isinstance(left, Item) and name in ("eq", "ne") and one.lower() == two.lower():
+    if isinstance(left, FileItem) and name in ("eq", "ne") and one.lower() == two.lower():
         return None  # two objects for one file are not equal
     if not known(one + two):
         return None

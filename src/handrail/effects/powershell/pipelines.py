@@ -12,8 +12,8 @@ from handrail.effects.powershell import cmdlets, natives
 from handrail.effects.powershell.arguments import Argument, gather
 from handrail.effects.powershell.blocks import call_block, call_file
 from handrail.effects.powershell.expressions import evaluate
-from handrail.effects.powershell.reach import Impact, reach
-from handrail.effects.powershell.session import STACK, Leaving, Session, Sink, emit
+from handrail.effects.powershell.impact import Impact, impact
+from handrail.effects.powershell.session import STACK, FlowControl, Runspace, Sink, emit
 from handrail.effects.powershell.values import Either, Value, text, written
 from handrail.syntax.powershell import tree
 
@@ -25,17 +25,17 @@ _GOES_TO = re.compile(r"cd(\.\.|\\|~)|([a-z]:)", re.IGNORECASE)  # functions tha
 _ACTIVATES = re.compile(r"[\\/](scripts|bin)[\\/]activate(\.ps1)?$", re.IGNORECASE)
 
 
-def reach_of(session: Session, node: object) -> Impact:
+def impact_of(session: Runspace, node: object) -> Impact:
     def of_command(name: str) -> Impact:
         redefined = name.lower() in session.functions or name.lower() in session.aliases
-        return Impact.WORLD if redefined else cmdlets.reach_of(name)
+        return Impact.WORLD if redefined else cmdlets.impact_of(name)
 
-    if id(node) not in session.reaches:
-        session.reaches[id(node)] = (node, reach(node, of_command))  # it holds the node, so that the id stays its own
-    return session.reaches[id(node)][1]
+    if id(node) not in session.impacts:
+        session.impacts[id(node)] = (node, impact(node, of_command))  # it holds the node, so that the id stays its own
+    return session.impacts[id(node)][1]
 
 
-def run_pipeline(session: Session, node: tree.Pipeline, out: Sink, forks: int = 0) -> None:
+def run_pipeline(session: Runspace, node: tree.PipelineStatement, out: Sink, forks: int = 0) -> None:
     """Run it once for each value that a variable in it may have, and in each folder that the shell may be in."""
     names = [*sorted(node.variables), *(("pwd", STACK) if isinstance(node.stages[-1].action, tree.Invocation) else ())]
     name = session.undecided(names) if forks < MAX_FORKS else None
@@ -50,9 +50,9 @@ def run_pipeline(session: Session, node: tree.Pipeline, out: Sink, forks: int = 
     session.fork([partial(given, option) for option in value.options], out)
 
 
-def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
+def _stages(session: Runspace, stages: list[tree.PipelineElement], out: Sink) -> None:
     whole = len(stages)
-    while out is None and len(stages) > 1 and reach_of(session, stages[-1]) is Impact.OUTPUT:
+    while out is None and len(stages) > 1 and impact_of(session, stages[-1]) is Impact.OUTPUT:
         stages.pop()
     piped: list[Value] | None = None
     results: list[bool | None] = []
@@ -64,15 +64,15 @@ def _stages(session: Session, stages: list[tree.Stage], out: Sink) -> None:
     session.ok = all_of(results) if len(stages) == whole or results[-1] is not False else None
 
 
-def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, out: Sink) -> None:
+def _redirected(session: Runspace, stage: tree.PipelineElement, piped: list[Value] | None, out: Sink) -> None:
     sim, output = session.sim, out
-    files: list[tuple[tree.Redirect, str]] = []
+    files: list[tuple[tree.FileRedirection, str]] = []
     for redirect in stage.redirects:
         name = evaluate(session, redirect.target)
         if name is not None:
             files.append((redirect, path := session.path(name)))
             if not redirect.appends and drives.write(sim, path, NOTHING) is False:
-                raise Leaving("error")
+                raise FlowControl("error")
         if redirect.stream in "1*":
             output = None if name is None else []
     if isinstance(stage.action, tree.Invocation):
@@ -86,7 +86,7 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
         value = evaluate(session, stage.action)
         is_step = isinstance(stage.action, tree.Unary) and stage.action.operator.endswith(("++", "--"))
         emit(output, None if is_step else value)
-        session.ok = True if isinstance(stage.action, tree.Constant | tree.Variable) else None
+        session.ok = True if isinstance(stage.action, tree.LiteralValue | tree.VariableReference) else None
     for redirect, path in files:
         content = stream(written(output or [])) if redirect.stream == "1" else UNKNOWN_STREAM
         done = drives.put(sim, path, content, appends=redirect.appends)
@@ -95,13 +95,13 @@ def _redirected(session: Session, stage: tree.Stage, piped: list[Value] | None, 
 
 
 def _invoke(
-    session: Session, arguments: list[Argument], piped: list[Value] | None, dot: bool, target: Value, out: Sink
+    session: Runspace, arguments: list[Argument], piped: list[Value] | None, dot: bool, target: Value, out: Sink
 ) -> None:
     name = text(target)
     name = session.aliases.get(name.lower(), name)
     if place := _GOES_TO.fullmatch(name):
         name, arguments = "Set-Location", [Argument(place[1] or place[2])]
-    if block := target if isinstance(target, tree.Block) else session.functions.get(name.lower()):
+    if block := target if isinstance(target, tree.ScriptBlock) else session.functions.get(name.lower()):
         call_block(session, block, arguments, out, piped, scope=None if dot else {})
         session.ok = None
     elif cmdlet := cmdlets.find(name, arguments, piped is not None):
@@ -115,7 +115,7 @@ def _invoke(
         natives.run(session, name, arguments, piped, out)
 
 
-def _script(session: Session, name: str) -> str | None:
+def _script(session: Runspace, name: str) -> str | None:
     if not re.search(r"[\\/]", name) or _INSTALLED.search(name) or UNKNOWN in name:
         return None
     path = session.path(name if name.lower().endswith(".ps1") else name + ".ps1")

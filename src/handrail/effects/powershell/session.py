@@ -12,12 +12,12 @@ from functools import partial
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, Command, known
 from handrail.effects.effect_log import MAX_STEPS
-from handrail.effects.powershell.reach import Impact
-from handrail.effects.powershell.values import Either, Item, Value, collected, either, items, lines, possible, text
+from handrail.effects.powershell.impact import Impact
+from handrail.effects.powershell.values import Either, FileItem, Value, collected, either, items, lines, possible, text
 from handrail.effects.simulation import Simulation
 from handrail.errors import ParseError
 from handrail.syntax.powershell import parse
-from handrail.syntax.powershell.tree import Block, Body, Statement
+from handrail.syntax.powershell.tree import Body, ScriptBlock, Statement
 
 Sink = list[Value] | None  # None is the screen, and so nothing needs to be worked out for it
 Scopes = list[dict[str, Value]]
@@ -30,7 +30,7 @@ _SCOPE = re.compile(r"(global|script|local|private|using|variable):(.*)", re.DOT
 _PROVIDER = re.compile(r"(?:[\w.]+\\)?(\w\w+)::?[\\/]?(.*)", re.DOTALL)
 
 
-class Leaving(Exception):
+class FlowControl(Exception):
     """A `break`, `continue`, `return`, `exit` or `throw`, or an "error", which ends only its own statement."""
 
     def __init__(self, keyword: str, label: str = "") -> None:
@@ -42,15 +42,15 @@ def emit(out: Sink, value: Value) -> None:
         out += items(value)
 
 
-class Session:
+class Runspace:
     def __init__(
-        self, sim: Simulation, command: Command, run_statement: Callable[[Session, Statement, Sink], None]
+        self, sim: Simulation, command: Command, run_statement: Callable[[Runspace, Statement, Sink], None]
     ) -> None:
         self.sim, self.command = sim, command
         self.step = partial(run_statement, self)
         self.scopes: Scopes = [
             {
-                "pwd": Item(command.cwd, place=True),
+                "pwd": FileItem(command.cwd, place=True),
                 "home": sim.locations.home,
                 "true": True,
                 "false": False,
@@ -63,11 +63,11 @@ class Session:
                 STACK.removeprefix("global:"): "",
             }
         ]
-        self.functions: dict[str, Block] = {}
+        self.functions: dict[str, ScriptBlock] = {}
         self.aliases: dict[str, str] = {}
-        self.reaches: dict[int, tuple[object, Impact]] = {}
-        self.calls: list[Block] = []
-        self.departed: list[tuple[Leaving, Scopes]] = []  # the ways that have left, until each lands
+        self.impacts: dict[int, tuple[object, Impact]] = {}
+        self.calls: list[ScriptBlock] = []
+        self.departed: list[tuple[FlowControl, Scopes]] = []  # the ways that have left, until each lands
         self.may_have_moved: tuple[Value, Value, Value] | None = None  # `$PWD` in doubt, and its new and old values
         self.ok: bool | None = True
         self.trapped = False
@@ -104,7 +104,7 @@ class Session:
                 scripts = [one for one in self.scopes if scoped[1] == "script" and "pscommandpath" in one]
                 scope = (scripts or self.scopes[:1])[-1]
         if name in _READ_ONLY:
-            raise Leaving("error")
+            raise FlowControl("error")
         if name not in ("null", "pwd"):
             scope[name] = value
 
@@ -118,7 +118,7 @@ class Session:
         next(scope for scope in reversed(self.scopes) if name in scope)[name] = value
 
     def suppose(self, ok: bool) -> None:
-        """Go on as if the last command succeeded, or failed. For Set-Location that settles where the shell is."""
+        """Go on as if the last command succeeded, or failed. For Set-Location that decides where the shell is."""
         self.ok = ok
         if self.may_have_moved and self.may_have_moved[0] is self.scopes[0]["pwd"]:
             self.scopes[0]["pwd"] = self.may_have_moved[1 if ok else 2]
@@ -135,7 +135,7 @@ class Session:
 
     def path(self, name: Value) -> str:
         """Return the absolute path of a name that is given to a cmdlet."""
-        if isinstance(name, Item):
+        if isinstance(name, FileItem):
             return name.path
         spelt = text(name)
         if drive := _PROVIDER.match(spelt):
@@ -154,7 +154,7 @@ class Session:
     def read_lines(self, path: str) -> list[Value]:
         return lines(self.read(path))
 
-    def parse(self, source: str) -> Block | None:
+    def parse(self, source: str) -> ScriptBlock | None:
         """Parse text that the script itself runs. If that fails, the rest of the script is still followed."""
         self.sim.step(len(source) // 2)
         if not known(source):
@@ -176,13 +176,13 @@ class Session:
                     self.ok = False if failed else self.ok
                 check()
 
-    def output_of(self, block: Block, subject: Value) -> list[Value]:
+    def output_of(self, block: ScriptBlock, subject: Value) -> list[Value]:
         """Run a block in this scope with `$_` set, as ForEach-Object does."""
         output: list[Value] = []
         self.run_on(block, subject, output)
         return output
 
-    def run_on(self, block: Block, subject: Value, out: Sink) -> None:
+    def run_on(self, block: ScriptBlock, subject: Value, out: Sink) -> None:
         self.sim.step(4)
         with self.subject(subject), self.landing("return"):
             self.run((*block.begin, *(block.process or ()), *block.end), out)
@@ -198,12 +198,12 @@ class Session:
 
     @contextmanager
     def doubting(self) -> Iterator[None]:
-        left: Leaving | None = None
+        left: FlowControl | None = None
         self.doubts += 1
         with self.sim.unsure():
             try:
                 yield
-            except Leaving as leaving:
+            except FlowControl as leaving:
                 left = leaving
         self.doubts -= 1
         if left:
@@ -220,7 +220,7 @@ class Session:
                 with self.doubting():
                     way(None if out is None else output)
                 ends.append(self.scopes)
-            except Leaving as leaving:
+            except FlowControl as leaving:
                 left.append((leaving, self.scopes))
             outputs.append(output)
         if out is not None and any(outputs):
@@ -239,7 +239,7 @@ class Session:
 
     def may_leave(self, keyword: str) -> None:
         def leave(_out: Sink) -> None:
-            raise Leaving(keyword)
+            raise FlowControl(keyword)
 
         self.maybe(leave, None)
 
@@ -250,7 +250,7 @@ class Session:
                 self.sim.step(4)
                 if isinstance(value, Either):
                     self.fork([partial(self.each, option, action) for option in value.options], out)
-                elif value == UNKNOWN or (isinstance(value, Item) and UNKNOWN in value.path):
+                elif value == UNKNOWN or (isinstance(value, FileItem) and UNKNOWN in value.path):
                     self.maybe(partial(action, value), out)
                 else:
                     action(value, out)
@@ -260,9 +260,9 @@ class Session:
         """Return the items. Too many to go through become unknown ones, which for files lie under their folder."""
         found = list(items(values))
         if len(found) > 100 and self.sim.steps + len(found) * cost > MAX_STEPS * 0.9:
-            folders = [os.path.dirname(one.path) for one in possible(found) if isinstance(one, Item)]
+            folders = [os.path.dirname(one.path) for one in possible(found) if isinstance(one, FileItem)]
             with suppress(ValueError):  # there are none, or they are on several drives
-                return [Item(os.path.join(os.path.commonpath(folders), UNKNOWN))]
+                return [FileItem(os.path.join(os.path.commonpath(folders), UNKNOWN))]
             return [UNKNOWN]
         return found
 
@@ -294,12 +294,12 @@ class Session:
             yield check
 
     @contextmanager
-    def landing(self, *keywords: str, label: str = "") -> Iterator[list[Leaving]]:
+    def landing(self, *keywords: str, label: str = "") -> Iterator[list[FlowControl]]:
         """Be where those that leave by these keywords go on. The list is given the one that surely did."""
-        count, landed = len(self.departed), list[Leaving]()
+        count, landed = len(self.departed), list[FlowControl]()
         try:
             yield landed
-        except Leaving as leaving:
+        except FlowControl as leaving:
             if leaving.keyword in keywords and leaving.label in ("", label):
                 landed.append(leaving)
             elif any(way.keyword in keywords for way, _ in self.departed[count:]):
@@ -312,7 +312,7 @@ class Session:
             self.departed[count:] = [way for way in ways if not any(way is one for one in ours)]
             self.scopes = self._merged([self.scopes, *(scopes for _, scopes in ours)])
 
-    def _lands(self, leaving: Leaving) -> bool:
+    def _lands(self, leaving: FlowControl) -> bool:
         if leaving.keyword == "exit":
             return any("pscommandpath" in scope for scope in self.scopes[1:])
         return leaving.keyword != "throw" or self.tries > 0 or self.trapped

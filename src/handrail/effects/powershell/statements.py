@@ -9,54 +9,54 @@ from typing import assert_never
 from handrail.effects.command import UNKNOWN
 from handrail.effects.logic import any_of, negated
 from handrail.effects.powershell.expressions import assign, evaluate, value_of
+from handrail.effects.powershell.impact import Impact
 from handrail.effects.powershell.operators import apply
-from handrail.effects.powershell.pipelines import reach_of, run_pipeline
-from handrail.effects.powershell.reach import Impact
-from handrail.effects.powershell.session import Leaving, Session, Sink
+from handrail.effects.powershell.pipelines import impact_of, run_pipeline
+from handrail.effects.powershell.session import FlowControl, Runspace, Sink
 from handrail.effects.powershell.values import Value, either, same, truth, vague
 from handrail.syntax.powershell import tree
 
 MAX_ROUNDS = 500  # of a `for` or a `while`; after that, what it changes is unknown
 
 
-def run_statement(session: Session, node: tree.Statement, out: Sink) -> None:
+def run_statement(session: Runspace, node: tree.Statement, out: Sink) -> None:
     session.sim.step(4)
-    if out is None and reach_of(session, node) is Impact.OUTPUT:
+    if out is None and impact_of(session, node) is Impact.OUTPUT:
         session.ok = None
         return
     match node:
-        case tree.Pipeline():
+        case tree.PipelineStatement():
             run_pipeline(session, node, out)
-        case tree.Assignment():
+        case tree.AssignmentStatement():
             _assignment(session, node)
-        case tree.Chain():
+        case tree.PipelineChain():
             _chain(session, node, out)
-        case tree.If():
+        case tree.IfStatement():
             _if(session, node, 0, out)
         case tree.Loop():
             _loop(session, node, out)
         case tree.Foreach():
             _foreach(session, node, out)
-        case tree.Choice():
+        case tree.SwitchStatement():
             _switch(session, node, out)
-        case tree.Try():
+        case tree.TryStatement():
             _try(session, node, out)
-        case tree.Function():
+        case tree.FunctionStatement():
             session.functions[node.name] = node.block
-            session.reaches.clear()
-        case tree.Jump():
+            session.impacts.clear()
+        case tree.JumpStatement():
             session.run((node.value,) if node.value else (), out if node.keyword == "return" else None)
-            raise Leaving(node.keyword, node.label)
-        case tree.Declaration():
+            raise FlowControl(node.keyword, node.label)
+        case tree.DeclarationStatement():
             if node.keyword != "enum" and not node.text.lower().startswith("namespace"):
                 session.sim.gap(f"the code behind `{node.keyword}` is not followed")
         case _:
             assert_never(node)
-    session.ok = session.ok if isinstance(node, tree.Pipeline) else None
+    session.ok = session.ok if isinstance(node, tree.PipelineStatement) else None
 
 
-def _assignment(session: Session, node: tree.Assignment) -> None:
-    if isinstance(node.target, tree.Variable) and node.target.name == "null":
+def _assignment(session: Runspace, node: tree.AssignmentStatement) -> None:
+    if isinstance(node.target, tree.VariableReference) and node.target.name == "null":
         run_statement(session, node.value, None)
         return
     value = value_of(session, node.value)
@@ -69,7 +69,7 @@ def _assignment(session: Session, node: tree.Assignment) -> None:
     assign(session, node.target, value)
 
 
-def _chain(session: Session, node: tree.Chain, out: Sink) -> None:
+def _chain(session: Runspace, node: tree.PipelineChain, out: Sink) -> None:
     """Each link gets the ways on which the one before it succeeded, or failed, and the others pass it by."""
 
     def go_on(position: int, out: Sink) -> None:
@@ -92,7 +92,7 @@ def _chain(session: Session, node: tree.Chain, out: Sink) -> None:
             session.maybe(partial(run_statement, session, link), out)
 
 
-def _if(session: Session, node: tree.If, start: int, out: Sink) -> None:
+def _if(session: Runspace, node: tree.IfStatement, start: int, out: Sink) -> None:
     for position, (condition, body) in enumerate(node.clauses[start:], start):
         holds = truth(value_of(session, condition))
         if holds is None:
@@ -104,7 +104,7 @@ def _if(session: Session, node: tree.If, start: int, out: Sink) -> None:
     session.run(node.otherwise, out)
 
 
-def _loop(session: Session, node: tree.Loop, out: Sink) -> None:
+def _loop(session: Runspace, node: tree.Loop, out: Sink) -> None:
     def goes_on() -> bool | None:
         holds = truth(value_of(session, node.condition)) if node.condition else True
         return None if holds is None else holds != node.until
@@ -128,7 +128,7 @@ def _loop(session: Session, node: tree.Loop, out: Sink) -> None:
         _any_number_of_times(session, one_round, out)
 
 
-def _any_number_of_times(session: Session, one_round: Callable[[Sink], None], out: Sink) -> None:
+def _any_number_of_times(session: Runspace, one_round: Callable[[Sink], None], out: Sink) -> None:
     """Follow one round as things are, and if that changes variables, another with those unknown."""
     before = [dict(scope) for scope in session.scopes]
     session.maybe(one_round, out)
@@ -140,7 +140,7 @@ def _any_number_of_times(session: Session, one_round: Callable[[Sink], None], ou
         session.maybe(one_round, out)
 
 
-def _foreach(session: Session, node: tree.Foreach, out: Sink) -> None:
+def _foreach(session: Runspace, node: tree.Foreach, out: Sink) -> None:
     def one_round(value: Value, out: Sink) -> None:
         session.set(node.variable.name, value)
         with session.landing("continue", label=node.label):
@@ -150,12 +150,12 @@ def _foreach(session: Session, node: tree.Foreach, out: Sink) -> None:
         session.each(value_of(session, node.items), one_round, out)
 
 
-def _switch(session: Session, node: tree.Choice, out: Sink) -> None:
+def _switch(session: Runspace, node: tree.SwitchStatement, out: Sink) -> None:
     def one_round(value: Value, out: Sink) -> None:
         answers: set[bool | None] = set()
         with session.subject(value), session.landing("continue", label=node.label):
             for pattern, body in node.clauses:
-                if isinstance(pattern, tree.Block):
+                if isinstance(pattern, tree.ScriptBlock):
                     holds = truth(session.output_of(pattern, value))
                 else:
                     holds = truth(apply(session, node.operator, value, evaluate(session, pattern)))
@@ -168,14 +168,14 @@ def _switch(session: Session, node: tree.Choice, out: Sink) -> None:
         session.each([None] if subject is None else subject, one_round, out)
 
 
-def _run_if(session: Session, holds: bool | None, body: tree.Body, out: Sink) -> None:
+def _run_if(session: Runspace, holds: bool | None, body: tree.Body, out: Sink) -> None:
     if holds is None:
         session.maybe(partial(session.run, body), out)
     elif holds:
         session.run(body, out)
 
 
-def _try(session: Session, node: tree.Try, out: Sink) -> None:
+def _try(session: Runspace, node: tree.TryStatement, out: Sink) -> None:
     """Anything may fail for a reason that cannot be foreseen, so a handler always counts as possible."""
     session.trapped |= not node.body and bool(node.handlers)
     try:
@@ -188,7 +188,7 @@ def _try(session: Session, node: tree.Try, out: Sink) -> None:
         with session.subject(UNKNOWN):
             for handler in node.handlers:
                 _run_if(session, (bool(thrown) and len(node.handlers) == 1) or None, handler, out)
-    except Leaving:
+    except FlowControl:
         session.run(node.final, out)
         raise
     session.run(node.final, out)

@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import TypeAlias
 
 from handrail.effects.command import UNKNOWN, known
-from handrail.syntax.powershell.tree import Block, TypeName
+from handrail.syntax.powershell.tree import ScriptBlock, TypeName
 
 MAX_TEXT = 1024 * 1024
 MAX_ITEMS = 5000  # in a range or among lines of text; a longer one is unknown
@@ -18,7 +18,7 @@ MAX_OPTIONS = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Item:
+class FileItem:
     """A file or a folder. A `place`, as Resolve-Path gives, has `.Path` where the others have `.FullName`."""
 
     path: str
@@ -49,7 +49,9 @@ class Either:
     options: tuple[Value, ...]
 
 
-Value: TypeAlias = "bool | int | float | str | datetime | Item | Table | Block | TypeName | Either | list[Value] | None"
+Value: TypeAlias = (
+    "bool | int | float | str | datetime | FileItem | Table | ScriptBlock | TypeName | Either | list[Value] | None"
+)
 
 PERHAPS_MORE = Either(([],))  # ends a listing of a disk that is in doubt
 
@@ -103,8 +105,10 @@ def collected(output: list[Value]) -> Value:
 
 def vague(value: Value) -> bool:
     """Tell whether it is not known how many items the value stands for."""
-    return any(isinstance(item, Either) or not known(item.path if isinstance(item, Item) else "") or item == UNKNOWN
-               for item in items(value))  # fmt: skip
+    return any(
+        isinstance(item, Either) or item == UNKNOWN or (isinstance(item, FileItem) and not known(item.path))
+        for item in items(value)
+    )
 
 
 def text(value: Value) -> str:
@@ -113,13 +117,13 @@ def text(value: Value) -> str:
             return value
         case None:
             return ""
-        case Item():
+        case FileItem():
             return value.path
         case float() if value.is_integer():
             return str(int(value))
         case int() | float():
             return str(value)
-        case Block():
+        case ScriptBlock():
             return value.source
         case list():
             return joined(" ", value)

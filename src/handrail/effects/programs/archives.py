@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.options import Options
 from handrail.effects.programs.members import ArchiveMember, gather, members_of, packed, source, unpack
 from handrail.effects.programs.patterns import wildcard
@@ -213,7 +213,7 @@ class Compressor:
         if options.has("-r", "--recursive"):
             names = [member.name for member in gather(sim, cwd, names)]
         for name in names:
-            if sim.disk.kind(cwd, name, follow=self.keeps or options.has("-f", "--force")) in (Kind.FILE, None):
+            if sim.disk.kind(cwd, name, follow=self.keeps or options.has("-f", "--force")) in (NodeKind.FILE, None):
                 self._convert(sim, cwd, options, name)
         return Outcome()
 

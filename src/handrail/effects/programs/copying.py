@@ -9,7 +9,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.options import Options
 from handrail.effects.programs.streams import FAILED, quiet
 from handrail.effects.simulation import Program, Simulation
@@ -54,11 +54,11 @@ def cp(sim: Simulation, command: Command) -> Outcome:
 
     def copy(source: str, destination: str) -> bool | None:
         node = sim.disk.find(cwd, source, follow=follow)
-        if node and (node is sim.disk.find(cwd, destination) or (node.kind is Kind.FOLDER and not recursive)):
+        if node and (node is sim.disk.find(cwd, destination) or (node.kind is NodeKind.FOLDER and not recursive)):
             return False
         if options.has("--parents"):
             sim.make_folder(cwd, os.path.dirname(destination), parents=True)
-        if careful and node and node.kind is Kind.FOLDER and sim.disk.kind(cwd, destination) is Kind.FOLDER:
+        if careful and node and node.kind is NodeKind.FOLDER and sim.disk.kind(cwd, destination) is NodeKind.FOLDER:
             names = [entry.name for entry in node.entries()]
             return quiet([copy(os.path.join(source, name), os.path.join(destination, name)) for name in names]).ok
         return _replace(sim, cwd, options, source, destination, put)
@@ -104,7 +104,7 @@ def install(sim: Simulation, command: Command) -> Outcome:
         sim.make_folder(cwd, folder or ".", parents=True)
 
     def put(source: str, destination: str) -> bool | None:
-        if sim.disk.kind(cwd, source) is Kind.FOLDER:
+        if sim.disk.kind(cwd, source) is NodeKind.FOLDER:
             return False
         sim.unlink_for_writing(cwd, destination)
         return sim.copy(cwd, source, destination)
@@ -131,7 +131,7 @@ def _place_all(sim: Simulation, cwd: str, options: Options, put: Put, *, follow:
         if len(sources) == 1 and _is_final_name(sim, cwd, options, sources[0], folder, follow):
             return quiet([put(sources[0], folder)])
     kind = sim.disk.kind(cwd, folder)
-    if kind is not Kind.FOLDER and (kind or not sim.may_exist(cwd, folder, in_doubt=True)):
+    if kind is not NodeKind.FOLDER and (kind or not sim.may_exist(cwd, folder, in_doubt=True)):
         return FAILED
     if kind and len(sources) > 1:  # it is opened once, and a link that leads to it may be among the sources
         folder = sim.disk.locate(cwd, folder)
@@ -143,9 +143,9 @@ def _place_all(sim: Simulation, cwd: str, options: Options, put: Put, *, follow:
 def _is_final_name(sim: Simulation, cwd: str, options: Options, source: str, destination: str, follow: bool) -> bool:
     if options.has("-T", "--no-target-directory"):
         return True
-    if sim.disk.kind(cwd, destination, follow=follow) is Kind.FOLDER:
+    if sim.disk.kind(cwd, destination, follow=follow) is NodeKind.FOLDER:
         return False
-    return not destination.endswith("/") or (known(destination) and sim.disk.kind(cwd, source) is Kind.FOLDER)
+    return not destination.endswith("/") or (known(destination) and sim.disk.kind(cwd, source) is NodeKind.FOLDER)
 
 
 def _keeps(options: Options) -> bool:

@@ -10,7 +10,17 @@ from collections.abc import Callable
 from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
 from handrail.effects.logic import may_fail
 from handrail.effects.options import ANY, Options, parse
-from handrail.effects.programs.streams import Some, collated, contents, joined, lazy, like, lines, number, some
+from handrail.effects.programs.streams import (
+    SomeLines,
+    collated,
+    contents,
+    derived_from,
+    joined,
+    lazy,
+    lines,
+    number,
+    some_lines,
+)
 from handrail.effects.simulation import Program, Simulation
 
 Filter = Callable[[Simulation, Command, Options, str], str]
@@ -50,34 +60,34 @@ def _cat(sim: Simulation, command: Command, options: Options, text: str) -> str:
 
 
 def _tac(sim: Simulation, command: Command, options: Options, text: str) -> str:
-    return UNKNOWN if options.flags else like(text, joined(reversed(lines(text))))
+    return UNKNOWN if options.flags else derived_from(text, joined(reversed(lines(text))))
 
 
 def _shuf(sim: Simulation, command: Command, options: Options, text: str) -> str:
-    return UNKNOWN if options.has("-e", "-i") else some(sim, text)
+    return UNKNOWN if options.has("-e", "-i") else some_lines(sim, text)
 
 
 def _head(sim: Simulation, command: Command, options: Options, text: str) -> str:
-    return _some_lines(sim, options, text, lambda given, count: slice(count))
+    return _part_of(sim, options, text, lambda given, count: slice(count))
 
 
 def _tail(sim: Simulation, command: Command, options: Options, text: str) -> str:
     def part(given: str, count: int) -> slice:
         return slice(max(count - 1, 0), None) if given[0] == "+" else slice(-abs(count), None if count else 0)
 
-    return _some_lines(sim, options, text, part)
+    return _part_of(sim, options, text, part)
 
 
-def _some_lines(sim: Simulation, options: Options, text: str, part: Callable[[str, int], slice]) -> str:
+def _part_of(sim: Simulation, options: Options, text: str, part: Callable[[str, int], slice]) -> str:
     if options.has("-c", "--bytes", "-f", "-F", "--follow") or len(options.operands) > 1:
         return UNKNOWN
     given = options.value("-n", "--lines") or "".join(flag[1] for flag, _ in options.flags if flag[1].isdigit()) or "10"
     rows = lines(text, _end(options))
     if (count := number(given)) is None or not known(text):
-        return some(sim, text)
+        return some_lines(sim, text)
     kept = rows[part(given, count)]
-    if isinstance(text, Some):
-        return text if kept == rows else some(sim, text) if kept else ""
+    if isinstance(text, SomeLines):
+        return text if kept == rows else some_lines(sim, text) if kept else ""
     return joined(kept, _end(options))
 
 
@@ -97,8 +107,8 @@ def _sorted(command: Command, options: Options, text: str) -> str:
     elif others <= {"-n", "--numeric-sort"}:
         ordered = joined(sorted(rows, key=_leading_number, reverse=reverse), end)
     else:
-        ordered = Some(joined(rows, end))
-    return like(text, ordered)
+        ordered = SomeLines(joined(rows, end))
+    return derived_from(text, ordered)
 
 
 def _leading_number(row: str) -> tuple[float, str]:
@@ -112,10 +122,10 @@ def uniq(sim: Simulation, command: Command) -> Outcome:
 
     def output() -> str:
         flags = [flag for flag, _ in options.flags]
-        if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), Some)):
-            return UNKNOWN if options.has("-c", "--count") else some(sim, text())
+        if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), SomeLines)):
+            return UNKNOWN if options.has("-c", "--count") else some_lines(sim, text())
         runs = ((row, "-d" if len(list(run)) > 1 else "-u") for row, run in itertools.groupby(lines(text())))
-        return like(text(), joined(row for row, kind in runs if flags in ([], [kind])))
+        return derived_from(text(), joined(row for row, kind in runs if flags in ([], [kind])))
 
     return _send(sim, command, options.operands[1] if len(options.operands) > 1 else None, output)
 
@@ -144,7 +154,7 @@ def _cut(sim: Simulation, command: Command, options: Options, text: str) -> str:
         kept = [piece for index, piece in enumerate(pieces, 1) if any(low <= index <= high for low, high in limits)]
         return (delimiter if by_field else "").join(kept)
 
-    return like(text, joined(map(cut, lines(text, _end(options))), _end(options)))
+    return derived_from(text, joined(map(cut, lines(text, _end(options))), _end(options)))
 
 
 def tr(sim: Simulation, command: Command) -> Outcome:
@@ -156,10 +166,10 @@ def tr(sim: Simulation, command: Command) -> Outcome:
         if not all(sets) or not all(map(known, sets)):
             return UNKNOWN
         if flags == {"-d"} and len(sets) == 1:
-            return like(text(), text().translate(dict.fromkeys(map(ord, sets[0]))))
+            return derived_from(text(), text().translate(dict.fromkeys(map(ord, sets[0]))))
         if flags or len(sets) != 2:
             return UNKNOWN
-        return like(
+        return derived_from(
             text(), text().translate(str.maketrans(sets[0], sets[1].ljust(len(sets[0]), sets[1][-1])[: len(sets[0])]))
         )
 
@@ -178,7 +188,7 @@ def _characters(spelt: str) -> str:
 def _wc(sim: Simulation, command: Command, options: Options, text: str) -> str:
     counts = {"-l": text.count("\n"), "-w": len(text.split()), "-c": len(text.encode(errors="replace"))}
     flags = [flag for flag, _ in options.flags]
-    if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, Some):
+    if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, SomeLines):
         return UNKNOWN
     return f"{counts[flags[0]]}\n"
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
 from handrail.effects.logic import negated
 from handrail.effects.programs.find_expression import RUNNERS, Action, Expression, Operator, Search, read_search
-from handrail.effects.programs.streams import FAILED, concatenated, lazy, some
+from handrail.effects.programs.streams import FAILED, concatenated, lazy, some_lines
 from handrail.effects.programs.walking import WalkedPath, children, modified, start, status
 from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError
@@ -63,7 +63,7 @@ class _Walk:
 
     def _output(self, file: str | None) -> Stream:
         text = concatenated(self.printed[file])
-        return (lambda: some(self.sim, text())) if self.doubtful else text
+        return (lambda: some_lines(self.sim, text())) if self.doubtful else text
 
     def _visit(self, entry: WalkedPath, sure: bool) -> None:
         search = self.search

@@ -11,7 +11,7 @@ from datetime import datetime
 from functools import partial
 
 from handrail.effects.command import known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.programs.patterns import Dialect, regex, wildcard
 from handrail.effects.programs.streams import number
 from handrail.effects.programs.walking import WalkedPath, modified, status
@@ -19,12 +19,12 @@ from handrail.effects.simulation import Simulation
 
 Test = Callable[[WalkedPath], bool | None]
 
-TYPE_LETTERS = {Kind.FILE: "f", Kind.FOLDER: "d", Kind.LINK: "l"}
+TYPE_LETTERS = {NodeKind.FILE: "f", NodeKind.FOLDER: "d", NodeKind.LINK: "l"}
 _UNITS = {"c": 1, "w": 2, "b": 512, "": 512, "k": 1024, "M": 1024**2, "G": 1024**3}
-_UNTOLD = re.compile(
+_NOT_EVALUATED = re.compile(
     r"-(user|group|uid|gid|inum|links|fstype|context|used|[acB]newer|newer[aBcm][aBcmt]|B(min|time)|flags|samefile)"
 )
-_UNTOLD_ALONE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup")
+_NOT_EVALUATED_ALONE = ("-readable", "-writable", "-executable", "-nouser", "-nogroup")
 
 
 def make_test(sim: Simulation, cwd: str, word: str, take: Callable[[], str], dialect: Dialect | None) -> Test | None:
@@ -43,16 +43,16 @@ def make_test(sim: Simulation, cwd: str, word: str, take: Callable[[], str], dia
     if word == "-xtype":
         kinds = take()
         return lambda entry: _type(kinds, WalkedPath(entry.name, sim.disk.find(cwd, entry.name) or entry.node))
-    if _UNTOLD.fullmatch(word):
+    if _NOT_EVALUATED.fullmatch(word):
         take()
         return lambda _: None
-    return (lambda _: None) if word in _UNTOLD_ALONE else _ALONE.get(word)
+    return (lambda _: None) if word in _NOT_EVALUATED_ALONE else _ALONE.get(word)
 
 
 def _type(kinds: str, entry: WalkedPath) -> bool | None:
     if not entry.node or not known(kinds):
         return None
-    if entry.node.kind is Kind.SPECIAL:
+    if entry.node.kind is NodeKind.SPECIAL:
         return None if set(kinds) & set("bcps") else False
     return TYPE_LETTERS[entry.node.kind] in kinds
 
@@ -60,7 +60,7 @@ def _type(kinds: str, entry: WalkedPath) -> bool | None:
 def is_empty(entry: WalkedPath) -> bool | None:
     if not entry.node:
         return None
-    if entry.node.kind is Kind.FILE:
+    if entry.node.kind is NodeKind.FILE:
         return None if (size := _bytes(entry)) is None else size == 0
     return entry.is_folder and not entry.node.entries()
 
@@ -105,7 +105,7 @@ def _permissions(wanted: str, entry: WalkedPath) -> bool | None:
 
 
 def _link_name(pattern: str, entry: WalkedPath) -> bool | None:
-    return (entry.node.kind is Kind.LINK and wildcard(pattern, entry.node.target)) if entry.node else None
+    return (entry.node.kind is NodeKind.LINK and wildcard(pattern, entry.node.target)) if entry.node else None
 
 
 def _date(text: str) -> float | None:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, known, stream
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.logic import all_of, may_fail
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import FAILED, content, number, quiet
@@ -43,7 +43,7 @@ def mktemp(sim: Simulation, command: Command) -> Outcome:
     too_short = template and known(template) and "XXX" not in template and sys.platform != "darwin"
     if too_short or len(options.operands) > 1 or not _takes_files(sim, command.cwd, folder or "."):
         return FAILED
-    kind = Kind.FOLDER if options.has("-d", "--directory") else Kind.FILE
+    kind = NodeKind.FOLDER if options.has("-d", "--directory") else NodeKind.FILE
     path = sim.make_temporary(sim.disk.locate(command.cwd, folder), kind=kind)
     if options.has("-u", "--dry-run"):
         sim.disk.put(path, None)
@@ -52,7 +52,7 @@ def mktemp(sim: Simulation, command: Command) -> Outcome:
 
 def _takes_files(sim: Simulation, cwd: str, folder: str) -> bool:
     node = sim.disk.find(cwd, folder)
-    return bool(node and node.kind is Kind.FOLDER and node.is_writable())
+    return bool(node and node.kind is NodeKind.FOLDER and node.is_writable())
 
 
 def truncate(sim: Simulation, command: Command) -> Outcome:

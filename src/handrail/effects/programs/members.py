@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.programs.streams import lazy
 from handrail.effects.programs.walking import WalkedPath, descendants, start
 from handrail.effects.simulation import Simulation
@@ -58,7 +58,7 @@ def gather(sim: Simulation, cwd: str, names: Iterable[str], *, recursive: bool =
 def source(sim: Simulation, cwd: str, name: str) -> Stream:
     """Return an archive file's content in the form that `unpack` takes."""
     node = sim.disk.find(cwd, name)
-    if node and node.content is None and node.source and node.kind is Kind.FILE:
+    if node and node.content is None and node.source and node.kind is NodeKind.FILE:
         listed = _read_members(node.source)
         return UNKNOWN_STREAM if listed is None else packed(listed)
     return node.reader() if node else UNKNOWN_STREAM
@@ -90,7 +90,7 @@ def unpack(
         folders = ["/".join(parts[:end]) for end in range(1, len(parts) + member.is_folder)]
         missing = next((one for one in folders if one in new or not sim.may_exist(folder, one)), None)
         if missing:
-            _insert(new.setdefault(missing, Node(Kind.FOLDER)), parts[missing.count("/") + 1 :], member)
+            _insert(new.setdefault(missing, Node(NodeKind.FOLDER)), parts[missing.count("/") + 1 :], member)
         elif not member.is_folder and not (keep and sim.may_exist(folder, name)):
             if not through:
                 sim.unlink_for_writing(folder, name)
@@ -101,7 +101,7 @@ def unpack(
 
 def _insert(tree: Node, parts: list[str], member: ArchiveMember) -> None:
     for index, part in enumerate(parts, 1):
-        kind = Kind.FOLDER if index < len(parts) or member.is_folder else Kind.FILE
+        kind = NodeKind.FOLDER if index < len(parts) or member.is_folder else NodeKind.FILE
         below = tree.child(part) or Node(kind, part)
         tree.children[fold(part)] = below
         tree = below

@@ -7,7 +7,7 @@ import sys
 from contextlib import nullcontext
 
 from handrail.effects.command import Command, Outcome, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.globs import glob
 from handrail.effects.options import Options, parse
 from handrail.effects.programs.streams import FAILED, quiet
@@ -30,10 +30,10 @@ def _remove(sim: Simulation, cwd: str, name: str, options: Options) -> bool | No
         return False
     recursive = options.has("-r", "-R", "--recursive")
     kind = sim.disk.kind(cwd, name, follow=False)
-    if kind is Kind.FOLDER and not recursive and options.has("-d", "--dir"):
+    if kind is NodeKind.FOLDER and not recursive and options.has("-d", "--dir"):
         return sim.delete_empty_folder(cwd, name)
     done = sim.delete(cwd, name, recursive=recursive)
-    missing = (kind is None or (kind is not Kind.FOLDER and name.endswith("/"))) and sim.disk.is_known(cwd, name)
+    missing = (kind is None or (kind is not NodeKind.FOLDER and name.endswith("/"))) and sim.disk.is_known(cwd, name)
     return True if missing and options.has("-f", "--force") else done
 
 
@@ -68,7 +68,7 @@ def trash(sim: Simulation, command: Command) -> Outcome:
     """Put things in the desktop's trash, which is a move: the person can take them out again."""
     for name in sim.options(command, "-dfrRv", "--trash-dir").operands:
         if sim.may_exist(command.cwd, name):
-            can = sim.make_temporary(kind=Kind.FOLDER)
+            can = sim.make_temporary(kind=NodeKind.FOLDER)
             sim.move(command.cwd, name, os.path.join(can, "item"))
     return Outcome()
 

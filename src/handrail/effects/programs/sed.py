@@ -12,7 +12,18 @@ from handrail.effects.logic import may_fail
 from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import Dialect, regex
-from handrail.effects.programs.streams import Some, content, contents, joined, lazy, like, lines, number, quiet, some
+from handrail.effects.programs.streams import (
+    SomeLines,
+    content,
+    contents,
+    derived_from,
+    joined,
+    lazy,
+    lines,
+    number,
+    quiet,
+    some_lines,
+)
 from handrail.effects.simulation import Program, Simulation
 
 _OPTIONS = "-Enrsuz --follow-symlinks --in-place --null-data --posix --quiet --regexp-extended --silent"
@@ -97,11 +108,11 @@ def _output(sim: Simulation, options: Options, steps: list[_Step], text: str) ->
     dialect: Dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
     printed = not options.has("-n", "--quiet", "--silent")
     by_position = any(not (step.first or "/").startswith("/") or step.last or step.name == "q" for step in steps)
-    followed = not options.has("-z", "-s") and not (by_position and (isinstance(text, Some) or not known(text)))
+    followed = not options.has("-z", "-s") and not (by_position and (isinstance(text, SomeLines) or not known(text)))
     rows = _run(steps, lines(text), dialect, printed) if followed and len(steps) < 50 else None
     if rows is not None:
-        return like(text, joined(rows))
-    return some(sim, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
+        return derived_from(text, joined(rows))
+    return some_lines(sim, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
 
 
 def _run(steps: list[_Step], rows: list[str], dialect: Dialect, printed: bool) -> list[str] | None:

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.options import Options
 from handrail.effects.programs.patterns import path_wildcard
 from handrail.effects.programs.streams import content, lines
@@ -50,8 +50,10 @@ def rsync(sim: Simulation, command: Command) -> Outcome:
     if listed is not None:
         sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(sim, command, listed)())]
     relative = listed is not None or options.has("-R", "--relative")
-    single_file = len(sources) == 1 and not relative and sim.disk.kind(cwd, sources[0]) in (Kind.FILE, Kind.LINK)
-    if single_file and not destination.endswith("/") and sim.disk.kind(cwd, destination) is not Kind.FOLDER:
+    single_file = (
+        len(sources) == 1 and not relative and sim.disk.kind(cwd, sources[0]) in (NodeKind.FILE, NodeKind.LINK)
+    )
+    if single_file and not destination.endswith("/") and sim.disk.kind(cwd, destination) is not NodeKind.FOLDER:
         sync.transfer([sources[0]], destination, "")
         return Outcome()
     targets: dict[tuple[str, str], list[str]] = {}
@@ -106,7 +108,7 @@ class _Sync:
         sim.memory[_Sync] = sim.memory.get(_Sync, 0) + 1
         follow = not name or self.options.has("-L", "--copy-links")
         found = [(source, node) for source in sources if (node := sim.disk.find(cwd, source, follow=follow))]
-        folders = [source for source, node in found if node.kind is Kind.FOLDER]
+        folders = [source for source, node in found if node.kind is NodeKind.FOLDER]
         wanted = self._wanted(name, bool(folders))
         if wanted is False:
             return
@@ -133,7 +135,7 @@ class _Sync:
                 held.setdefault(entry.name, []).append(os.path.join(source, entry.name))
         if not self.sending:
             kind = sim.disk.kind(cwd, target, follow=not name or self.options.has("-K", "--keep-dirlinks"))
-            if kind not in (None, Kind.FOLDER):
+            if kind not in (None, NodeKind.FOLDER):
                 sim.delete(cwd, target)
             if kind is None and not self.options.has("--remove-source-files", "--existing"):
                 # A new folder replaces nothing, so what the filters leave out of it need not be worked out.
@@ -144,7 +146,7 @@ class _Sync:
             sim.make_folder(cwd, target)
             for entry in self._entries(target) if self.options.has(*_DELETING) else ():
                 path = os.path.join(name, entry.name)
-                if entry.name not in held or self._wanted(path, entry.kind is Kind.FOLDER) is False:
+                if entry.name not in held or self._wanted(path, entry.kind is NodeKind.FOLDER) is False:
                     self._purge(os.path.join(target, entry.name), entry, path)
         if not self.sending or self.options.has("--remove-source-files"):
             for child, group in held.items():
@@ -152,26 +154,26 @@ class _Sync:
 
     def _file(self, source: str, node: Node, target: str) -> None:
         sim, cwd, options = self.sim, self.cwd, self.options
-        if node.kind is Kind.LINK and not options.has("-a", "-l", "--archive", "--links"):
+        if node.kind is NodeKind.LINK and not options.has("-a", "-l", "--archive", "--links"):
             return
         old = None if self.sending else sim.disk.find(cwd, target, follow=False)
         if old is node or (old and options.has("--ignore-existing")):
             return
         if not self.sending and not (_same(node, old) and not options.has("-c", "-I", "--checksum", "--ignore-times")):
-            if old and old.kind is Kind.FOLDER and (not old.entries() or options.has(*_DELETING, "--force")):
+            if old and old.kind is NodeKind.FOLDER and (not old.entries() or options.has(*_DELETING, "--force")):
                 sim.delete(cwd, target, recursive=True)
             elif old and options.has("-b", "--backup") and not options.has("--backup-dir"):
                 sim.copy(cwd, target, target + (options.value("--suffix") or "~"), follow=False)
             sim.unlink_for_writing(cwd, target)
             with sim.unsure() if options.has(*_NARROWING) else nullcontext():
-                sim.copy(cwd, source, target, follow=node.kind is not Kind.LINK)
+                sim.copy(cwd, source, target, follow=node.kind is not NodeKind.LINK)
         if options.has("--remove-source-files"):
             sim.delete(cwd, source)
 
     def _purge(self, target: str, node: Node, name: str) -> None:
         """Delete what the source lacks. What a filter excludes is spared, and so is a folder that holds any of it."""
         spared = not self.options.has("--delete-excluded")
-        if spared and self._wanted(name, node.kind is Kind.FOLDER) is False:
+        if spared and self._wanted(name, node.kind is NodeKind.FOLDER) is False:
             return
         if spared and self._holds_excluded(node, name):
             for entry in node.entries():
@@ -183,7 +185,7 @@ class _Sync:
         self.sim.step()
         held = [(entry, os.path.join(name, entry.name)) for entry in node.entries()] if self.rules else []
         return any(
-            self._wanted(path, entry.kind is Kind.FOLDER) is False or self._holds_excluded(entry, path)
+            self._wanted(path, entry.kind is NodeKind.FOLDER) is False or self._holds_excluded(entry, path)
             for entry, path in held
         )
 
@@ -192,7 +194,7 @@ class _Sync:
         sim.gap("what rsync copies is not known")
         if self.sending:
             return
-        if sim.disk.kind(cwd, target) is not Kind.FOLDER and (name or known(target)):
+        if sim.disk.kind(cwd, target) is not NodeKind.FOLDER and (name or known(target)):
             sim.write(cwd, target)
             return
         sim.bound(Op.OVERWRITE, cwd, target)
@@ -203,10 +205,10 @@ class _Sync:
             sim.bound(Op.DELETE, cwd, target)
 
     def _may_purge(self, target: str, node: Node, name: str) -> None:
-        if self._wanted(name, node.kind is Kind.FOLDER) is False:
+        if self._wanted(name, node.kind is NodeKind.FOLDER) is False:
             return
         with self.sim.unsure():
-            if node.kind is Kind.FOLDER:
+            if node.kind is NodeKind.FOLDER:
                 self.sim.bound(Op.DELETE, self.cwd, target)
             else:
                 self.sim.delete(self.cwd, target)

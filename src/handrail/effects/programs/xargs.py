@@ -13,7 +13,7 @@ from dataclasses import replace
 from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
 from handrail.effects.logic import all_of
 from handrail.effects.options import Options
-from handrail.effects.programs.streams import Some, concatenated, content, lazy, lines, number
+from handrail.effects.programs.streams import SomeLines, concatenated, content, lazy, lines, number
 from handrail.effects.programs.wrappers import wrapper_options
 from handrail.effects.simulation import Program, Simulation
 
@@ -41,11 +41,12 @@ def xargs(sim: Simulation, command: Command) -> Outcome:
         return [(*template, *group) for group in groups or ([] if options.has("-r", "--no-run-if-empty") else [[]])]
 
     def run(text: str) -> Outcome:
-        with sim.unsure() if isinstance(text, Some) or options.has("-p") else nullcontext():
+        with sim.unsure() if isinstance(text, SomeLines) or options.has("-p") else nullcontext():
             runs = [sim.run(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(text)]
         output = concatenated([outcome.output for outcome in runs])
         return Outcome(
-            all_of(outcome.ok for outcome in runs), lambda: Some(output()) if isinstance(text, Some) else output()
+            all_of(outcome.ok for outcome in runs),
+            lambda: SomeLines(output()) if isinstance(text, SomeLines) else output(),
         )
 
     if all(sim.changes_nothing(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from handrail.effects.code.library import LibraryCall, Table, each, first
-from handrail.effects.code.values import Items, Library, Thing, Value, is_plain, items, text
+from handrail.effects.code.values import Items, Library, Object, Value, is_plain, items, text
 from handrail.effects.command import UNKNOWN
 
 MAX_ARGUMENTS = 200
@@ -18,14 +18,14 @@ def _declare(request: LibraryCall) -> None:
 def _parse(request: LibraryCall) -> Value:
     import argparse
 
-    class Parser(argparse.ArgumentParser):
+    class RaisingParser(argparse.ArgumentParser):
         def error(self, message: str) -> Any:
             raise ValueError(message)
 
     declared: list[LibraryCall] = items(request.get(0)).values
     given = request.get(1, "args")
     argv = list(request.machine.command.args if given is None else map(text, items(given).values))
-    parser, types = Parser(add_help=False), {}
+    parser, types = RaisingParser(add_help=False), {}
     if len(argv) + len(declared) > MAX_ARGUMENTS:
         return UNKNOWN
     try:
@@ -40,7 +40,7 @@ def _parse(request: LibraryCall) -> Value:
         found = vars(parser.parse_known_args(argv)[0])
     except (argparse.ArgumentError, ValueError, TypeError, AttributeError, IndexError):
         return UNKNOWN
-    return Thing("instance", {name: _typed(request, value, types.get(name)) for name, value in found.items()})
+    return Object("instance", {name: _typed(request, value, types.get(name)) for name, value in found.items()})
 
 
 def _typed(request: LibraryCall, value: Value, convert: Value) -> Value:
@@ -51,7 +51,7 @@ def _typed(request: LibraryCall, value: Value, convert: Value) -> Value:
 
 LIBRARY: Table = {
     **each("parser.", "add_argument_group add_mutually_exclusive_group", first),
-    "argparse.ArgumentParser": lambda _: Thing("parser", {"#items": Items([])}),
+    "argparse.ArgumentParser": lambda _: Object("parser", {"#items": Items([])}),
     "parser.add_argument": _declare,
     "parser.parse_args": _parse,
     "parser.parse_known_args": lambda request: Items([_parse(request), UNKNOWN]),

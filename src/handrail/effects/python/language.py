@@ -16,9 +16,9 @@ from handrail.effects.code.following import load
 from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, member, nothing_known
 from handrail.effects.code.operators import OPERATORS, equal, length
 from handrail.effects.code.texts import exactly, loosely, pieces
-from handrail.effects.code.values import UNSET, Items, Library, Thing, Value, either, is_plain, items, text, truth
+from handrail.effects.code.values import UNSET, Items, Library, Object, Value, either, is_plain, items, text, truth
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 from handrail.effects.logic import as_value
 from handrail.effects.python import arguments, paths, system
 from handrail.syntax.code.python import parse
@@ -44,7 +44,7 @@ def _import(request: LibraryCall) -> Value:
         for folder in (os.path.join(machine.command.cwd, beside), request.cwd):
             file = os.path.join(folder, *name.split(".")) + ".py"
             node = machine.sim.disk.find(request.cwd, file)
-            is_near = node and node.kind is Kind.FILE and (node.content or "." not in name)
+            is_near = node and node.kind is NodeKind.FILE and (node.content or "." not in name)
             names = {"__name__": name, "__file__": file}
             if is_near and (module := load(machine, file, names)):
                 return module
@@ -54,7 +54,7 @@ def _import(request: LibraryCall) -> Value:
 
 def _import_all(request: LibraryCall) -> None:
     machine, module = request.machine, request.get(0)
-    if isinstance(module, Thing):
+    if isinstance(module, Object):
         machine.scope.names |= {name: value for name, value in module.fields.items() if not name.startswith("_")}
     elif isinstance(module, Library):
         listed = (name for name in (*PYTHON.library, *PYTHON.properties) if name.startswith(module.name + "."))
@@ -90,16 +90,16 @@ def _next(request: LibraryCall) -> Value:
     return listed.values[0] if listed.sure and listed.values else either([*listed.values, *default])
 
 
-def _dict(request: LibraryCall) -> Thing:
+def _dict(request: LibraryCall) -> Object:
     made = lists.from_pairs(request.get(0), "dict")
     made.fields |= request.keywords
     return made
 
 
-def _default_dict(request: LibraryCall) -> Thing:
+def _default_dict(request: LibraryCall) -> Object:
     """One value stands for those of all keys."""
     made = request.machine.call(request.get(0))
-    return Thing("dict", {UNKNOWN: Items([], sure=False) if isinstance(made, Items) else UNKNOWN})
+    return Object("dict", {UNKNOWN: Items([], sure=False) if isinstance(made, Items) else UNKNOWN})
 
 
 def _update(request: LibraryCall) -> None:
@@ -170,7 +170,7 @@ def _percent(request: LibraryCall) -> str:
 
 def _pattern(request: LibraryCall, flags_at: int) -> Value:
     source, flags = request.get(0, "pattern"), request.get(flags_at, "flags", default="")
-    return source if isinstance(source, Thing) else texts.pattern(text(source), text(flags))
+    return source if isinstance(source, Object) else texts.pattern(text(source), text(flags))
 
 
 def _match(request: LibraryCall) -> Value:

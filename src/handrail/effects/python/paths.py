@@ -13,7 +13,7 @@ from handrail.effects.code.library import Function, LibraryCall, Table, each, no
 from handrail.effects.code.texts import exactly
 from handrail.effects.code.values import Items, Lazy, PathText, Value, is_unknown, text
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 
 
 def as_path(name: str) -> PathText:
@@ -99,23 +99,25 @@ def _walk(request: LibraryCall) -> Lazy:
                 continue
             folders, others = Items([], doubts=listed.doubts), Items([], doubts=listed.doubts)
             for name in listed.values:
-                (folders if disk.kind(cwd, os.path.join(folder, name)) is Kind.FOLDER else others).values.append(name)
+                (folders if disk.kind(cwd, os.path.join(folder, name)) is NodeKind.FOLDER else others).values.append(
+                    name
+                )
             yield Items([spell(folder), folders, others])
             below = (os.path.join(folder, text(name)) for name in reversed(folders.values))
             pending += [one for one in below if request.allows("followlinks") or not is_link(one)]
 
     def is_link(name: str) -> bool:
-        return disk.kind(cwd, name, follow=False) is Kind.LINK
+        return disk.kind(cwd, name, follow=False) is NodeKind.LINK
 
     return Lazy(produce if downwards else lambda: reversed(list(produce())))
 
 
 _TESTS = {
     "exists": files.exists,
-    "lexists": files.is_a(*Kind),
-    **each("", "isfile is_file", files.is_a(Kind.FILE)),
-    **each("", "isdir is_dir", files.is_a(Kind.FOLDER)),
-    **each("", "islink is_symlink", files.is_a(Kind.LINK)),
+    "lexists": files.is_a(*NodeKind),
+    **each("", "isfile is_file", files.is_a(NodeKind.FILE)),
+    **each("", "isdir is_dir", files.is_a(NodeKind.FOLDER)),
+    **each("", "islink is_symlink", files.is_a(NodeKind.LINK)),
 }
 
 LIBRARY: Table = {

@@ -9,16 +9,16 @@ from functools import partial
 from handrail.effects.code import files, processes
 from handrail.effects.code.library import Function, LibraryCall, Table, each, nothing_known
 from handrail.effects.code.operators import unlisted
-from handrail.effects.code.values import Items, Library, Output, Thing, Value, items, text, truth
+from handrail.effects.code.values import Items, Library, Object, Output, Value, items, text, truth
 from handrail.effects.command import UNKNOWN, Outcome
-from handrail.effects.disk import Kind
+from handrail.effects.disk import NodeKind
 
 _OPEN_FLAGS = {"O_RDONLY": "", "O_WRONLY": "+", "O_RDWR": "+", "O_CREAT": "a", "O_TRUNC": "w", "O_EXCL": "x"}
 _ARCHIVE_ENDINGS = {"gztar": "tar.gz", "bztar": "tar.bz2", "xztar": "tar.xz"}
 
 
 def _open(request: LibraryCall) -> Value:
-    if isinstance(handle := request.get(0), Thing) and handle.kind == "file":
+    if isinstance(handle := request.get(0), Object) and handle.kind == "file":
         return handle
     return files.opened(request, files.path(request), request.text(1, "mode", "flags", default="r"))
 
@@ -26,7 +26,7 @@ def _open(request: LibraryCall) -> Value:
 def _open_packed(request: LibraryCall) -> Value:
     """Open an archive or a compressed file, whose content is not followed."""
     files.opened(request, files.path(request), request.text(1, "mode", default="r")[:1])
-    return Thing("archive", {"#text": files.path(request)})
+    return Object("archive", {"#text": files.path(request)})
 
 
 def _extract(request: LibraryCall) -> None:
@@ -46,7 +46,7 @@ def _make_archive(request: LibraryCall) -> str:
 
 def _remove_tree(request: LibraryCall) -> None:
     """`rmtree` refuses a file and a link."""
-    if request.sim.disk.kind(request.cwd, files.path(request), follow=False) in (Kind.FOLDER, None):
+    if request.sim.disk.kind(request.cwd, files.path(request), follow=False) in (NodeKind.FOLDER, None):
         files.remove_tree(request)
 
 
@@ -62,7 +62,7 @@ def _into_folder(operation: Function) -> Function:
 
     def apply(request: LibraryCall) -> Value:
         source, target = files.path(request), files.path(request, 1)
-        if request.sim.disk.kind(request.cwd, target) is Kind.FOLDER:
+        if request.sim.disk.kind(request.cwd, target) is NodeKind.FOLDER:
             target = os.path.join(target, os.path.basename(source.rstrip("/")))
             if operation is not files.copy and request.sim.disk.find(request.cwd, target):
                 return target  # `move` refuses to replace it
@@ -73,7 +73,7 @@ def _into_folder(operation: Function) -> Function:
 
 def _move(request: LibraryCall) -> Value:
     """A folder that cannot be renamed is copied, which makes the folders above it."""
-    is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is Kind.FOLDER
+    is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is NodeKind.FOLDER
     return (files.with_parents(files.rename, 1) if is_folder else files.rename)(request)
 
 
@@ -84,17 +84,17 @@ def _copy_tree(request: LibraryCall) -> Value:
 
 
 def _temporary_folder(request: LibraryCall) -> str:
-    return files.temporary(request, request.text(2, "dir"), Kind.FOLDER)
+    return files.temporary(request, request.text(2, "dir"), NodeKind.FOLDER)
 
 
-def _temporary_directory(request: LibraryCall) -> Thing:
+def _temporary_directory(request: LibraryCall) -> Object:
     name = _temporary_folder(request)
     cleanup = Library("shutil.rmtree", (name,))
-    return Thing("instance", {"name": name, "cleanup": cleanup, "#entered": name, "#exit": cleanup})
+    return Object("instance", {"name": name, "cleanup": cleanup, "#entered": name, "#exit": cleanup})
 
 
-def _temporary_file(request: LibraryCall) -> Thing:
-    return files.opened(request, files.temporary(request, text(request.option("dir") or ""), Kind.FILE), "w")
+def _temporary_file(request: LibraryCall) -> Object:
+    return files.opened(request, files.temporary(request, text(request.option("dir") or ""), NodeKind.FILE), "w")
 
 
 def _descriptor_and_name(request: LibraryCall) -> Items:
@@ -102,10 +102,10 @@ def _descriptor_and_name(request: LibraryCall) -> Items:
     return Items([handle, handle.fields["name"]])
 
 
-def _within_folder(request: LibraryCall) -> Thing:
+def _within_folder(request: LibraryCall) -> Object:
     back = Library("os.chdir", (request.cwd,))
     processes.change_folder(request)
-    return Thing("instance", {"#exit": back})
+    return Object("instance", {"#exit": back})
 
 
 def _in_place(request: LibraryCall) -> Value:
@@ -188,7 +188,7 @@ LIBRARY: Table = {
     "tempfile.gettempdir": processes.temporary_folder,
     "tempfile.mkdtemp": _temporary_folder,
     "tempfile.mkstemp": _descriptor_and_name,
-    "tempfile.mktemp": lambda request: files.temporary(request, request.text(2, "dir"), Kind.FILE),
+    "tempfile.mktemp": lambda request: files.temporary(request, request.text(2, "dir"), NodeKind.FILE),
     "urllib.request.urlretrieve": lambda request: files.overwrite(request.about(request.get(1, "filename"))),
 }
 

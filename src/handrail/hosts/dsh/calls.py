@@ -25,7 +25,7 @@ STEERING = frozenset({
 })  # fmt: skip
 
 
-class Shell(msgspec.Struct, frozen=True):
+class PersistentShell(msgspec.Struct, frozen=True):
     """A shell that outlives the call: where it started, and what has been typed into it but not yet entered."""
 
     id: str
@@ -33,14 +33,14 @@ class Shell(msgspec.Struct, frozen=True):
     typed: str = ""
 
 
-class Tool(msgspec.Struct, frozen=True):
+class DshTool(msgspec.Struct, frozen=True):
     name: str
     arguments: Any = None
-    shell: Shell | None = None
+    shell: PersistentShell | None = None
     language: str | None = None  # of the runtime behind `run_code`
 
 
-def translate(tool: Tool, cwd: str) -> tuple[Action, str]:
+def translate(tool: DshTool, cwd: str) -> tuple[Action, str]:
     """Return what a call does, and the directory that it will really use."""
     if tool.name in READING or tool.name in STEERING:
         return Read(), cwd
@@ -78,7 +78,7 @@ def _edit(name: str, arguments: Mapping[str, Any]) -> Action | None:
     return None
 
 
-def _run(tool: Tool, arguments: Mapping[str, Any]) -> Run | None:
+def _run(tool: DshTool, arguments: Mapping[str, Any]) -> Run | None:
     background = arguments.get("run_in_background") is True
     shell_id, typed = (tool.shell.id, tool.shell.typed) if tool.shell else (None, "")
     language: Language

@@ -124,8 +124,8 @@ def recover_command(
     home = session.locations.home_of(SPEC) if to else _existing_home(session, f"\n{_FOR_A_FILE}")
     store = session.existing_store
     before = check(home, profile)
-    wish = recovery.Wish(profile, to, drop, disable_all)
-    plan = recovery.plan(store, home, wish)
+    options = recovery.RecoveryOptions(profile, to, drop, disable_all)
+    plan = recovery.plan(store, home, options)
     situation = _situation(store, home, profile)
     backup = recovery.carry_out(session.store, plan, _valid_settings(session)) if apply and plan.steps else None
     after = check(home, profile) if apply else plan.check(profile)
@@ -145,7 +145,7 @@ def recover_command(
         _warn_if_unguarded(home)
     elif plan.steps and not apply:
         say("Nothing was changed. Add --apply to do it.")
-    if wish.is_open:
+    if options.is_automatic:
         say(_FURTHER)
     if before.passed and not plan.steps:
         say(_FOR_A_FILE)

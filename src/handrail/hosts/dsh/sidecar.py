@@ -21,7 +21,7 @@ from handrail.history.workspace import find_workspace
 from handrail.hosts import repair
 from handrail.hosts.dsh import slash
 from handrail.hosts.dsh import tools as own_tools
-from handrail.hosts.dsh.calls import Tool, translate
+from handrail.hosts.dsh.calls import DshTool, translate
 from handrail.hosts.dsh.config import snapshots
 from handrail.hosts.dsh.config.files import composition_files
 from handrail.hosts.dsh.live_rows import Row, Rows
@@ -51,7 +51,7 @@ class Dsh(msgspec.Struct, frozen=True):
     overlays: list[dict[str, Any]] = []  # the entries of --patch files
 
 
-class Caller(msgspec.Struct, frozen=True):
+class DshCaller(msgspec.Struct, frozen=True):
     """An agent's session, or empty names for a call that no agent makes."""
 
     session: str = ""
@@ -65,9 +65,9 @@ class Request(msgspec.Struct, frozen=True):
 
     method: str
     dsh: Dsh
-    caller: Caller = Caller()
+    caller: DshCaller = DshCaller()
     call: str = ""
-    tool: Tool = Tool("")
+    tool: DshTool = DshTool("")
     granted: str | None = None  # a request that the person has just agreed to, in DSH's prompt
     declined: str = ""  # or one that they have turned down
     sandbox: str | None = None

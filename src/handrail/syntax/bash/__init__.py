@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from handrail.syntax.bash.commands import Parser
+from handrail.syntax.bash.commands import BashParser
 from handrail.syntax.bash.tree import Node, Sequence
 
 
@@ -14,4 +14,4 @@ def parse(text: str) -> Sequence:
 
 def parse_lines(text: str) -> Iterator[Node]:
     """Yield one line's commands at a time: bash runs them before it meets a later line's syntax error."""
-    return Parser(text).lines()
+    return BashParser(text).lines()

@@ -25,11 +25,11 @@ _EMPTY_PARENTHESES = re.compile(r"\([ \t]*+\)")
 _COPROCESS_NAME = re.compile(rf"(?!(?:{_OPENERS}){END_OF_WORD})\w++[ \t]++(?=(?:{_OPENERS}){END_OF_WORD}|\()")
 
 _NOTHING = tree.Sequence(())
-_ALL_ARGUMENTS = Word((tree.Parameter("@", True),), '"$@"')
+_ALL_ARGUMENTS = Word((tree.ParameterExpansion("@", True),), '"$@"')
 _ERRORS_TOO = tree.Redirect("2", ">&", Word((tree.Text("1", False),), "1", "1"))
 
 
-class Parser(SimpleReader):
+class BashParser(SimpleReader):
     def lines(self) -> Iterator[Node]:
         while self.linebreak():
             commands: list[Node] = []
@@ -106,7 +106,7 @@ class Parser(SimpleReader):
             and self.match(_EMPTY_PARENTHESES)
         ):
             self.linebreak()
-            return tree.Function(command.words[0].source, self._compound())
+            return tree.FunctionDefinition(command.words[0].source, self._compound())
         return command
 
     def _compound(self) -> Node:
@@ -132,7 +132,9 @@ class Parser(SimpleReader):
                 return self._if()
             case "while" | "until":
                 condition = self._list_until("do")
-                return tree.While(condition if keyword == "while" else tree.Not(condition), self._list_until("done"))
+                return tree.WhileCommand(
+                    condition if keyword == "while" else tree.Not(condition), self._list_until("done")
+                )
             case "for" | "select":
                 return self._for(selects=keyword == "select")
             case "case":
@@ -162,13 +164,13 @@ class Parser(SimpleReader):
         self._require(keyword)
         return body
 
-    def _if(self) -> tree.If:
+    def _if(self) -> tree.IfCommand:
         branches: list[tuple[Node, Node]] = []
         while not branches or self._keyword("elif"):
             branches.append((self._list_until("then"), self._list()))
         otherwise = self._list() if self._keyword("else") else None
         self._require("fi")
-        return tree.If(tuple(branches), otherwise)
+        return tree.IfCommand(tuple(branches), otherwise)
 
     def _for(self, *, selects: bool) -> Node:
         self.peek()
@@ -181,7 +183,7 @@ class Parser(SimpleReader):
             words = []
             while self.peek() not in ";\n":
                 words.append(self.required_word("`do`"))
-        return tree.For(name, tuple(words), self._loop_body(), selects)
+        return tree.ForCommand(name, tuple(words), self._loop_body(), selects)
 
     def _counting_for(self, expression: tuple[tree.Part, ...]) -> Node:
         sections: list[list[tree.Part]] = [[]]
@@ -196,7 +198,7 @@ class Parser(SimpleReader):
             raise ParseError("`for ((...))` needs three expressions")
         start, condition, step = (tree.Arithmetic(tuple(parts)) if parts else _NOTHING for parts in sections)
         # As a condition, the start's value cannot end a shell under `set -e`.
-        return tree.Sequence((tree.Not(start), tree.While(condition, self._loop_body(), step)))
+        return tree.Sequence((tree.Not(start), tree.WhileCommand(condition, self._loop_body(), step)))
 
     def _loop_body(self) -> Node:
         self.peek()
@@ -228,12 +230,12 @@ class Parser(SimpleReader):
             self.linebreak()
         return tree.Case(subject, tuple(clauses))
 
-    def _function(self) -> tree.Function:
+    def _function(self) -> tree.FunctionDefinition:
         name = self.required_word("the name of a function").source
         self.peek()
         self.match(_EMPTY_PARENTHESES)
         self.linebreak()
-        return tree.Function(name, self._compound())
+        return tree.FunctionDefinition(name, self._compound())
 
 
 def _sequence(commands: list[Node]) -> Node:

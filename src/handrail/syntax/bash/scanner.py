@@ -17,7 +17,7 @@ _BLANKS = re.compile(r"(?:[ \t]++|\\\n)*+(?:#[^\n]*+)?")
 _TOKEN = re.compile(r"[^ \t\n]{1,20}")
 
 
-class Scanner:
+class BashScanner:
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0
         self.documents: list[HereDocument] = []  # those whose bodies start on the next line

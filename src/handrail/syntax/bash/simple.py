@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import ABC
 
-from handrail.syntax.bash.tree import Assignment, HereDocument, Redirect, Simple, Text, Word
+from handrail.syntax.bash.tree import Assignment, HereDocument, Redirect, SimpleCommand, Text, Word
 from handrail.syntax.bash.words import WordReader
 
 DECLARATIONS = frozenset({"declare", "export", "local", "readonly", "typeset"})
@@ -23,7 +23,7 @@ _EMPTY = Word((), "", "")
 class SimpleReader(WordReader, ABC):
     substitutions = 0  # how many `$(` are open
 
-    def simple(self) -> Simple:
+    def simple(self) -> SimpleCommand:
         assignments: list[Assignment] = []
         words: list[Word | Assignment] = []
         redirects: list[Redirect] = []
@@ -42,7 +42,7 @@ class SimpleReader(WordReader, ABC):
                 break
         if not (words or assignments or redirects):
             raise self.error("a command")
-        return Simple(tuple(assignments), tuple(words), tuple(redirects))
+        return SimpleCommand(tuple(assignments), tuple(words), tuple(redirects))
 
     def redirect(self) -> Redirect | None:
         if not (found := self.match(_REDIRECT)):

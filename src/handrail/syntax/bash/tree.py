@@ -10,7 +10,7 @@ class Text(NamedTuple):
     quoted: bool
 
 
-class Parameter(NamedTuple):
+class ParameterExpansion(NamedTuple):
     """`$name`, or `${<prefix>name[index]<operator><argument>/<replacement>}`. A slice's length is its replacement."""
 
     name: str
@@ -74,7 +74,7 @@ class Redirect(NamedTuple):
     target: Word | HereDocument
 
 
-class Simple(NamedTuple):
+class SimpleCommand(NamedTuple):
     assignments: tuple[Assignment, ...]
     words: tuple[Word | Assignment, ...]  # assignments are the arguments of `declare` and its like
     redirects: tuple[Redirect, ...]
@@ -110,12 +110,12 @@ class Redirected(NamedTuple):
     redirects: tuple[Redirect, ...]
 
 
-class If(NamedTuple):
+class IfCommand(NamedTuple):
     branches: tuple[tuple[Node, Node], ...]  # a condition and its body
     otherwise: Node | None
 
 
-class While(NamedTuple):
+class WhileCommand(NamedTuple):
     """Also `until`, with its condition negated, and `for ((...))`, which has a step."""
 
     condition: Node
@@ -123,7 +123,7 @@ class While(NamedTuple):
     step: Node | None = None
 
 
-class For(NamedTuple):
+class ForCommand(NamedTuple):
     name: str
     words: tuple[Word, ...]
     body: Node
@@ -141,7 +141,7 @@ class Case(NamedTuple):
     clauses: tuple[Clause, ...]
 
 
-class Function(NamedTuple):
+class FunctionDefinition(NamedTuple):
     name: str
     body: Node
 
@@ -153,8 +153,8 @@ class Test(NamedTuple):
     operands: tuple[Word, ...]
 
 
-Part = Text | Parameter | Substitution | ProcessSubstitution | Arithmetic | Invalid
+Part = Text | ParameterExpansion | Substitution | ProcessSubstitution | Arithmetic | Invalid
 Node = (
-    Simple | Pipeline | Not | AndOr | Sequence | Background | Subshell | Redirected
-    | If | While | For | Case | Function | Test | Arithmetic | Invalid
+    SimpleCommand | Pipeline | Not | AndOr | Sequence | Background | Subshell | Redirected
+    | IfCommand | WhileCommand | ForCommand | Case | FunctionDefinition | Test | Arithmetic | Invalid
 )  # fmt: skip

@@ -6,19 +6,9 @@ import re
 from abc import ABC, abstractmethod
 
 from handrail.errors import ParseError
-from handrail.syntax.bash import escapes
-from handrail.syntax.bash.scanner import Scanner
-from handrail.syntax.bash.tree import (
-    Arithmetic,
-    Invalid,
-    Node,
-    Parameter,
-    Part,
-    ProcessSubstitution,
-    Substitution,
-    Text,
-    Word,
-)
+from handrail.syntax.bash import escapes, tree
+from handrail.syntax.bash.scanner import BashScanner
+from handrail.syntax.bash.tree import Node, Part, Text, Word
 
 
 def _until(stops: str) -> re.Pattern[str]:
@@ -48,7 +38,7 @@ def word_of(parts: list[Part], source: str) -> Word:
     return Word(tuple(parts), source, "".join(texts) if len(texts) == len(parts) else None)
 
 
-class WordReader(Scanner, ABC):
+class WordReader(BashScanner, ABC):
     @abstractmethod
     def parenthesised(self) -> Node:
         """Read the commands of a substitution, and its closing parenthesis."""
@@ -70,7 +60,7 @@ class WordReader(Scanner, ABC):
             if self.text.startswith(("<(", ">("), self.at):
                 self.at += 2
                 writable = self.text[self.at - 2] == ">"
-                parts.append(ProcessSubstitution(self.parenthesised(), writable))
+                parts.append(tree.ProcessSubstitution(self.parenthesised(), writable))
             elif (regex or _opens_pattern(parts)) and self.take("("):
                 parts += [Text("(", False), *self.bracketed("(", ")"), Text(")", False)]
             else:
@@ -88,7 +78,7 @@ class WordReader(Scanner, ABC):
         try:
             self._quoted(parts, *_DOCUMENT)
         except ParseError as error:
-            parts.append(Invalid(str(error)))
+            parts.append(tree.Invalid(str(error)))
         return word_of(parts, self.text)
 
     def subscript(self) -> Word:
@@ -183,26 +173,26 @@ class WordReader(Scanner, ABC):
             return []
         return [Text("\\" + char if not char or (in_quotes and char not in '$`"\\}') else char, True)]
 
-    def _backquotes(self, quoted: bool) -> Substitution:
+    def _backquotes(self, quoted: bool) -> tree.Substitution:
         if not (found := self.match(_BACKQUOTED)):
             raise ParseError("a backquote is not closed")
         _, escape = _DOUBLE_QUOTED if quoted else _DOCUMENT
         with self.reading(escape.sub(r"\1", found[1])):
-            return Substitution(self.backquoted(), quoted)
+            return tree.Substitution(self.backquoted(), quoted)
 
     def _dollar(self, quoted: bool) -> Part:
         self.at += 1
         if name := self.match(_NAME):
-            return Parameter(name[0], quoted)
+            return tree.ParameterExpansion(name[0], quoted)
         if self.take("{"):
             with self.nested():
                 return self._braced(quoted)
         if (expression := self.arithmetic()) is not None:
-            return Arithmetic(expression, quoted)
+            return tree.Arithmetic(expression, quoted)
         if self.take("("):
-            return Substitution(self.parenthesised(), quoted)
+            return tree.Substitution(self.parenthesised(), quoted)
         if self.take("["):
-            return Arithmetic(tuple(self.bracketed("[", "]")), quoted)
+            return tree.Arithmetic(tuple(self.bracketed("[", "]")), quoted)
         return Text("$", quoted)
 
     def _braced(self, quoted: bool) -> Part:
@@ -217,8 +207,10 @@ class WordReader(Scanner, ABC):
         replacement = tuple(self._unquoted(_IN_BRACES)) if separator and self.take(separator) else None
         self.expect("}")
         if not name or (argument and not operator):
-            return Invalid("a `${...}` is not a valid substitution")
-        return Parameter(name[2], quoted, name[1] or "", subscript, operator, tuple(argument), replacement)
+            return tree.Invalid("a `${...}` is not a valid substitution")
+        return tree.ParameterExpansion(
+            name[2], quoted, name[1] or "", subscript, operator, tuple(argument), replacement
+        )
 
     def _closed_subscript(self) -> Word | None:
         """Read a subscript inside braces, where one that is never closed is not yet a syntax error."""

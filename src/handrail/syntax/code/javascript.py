@@ -13,7 +13,7 @@ from tree_sitter import Node as Syntax
 
 from handrail.errors import ParseError
 from handrail.syntax.code import tree
-from handrail.syntax.code.tree import NOTHING, Assign, Block, Constant, If, Member, Name, Node, operation, unknown
+from handrail.syntax.code.tree import NOTHING, Assign, CodeBlock, Constant, If, Member, Name, Node, operation, unknown
 
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 _OPERATORS = {"===": "==", "!==": "!=", **{sign: sign for sign in ("==", "!=", "<", "<=", ">", ">=", *"+-*!")}}
@@ -63,9 +63,9 @@ def _first(syntax: Syntax) -> Node:
     return _node(next(iter(_children(syntax)), None))
 
 
-def _block(statements: Iterable[Syntax], *, scoped: bool = False) -> Block:
+def _block(statements: Iterable[Syntax], *, scoped: bool = False) -> CodeBlock:
     ordered = sorted(statements, key=lambda one: (one.child_by_field_name("declaration") or one).type not in _HOISTED)
-    return Block(tuple(_node(one) for one in ordered if one.type != "comment"), scoped)
+    return CodeBlock(tuple(_node(one) for one in ordered if one.type != "comment"), scoped)
 
 
 def _number(syntax: Syntax) -> Node:
@@ -110,8 +110,10 @@ def _call(syntax: Syntax) -> Node:
     given = syntax.child_by_field_name("arguments")
     if given and given.type == "template_string":  # a tag gets the texts and the values in turn
         parts = ((_node(part), part.type == "template_substitution") for part in _children(given))
-        return tree.Call(callee, tuple(operation("#list", part) if is_value else part for part, is_value in parts))
-    return tree.Call(callee, tuple(map(_node, _children(given))))
+        return tree.CallExpression(
+            callee, tuple(operation("#list", part) if is_value else part for part, is_value in parts)
+        )
+    return tree.CallExpression(callee, tuple(map(_node, _children(given))))
 
 
 def _operate(operator: str, *operands: Node) -> Node:
@@ -145,13 +147,13 @@ def _assign(target: Syntax | None, value: Node, reach: tree.Reach) -> Node:
             named = part.child_by_field_name("key") or part.child_by_field_name("left") or part
             key = Constant(position) if target.type == "array_pattern" else _key(named)
             steps.append(_assign(part.child_by_field_name("value") or part, Member(whole, key), reach))
-    return Block(tuple(steps))
+    return CodeBlock(tuple(steps))
 
 
 def _declaration(syntax: Syntax) -> Node:
     reach: tree.Reach = "block" if syntax.type == "lexical_declaration" else "function"
     parts = _children(syntax)
-    return Block(tuple(_assign(one.child_by_field_name("name"), _field(one, "value"), reach) for one in parts))
+    return CodeBlock(tuple(_assign(one.child_by_field_name("name"), _field(one, "value"), reach) for one in parts))
 
 
 def _function(syntax: Syntax) -> tree.Function:
@@ -170,7 +172,7 @@ def _function(syntax: Syntax) -> tree.Function:
         if any(part.type in ("accessibility_modifier", "readonly") for part in one.children):
             steps.append(Assign(Member(Name("this"), Constant(_text(pattern))), _node(pattern)))
     body = _field(syntax, "body")
-    body = Block((*steps, body if isinstance(body, Block) and body.scoped else tree.Jump("return", body)))
+    body = CodeBlock((*steps, body if isinstance(body, CodeBlock) and body.scoped else tree.Jump("return", body)))
     function = tree.Function(tuple(parameters), body, receiver=None if syntax.type == "arrow_function" else "this")
     signs = {child.type for child in syntax.children}
     return replace(function, kind="generator" if "*" in signs else "property" if "get" in signs else "plain")
@@ -182,7 +184,7 @@ def _class(syntax: Syntax) -> Node:
         for one in _children(syntax.child_by_field_name("body"))
     ]
     heritage = (part for child in syntax.children if child.type == "class_heritage" for part in _children(child))
-    return tree.Class(tuple(_field(part, "value") for part in heritage), Block(tuple(members)), "constructor")
+    return tree.Class(tuple(_field(part, "value") for part in heritage), CodeBlock(tuple(members)), "constructor")
 
 
 def _named(build: Callable[[Syntax], Node]) -> Callable[[Syntax], Node]:
@@ -201,7 +203,7 @@ def _import(syntax: Syntax) -> Node:
         for one in _children(part) if part.type == "named_imports" else ():
             name = _text(one, "name")
             steps.append(Assign(Name(_text(one, "alias") or name), Member(module, Constant(name))))
-    return Block(tuple(steps))
+    return CodeBlock(tuple(steps))
 
 
 def _export(syntax: Syntax) -> Node:
@@ -210,14 +212,14 @@ def _export(syntax: Syntax) -> Node:
         return Assign(Member(_EXPORTS, Constant("default")), _node(declaration or syntax.child_by_field_name("value")))
     declared = [declaration] if _text(declaration, "name") else _children(declaration or _children(syntax)[0])
     pairs = ((_text(one, "alias") or _text(one, "name"), _text(one, "name")) for one in declared)
-    return Block((_node(declaration), *(Assign(Member(_EXPORTS, Constant(to)), Name(name)) for to, name in pairs)))
+    return CodeBlock((_node(declaration), *(Assign(Member(_EXPORTS, Constant(to)), Name(name)) for to, name in pairs)))
 
 
 def _for_each(syntax: Syntax) -> Node:
     items = _field(syntax, "right")
     named = _assign(syntax.child_by_field_name("left"), Name("#item"), "block")
     items = items if _text(syntax, "operator") == "of" else operation("Object.keys", items)
-    return tree.For("#item", items, Block((named, _field(syntax, "body")), scoped=True))
+    return tree.For("#item", items, CodeBlock((named, _field(syntax, "body")), scoped=True))
 
 
 def _for(syntax: Syntax) -> Node:
@@ -225,13 +227,13 @@ def _for(syntax: Syntax) -> Node:
     again = Name(f"#{syntax.id}")
     test = _field(syntax, "condition")
     advance = If(again, _field(syntax, "increment"), Assign(again, Constant(True), "outer"))
-    loop = tree.While(Block((advance, Constant(True) if test == NOTHING else test)), _field(syntax, "body"))
-    return Block((Assign(again, Constant(False), "block"), _field(syntax, "initializer"), loop), scoped=True)
+    loop = tree.While(CodeBlock((advance, Constant(True) if test == NOTHING else test)), _field(syntax, "body"))
+    return CodeBlock((Assign(again, Constant(False), "block"), _field(syntax, "initializer"), loop), scoped=True)
 
 
 def _do(syntax: Syntax) -> Node:
     leave = If(_field(syntax, "condition"), NOTHING, tree.Jump("break", NOTHING))
-    return tree.While(Constant(True), Block((_field(syntax, "body"), leave)))
+    return tree.While(Constant(True), CodeBlock((_field(syntax, "body"), leave)))
 
 
 def _switch(syntax: Syntax) -> Node:
@@ -242,7 +244,7 @@ def _switch(syntax: Syntax) -> Node:
         test = operation("==", subject, _field(case, "value")) if case.type == "switch_case" else Constant(True)
         body = _block(case.children_by_field_name("body"))
         steps.append(If(Assign(matched, tree.Logical("||", matched, test)), body, NOTHING))
-    return tree.For("#item", operation("#list", NOTHING), Block(tuple(steps)))
+    return tree.For("#item", operation("#list", NOTHING), CodeBlock(tuple(steps)))
 
 
 def _try(syntax: Syntax) -> Node:

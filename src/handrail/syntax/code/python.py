@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from handrail.errors import ParseError
 from handrail.syntax.code import tree
-from handrail.syntax.code.tree import NOTHING, Assign, Block, Constant, If, Member, Name, Node, operation, unknown
+from handrail.syntax.code.tree import NOTHING, Assign, CodeBlock, Constant, If, Member, Name, Node, operation, unknown
 
 _OPERATORS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%", ast.BitOr: "|", ast.Not: "!",
@@ -39,8 +39,8 @@ class _Body:
     outer: set[str] = field(default_factory=set)
     yields: bool = False
 
-    def block(self, statements: Iterable[ast.stmt]) -> Block:
-        return Block(tuple(map(self.statement, statements)))
+    def block(self, statements: Iterable[ast.stmt]) -> CodeBlock:
+        return CodeBlock(tuple(map(self.statement, statements)))
 
     def statement(self, node: ast.stmt) -> Node:
         match node:
@@ -58,7 +58,7 @@ class _Body:
                 members = _Body(self.hole, of_class=True).block(body)
                 return Assign(Name(name), tree.Class(self.values(bases), members, "__init__"))
             case ast.Import(names):
-                return Block(tuple(map(_import, names)))
+                return CodeBlock(tuple(map(_import, names)))
             case ast.ImportFrom(module, names, level):
                 return _import_from("." * level + (module or ""), names)
             case ast.Global(names) | ast.Nonlocal(names):
@@ -81,13 +81,15 @@ class _Body:
                 inner: Node = self.block(body)
                 for item in reversed(managers):
                     named = self.assign(item.optional_vars, Name("#with")) if item.optional_vars else NOTHING
-                    inner = tree.With("#with", self.value(item.context_expr), Block((named, inner)))
+                    inner = tree.With("#with", self.value(item.context_expr), CodeBlock((named, inner)))
                 return inner
             case ast.Try(body, handlers, otherwise, final) | ast.TryStar(body, handlers, otherwise, final):
                 caught = tuple(self.block(handler.body) for handler in handlers)
                 return tree.Try(self.block([*body, *otherwise]), caught, self.block(final))
             case ast.Match(subject, cases):
-                return Block((self.value(subject), *(If(unknown(), self.block(one.body), NOTHING) for one in cases)))
+                return CodeBlock(
+                    (self.value(subject), *(If(unknown(), self.block(one.body), NOTHING) for one in cases))
+                )
             case ast.Return(value) | ast.Raise(value):
                 return tree.Jump(type(node).__name__.lower(), self.value(value))
             case ast.Break() | ast.Continue():
@@ -117,7 +119,7 @@ class _Body:
                 return Member(self.value(owner), self.value(key), is_item=True)
             case ast.Call(callee, arguments, keywords):
                 named = tuple((one.arg, self.value(one.value)) for one in keywords)
-                return tree.Call(self.value(callee), self.values(arguments), named)
+                return tree.CallExpression(self.value(callee), self.values(arguments), named)
             case ast.Starred(inner):
                 return tree.Spread(self.value(inner))
             case ast.Await(inner):
@@ -165,7 +167,7 @@ class _Body:
 
     def parts(self, node: ast.AST) -> Node:
         parts = self.values(child for child in ast.iter_child_nodes(node) if isinstance(child, ast.expr))
-        return Block(parts) if isinstance(node, ast.stmt) else unknown(*parts)
+        return CodeBlock(parts) if isinstance(node, ast.stmt) else unknown(*parts)
 
     def assign(self, target: ast.expr, value: Node) -> Node:
         match target:
@@ -187,10 +189,10 @@ class _Body:
             return self.assign(targets[0][0], value)
         whole = Name(f"#{id(targets)}")
         shares = ((target, whole if n is None else Member(whole, Constant(n), True)) for target, n in targets)
-        return Block((Assign(whole, value), *(self.assign(target, share) for target, share in shares)))
+        return CodeBlock((Assign(whole, value), *(self.assign(target, share) for target, share in shares)))
 
     def loop(self, target: ast.expr, items: ast.expr, body: Node) -> Node:
-        return tree.For("#item", self.value(items), Block((self.assign(target, Name("#item")), body)))
+        return tree.For("#item", self.value(items), CodeBlock((self.assign(target, Name("#item")), body)))
 
     def comprehension(self, item: Node, loops: Sequence[ast.comprehension]) -> Node:
         body: Node = tree.Yield(item)
@@ -198,7 +200,7 @@ class _Body:
             for test in reversed(loop.ifs):
                 body = If(self.value(test), body, NOTHING)
             body = self.loop(loop.target, loop.iter, body)
-        return tree.Call(tree.Function((), body, "generator"), ())
+        return tree.CallExpression(tree.Function((), body, "generator"), ())
 
     def function(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> Node:
         """A decorator is taken to leave the function as it is, but for those that are built in."""
@@ -228,8 +230,8 @@ def _operate(operator: ast.AST, *operands: Node) -> Node:
     return operation(_OPERATORS.get(type(operator), "#unknown"), *operands)
 
 
-def _with_else(loop: Node, otherwise: Block) -> Node:
-    return Block((loop, If(unknown(), otherwise, NOTHING))) if otherwise.steps else loop
+def _with_else(loop: Node, otherwise: CodeBlock) -> Node:
+    return CodeBlock((loop, If(unknown(), otherwise, NOTHING))) if otherwise.steps else loop
 
 
 def _import(alias: ast.alias) -> Node:
@@ -243,4 +245,4 @@ def _import_from(name: str, aliases: Sequence[ast.alias]) -> Node:
     module = operation("#import", Constant(name))
     if aliases[0].name == "*":
         return operation("#import all", module)
-    return Block(tuple(Assign(Name(one.asname or one.name), Member(module, Constant(one.name))) for one in aliases))
+    return CodeBlock(tuple(Assign(Name(one.asname or one.name), Member(module, Constant(one.name))) for one in aliases))

@@ -38,7 +38,7 @@ class Spread:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class CallExpression:
     """Operators are calls too, of a name that no variable can have, such as `+` or `#list`."""
 
     callee: Node
@@ -61,7 +61,7 @@ class Assign:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class CodeBlock:
     """Its value is that of its last step."""
 
     steps: tuple[Node, ...]
@@ -136,18 +136,18 @@ class Class:
 
 
 Node = (
-    Constant | Name | Member | Spread | Call | Logical | Assign | Block | If | For | While | Try | With | Jump | Yield
-    | Function | Class
+    Constant | Name | Member | Spread | CallExpression | Logical | Assign | CodeBlock | If | For | While | Try
+    | With | Jump | Yield | Function | Class
 )  # fmt: skip
 
 NOTHING = Constant(None)
 
 
-def operation(name: str, *operands: Node) -> Call:
-    return Call(Name(name), operands)
+def operation(name: str, *operands: Node) -> CallExpression:
+    return CallExpression(Name(name), operands)
 
 
-def unknown(*parts: Node) -> Call:
+def unknown(*parts: Node) -> CallExpression:
     """Return something whose value is not followed, though its parts are."""
     return operation("#unknown", *parts)
 

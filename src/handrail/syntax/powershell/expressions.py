@@ -5,26 +5,9 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 
-from handrail.syntax.powershell.scanner import Scanner
-from handrail.syntax.powershell.tree import (
-    Access,
-    Array,
-    Block,
-    Cast,
-    Constant,
-    Expression,
-    Group,
-    If,
-    Index,
-    Member,
-    Operation,
-    Parameter,
-    Statement,
-    Table,
-    TypeName,
-    Unary,
-    statement_of,
-)
+from handrail.syntax.powershell import tree
+from handrail.syntax.powershell.scanner import PowerShellScanner
+from handrail.syntax.powershell.tree import Expression, LiteralValue, Statement
 
 _COMPARISON = r"[ic]?(?:eq|ne|ge|gt|le|lt|(?:not)?(?:like|match|contains|in)|replace|split)|isnot|is|as|join|shl|shr"
 # Each group is a level, the loosest first.
@@ -50,12 +33,12 @@ _OPERAND = re.compile(r"""[$(@\[{'"!0-9]|\.[0-9]|[-+][$(0-9]|-(?:not|bnot|join|s
 _COMMA = re.compile(",")
 
 
-class ExpressionParser(Scanner):
+class ExpressionParser(PowerShellScanner):
     @abstractmethod
     def statement(self) -> Statement: ...
 
     @abstractmethod
-    def block(self, parameters: tuple[Parameter, ...] = ()) -> Block:
+    def block(self, parameters: tuple[tree.ParameterDeclaration, ...] = ()) -> tree.ScriptBlock:
         """Read a script block, from its opening brace."""
 
     def expression(self, *, commas: bool = True) -> Expression:
@@ -68,7 +51,10 @@ class ExpressionParser(Scanner):
             self.expect(":")
             self.lines()
             no = self.expression(commas=commas)
-        return Group("$(", (If(((statement_of(condition), (statement_of(yes),)),), (statement_of(no),)),))
+        return tree.Subexpression(
+            "$(",
+            (tree.IfStatement(((tree.statement_of(condition), (tree.statement_of(yes),)),), (tree.statement_of(no),)),),
+        )
 
     def _operation(self, commas: bool) -> Expression:
         """Gather operators of one level into one flat node, so that a long sum makes no deep tree."""
@@ -80,7 +66,7 @@ class ExpressionParser(Scanner):
             level = operator.lastindex or 0 if operator else 0
             while unfinished and unfinished[-1][0] > level:
                 _, operands, operators = unfinished.pop()
-                operand = Operation(operands[0], tuple(zip(operators, [*operands[1:], operand], strict=True)))
+                operand = tree.Operation(operands[0], tuple(zip(operators, [*operands[1:], operand], strict=True)))
             if not operator:
                 return operand
             if not unfinished or unfinished[-1][0] < level:
@@ -96,79 +82,79 @@ class ExpressionParser(Scanner):
             self.lines()
             items.append(self._unary())
             self.blanks()
-        return Array(tuple(items)) if len(items) > 1 else items[0]
+        return tree.Array(tuple(items)) if len(items) > 1 else items[0]
 
     def _unary(self) -> Expression:
         with self.nested():
             if operator := self.match(UNARY):
                 self.lines()
-                return Unary(operator[0].lower(), self._unary())
+                return tree.Unary(operator[0].lower(), self._unary())
             if self.sees("["):
                 name = self.type_name()
                 if self.looks(_MEMBER):
-                    return self.accesses(TypeName(name))
+                    return self.accesses(tree.TypeName(name))
                 self.blanks()
-                return Cast(name, self._unary()) if self.looks(_OPERAND) else TypeName(name)
+                return tree.Cast(name, self._unary()) if self.looks(_OPERAND) else tree.TypeName(name)
             operand = self.accesses(self.operand())
             postfix = self.match(_POSTFIX)
-            return Unary("post" + postfix[1], operand) if postfix else operand
+            return tree.Unary("post" + postfix[1], operand) if postfix else operand
 
     def operand(self) -> Expression:
         if self.take("("):
             self.lines()
             inner = self.statement()
             self.expect(")")
-            return Group("(", (inner,))
+            return tree.Subexpression("(", (inner,))
         for opener in ("$(", "@("):
             if self.take(opener):
-                return Group(opener, self.body(")"))
+                return tree.Subexpression(opener, self.body(")"))
         if self.take("@{"):
             return self._table()
         if self.sees("{"):
             return self.block()
         if number := self.match(NUMBER):
-            return Constant(_number(number))
+            return LiteralValue(_number(number))
         return self.variable() or self.string() or self.fail("a value is missing")
 
     def accesses(self, target: Expression, *, spaces: bool = True) -> Expression:
         """Read the members and indexes after a value. Among arguments no space may follow the dot."""
-        steps: list[Member | Index] = []
+        steps: list[tree.MemberAccess | tree.Index] = []
         while True:
             start = self.at
             if self.match(_INDEX):
                 self.lines()
-                steps.append(Index(self.expression()))
+                steps.append(tree.Index(self.expression()))
                 self.expect("]")
             elif (dot := self.match(_MEMBER)) and (spaces or self.text[self.at : self.at + 1].strip()):
                 self.lines()
                 steps.append(self._member(static=dot[0] == "::"))
             else:
                 self.at = start
-                return Access(target, tuple(steps)) if steps else target
+                return tree.AccessChain(target, tuple(steps)) if steps else target
 
-    def _member(self, *, static: bool) -> Member:
-        name = Constant(word[0]) if (word := self.match(NAME)) else self.operand()
+    def _member(self, *, static: bool) -> tree.MemberAccess:
+        name = LiteralValue(word[0]) if (word := self.match(NAME)) else self.operand()
         self.match(_GENERIC)
         if self.sees("{"):
-            return Member(name, static, (self.block(),))
+            return tree.MemberAccess(name, static, (self.block(),))
         if not self.take("("):
-            return Member(name, static, None)
+            return tree.MemberAccess(name, static, None)
         arguments: list[Expression] = []
         self.lines()
         while not self.sees(")") and (not arguments or self.after_lines(_COMMA)):
             self.lines()
             arguments.append(self.expression(commas=False))
         self.expect(")")
-        return Member(name, static, tuple(arguments))
+        return tree.MemberAccess(name, static, tuple(arguments))
 
-    def _table(self) -> Table:
+    def _table(self) -> tree.HashLiteral:
         pairs: list[tuple[Expression, Statement]] = []
         while True:
             self.lines()
             if self.take("}"):
-                return Table(tuple(pairs))
+                return tree.HashLiteral(tuple(pairs))
             if not self.take(";"):
-                key = Constant(word[0]) if not self.looks(NUMBER) and (word := self.match(NAME)) else self._unary()
+                key = LiteralValue(word[0]) if not self.looks(NUMBER) and (word := self.match(NAME)) else self._unary()
                 self.expect("=")
                 self.lines()
                 pairs.append((key, self.statement()))

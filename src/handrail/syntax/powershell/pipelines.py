@@ -4,28 +4,10 @@ from __future__ import annotations
 
 import re
 
+from handrail.syntax.powershell import tree
 from handrail.syntax.powershell.expressions import NUMBER, UNARY, ExpressionParser
 from handrail.syntax.powershell.scanner import WORD_END
-from handrail.syntax.powershell.tree import (
-    Access,
-    Argument,
-    Array,
-    Assignment,
-    Cast,
-    Chain,
-    Constant,
-    Expression,
-    Group,
-    Invocation,
-    Pipeline,
-    Redirect,
-    Splat,
-    Stage,
-    Statement,
-    Switch,
-    Variable,
-    Verbatim,
-)
+from handrail.syntax.powershell.tree import Argument, Expression, LiteralValue, Statement
 
 _ASSIGNS = re.compile(r"(?:[-+*/%]|\?\?)?=")
 _CHAIN = re.compile(r"&&|\|\|")
@@ -47,21 +29,23 @@ class PipelineParser(ExpressionParser):
         while operator := self.match(_CHAIN):
             self.lines()
             rest.append((operator[0], self._pipeline()))
-        return Chain(first, tuple(rest)) if rest else first
+        return tree.PipelineChain(first, tuple(rest)) if rest else first
 
     def _pipeline(self) -> Statement:
         mark = len(self.variables)
         if self.sees(("$", "[", *_OPENERS)) or self.looks(UNARY) or self.looks(NUMBER):
             value = self.expression()
             if operator := self.match(_ASSIGNS):
-                if not isinstance(value, Variable | Access | Cast | Array | Group):
+                if not isinstance(
+                    value, tree.VariableReference | tree.AccessChain | tree.Cast | tree.Array | tree.Subexpression
+                ):
                     self.fail("this cannot be assigned to")
                 self.lines()
-                return Assignment(value, operator[0], self.statement())
-            redirects: list[Redirect] = []
+                return tree.AssignmentStatement(value, operator[0], self.statement())
+            redirects: list[tree.FileRedirection] = []
             while self._redirect(redirects):
                 self.blanks()
-            stages = [Stage(value, tuple(redirects))]
+            stages = [tree.PipelineElement(value, tuple(redirects))]
         else:
             stages = [self._command()]
         while self.after_lines(_PIPE):
@@ -69,40 +53,42 @@ class PipelineParser(ExpressionParser):
             if self.sees(("$", *_OPENERS)):
                 self.fail("only a command can follow `|`")
             stages.append(self._command())
-        return Pipeline(tuple(stages), frozenset(self.variables[mark:]))
+        return tree.PipelineStatement(tuple(stages), frozenset(self.variables[mark:]))
 
-    def _command(self) -> Stage:
+    def _command(self) -> tree.PipelineElement:
         if self.sees(("<", "@")):
             self.fail("a command is missing")
         operator = self.match(_CALL)
         self.blanks()
         name = self.argument() if operator else self.word()
         arguments: list[Argument] = []
-        redirects: list[Redirect] = []
+        redirects: list[tree.FileRedirection] = []
         self.blanks()
         while not self.looks(COMMAND_END):
             if not self._redirect(redirects):
                 arguments.append(self._element())
             self.blanks()
-        return Stage(Invocation(operator[0] if operator else "", name, tuple(arguments)), tuple(redirects))
+        return tree.PipelineElement(
+            tree.Invocation(operator[0] if operator else "", name, tuple(arguments)), tuple(redirects)
+        )
 
-    def _redirect(self, redirects: list[Redirect]) -> bool:
+    def _redirect(self, redirects: list[tree.FileRedirection]) -> bool:
         if self.match(_MERGE):
             return True
         if found := self.match(_REDIRECT):
             self.blanks()
-            redirects.append(Redirect(found[1] or "1", found[2] == ">>", self.argument()))
+            redirects.append(tree.FileRedirection(found[1] or "1", found[2] == ">>", self.argument()))
         return bool(found)
 
     def _element(self) -> Argument:
         if verbatim := self.match(_VERBATIM):
-            return Verbatim(verbatim[1].strip())
+            return tree.Verbatim(verbatim[1].strip())
         if splat := self.match(_SPLAT):
-            return Splat(self.named(splat[1]))
+            return tree.Splat(self.named(splat[1]))
         if not (switch := self.match(_SWITCH)):
             return self._arguments()
         self.blanks()
-        return Switch(switch[1], self._arguments() if switch[2] else None)
+        return tree.CommandParameter(switch[1], self._arguments() if switch[2] else None)
 
     def _arguments(self) -> Expression:
         items, tight = [self.argument()], True
@@ -112,7 +98,7 @@ class PipelineParser(ExpressionParser):
             self.lines()
             items.append(self.argument())
             self.blanks()
-        return Array(tuple(items), tight) if len(items) > 1 else items[0]
+        return tree.Array(tuple(items), tight) if len(items) > 1 else items[0]
 
     def argument(self) -> Expression:
         """A word that starts with a value ends with it: `$dir.FullName\\x` is two arguments, and `$dir\\x` one."""
@@ -127,4 +113,4 @@ class PipelineParser(ExpressionParser):
             self.at = start
             word = self.word()
             number = re.fullmatch(r"0|-?[1-9][0-9]{0,17}", self.text[start : self.at])
-            return Constant(int(number[0]), bare=True) if number else word
+            return LiteralValue(int(number[0]), bare=True) if number else word

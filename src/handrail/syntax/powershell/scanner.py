@@ -9,7 +9,14 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from handrail.errors import LimitError, ParseError
-from handrail.syntax.powershell.tree import Body, Constant, Expression, Group, Text, Variable
+from handrail.syntax.powershell.tree import (
+    Body,
+    ExpandableString,
+    Expression,
+    LiteralValue,
+    Subexpression,
+    VariableReference,
+)
 
 MAX_DEPTH = 80  # a statement counts one level and so does an operand, which makes 40 brackets
 MAX_TOKENS = 30_000
@@ -32,7 +39,7 @@ _IN_WORD = re.compile(r"""[^\s{}();,|&'"`$]+""")
 WORD_END = re.compile(r"[\s{}();,|&]|\Z")
 
 
-class Scanner(ABC):
+class PowerShellScanner(ABC):
     def __init__(self, source: str) -> None:
         self.source = source
         self.text = source.translate(_PLAIN)  # what is matched; content is taken from `source`
@@ -100,7 +107,7 @@ class Scanner(ABC):
         yield
         self._depth -= 1
 
-    def variable(self) -> Variable | None:
+    def variable(self) -> VariableReference | None:
         if not (found := self.match(_VARIABLE)):
             return None
         spelling = found[2] or found[3] or found[1].replace("`", "")
@@ -108,20 +115,20 @@ class Scanner(ABC):
             self.fail("a variable name ends in a colon")
         return self.named(spelling)
 
-    def named(self, spelling: str) -> Variable:
+    def named(self, spelling: str) -> VariableReference:
         self.variables.append(spelling.lower())
-        return Variable(spelling.lower(), spelling)
+        return VariableReference(spelling.lower(), spelling)
 
     def string(self) -> Expression | None:
         if self.sees("'"):
-            return Constant(self._single())
+            return LiteralValue(self._single())
         if self.take('"'):
             return _joined(self._double())
         if not (opened := self.match(_HERE_START)):
             return None
         if self.take(opened[1] + "@"):
-            return Constant("")
-        return _joined(self._here()) if opened[1] == '"' else Constant(self._literal_here())
+            return LiteralValue("")
+        return _joined(self._here()) if opened[1] == '"' else LiteralValue(self._literal_here())
 
     def word(self) -> Expression:
         """Read an argument that does not start with a quote, though it may hold some."""
@@ -129,7 +136,7 @@ class Scanner(ABC):
         start = self.at
         while not self.looks(WORD_END):
             if self.sees("'"):
-                parts.append(Constant(self._single()))
+                parts.append(LiteralValue(self._single()))
             elif self.take('"'):
                 parts += self._double()
             else:
@@ -147,7 +154,7 @@ class Scanner(ABC):
         parts: list[Expression] = []
         while True:
             if self.take('""'):
-                parts.append(Constant('"'))
+                parts.append(LiteralValue('"'))
             elif self.take('"'):
                 return parts
             else:
@@ -170,18 +177,22 @@ class Scanner(ABC):
         if start >= len(self.text):
             self.fail("a string is not closed")
         if escape := self.match(_ESCAPE):
-            return Constant(chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], self.source[start + 1]))
+            return LiteralValue(
+                chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], self.source[start + 1])
+            )
         if self.take("$("):
-            return Group("$(", self.body(")"))
+            return Subexpression("$(", self.body(")"))
         if variable := self.variable():
             return variable
         if self.sees("${"):
             self.fail("a variable name is not closed")
         if not self.match(plain):
             self._advance(start + 1)
-        return Constant(self.source[start : self.at])
+        return LiteralValue(self.source[start : self.at])
 
 
 def _joined(parts: list[Expression], *, bare: bool = False) -> Expression:
-    constants = [str(part.value) for part in parts if isinstance(part, Constant)]
-    return Constant("".join(constants), bare) if len(constants) == len(parts) else Text(tuple(parts), bare)
+    constants = [str(part.value) for part in parts if isinstance(part, LiteralValue)]
+    return (
+        LiteralValue("".join(constants), bare) if len(constants) == len(parts) else ExpandableString(tuple(parts), bare)
+    )

@@ -6,27 +6,10 @@ import re
 
 from msgspec.structs import replace
 
+from handrail.syntax.powershell import tree
 from handrail.syntax.powershell.expressions import NAME
 from handrail.syntax.powershell.pipelines import COMMAND_END, PipelineParser
-from handrail.syntax.powershell.tree import (
-    Block,
-    Body,
-    Choice,
-    Constant,
-    Declaration,
-    Expression,
-    Foreach,
-    Function,
-    If,
-    Invocation,
-    Jump,
-    Loop,
-    Parameter,
-    Pipeline,
-    Stage,
-    Statement,
-    Try,
-)
+from handrail.syntax.powershell.tree import Body, Expression, LiteralValue, Statement
 
 
 def _keyword(words: str) -> re.Pattern[str]:
@@ -51,27 +34,27 @@ _REST_OF_LINE = re.compile(r"[^\r\n;]*")
 
 
 class StatementParser(PipelineParser):
-    def script(self) -> Block:
+    def script(self) -> tree.ScriptBlock:
         return self._block("", ())
 
-    def block(self, parameters: tuple[Parameter, ...] = ()) -> Block:
+    def block(self, parameters: tuple[tree.ParameterDeclaration, ...] = ()) -> tree.ScriptBlock:
         self.expect("{")
         return self._block("}", parameters)
 
-    def _block(self, closer: str, parameters: tuple[Parameter, ...]) -> Block:
+    def _block(self, closer: str, parameters: tuple[tree.ParameterDeclaration, ...]) -> tree.ScriptBlock:
         start = self.at
         usings: list[Statement] = []
         while using := self.after_lines(_USING):
-            usings.append(Declaration("using", using[0][len("using") :].strip(" \t;")))
+            usings.append(tree.DeclarationStatement("using", using[0][len("using") :].strip(" \t;")))
         parameters = self._param_block() or parameters
         sections: dict[str, Body] = {}
         while section := self.after_lines(_SECTION):
             sections[section[1].lower()] = self._braces()
         end = (*sections.get("end", ()), *sections.get("clean", ()), *self.body(closer))
         source = self.source[start : self.at - len(closer)]
-        return Block(parameters, (*usings, *sections.get("begin", ())), sections.get("process"), end, source)
+        return tree.ScriptBlock(parameters, (*usings, *sections.get("begin", ())), sections.get("process"), end, source)
 
-    def _param_block(self) -> tuple[Parameter, ...]:
+    def _param_block(self) -> tuple[tree.ParameterDeclaration, ...]:
         self.lines()
         start = self.at
         # Only an attribute can come before `param`. One that holds a block is not read twice.
@@ -82,8 +65,8 @@ class StatementParser(PipelineParser):
         self.at = start
         return ()
 
-    def _parameters(self) -> tuple[Parameter, ...]:
-        parameters: list[Parameter] = []
+    def _parameters(self) -> tuple[tree.ParameterDeclaration, ...]:
+        parameters: list[tree.ParameterDeclaration] = []
         self.lines()
         while not self.take(")"):
             if parameters:
@@ -94,7 +77,7 @@ class StatementParser(PipelineParser):
             self.lines()
         return tuple(parameters)
 
-    def _parameter(self) -> Parameter:
+    def _parameter(self) -> tree.ParameterDeclaration:
         types: list[str] = []
         while self.sees("["):
             types.append(self.type_name())
@@ -102,9 +85,9 @@ class StatementParser(PipelineParser):
         variable = self.variable() or self.fail("a parameter is missing")
         self.lines()
         if not self.take("="):
-            return Parameter(variable.name, tuple(types), None)
+            return tree.ParameterDeclaration(variable.name, tuple(types), None)
         self.lines()
-        return Parameter(variable.name, tuple(types), self.expression(commas=False))
+        return tree.ParameterDeclaration(variable.name, tuple(types), self.expression(commas=False))
 
     def body(self, closer: str) -> Body:
         statements: list[Statement] = []
@@ -118,7 +101,7 @@ class StatementParser(PipelineParser):
                 continue
             statements.append(self.statement())
             self.blanks()
-            needs_end = isinstance(statements[-1], Pipeline) and not self.take("&")
+            needs_end = isinstance(statements[-1], tree.PipelineStatement) and not self.take("&")
             if needs_end and not self.looks(COMMAND_END):
                 self.fail("a statement does not end where it should")
 
@@ -133,7 +116,7 @@ class StatementParser(PipelineParser):
             case "if":
                 return self._if()
             case "while":
-                return Loop(label, None, self._condition(), None, self._braces())
+                return tree.Loop(label, None, self._condition(), None, self._braces())
             case "do":
                 return self._do(label)
             case "for":
@@ -145,7 +128,7 @@ class StatementParser(PipelineParser):
             case "try":
                 return self._try()
             case "trap":
-                return Try((), (self._handler(),), ())
+                return tree.TryStatement((), (self._handler(),), ())
             case "function" | "filter":
                 return self._function(keyword)
             case "class" | "enum" | "using":
@@ -168,18 +151,18 @@ class StatementParser(PipelineParser):
         self.expect(")")
         return statement
 
-    def _if(self) -> If:
+    def _if(self) -> tree.IfStatement:
         clauses = [(self._condition(), self._braces())]
         while self.after_lines(_ELSEIF):
             clauses.append((self._condition(), self._braces()))
-        return If(tuple(clauses), self._braces() if self.after_lines(_ELSE) else ())
+        return tree.IfStatement(tuple(clauses), self._braces() if self.after_lines(_ELSE) else ())
 
-    def _do(self, label: str) -> Loop:
+    def _do(self, label: str) -> tree.Loop:
         body = self._braces()
         test = self.after_lines(_TEST) or self.fail("`while` or `until` is missing")
-        return Loop(label, None, self._condition(), None, body, tests_last=True, until=test[1].lower() == "until")
+        return tree.Loop(label, None, self._condition(), None, body, tests_last=True, until=test[1].lower() == "until")
 
-    def _for(self, label: str) -> Loop:
+    def _for(self, label: str) -> tree.Loop:
         self.expect("(")
         parts: list[Statement | None] = []
         for _ in range(3):
@@ -188,24 +171,27 @@ class StatementParser(PipelineParser):
             self.blanks()
             self.take(";")
         self.expect(")")
-        return Loop(label, parts[0], parts[1], parts[2], self._braces())
+        return tree.Loop(label, parts[0], parts[1], parts[2], self._braces())
 
-    def _foreach(self, label: str) -> Foreach:
+    def _foreach(self, label: str) -> tree.Foreach:
         self.expect("(")
         self.lines()
         variable = self.variable() or self.fail("a variable is missing")
         if not self.after_lines(re.compile(r"in(?!\w)", re.IGNORECASE)):
             self.fail("`in` is missing")
-        return Foreach(label, variable, self._until_parenthesis(), self._braces())
+        return tree.Foreach(label, variable, self._until_parenthesis(), self._braces())
 
-    def _switch(self, label: str) -> Choice:
+    def _switch(self, label: str) -> tree.SwitchStatement:
         operator, subject = "-eq", None
         while option := self.after_lines(_OPTION):
             initial = option[1][0].lower()
             operator = {"r": "-match", "w": "-like"}.get(initial, operator)
             if initial == "f":
                 self.blanks()
-                subject = Pipeline((Stage(Invocation("", Constant("Get-Content"), (self.argument(),))),), frozenset())
+                subject = tree.PipelineStatement(
+                    (tree.PipelineElement(tree.Invocation("", LiteralValue("Get-Content"), (self.argument(),))),),
+                    frozenset(),
+                )
         compared = subject or self._condition()
         self.expect("{")
         clauses: list[tuple[Expression, Body]] = []
@@ -214,21 +200,23 @@ class StatementParser(PipelineParser):
         while not self.take("}"):
             if not self.take(";"):
                 pattern = self.argument()
-                if isinstance(pattern, Constant) and pattern.bare and str(pattern.value).lower() == "default":
+                if isinstance(pattern, LiteralValue) and pattern.bare and str(pattern.value).lower() == "default":
                     otherwise = self._braces()
                 else:
                     clauses.append((pattern, self._braces()))
             self.lines()
-        return Choice(label, operator, compared, tuple(clauses), otherwise)
+        return tree.SwitchStatement(label, operator, compared, tuple(clauses), otherwise)
 
-    def _try(self) -> Try:
+    def _try(self) -> tree.TryStatement:
         body = self._braces()
         handlers: list[Body] = []
         while self.after_lines(_CATCH):
             handlers.append(self._handler())
         if self.after_lines(_FINALLY):
-            return Try(body, tuple(handlers), self._braces())
-        return Try(body, tuple(handlers), ()) if handlers else self.fail("`catch` or `finally` is missing")
+            return tree.TryStatement(body, tuple(handlers), self._braces())
+        return (
+            tree.TryStatement(body, tuple(handlers), ()) if handlers else self.fail("`catch` or `finally` is missing")
+        )
 
     def _handler(self) -> Body:
         self.lines()
@@ -236,20 +224,20 @@ class StatementParser(PipelineParser):
             self.lines()
         return self._braces()
 
-    def _function(self, keyword: str) -> Function:
+    def _function(self, keyword: str) -> tree.FunctionStatement:
         name = self.after_lines(_FUNCTION_NAME) or self.fail("the function's name is missing")
         self.lines()
         block = self.block(self._parameters() if self.take("(") else ())
         if keyword == "filter":
             block = replace(block, process=block.end, end=())
-        return Function(name[0].lower().rpartition(":")[2], block)
+        return tree.FunctionStatement(name[0].lower().rpartition(":")[2], block)
 
-    def _declaration(self, keyword: str) -> Declaration:
+    def _declaration(self, keyword: str) -> tree.DeclarationStatement:
         """The members of a class are passed over, not parsed."""
         start = self.at
         if keyword == "using":
             self.match(_REST_OF_LINE)
-            return Declaration(keyword, self.text[start : self.at].strip())
+            return tree.DeclarationStatement(keyword, self.text[start : self.at].strip())
         depth = 1 if self.match(_TO_BRACE) else self.fail("`{` is missing")
         while depth:
             self.lines()
@@ -259,10 +247,12 @@ class StatementParser(PipelineParser):
                 depth -= 1
             elif not (self.string() or self.match(_CLASS_TEXT)):
                 self.fail("`}` is missing")
-        return Declaration(keyword, self.text[start : self.at].strip())
+        return tree.DeclarationStatement(keyword, self.text[start : self.at].strip())
 
-    def _jump(self, keyword: str) -> Jump:
+    def _jump(self, keyword: str) -> tree.JumpStatement:
         self.blanks()
         if keyword in ("break", "continue") and (label := self.match(NAME)):
-            return Jump(keyword, label[0].lower(), None)
-        return Jump(keyword, "", None if self.looks(COMMAND_END) and not self.sees("&") else self.statement())
+            return tree.JumpStatement(keyword, label[0].lower(), None)
+        return tree.JumpStatement(
+            keyword, "", None if self.looks(COMMAND_END) and not self.sees("&") else self.statement()
+        )

@@ -5,152 +5,152 @@ from __future__ import annotations
 from msgspec import Struct, structs
 
 
-class Node(Struct, frozen=True):
+class Ast(Struct, frozen=True):
     """A struct, because so many data classes are slow to import, and nested named tuples are slow to type-check."""
 
 
 def children(node: object) -> tuple[object, ...]:
     """Return the fields of a node, or the items of a tuple."""
-    return structs.astuple(node) if isinstance(node, Node) else node if isinstance(node, tuple) else ()
+    return structs.astuple(node) if isinstance(node, Ast) else node if isinstance(node, tuple) else ()
 
 
-class Constant(Node, frozen=True):
+class LiteralValue(Ast, frozen=True):
     value: str | int | float
     bare: bool = False  # an argument without quotes
 
 
-class Text(Node, frozen=True):
+class ExpandableString(Ast, frozen=True):
     """A string with variables or subexpressions in it."""
 
     parts: tuple[Expression, ...]
     bare: bool = False
 
 
-class Variable(Node, frozen=True):
+class VariableReference(Ast, frozen=True):
     name: str  # with its scope or drive, as in "env:path"
     spelling: str
 
 
-class Array(Node, frozen=True):
+class Array(Ast, frozen=True):
     items: tuple[Expression, ...]
     tight: bool = False  # among arguments, with no space after a comma: a program gets it as one word
 
 
-class Group(Node, frozen=True):
+class Subexpression(Ast, frozen=True):
     opener: str  # "(", "$(" or "@("
     body: Body
 
 
-class Table(Node, frozen=True):
+class HashLiteral(Ast, frozen=True):
     pairs: tuple[tuple[Expression, Statement], ...]
 
 
-class Parameter(Node, frozen=True):
+class ParameterDeclaration(Ast, frozen=True):
     name: str
     types: tuple[str, ...]  # and attributes, as written
     default: Expression | None
 
 
-class Block(Node, frozen=True):
-    parameters: tuple[Parameter, ...]
+class ScriptBlock(Ast, frozen=True):
+    parameters: tuple[ParameterDeclaration, ...]
     begin: Body
     process: Body | None
     end: Body
     source: str
 
 
-class TypeName(Node, frozen=True):
+class TypeName(Ast, frozen=True):
     name: str
 
 
-class Cast(Node, frozen=True):
+class Cast(Ast, frozen=True):
     type: str
     operand: Expression
 
 
-class Unary(Node, frozen=True):
+class Unary(Ast, frozen=True):
     operator: str  # "post++" and "post--" follow their operand
     operand: Expression
 
 
-class Operation(Node, frozen=True):
+class Operation(Ast, frozen=True):
     """Binary operators that apply from left to right."""
 
     first: Expression
     rest: tuple[tuple[str, Expression], ...]
 
 
-class Member(Node, frozen=True):
+class MemberAccess(Ast, frozen=True):
     name: Expression
     static: bool
     arguments: tuple[Expression, ...] | None  # None for a property
 
 
-class Index(Node, frozen=True):
+class Index(Ast, frozen=True):
     key: Expression
 
 
-class Access(Node, frozen=True):
+class AccessChain(Ast, frozen=True):
     target: Expression
-    steps: tuple[Member | Index, ...]
+    steps: tuple[MemberAccess | Index, ...]
 
 
-class Switch(Node, frozen=True):
+class CommandParameter(Ast, frozen=True):
     """`-Name` or `-Name:value` among a command's arguments."""
 
     name: str
     value: Expression | None
 
 
-class Splat(Node, frozen=True):
-    variable: Variable
+class Splat(Ast, frozen=True):
+    variable: VariableReference
 
 
-class Verbatim(Node, frozen=True):
+class Verbatim(Ast, frozen=True):
     """What follows `--%`."""
 
     text: str
 
 
-class Redirect(Node, frozen=True):
+class FileRedirection(Ast, frozen=True):
     stream: str  # "1" to "6", or "*"
     appends: bool
     target: Expression
 
 
-class Invocation(Node, frozen=True):
+class Invocation(Ast, frozen=True):
     operator: str  # "&", "." or ""
     name: Expression
     arguments: tuple[Argument, ...]
 
 
-class Stage(Node, frozen=True):
+class PipelineElement(Ast, frozen=True):
     action: Invocation | Expression
-    redirects: tuple[Redirect, ...] = ()
+    redirects: tuple[FileRedirection, ...] = ()
 
 
-class Pipeline(Node, frozen=True):
-    stages: tuple[Stage, ...]
+class PipelineStatement(Ast, frozen=True):
+    stages: tuple[PipelineElement, ...]
     variables: frozenset[str]  # all that are named anywhere in it
 
 
-class Chain(Node, frozen=True):
+class PipelineChain(Ast, frozen=True):
     first: Statement
     rest: tuple[tuple[str, Statement], ...]  # after "&&" or "||"
 
 
-class Assignment(Node, frozen=True):
+class AssignmentStatement(Ast, frozen=True):
     target: Expression
     operator: str
     value: Statement
 
 
-class If(Node, frozen=True):
+class IfStatement(Ast, frozen=True):
     clauses: tuple[tuple[Statement, Body], ...]
     otherwise: Body
 
 
-class Loop(Node, frozen=True):
+class Loop(Ast, frozen=True):
     """`for`, `while` and `do`."""
 
     label: str
@@ -162,14 +162,14 @@ class Loop(Node, frozen=True):
     until: bool = False
 
 
-class Foreach(Node, frozen=True):
+class Foreach(Ast, frozen=True):
     label: str
-    variable: Variable
+    variable: VariableReference
     items: Statement
     body: Body
 
 
-class Choice(Node, frozen=True):
+class SwitchStatement(Ast, frozen=True):
     """The `switch` statement."""
 
     label: str
@@ -179,7 +179,7 @@ class Choice(Node, frozen=True):
     otherwise: Body
 
 
-class Try(Node, frozen=True):
+class TryStatement(Ast, frozen=True):
     """A `trap` is one with nothing but a handler."""
 
     body: Body
@@ -187,27 +187,52 @@ class Try(Node, frozen=True):
     final: Body
 
 
-class Function(Node, frozen=True):
+class FunctionStatement(Ast, frozen=True):
     name: str
-    block: Block
+    block: ScriptBlock
 
 
-class Jump(Node, frozen=True):
+class JumpStatement(Ast, frozen=True):
     keyword: str  # "break", "continue", "return", "exit" or "throw"
     label: str
     value: Statement | None
 
 
-class Declaration(Node, frozen=True):
+class DeclarationStatement(Ast, frozen=True):
     keyword: str  # "class", "enum" or "using"
     text: str
 
 
-Expression = Constant | Text | Variable | Array | Group | Table | Block | TypeName | Cast | Unary | Operation | Access
-Argument = Expression | Switch | Splat | Verbatim
-Statement = Pipeline | Chain | Assignment | If | Loop | Foreach | Choice | Try | Function | Jump | Declaration
+Expression = (
+    LiteralValue
+    | ExpandableString
+    | VariableReference
+    | Array
+    | Subexpression
+    | HashLiteral
+    | ScriptBlock
+    | TypeName
+    | Cast
+    | Unary
+    | Operation
+    | AccessChain
+)
+Argument = Expression | CommandParameter | Splat | Verbatim
+Statement = (
+    PipelineStatement
+    | PipelineChain
+    | AssignmentStatement
+    | IfStatement
+    | Loop
+    | Foreach
+    | SwitchStatement
+    | TryStatement
+    | FunctionStatement
+    | JumpStatement
+    | DeclarationStatement
+)
 Body = tuple[Statement, ...]
 
 
-def statement_of(expression: Expression, variables: frozenset[str] = frozenset()) -> Pipeline:
-    return Pipeline((Stage(expression),), variables)
+def statement_of(expression: Expression, variables: frozenset[str] = frozenset()) -> PipelineStatement:
+    return PipelineStatement((PipelineElement(expression),), variables)

@@ -21,7 +21,9 @@ def restoring(store, home):
 
 
 def recovering(store, home):
-    recovery.carry_out(store, recovery.plan(store, home, recovery.Wish(snapshot="last-known-good")), Settings())
+    recovery.carry_out(
+        store, recovery.plan(store, home, recovery.RecoveryOptions(snapshot="last-known-good")), Settings()
+    )
 
 
 @pytest.fixture

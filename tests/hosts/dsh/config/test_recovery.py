@@ -31,7 +31,7 @@ OWN = {
 
 
 def recover(store, home, **wish):
-    plan = recovery.plan(store, home, recovery.Wish(**wish))
+    plan = recovery.plan(store, home, recovery.RecoveryOptions(**wish))
     foreseen = plan.check(None).findings
     backup = recovery.carry_out(store, plan, None)
     assert check(home).findings == foreseen

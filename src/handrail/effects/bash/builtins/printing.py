@@ -9,7 +9,7 @@ from handrail.effects.bash.assignments import assign_text
 from handrail.effects.bash.limits import ITEMS_PER_STEP
 from handrail.effects.bash.parameters import REFERENCE
 from handrail.effects.bash.shell import Branches, Shell
-from handrail.effects.bash.text import SOMETHING, certain, plain
+from handrail.effects.bash.text import NONEMPTY, certain, plain
 from handrail.effects.command import UNKNOWN, stream
 from handrail.syntax.bash import escapes
 
@@ -74,4 +74,4 @@ def _converted(directive: re.Match[str], pending: list[str]) -> str:
         return f"{spec}s" % text
     if kind in ("d", "i", "u", "x", "X", "o") and _DECIMAL.fullmatch(value) and (kind in "di" or "-" not in value):
         return f"{spec}{kind}" % int(value or 0)
-    return SOMETHING
+    return NONEMPTY

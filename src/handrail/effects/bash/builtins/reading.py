@@ -8,10 +8,10 @@ from handrail.effects.bash.assignments import assign_text
 from handrail.effects.bash.fields import delimiter, separators
 from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.streams import Source
-from handrail.effects.bash.text import SOMETHING, certain
+from handrail.effects.bash.text import NONEMPTY, certain
 from handrail.effects.command import UNKNOWN
 from handrail.effects.options import Options, parse
-from handrail.effects.programs.streams import Some, number
+from handrail.effects.programs.streams import SomeLines, number
 
 _ESCAPE = re.compile(r"\\(.?)", re.S)
 _SHIELD = 0xF0000  # an escaped character is moved to a private plane while the line is split
@@ -21,16 +21,16 @@ def read(shell: Shell, argv: list[str]) -> Branches:
     options = parse(argv[1:], "-a -d -i -n -N -p -t -u", stop_at_operand=True)
     source = _source(shell, options)
     if source is None or options.has("-n", "-N", "-t"):
-        return _take(shell.fork(), options, SOMETHING, 0) + _take(shell, options, "", 1)
+        return _take(shell.fork(), options, NONEMPTY, 0) + _take(shell, options, "", 1)
     text, start, mark = source.text, shell.offsets.get(source, 0), _mark(options)
     ended: Branches = []
-    if isinstance(text, Some) and start < len(text):
+    if isinstance(text, SomeLines) and start < len(text):
         shell.sim.gap("which lines are read is not known")
         ended = _take(_moved(shell.fork(), source, len(text)), options, "", 1)
     end = _line_end(text, start, mark, raw=options.has("-r"))
     line = text[start:end]
     if line and not line.strip(UNKNOWN + "\n"):  # any number of lines: one of them is read, or none is left
-        return _take(shell.fork(), options, SOMETHING, 0) + read(_moved(shell, source, end + 1), argv) + ended
+        return _take(shell.fork(), options, NONEMPTY, 0) + read(_moved(shell, source, end + 1), argv) + ended
     complete = end < len(text) or line.endswith(UNKNOWN)
     return _take(_moved(shell, source, end + 1), options, line, int(not complete)) + ended
 
@@ -42,7 +42,7 @@ def mapfile(shell: Shell, argv: list[str]) -> Branches:
     if options.has("-C"):
         shell.sim.gap("the callback of mapfile is not followed")
     if source and not options.has("-n", "-O", "-s"):
-        if isinstance(source.text, Some):
+        if isinstance(source.text, SomeLines):
             shell.sim.gap("which lines are read is not known")
         *lines, last = source.text[shell.offsets.get(source, 0) :].split(mark)
         items = [line + ("" if options.has("-t") else mark.strip("\0")) for line in lines]

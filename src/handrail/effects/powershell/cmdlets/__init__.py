@@ -9,11 +9,11 @@ from handrail.effects import drives
 from handrail.effects.powershell.arguments import Argument, bind, signature
 from handrail.effects.powershell.cmdlets import content, files, listing, objects, readers, running, state
 from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
+from handrail.effects.powershell.impact import Impact
 from handrail.effects.powershell.natives import is_cmd_usage
-from handrail.effects.powershell.reach import Impact
-from handrail.effects.powershell.session import Session, Sink
-from handrail.effects.powershell.values import Item, Table, Value, collected, items, text, truth
-from handrail.syntax.powershell.tree import Block
+from handrail.effects.powershell.session import Runspace, Sink
+from handrail.effects.powershell.values import FileItem, Table, Value, collected, items, text, truth
+from handrail.syntax.powershell.tree import ScriptBlock
 
 _CMDLETS: dict[str, Cmdlet] = {
     name: cmdlet
@@ -26,9 +26,9 @@ _CHANGING = {cmdlet for family in (content, files) for cmdlet in family.CMDLETS.
 _PROGRAMS_TOO = frozenset({"cat", "cp", "curl", "ls", "mkdir", "mv", "rm", "rmdir", "sc", "sort", "tee", "wget"})
 
 
-def reach_of(name: str) -> Impact:
+def impact_of(name: str) -> Impact:
     cmdlet = _CMDLETS.get(name.lower())
-    return cmdlet.reach if cmdlet and name.lower() != "sort" else Impact.WORLD
+    return cmdlet.impact if cmdlet and name.lower() != "sort" else Impact.WORLD
 
 
 def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None:
@@ -40,7 +40,7 @@ def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None
     if name not in _PROGRAMS_TOO:
         return cmdlet
     bound = bind(signature(cmdlet.signature or ""), arguments)
-    if bound.strange or bound.rest or any(one.bare and text(one.value).startswith("-") for one in arguments):
+    if bound.has_unknown_name or bound.rest or any(one.bare and text(one.value).startswith("-") for one in arguments):
         return None
     if any(len(one.name) > 1 for one in arguments) or name in ("sc", "ls"):
         return cmdlet
@@ -49,15 +49,15 @@ def find(name: str, arguments: Sequence[Argument], piped: bool) -> Cmdlet | None
 
 
 def run(
-    session: Session, name: str, cmdlet: Cmdlet, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink
+    session: Runspace, name: str, cmdlet: Cmdlet, arguments: Sequence[Argument], piped: list[Value] | None, out: Sink
 ) -> None:
     session.sim.step(10 + len(arguments))
     session.ok = True
     bound = bind(signature(cmdlet.signature or ""), arguments)
     call = CmdletCall(session, name, bound.values, bound.rest, piped, out)
-    if cmdlet.signature is not None and (bound.strange or (bound.rest and "..." not in cmdlet.signature)):
+    if cmdlet.signature is not None and (bound.has_unknown_name or (bound.rest and "..." not in cmdlet.signature)):
         # PowerShell would refuse these, but another version may know them.
-        if cmdlet.reach is Impact.WORLD:
+        if cmdlet.impact is Impact.WORLD:
             session.sim.opaque(session.program([name, *(text(one.value) for one in arguments)]))
         readers.unknown(call)
         return
@@ -78,7 +78,7 @@ def run(
 def _for_one(call: CmdletCall, subject: Value, out: Sink) -> CmdletCall:
     """Bind one piped thing. A script block given for a parameter is worked out for each."""
     values = {
-        name: collected(call.session.output_of(value, subject)) if isinstance(value, Block) else value
+        name: collected(call.session.output_of(value, subject)) if isinstance(value, ScriptBlock) else value
         for name, value in call.values.items()
     }
     if not values.keys() & {"path", "literalpath"}:
@@ -86,5 +86,5 @@ def _for_one(call: CmdletCall, subject: Value, out: Sink) -> CmdletCall:
             name = "literalpath" if subject.entries.keys() & {"literalpath", "pspath"} else "path"
             values[name] = subject.entries.get("pspath") or subject.get(name)
         else:
-            values["literalpath" if isinstance(subject, Item) else "path"] = subject
+            values["literalpath" if isinstance(subject, FileItem) else "path"] = subject
     return replace(call, values=values, piped=None, out=out, streamed=True)

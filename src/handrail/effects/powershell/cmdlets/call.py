@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from handrail.effects.powershell.reach import Impact
-from handrail.effects.powershell.session import Leaving, Session, Sink, emit
+from handrail.effects.powershell.impact import Impact
+from handrail.effects.powershell.session import FlowControl, Runspace, Sink, emit
 from handrail.effects.powershell.values import Value, items, text, truth
 
 PATHS = "Path=0 LiteralPath|PSPath|LP= Filter= Include= Exclude= Force Credential= Stream= "
@@ -16,13 +16,13 @@ PATHS = "Path=0 LiteralPath|PSPath|LP= Filter= Include= Exclude= Force Credentia
 class Cmdlet:
     run: Callable[[CmdletCall], object]
     signature: str | None = None  # see `arguments.signature`; None accepts anything
-    reach: Impact = Impact.WORLD
+    impact: Impact = Impact.WORLD
     takes_paths: bool = False  # it runs once for each thing that is piped in, with that as its path
 
 
 @dataclass(frozen=True, slots=True)
 class CmdletCall:
-    session: Session
+    session: Runspace
     name: str
     values: dict[str, Value]
     rest: list[Value]
@@ -56,7 +56,7 @@ class CmdletCall:
         if self.streamed:
             self.session.ok = None
         elif result is False and self.stops:
-            raise Leaving("throw")
+            raise FlowControl("throw")
         elif result is not True and self.session.ok is not False:
             self.session.ok = result
         return result

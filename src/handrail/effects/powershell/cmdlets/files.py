@@ -9,11 +9,11 @@ from functools import partial
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, stream
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, for_each, given, is_wild, setting
-from handrail.effects.powershell.session import Leaving
-from handrail.effects.powershell.values import Item, Value, text, written
+from handrail.effects.powershell.session import FlowControl
+from handrail.effects.powershell.values import FileItem, Value, text, written
 from handrail.model import Op, Rule
 from handrail.paths import within
 
@@ -22,7 +22,7 @@ def _remove(call: CmdletCall) -> None:
     narrowed = any(call.get(name) for name in ("filter", "include", "exclude"))
 
     def remove(path: str) -> None:
-        is_link = call.session.sim.disk.kind(drives.ROOT, path, follow=False) is Kind.LINK
+        is_link = call.session.sim.disk.kind(drives.ROOT, path, follow=False) is NodeKind.LINK
         if narrowed and is_link and not is_wild(call, given(call)[0]):
             _remove_chosen(call, os.path.join(path, ""))  # with a filter, it goes through a link that it is given
         (_remove_chosen if narrowed and call.has("recurse") else _remove_one)(call, path)
@@ -33,7 +33,7 @@ def _remove(call: CmdletCall) -> None:
 
 def _remove_one(call: CmdletCall, path: str) -> None:
     sim = call.session.sim
-    if call.has("recurse") or sim.disk.kind(drives.ROOT, path, follow=False) is not Kind.FOLDER:
+    if call.has("recurse") or sim.disk.kind(drives.ROOT, path, follow=False) is not NodeKind.FOLDER:
         call.report(drives.delete(sim, path, recursive=call.has("recurse")))
     elif not call.report(drives.delete_empty_folder(sim, path)):
         call.session.may_leave("error")  # it needs an answer to a prompt, which nobody is there to give
@@ -49,7 +49,7 @@ def _remove_chosen(call: CmdletCall, path: str, *, top: bool = True) -> None:
     sim.step(3)
     if not drives.examinable(path):
         drives.delete(sim, path, recursive=True)
-    elif not (folder := drives.node(sim, path) if top and not picked else node) or folder.kind is not Kind.FOLDER:
+    elif not (folder := drives.node(sim, path) if top and not picked else node) or folder.kind is not NodeKind.FOLDER:
         if node and chosen(call, path, named=top):
             drives.delete(sim, path)
     elif picked and not (top and call.get("exclude") and _spares(call, path, folder)):
@@ -64,7 +64,7 @@ def _remove_chosen(call: CmdletCall, path: str, *, top: bool = True) -> None:
 
 
 def _spares(call: CmdletCall, path: str, folder: Node) -> bool:
-    files = (entry for entry in folder.entries() if entry.kind is not Kind.FOLDER)
+    files = (entry for entry in folder.entries() if entry.kind is not NodeKind.FOLDER)
     return not all(chosen(call, os.path.join(path, entry.name)) for entry in files)
 
 
@@ -80,10 +80,10 @@ def _move(call: CmdletCall) -> None:
         if drives.is_folder(sim, path) and not drives.node(sim, _destination(call)):
             to = _destination(call).rstrip(os.sep)
         if call.report(_move_to(call, path, to)) is not False and call.has("passthru"):
-            call.emit(Item(to))
+            call.emit(FileItem(to))
 
     if "destination" in call.values and call.get("destination") is None:
-        raise Leaving("error")
+        raise FlowControl("error")
     for_each(call, move)
 
 
@@ -91,7 +91,13 @@ def _move_to(call: CmdletCall, path: str, to: str) -> bool | None:
     """Onto a folder that is there, some versions fail and others merge the two."""
     sim = call.session.sim
     source, there = drives.node(sim, path, follow=False), drives.node(sim, to)
-    if not source or not there or source.kind is not Kind.FOLDER or there.kind is not Kind.FOLDER or within(to, path):
+    if (
+        not source
+        or not there
+        or source.kind is not NodeKind.FOLDER
+        or there.kind is not NodeKind.FOLDER
+        or within(to, path)
+    ):
         return drives.move(sim, path, to, replace=call.has("force"))
     sim.step(drives.PATH_STEPS)
     with sim.unsure():
@@ -126,7 +132,7 @@ def _copy(call: CmdletCall) -> None:
         else:
             result = _copy_folder(call, path, to if drives.node(sim, _destination(call)) else _destination(call))
         if call.report(result) is not False and call.has("passthru"):
-            call.emit(Item(to))
+            call.emit(FileItem(to))
 
     # A folder that is named outright is copied whatever the filters say, which then pick among its files.
     for_each(call, copy, filtered=not drives.is_folder(sim, call.session.path(given(call)[0])))
@@ -143,7 +149,7 @@ def _copy_folder(call: CmdletCall, path: str, to: str) -> bool | None:
     drives.make_folder(sim, to)
     for source, entry in entries:
         target = os.path.join(to, os.path.relpath(source, path))
-        if entry.kind is Kind.FOLDER:
+        if entry.kind is NodeKind.FOLDER:
             drives.make_folder(sim, target)
         elif chosen(call, source):
             drives.copy(sim, source, target)
@@ -158,7 +164,7 @@ def _new(call: CmdletCall, *, kind: str = "") -> None:
         path = call.session.path(os.path.join(text(parent), call.text("name")) if call.text("name") else parent)
         path = os.path.normpath(path)
         if call.report(_make(call, path, kind or call.text("itemtype").lower() or "file")) is not False:
-            call.emit(Item(path))
+            call.emit(FileItem(path))
 
     call.session.each(given(call, "." if call.text("name") else None), new, None)
 
@@ -175,7 +181,7 @@ def _make(call: CmdletCall, path: str, kind: str) -> bool | None:
         return (
             drives.write(sim, path, content, parents=True) if call.has("force") else drives.create(sim, path, content)
         )
-    if there and there.kind is Kind.FOLDER and drives.delete_empty_folder(sim, path) is False:
+    if there and there.kind is NodeKind.FOLDER and drives.delete_empty_folder(sim, path) is False:
         return False
     if call.has("force"):
         drives.make_folder(sim, os.path.dirname(path))
@@ -186,11 +192,11 @@ def _make(call: CmdletCall, path: str, kind: str) -> bool | None:
 
 
 def _temporary(call: CmdletCall) -> None:
-    call.emit(Item(call.session.sim.make_temporary()))
+    call.emit(FileItem(call.session.sim.make_temporary()))
 
 
 def _touch(call: CmdletCall) -> None:
-    for_each(call, lambda path: call.report(drives.touch(call.session.sim, path)))
+    for_each(call, lambda path: call.report(drives.chmod(call.session.sim, path)))
 
 
 def _erase(call: CmdletCall) -> None:

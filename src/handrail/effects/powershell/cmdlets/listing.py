@@ -8,16 +8,16 @@ from collections.abc import Callable, Iterator
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, wildcards_unknown
-from handrail.effects.disk import Kind, Node
+from handrail.effects.disk import Node, NodeKind
 from handrail.effects.effect_log import MAX_STEPS
 from handrail.effects.logic import any_of, as_value
 from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, given, hidden, is_wild, setting
+from handrail.effects.powershell.impact import Impact
 from handrail.effects.powershell.operators import pattern_of
-from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.values import (
     PERHAPS_MORE,
-    Item,
+    FileItem,
     Table,
     Value,
     integer,
@@ -44,13 +44,13 @@ def _listed(call: CmdletCall, name: Value) -> list[Value]:
     found = _found(call, name) if drives.examinable(path) and sim.steps < MAX_STEPS / 2 else None
     if found is None:
         unlisted = os.path.join(wildcards_unknown(folder), UNKNOWN)
-        return [UNKNOWN if call.has("name") else Item(unlisted)]
+        return [UNKNOWN if call.has("name") else FileItem(unlisted)]
     sim.step(len(found) // 2)
     found = [one for one in found if chosen(call, one, named=one == path) and _wanted(call, one)]
     if not found and not is_wild(call, name) and not drives.node(sim, path):
         call.report(sim.failure())
     start = len(os.path.join(folder, "")) if drives.is_folder(sim, folder) else len(os.path.dirname(folder)) + 1
-    values: list[Value] = [one[start:] if call.has("name") else Item(one) for one in found]
+    values: list[Value] = [one[start:] if call.has("name") else FileItem(one) for one in found]
     if call.has("attributes", "readonly", "system") or not known(call.text("filter")):
         values = list(map(maybe, values))
     return values if sim.exact else [*values, PERHAPS_MORE]
@@ -84,7 +84,7 @@ def _found(call: CmdletCall, name: Value) -> list[str] | None:
 
 def _entries(call: CmdletCall, folder: str) -> Iterator[str]:
     node = drives.node(call.session.sim, folder)
-    entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is Kind.FILE, one.name.lower()))
+    entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is NodeKind.FILE, one.name.lower()))
     for entry in entries:
         path = os.path.join(folder, entry.name)
         if call.has("force", "hidden", "attributes") or not hidden(call.session.sim, path):
@@ -109,7 +109,7 @@ def _under(call: CmdletCall, top: str, *, links: bool) -> list[str] | None:
             return None
         for path in reversed(entries) if node and (depth is None or level < depth) else ():
             kind = entry.kind if node and (entry := node.child(drives.name_of(path))) else None
-            if kind is Kind.FOLDER or (kind is Kind.LINK and links and drives.is_folder(sim, path)):
+            if kind is NodeKind.FOLDER or (kind is NodeKind.LINK and links and drives.is_folder(sim, path)):
                 pending.append((path, level + 1))
     return found
 
@@ -134,11 +134,11 @@ def _existing(call: CmdletCall, name: Value, make: Callable[[str], list[Value]])
 
 
 def _item(call: CmdletCall) -> None:
-    _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path))]))
+    _for_names(call, lambda name: _existing(call, name, lambda path: [FileItem(os.path.normpath(path))]))
 
 
 def _resolve(call: CmdletCall) -> None:
-    _for_names(call, lambda name: _existing(call, name, lambda path: [Item(os.path.normpath(path), place=True)]))
+    _for_names(call, lambda name: _existing(call, name, lambda path: [FileItem(os.path.normpath(path), place=True)]))
 
 
 def _convert(call: CmdletCall) -> None:
@@ -207,7 +207,7 @@ def _search(call: CmdletCall) -> None:
     compiled = pattern_of("|".join(patterns), case=call.has("casesensitive"))
 
     def search(subject: Value) -> list[Value]:
-        if not isinstance(subject, Item):
+        if not isinstance(subject, FileItem):
             return [UNKNOWN]
         lines = [text(line) for line in call.session.read_lines(subject.path)]
         answers = {compiled.search(line) if compiled and not call.has("notmatch") else None for line in lines}
@@ -217,7 +217,7 @@ def _search(call: CmdletCall) -> None:
 
     subjects = call.inputs()
     if call.values.keys() & {"path", "literalpath"}:
-        subjects = call.session.map(given(call), lambda name: _existing(call, name, lambda path: [Item(path)]))
+        subjects = call.session.map(given(call), lambda name: _existing(call, name, lambda path: [FileItem(path)]))
     found = call.session.map(subjects, search)
     sure = any(not vague(one) for one in found)
     call.emit(as_value(sure or (None if found else False)) if call.has("quiet") else found)

@@ -8,11 +8,11 @@ from handrail.effects.command import UNKNOWN, known
 from handrail.effects.powershell import members
 from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.readers import unknown
+from handrail.effects.powershell.impact import Impact
 from handrail.effects.powershell.operators import apply
-from handrail.effects.powershell.reach import Impact
 from handrail.effects.powershell.session import Sink, emit
 from handrail.effects.powershell.values import (
-    Item,
+    FileItem,
     Table,
     Value,
     any_one,
@@ -27,7 +27,7 @@ from handrail.effects.powershell.values import (
     vague,
     written,
 )
-from handrail.syntax.powershell.tree import Block
+from handrail.syntax.powershell.tree import ScriptBlock
 
 _NEGATABLE = ("like", "match", "contains", "in")
 _TESTS = ["eq", "ne", "gt", "ge", "lt", "le", *_NEGATABLE, *("not" + name for name in _NEGATABLE)]
@@ -37,7 +37,7 @@ _OPERATORS = ["is", "isnot", *(case + name for name in _TESTS for case in ("", "
 def _for_each(call: CmdletCall) -> None:
     session = call.session
     given = [*items(call.get("process")), *call.rest, *items(call.get("parallel"))]
-    blocks = [block for block in given if isinstance(block, Block)]
+    blocks = [block for block in given if isinstance(block, ScriptBlock)]
     first = call.get("begin") or (blocks.pop(0) if len(blocks) > 1 else None)
     last = call.get("end") or (blocks.pop() if len(blocks) > 1 else None)
 
@@ -49,15 +49,15 @@ def _for_each(call: CmdletCall) -> None:
             is_method = arguments or name in ("delete", "trim", "tostring", "tolower", "toupper") or not known(name)
             emit(out, members.call(session, subject, name, arguments) if is_method else _property(call, subject, name))
 
-    if isinstance(first, Block):
+    if isinstance(first, ScriptBlock):
         session.run_on(first, None, call.out)
     session.each(call.inputs(), process, call.out)
-    if isinstance(last, Block):
+    if isinstance(last, ScriptBlock):
         session.run_on(last, None, call.out)
 
 
 def _property(call: CmdletCall, subject: Value, name: Value) -> Value:
-    if isinstance(name, Block):
+    if isinstance(name, ScriptBlock):
         return collected(call.session.output_of(name, subject))
     return members.property_of(call.session, subject, text(name).lower()) if isinstance(name, str) else UNKNOWN
 
@@ -122,7 +122,7 @@ def _sort(call: CmdletCall) -> None:
 def _key(value: Value) -> tuple[float, str] | None:
     if isinstance(value, int | float | datetime):
         return ((value - datetime.min).total_seconds() if isinstance(value, datetime) else value, "")
-    return (0, text(value).lower()) if isinstance(value, str | Item) and known(text(value)) else None
+    return (0, text(value).lower()) if isinstance(value, str | FileItem) and known(text(value)) else None
 
 
 def _measure(call: CmdletCall) -> None:
@@ -161,7 +161,7 @@ CMDLETS = {
     "Sort-Object sort": Cmdlet(
         _sort, "Property=0 InputObject= Stable Descending Unique Top= Bottom= Culture= CaseSensitive", Impact.OUTPUT
     ),
-    "Measure-Object measure": Cmdlet(_measure, reach=Impact.OUTPUT),
+    "Measure-Object measure": Cmdlet(_measure, impact=Impact.OUTPUT),
     "Group-Object group": Cmdlet(_group, "Property=0 InputObject= NoElement AsHashTable AsString", Impact.OUTPUT),
     "Write-Output echo write": Cmdlet(_echo, "InputObject=0 NoEnumerate ...", Impact.OUTPUT),
     "Out-String": Cmdlet(_as_text, "InputObject= Width=", Impact.OUTPUT),

@@ -7,9 +7,9 @@ from datetime import datetime
 from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.dotnet import stand_in
-from handrail.effects.powershell.reach import Impact
+from handrail.effects.powershell.impact import Impact
 from handrail.effects.powershell.values import Table, items, maybe
-from handrail.syntax.powershell.tree import Block
+from handrail.syntax.powershell.tree import ScriptBlock
 
 _SILENT = """
     Clear-Host cls clear Out-Default Out-Host oh Out-Null Set-Clipboard scb Set-PSDebug Set-StrictMode Start-Sleep
@@ -36,7 +36,7 @@ def unknown(call: CmdletCall) -> None:
     """A script block among the arguments, such as a column's, may run on anything."""
     for argument in (one for value in (*call.values.values(), *call.rest) for one in items(value)):
         for block in argument.entries.values() if isinstance(argument, Table) else [argument]:
-            if isinstance(block, Block):
+            if isinstance(block, ScriptBlock):
                 call.session.run_on(block, UNKNOWN, None)
     call.report(None)
     call.emit(UNKNOWN)
@@ -58,11 +58,11 @@ def _command(call: CmdletCall) -> None:
 
 
 CMDLETS = {
-    _SILENT: Cmdlet(lambda _call: None, reach=Impact.OUTPUT),
-    _READING: Cmdlet(unknown, reach=Impact.OUTPUT),
-    "Get-Date": Cmdlet(_date, reach=Impact.OUTPUT),
+    _SILENT: Cmdlet(lambda _call: None, impact=Impact.OUTPUT),
+    _READING: Cmdlet(unknown, impact=Impact.OUTPUT),
+    "Get-Date": Cmdlet(_date, impact=Impact.OUTPUT),
     "Get-Command gcm": Cmdlet(_command, "Name=0 ...", Impact.OUTPUT),
-    "Get-Random": Cmdlet(_random, reach=Impact.OUTPUT),
-    "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), reach=Impact.OUTPUT),
-    "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), reach=Impact.OUTPUT),
+    "Get-Random": Cmdlet(_random, impact=Impact.OUTPUT),
+    "New-Guid": Cmdlet(lambda call: call.emit(stand_in(call.session)), impact=Impact.OUTPUT),
+    "Get-Location gl pwd": Cmdlet(lambda call: call.emit(call.session.get("pwd")), impact=Impact.OUTPUT),
 }

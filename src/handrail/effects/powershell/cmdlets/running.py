@@ -14,7 +14,7 @@ from handrail.effects.powershell.session import Sink
 from handrail.effects.powershell.values import Value, items, joined, possible, text
 from handrail.effects.programs.windows import run_cmd, run_native
 from handrail.syntax import cmd
-from handrail.syntax.powershell.tree import Block
+from handrail.syntax.powershell.tree import ScriptBlock
 
 
 def _expression(call: CmdletCall) -> None:
@@ -27,7 +27,7 @@ def _expression(call: CmdletCall) -> None:
 
 def _block(call: CmdletCall) -> None:
     block = call.get("scriptblock")
-    if isinstance(block, Block) and not call.values.keys() & {"computername", "session"}:
+    if isinstance(block, ScriptBlock) and not call.values.keys() & {"computername", "session"}:
         arguments = [Argument(value) for value in items(call.get("argumentlist"))]
         call_block(call.session, block, arguments, call.out, call.piped, scope={})
     else:
@@ -36,7 +36,7 @@ def _block(call: CmdletCall) -> None:
 
 
 def _timed(call: CmdletCall) -> None:
-    if isinstance(block := call.get("expression"), Block):
+    if isinstance(block := call.get("expression"), ScriptBlock):
         call.session.run_on(block, None, None)
     else:
         call.session.sim.gap(f"what {call.name} runs is not followed")

@@ -9,9 +9,9 @@ from handrail.effects.command import UNKNOWN
 from handrail.effects.powershell import dotnet
 from handrail.effects.powershell.cmdlets.call import Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import expand
-from handrail.effects.powershell.reach import Impact
-from handrail.effects.powershell.session import STACK, Leaving
-from handrail.effects.powershell.values import Item, Table, collected, either, items, text
+from handrail.effects.powershell.impact import Impact
+from handrail.effects.powershell.session import STACK, FlowControl
+from handrail.effects.powershell.values import FileItem, Table, collected, either, items, text
 
 
 def _enter(call: CmdletCall, default: str = "~") -> bool | None:
@@ -21,7 +21,7 @@ def _enter(call: CmdletCall, default: str = "~") -> bool | None:
     ok = drives.can_enter(session.sim, paths[0]) if len(paths) == 1 else session.sim.failure()
     if ok and call.values.keys() & {"path", "literalpath"} and not call.text("literalpath") + call.text("path"):
         ok = None
-    old, new = session.get("pwd"), Item(os.path.normpath(paths[0]) if len(paths) == 1 else UNKNOWN, place=True)
+    old, new = session.get("pwd"), FileItem(os.path.normpath(paths[0]) if len(paths) == 1 else UNKNOWN, place=True)
 
     if ok is None and call.stops:
         session.may_leave("throw")
@@ -43,7 +43,7 @@ def _pop(call: CmdletCall) -> None:
     """With nothing pushed in this call, it may go back to where an earlier call was."""
     session = call.session
     rest, _, last = text(session.get(STACK)).rpartition("\0")
-    back = Item(last or UNKNOWN, place=True)
+    back = FileItem(last or UNKNOWN, place=True)
     session.scopes[0]["pwd"] = back if last else either([session.get("pwd"), back])
     session.set(STACK, rest)
 
@@ -54,13 +54,13 @@ def _set_variable(call: CmdletCall) -> None:
         try:
             prefix = scope + ":" if scope in ("global", "script") else ""
             call.session.set(prefix + text(name).lower(), collected(call.inputs("value")))
-        except Leaving:
+        except FlowControl:
             call.report(False)
 
 
 def _alias(call: CmdletCall) -> None:
     call.session.aliases[call.text("name").lower()] = call.text("value")
-    call.session.reaches.clear()
+    call.session.impacts.clear()
 
 
 def _new_object(call: CmdletCall) -> None:

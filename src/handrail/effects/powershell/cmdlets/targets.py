@@ -10,8 +10,8 @@ from collections.abc import Callable
 from handrail.effects import drives
 from handrail.effects.command import known, wildcards_unknown
 from handrail.effects.powershell.cmdlets.call import CmdletCall
-from handrail.effects.powershell.session import Leaving
-from handrail.effects.powershell.values import Item, Value, items, possible, text, vague
+from handrail.effects.powershell.session import FlowControl
+from handrail.effects.powershell.values import FileItem, Value, items, possible, text, vague
 from handrail.effects.simulation import Simulation
 from handrail.log import tolerating
 
@@ -24,7 +24,7 @@ def given(call: CmdletCall, default: Value = None) -> list[Value]:
     value = next((call.get(name) for name in ("literalpath", "path", "filepath") if name in call.values), None)
     names = items(default if value == "" else value) or items(default)
     if not names or any(name is None or name == "" for name in names):
-        raise Leaving("error")
+        raise FlowControl("error")
     return names
 
 
@@ -35,7 +35,7 @@ def setting(name: Value) -> tuple[str, str] | None:
 
 
 def is_wild(call: CmdletCall, name: Value) -> bool:
-    return "literalpath" not in call.values and not isinstance(name, Item) and bool(_WILD.search(text(name)))
+    return "literalpath" not in call.values and not isinstance(name, FileItem) and bool(_WILD.search(text(name)))
 
 
 def expand(call: CmdletCall, name: Value) -> list[str]:

@@ -8,15 +8,15 @@ from typing import Any
 
 from handrail.hosts.dsh.config.documents import Expression, Fields
 from handrail.hosts.dsh.config.findings import Fault, Grade, Position
-from handrail.hosts.dsh.config.profiles import Patch
+from handrail.hosts.dsh.config.profiles import PatchLayer
 
 
 @dataclass(slots=True)
-class Row:
+class ComposedRow:
     values: dict[str, Any]
     place: Position  # where it is inserted
     bundle: str | None
-    parent: Row | None
+    parent: ComposedRow | None
     changed: dict[str, Position] = field(default_factory=dict)
 
     @property
@@ -41,19 +41,19 @@ class Row:
 
 
 @dataclass(slots=True)
-class Composed:
-    inserted: list[Row] = field(default_factory=list)
-    by_id: dict[str, Row] = field(default_factory=dict)  # of two rows with one id, the later
+class Composition:
+    inserted: list[ComposedRow] = field(default_factory=list)
+    by_id: dict[str, ComposedRow] = field(default_factory=dict)  # of two rows with one id, the later
     ignored: list[Fault] = field(default_factory=list)
 
     @property
-    def mounted(self) -> list[Row]:
+    def mounted(self) -> list[ComposedRow]:
         """Return the rows that are neither displaced nor sure to be disabled."""
         return [row for row in self.inserted if self.by_id.get(row.id or "", row) is row and not row.disabled]
 
 
-def compose(layers: Iterable[Patch]) -> Composed:
-    composed = Composed()
+def compose(layers: Iterable[PatchLayer]) -> Composition:
+    composed = Composition()
     for layer in layers:
         for entry in layer.entries:
             if why := _apply(composed, entry, layer.bundle):
@@ -62,7 +62,7 @@ def compose(layers: Iterable[Patch]) -> Composed:
     return composed
 
 
-def _apply(composed: Composed, entry: Fields, bundle: str | None) -> str | None:
+def _apply(composed: Composition, entry: Fields, bundle: str | None) -> str | None:
     """Apply one entry, or return why it is ignored."""
     wanted = str(entry.get("id") or "")
     target = composed.by_id.get(wanted)
@@ -82,10 +82,12 @@ def _apply(composed: Composed, entry: Fields, bundle: str | None) -> str | None:
     return None
 
 
-def _insert(composed: Composed, rows: list[Any], place: Position, bundle: str | None, parent: Row | None) -> None:
+def _insert(
+    composed: Composition, rows: list[Any], place: Position, bundle: str | None, parent: ComposedRow | None
+) -> None:
     for written in rows:
         fields = written if isinstance(written, Fields) else Fields(place)  # only a group can hold anything else
-        row = Row(dict(fields), fields.place, bundle, parent)
+        row = ComposedRow(dict(fields), fields.place, bundle, parent)
         composed.inserted.append(row)
         if row.id:
             composed.by_id[row.id] = row
@@ -93,10 +95,10 @@ def _insert(composed: Composed, rows: list[Any], place: Position, bundle: str | 
             _insert(composed, fields["config"], row.place, bundle, row)
 
 
-def own_row(layers: list[Patch], row_id: str) -> Row:
+def own_row(layers: list[PatchLayer], row_id: str) -> ComposedRow:
     """Return one of Handrail's rows. Overrides count before it is installed, and whichever package they name."""
     nowhere = Position("")
-    absent = Patch("", [Fields(nowhere, insert=[Fields(nowhere, id=row_id)])])
+    absent = PatchLayer("", [Fields(nowhere, insert=[Fields(nowhere, id=row_id)])])
 
     def unnamed(entry: Fields) -> Fields:
         return Fields(entry.place, **entry | {"name": None}) if entry.get("id") == row_id else entry
@@ -105,7 +107,7 @@ def own_row(layers: list[Patch], row_id: str) -> Row:
     return compose([absent, *lenient]).by_id[row_id]
 
 
-def row_config(layers: list[Patch], row_id: str) -> tuple[Position, Any] | None:
+def row_config(layers: list[PatchLayer], row_id: str) -> tuple[Position, Any] | None:
     """Return the config of one of Handrail's rows without its expressions, and where it is set."""
     row = own_row(layers, row_id)
     config = row.values.get("config")

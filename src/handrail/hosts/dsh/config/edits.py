@@ -128,11 +128,11 @@ def salvaged_patch(path: str) -> bytes:
 def without_items(path: str, lines: Iterable[int]) -> bytes:
     """Turn the entry or row around each of these lines into a comment. In a file not laid out by lines, all of it."""
     text = _lines(remains(path))
-    doomed = {number for line in lines for number in _item_around(text, line - 1)}
+    unwanted = {number for line in lines for number in _item_around(text, line - 1)}
     for at in (at for at, line in enumerate(text) if _INSERT.match(line)):
-        if not any(_is_content(text[row]) for row in _item_around(text, at)[1:] if row not in doomed):
-            doomed.add(at)
-    edited = _as_list("".join(_commented(line) if at in doomed else line for at, line in enumerate(text)))
+        if not any(_is_content(text[row]) for row in _item_around(text, at)[1:] if row not in unwanted):
+            unwanted.add(at)
+    edited = _as_list("".join(_commented(line) if at in unwanted else line for at, line in enumerate(text)))
     return edited if is_usable(path, edited) else _as_list("".join(map(_commented, text)))
 
 

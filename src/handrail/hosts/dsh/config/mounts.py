@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from handrail.errors import ConfigError
 from handrail.hosts.dsh.config import shipped
-from handrail.hosts.dsh.config.composition import Composed, Row, compose, row_config
+from handrail.hosts.dsh.config.composition import ComposedRow, Composition, compose, row_config
 from handrail.hosts.dsh.config.documents import Expression, read_manifest, scalars
 from handrail.hosts.dsh.config.files import MANIFEST
 from handrail.hosts.dsh.config.findings import Fault, Grade, Position, UnusableError
@@ -40,7 +40,7 @@ def examine_rows(profile: Profile) -> Iterator[Fault]:
             yield replace(finding, grade=grade, row=row.id, plugin=row.bundle or row.module)
 
 
-def _duplicates(composed: Composed) -> Iterator[Fault]:
+def _duplicates(composed: Composition) -> Iterator[Fault]:
     by_id = defaultdict(list)
     for row in composed.inserted:
         if row.id:
@@ -53,7 +53,7 @@ def _duplicates(composed: Composed) -> Iterator[Fault]:
             yield Fault(Grade.DEGRADED, "duplicate", last.place, cause, fix, row_id, last.bundle, others)
 
 
-def _needed_rows(profile: Profile, composed: Composed) -> Iterator[Fault]:
+def _needed_rows(profile: Profile, composed: Composition) -> Iterator[Fault]:
     modules = {row.module for row in composed.mounted}
     added = [row.module or "" for row in composed.mounted if row.bundle not in shipped.BUNDLES]
     built_in = {row.id: row.module for row in composed.inserted if row.bundle in shipped.BUNDLES}
@@ -76,7 +76,7 @@ def _needed_rows(profile: Profile, composed: Composed) -> Iterator[Fault]:
         yield Fault(Grade.FATAL, "row", place, cause, fix, row_id, row.bundle)
 
 
-def _has_an_agent(profile: Profile, composed: Composed) -> bool:
+def _has_an_agent(profile: Profile, composed: Composition) -> bool:
     """A profile may be put together from rows of its own, or from bundles that only another version of DSH ships."""
     unknown = any(not finding.fails for finding in profile.findings)
     return unknown or any(row.module == shipped.SCOPE + "dsh-agent-loop" for row in composed.inserted)
@@ -93,7 +93,7 @@ def _own_settings(profile: Profile) -> Iterator[Fault]:
                 yield Fault(Grade.DEGRADED, "settings", place, str(error), fix, row_id)
 
 
-def _broken_expressions(row: Row) -> Iterator[Fault]:
+def _broken_expressions(row: ComposedRow) -> Iterator[Fault]:
     for key, value in row.values.items():
         if key == "config" and row.values.get("group"):
             continue  # its rows are examined by themselves
@@ -110,7 +110,7 @@ def _parses(source: str) -> bool:
     return not syntax_of(source).has_error
 
 
-def _missing_module(profile: Profile, row: Row) -> Fault | None:
+def _missing_module(profile: Profile, row: ComposedRow) -> Fault | None:
     def missing(cause: str, fix: str, place: Position = row.place) -> Fault:
         return Fault(Grade.DEGRADED, "module", place, cause, fix)
 

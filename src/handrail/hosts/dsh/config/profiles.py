@@ -14,7 +14,7 @@ from handrail.hosts.dsh.config.modules import find_package, misspelt
 
 
 @dataclass(frozen=True, slots=True)
-class Patch:
+class PatchLayer:
     """One layer. `file` is the bundle's name if DSH ships it."""
 
     file: str
@@ -31,7 +31,7 @@ class Profile:
     manifest: dict[str, Any] | None = None
     bundles: list[str] = field(default_factory=list)
     packages: dict[str, str] = field(default_factory=dict)  # the folder of each bundle that is on the disk
-    layers: list[Patch] = field(default_factory=list)
+    layers: list[PatchLayer] = field(default_factory=list)
     findings: list[Fault] = field(default_factory=list)
 
     @property
@@ -53,7 +53,7 @@ def load_profile(dsh_home: str, name: str | None) -> Profile:
     for folder in dict.fromkeys((profile.folder, dsh_home)):
         if exists(file := os.path.join(folder, PATCH)):
             try:
-                profile.layers.append(Patch(file, read_patch(file)))
+                profile.layers.append(PatchLayer(file, read_patch(file)))
             except UnusableError as error:
                 profile.findings.append(error.graded(Grade.FATAL))
     return profile
@@ -90,7 +90,7 @@ def _read_bundles(profile: Profile, name: str) -> None:
             profile.findings.append(error.graded(Grade.DEGRADED, f", so DSH skips the bundle {bundle}", bundle))
 
 
-def _bundle_layers(profile: Profile, bundle: str) -> list[Patch]:
+def _bundle_layers(profile: Profile, bundle: str) -> list[PatchLayer]:
     if bundle in shipped.BUNDLES:
         return [_shipped_layer(bundle)]
     folder = find_package(bundle, [profile.folder])
@@ -105,7 +105,7 @@ def _bundle_layers(profile: Profile, bundle: str) -> list[Patch]:
         cause = "dsh.bundle.patch does not name a patch file"
         raise UnusableError("bundle", Position(file), cause, f"run `handrail recover --drop-plugin {bundle}`")
     files = [os.path.normpath(f"{folder}/{name}") for name in names]
-    return [Patch(file, read_patch(file), bundle) for file in files]
+    return [PatchLayer(file, read_patch(file), bundle) for file in files]
 
 
 def absent_package(profile: Profile, package: str, check: str, place: Position) -> Fault:
@@ -125,6 +125,6 @@ def absent_package(profile: Profile, package: str, check: str, place: Position) 
     return Fault(grade, check, place, cause, fix, plugin=package)
 
 
-def _shipped_layer(bundle: str) -> Patch:
+def _shipped_layer(bundle: str) -> PatchLayer:
     rows = [Fields(Position(bundle), id=row, name=module) for row, module in shipped.BUNDLES[bundle].items()]
-    return Patch(bundle, [Fields(Position(bundle), insert=rows)], bundle)
+    return PatchLayer(bundle, [Fields(Position(bundle), insert=rows)], bundle)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from handrail.errors import HandrailError, NotFoundError
 from handrail.hosts.dsh.config import edits, shipped, snapshots
 from handrail.hosts.dsh.config.check import check, chosen_profiles
-from handrail.hosts.dsh.config.composition import Row, compose
+from handrail.hosts.dsh.config.composition import ComposedRow, compose
 from handrail.hosts.dsh.config.documents import exists, supposing
 from handrail.hosts.dsh.config.files import BUNDLE, MANIFEST, PATCH, is_credential, profile_names, relative_name
 from handrail.hosts.dsh.config.findings import Fault, Grade
@@ -29,7 +29,7 @@ from handrail.store.versions import Kind, Version
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class RecoveryOptions:
     """What the person asked for. With nothing, the plan is the least that lets DSH start."""
 
     profile: str | None = None
@@ -38,7 +38,7 @@ class Wish:
     disable_all: bool = False
 
     @property
-    def is_open(self) -> bool:
+    def is_automatic(self) -> bool:
         return not (self.snapshot or self.drop or self.disable_all)
 
 
@@ -67,26 +67,26 @@ class RecoveryPlan:
         self.steps.append(f"{relative_name(self.home, file)}: {step}")
 
 
-def plan(store: Store | None, dsh_home: str, wish: Wish) -> RecoveryPlan:
+def plan(store: Store | None, dsh_home: str, options: RecoveryOptions) -> RecoveryPlan:
     """Work out what to do, and write nothing. `store` is None if Handrail has no state yet."""
     made = RecoveryPlan(os.path.abspath(dsh_home))
-    before = made.check(wish.profile)
-    if wish.snapshot and not store:
-        raise NotFoundError(f"there is no snapshot {wish.snapshot} of {dsh_home}")
-    if store and wish.snapshot:
-        _go_back(store, made, snapshots.verified(store, dsh_home, wish.snapshot), wish, before)
-    elif store and wish.is_open and (good := records.last_known_good(store, dsh_home)):
+    before = made.check(options.profile)
+    if options.snapshot and not store:
+        raise NotFoundError(f"there is no snapshot {options.snapshot} of {dsh_home}")
+    if store and options.snapshot:
+        _go_back(store, made, snapshots.verified(store, dsh_home, options.snapshot), options, before)
+    elif store and options.is_automatic and (good := records.last_known_good(store, dsh_home)):
         with tolerating(
             blobs.DamagedError, doing="going back to a snapshot"
         ):  # fixing the files themselves is still open
-            _go_back(store, made, snapshots.verified(store, dsh_home, good.id), wish, before)
+            _go_back(store, made, snapshots.verified(store, dsh_home, good.id), options, before)
     # Plugins can be taken only out of files that can be read.
-    _fix(store, made, wish, rows=False)
-    for name in wish.drop:
-        _drop(made, wish.profile, name)
-    if wish.disable_all:
-        _disable_all(made, wish.profile)
-    _fix(store, made, wish, rows=True)
+    _fix(store, made, options, rows=False)
+    for name in options.drop:
+        _drop(made, options.profile, name)
+    if options.disable_all:
+        _disable_all(made, options.profile)
+    _fix(store, made, options, rows=True)
     return made
 
 
@@ -114,20 +114,22 @@ def unguarded(dsh_home: str) -> list[str]:
     ]
 
 
-def _go_back(store: Store, made: RecoveryPlan, snapshot: Snapshot, wish: Wish, before: CheckReport) -> None:
+def _go_back(
+    store: Store, made: RecoveryPlan, snapshot: Snapshot, options: RecoveryOptions, before: CheckReport
+) -> None:
     faulty = {
         relative_name(made.home, place.file) for fault in before.failures for place in (fault.place, *fault.others)
     }
-    names = chosen_profiles(made.home, wish.profile)
+    names = chosen_profiles(made.home, options.profile)
     # Unasked, leave alone the profiles that are sound. If all seem so, the fault is one that only running shows.
-    sparing = wish.is_open and not before.passed
+    sparing = options.is_automatic and not before.passed
     if sparing:
         names = [name for name in names if not check(made.home, name).passed]
 
     def is_wanted(name: str) -> bool:
         if name.startswith("profiles/"):
-            return name.split("/")[1] in names or not (sparing or wish.profile)
-        return name in faulty or not (sparing or wish.profile)
+            return name.split("/")[1] in names or not (sparing or options.profile)
+        return name in faulty or not (sparing or options.profile)
 
     part = snapshot.part(is_wanted)
     newer = [name for name in snapshots.newer_files(made.home, snapshot) if is_wanted(name)]
@@ -147,14 +149,14 @@ def _go_back(store: Store, made: RecoveryPlan, snapshot: Snapshot, wish: Wish, b
             made.contents[path_of(made.home, link)] = blobs.read(store, digest)
 
 
-def _fix(store: Store | None, made: RecoveryPlan, wish: Wish, *, rows: bool) -> None:
+def _fix(store: Store | None, made: RecoveryPlan, options: RecoveryOptions, *, rows: bool) -> None:
     """Fix one fault after another, since each may have hidden the next."""
     tried: set[Fault] = set()
-    while fault := next((found for found in made.check(wish.profile).failures if found not in tried), None):
+    while fault := next((found for found in made.check(options.profile).failures if found not in tried), None):
         tried.add(fault)
         with made.carried_out():
-            if not _fix_file(store, made, fault) and rows and (wish.is_open or fault.grade is Grade.FATAL):
-                _fix_rows(made, wish.profile, fault)
+            if not _fix_file(store, made, fault) and rows and (options.is_automatic or fault.grade is Grade.FATAL):
+                _fix_rows(made, options.profile, fault)
 
 
 def _fix_file(store: Store | None, made: RecoveryPlan, fault: Fault) -> bool:
@@ -236,11 +238,11 @@ def _profiles(made: RecoveryPlan, chosen: str | None) -> Iterator[Profile]:
         yield profile
 
 
-def _persons_rows(profile: Profile) -> list[Row]:
+def _persons_rows(profile: Profile) -> list[ComposedRow]:
     return [row for row in compose(profile.layers).inserted if row.bundle is None]
 
 
-def _is_from(row: Row, package: str) -> bool:
+def _is_from(row: ComposedRow, package: str) -> bool:
     module = (row.module or "").replace("\\", "/")
     return split_specifier(module)[0] == package or f"/node_modules/{package}/" in module
 
@@ -254,7 +256,7 @@ def _list(made: RecoveryPlan, profile: Profile, bundles: list[str]) -> None:
         made.edit(profile.manifest_file, content, ", ".join(changes) or "put the bundles in order, each once")
 
 
-def _set_aside(made: RecoveryPlan, rows: list[Row]) -> None:
+def _set_aside(made: RecoveryPlan, rows: list[ComposedRow]) -> None:
     for file in dict.fromkeys(row.place.file for row in rows):
         here = [row for row in rows if row.place.file == file]
         with made.carried_out():

@@ -27,7 +27,7 @@ BACKUPS = {"restored-from": None, "install-backups": MANIFEST, "recover-backups"
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class OldSnapshot:
     """A folder of copies. Each name in the DSH home comes with its copy, and the SHA-256 that this must have."""
 
     id: str
@@ -46,7 +46,7 @@ def stamped(folder: str) -> float:
         return os.lstat(folder).st_mtime
 
 
-def read_snapshot(folder: str) -> Source:
+def read_snapshot(folder: str) -> OldSnapshot:
     """The folder's name is the id: the manifest's own may be anything."""
     try:
         manifest = json.loads(Path(folder, "manifest.json").read_bytes())
@@ -55,10 +55,10 @@ def read_snapshot(folder: str) -> Source:
         raise HandrailError("its manifest.json is damaged") from error
     copies: dict[str, tuple[str, str | None]] = {name: (os.path.join(folder, name), sha) for name, sha in listed}
     at = time_of(manifest.get("at")) or stamped(folder)
-    return Source(os.path.basename(folder), at, text_of(manifest, "label") or "imported", folder, copies)
+    return OldSnapshot(os.path.basename(folder), at, text_of(manifest, "label") or "imported", folder, copies)
 
 
-def read_backup(folder: str) -> Source:
+def read_backup(folder: str) -> OldSnapshot:
     kind = os.path.basename(os.path.dirname(folder))
     if file := BACKUPS[kind]:
         copy = os.path.join(folder, file)
@@ -66,7 +66,7 @@ def read_backup(folder: str) -> Source:
     else:
         copies = {os.path.relpath(copy, folder).replace(os.sep, "/"): copy for copy in _files_under(folder)}
     unchecked: dict[str, tuple[str, str | None]] = {name: (copy, None) for name, copy in copies.items()}
-    return Source(f"{os.path.basename(folder)}-{kind}", stamped(folder), kind, folder, unchecked, backup=True)
+    return OldSnapshot(f"{os.path.basename(folder)}-{kind}", stamped(folder), kind, folder, unchecked, backup=True)
 
 
 def _profile_of(manifest: str) -> str:
@@ -81,7 +81,7 @@ def _files_under(top: str) -> Iterator[str]:
     return (path for path, found in walk(top) if not isinstance(found, OSError) and not os.path.isdir(path))
 
 
-def import_snapshot(store: Store, dsh_home: str, source: Source) -> list[str] | None:
+def import_snapshot(store: Store, dsh_home: str, source: OldSnapshot) -> list[str] | None:
     """Import a snapshot whole or not at all. Return the credentials left out, or None if it came in before."""
     key = ("snapshot", os.path.realpath(dsh_home), source.id)
     if marks.count(store, *key):

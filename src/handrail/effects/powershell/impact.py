@@ -45,55 +45,67 @@ READING_STATICS = _names("""
     getlastwritetime getparent openread opentext readallbytes readalllines readalltext readlines
 """)
 _FOR_EACH = ("%", "foreach", "foreach-object")
-_PLAIN = (tree.Block, tree.Switch)
+_PLAIN = (tree.ScriptBlock, tree.CommandParameter)
 
 
-def reach(node: object, of_command: Callable[[str], Impact]) -> Impact:
-    """`of_command` gives the reach of a command by its name."""
+def impact(node: object, of_command: Callable[[str], Impact]) -> Impact:
+    """`of_command` gives the impact of a command by its name."""
     furthest, pending = Impact.OUTPUT, [node]
     while pending and furthest < Impact.WORLD:
-        if isinstance(one := pending.pop(), tree.Node):
+        if isinstance(one := pending.pop(), tree.Ast):
             furthest = max(furthest, _own(one, of_command))
         pending += tree.children(one)
     return furthest
 
 
-def _own(node: tree.Node, of_command: Callable[[str], Impact]) -> Impact:
+def _own(node: tree.Ast, of_command: Callable[[str], Impact]) -> Impact:
     match node:
-        case tree.Invocation(name=tree.Constant(value=name), arguments=arguments):
+        case tree.Invocation(name=tree.LiteralValue(value=name), arguments=arguments):
             # ForEach-Object may also be given the name of a method, or a block that is written elsewhere.
             hidden = str(name).lower() in _FOR_EACH and not all(isinstance(one, _PLAIN) for one in arguments)
             return Impact.WORLD if hidden else of_command(str(name))
         case tree.Invocation():
             return Impact.WORLD
-        case tree.Redirect(target=target):
-            return Impact.OUTPUT if isinstance(target, tree.Variable) and target.name == "null" else Impact.WORLD
-        case tree.Access(target=target, steps=steps):
+        case tree.FileRedirection(target=target):
+            return (
+                Impact.OUTPUT if isinstance(target, tree.VariableReference) and target.name == "null" else Impact.WORLD
+            )
+        case tree.AccessChain(target=target, steps=steps):
             owners = [target.name if isinstance(target, tree.TypeName) else "", *[""] * len(steps)]
             return max(_of_step(owner, step) for owner, step in zip(owners, steps, strict=False))
-        case tree.Assignment(target=tree.Access(steps=(*_, tree.Member()))) | tree.Function() | tree.Declaration():
+        case (
+            tree.AssignmentStatement(target=tree.AccessChain(steps=(*_, tree.MemberAccess())))
+            | tree.FunctionStatement()
+            | tree.DeclarationStatement()
+        ):
             return Impact.WORLD
-        case tree.Assignment(target=tree.Variable(name=name)) if "/" in name or "\\" in name:
+        case tree.AssignmentStatement(target=tree.VariableReference(name=name)) if "/" in name or "\\" in name:
             return Impact.WORLD
-        case tree.Assignment() | tree.Try(body=()) | tree.Jump() | tree.Foreach() | tree.Splat():
+        case (
+            tree.AssignmentStatement()
+            | tree.TryStatement(body=())
+            | tree.JumpStatement()
+            | tree.Foreach()
+            | tree.Splat()
+        ):
             return Impact.VARIABLES
         case tree.Unary(operator=operator) if operator.endswith(("++", "--")):
             return Impact.VARIABLES
         case tree.Operation(rest=rest) if any(operator.endswith("match") for operator, _ in rest):
             return Impact.VARIABLES
-        case tree.Switch(name=name) if name.lower() in ("ov", "pv", "ev") or "var" in name.lower():
+        case tree.CommandParameter(name=name) if name.lower() in ("ov", "pv", "ev") or "var" in name.lower():
             return Impact.VARIABLES
     return Impact.OUTPUT
 
 
-def _of_step(owner: str, step: tree.Member | tree.Index) -> Impact:
+def _of_step(owner: str, step: tree.MemberAccess | tree.Index) -> Impact:
     if isinstance(step, tree.Index) or step.arguments is None:
         return Impact.OUTPUT
-    name = str(step.name.value).lower() if isinstance(step.name, tree.Constant) else ""
+    name = str(step.name.value).lower() if isinstance(step.name, tree.LiteralValue) else ""
     if step.static:
         reads = owner in READING_TYPES or owner.startswith("collections.") or name in READING_STATICS
         return Impact.OUTPUT if reads and name != "gettempfilename" else Impact.WORLD
-    if name in ("foreach", "where") and not all(isinstance(one, tree.Block) for one in step.arguments[:1]):
+    if name in ("foreach", "where") and not all(isinstance(one, tree.ScriptBlock) for one in step.arguments[:1]):
         return Impact.WORLD
     if name in READING_METHODS or name == "replace":
         return Impact.OUTPUT
