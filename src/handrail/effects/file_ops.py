@@ -262,8 +262,9 @@ class FileOps(EffectLog):
         # After a step that was not followed, a missing folder may be there by now.
         if not holder or holder.kind is not NodeKind.FOLDER or (missing and not parents and self.exact):
             return self.failure()
-        for folder in reversed(missing) if parents else ():
-            self.record(Effect(Op.CREATE, folder, folder=True))
+        if parents:
+            for folder in reversed(missing):
+                self.record(Effect(Op.CREATE, folder, folder=True))
         self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is NodeKind.FOLDER))
         if not holder.is_writable():  # it fails, unless under `sudo`
             self.exact = False

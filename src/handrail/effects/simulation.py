@@ -168,8 +168,9 @@ class Simulation(FileOps):
 
     def result(self, cwd: str | None = None) -> Effects:
         # A list that cannot be worked out comes from somewhere: most likely from what another program was given.
-        for command in islice(self._commands, MAX_RECALLED) if self.has_unknown_targets else ():
-            self._mention_all(command.cwd, command.args)
+        if self.has_unknown_targets:
+            for command in islice(self._commands, MAX_RECALLED):
+                self._mention_all(command.cwd, command.args)
         for reason, cwd, names in self._doubts:
             self.gap(reason)
             self._mention_all(cwd, names)

@@ -96,10 +96,8 @@ def _changes(patch: str) -> set[tuple[str, ...]]:
     """Return what a patch does to each file, wherever in the file that is."""
     found = set()
     for part in ("\n" + patch).split("\ndiff --")[1:]:
-        is_binary = "\nBinary files " in part
-        found.add(
-            tuple(
-                part.rstrip("\n").split("\n") if is_binary else [part.partition("\n")[0], *_CHANGED_LINE.findall(part)]
-            )
-        )
+        if "\nBinary files " in part:
+            found.add(tuple(part.rstrip("\n").split("\n")))
+        else:
+            found.add((part.partition("\n")[0], *_CHANGED_LINE.findall(part)))
     return found

@@ -119,9 +119,8 @@ def settings(cwd: str, git_dir: str | None = None) -> dict[str, str] | None:
         return None
     fields = listed.split("\0")
     found, sources = {}, _usual_sources(cwd, git_dir, env)
-    for origin, (name, has_value, value) in zip(
-        fields[::2], (row.partition("\n") for row in fields[1::2]), strict=False
-    ):
+    for origin, row in zip(fields[::2], fields[1::2], strict=False):
+        name, has_value, value = row.partition("\n")
         found[name] = value if has_value else "true"
         sources.add(source := os.path.join(cwd, origin.removeprefix("file:")))
         if name.startswith("include"):

@@ -99,7 +99,8 @@ def arguments(text: str) -> list[str]:
     quoted = False
     for token in re.findall(r'\\++"?|"|\s++|[^\\"\s]++', text):
         if token.isspace() and not quoted:
-            found += ["".join(parts)] if parts else []
+            if parts:
+                found.append("".join(parts))
             parts = []
         elif token.endswith('"'):
             pairs, escaped = divmod(len(token) - 1, 2)

@@ -65,7 +65,9 @@ def key_of(shell: Shell, name: str, subscript: str) -> int | str | None:
 def elements(shell: Shell, name: str) -> dict[int | str, str]:
     value = shell.variable(shell.resolved(name)).value
     shell.sim.step(len(value or "") // 50)
-    return {} if value is None else {0: value} if isinstance(value, str) else dict(value)
+    if value is None:
+        return {}
+    return {0: value} if isinstance(value, str) else dict(value)
 
 
 def next_index(array: dict[int | str, str]) -> int:
@@ -124,14 +126,18 @@ class _Expression:
         first = self._only_if(chosen, self._list)
         self._expect(":")
         second = self._only_if(negated(chosen), self._assignment)
-        return None if chosen is None else first if chosen else second
+        if chosen is None:
+            return None
+        return first if chosen else second
 
     def _binary(self, lowest: int) -> Number:
         left = self._unary()
         while (level := _PRECEDENCE.get(self.tokens[-1], -1)) >= lowest:
             symbol = self.tokens.pop()
-            needed = True if symbol not in ("&&", "||") else None if left is None else bool(left) == (symbol == "&&")
-            right = self._only_if(needed, partial(self._binary, level + (symbol != "**")))
+            needed: bool | None = True
+            if symbol in ("&&", "||"):
+                needed = None if left is None else bool(left) == (symbol == "&&")
+            right = self._only_if(needed, partial(self._binary, level if symbol == "**" else level + 1))
             left = self._apply(symbol, left, 0 if needed is False else right)
         return left
 
@@ -150,7 +156,8 @@ class _Expression:
             return None
         if token[0].isdigit():
             base, _, digits = token.rpartition("#")
-            return _wrapped(int(digits, int(base) if base else 8 if digits[0] == "0" and digits.isdigit() else 0))
+            is_octal = digits.startswith("0") and digits.isdigit()
+            return _wrapped(int(digits, int(base or (8 if is_octal else 0))))
         value = self._load(token)
         if self.tokens[-1] in ("++", "--"):
             self._store(token, self._apply(self.tokens.pop()[0], value, 1))

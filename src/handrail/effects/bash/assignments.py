@@ -22,12 +22,17 @@ def assign_text(shell: Shell, name: str, subscript: str | None, text: str, *, ap
     variable = shell.variable(shell.resolved(name))
     if subscript is None and not isinstance(variable.value, str | None):
         subscript = "0"
-    old = (shell.get(name) if subscript is None else element(shell, name, subscript)) if appends else ""
+    old: str | None = ""
+    if appends:
+        old = shell.get(name) if subscript is None else element(shell, name, subscript)
     if "i" in variable.flags:
         text = numeral(evaluate(shell, f"{old or 0}+({text or 0})"))
     else:
         text = (old or "") + text
-        text = text.lower() if "l" in variable.flags else text.upper() if "u" in variable.flags else text
+        if "l" in variable.flags:
+            text = text.lower()
+        elif "u" in variable.flags:
+            text = text.upper()
     if text.startswith(shell.sim.locations.temporary):
         shell.process.scratch.add(name)
     if subscript is None:

@@ -77,7 +77,8 @@ def _range(text: str) -> list[str]:
     if not found[1]:
         return list(map(chr, values))
     padded = any(re.match(r"-?0\d", bound) for bound in found.group(1, 2))
-    return [str(value).zfill(max(map(len, found.group(1, 2))) * padded) for value in values]
+    width = max(map(len, found.group(1, 2))) if padded else 0
+    return [str(value).zfill(width) for value in values]
 
 
 def _rejoined(word: Parts) -> Parts:

@@ -16,9 +16,8 @@ from handrail.syntax.bash.tree import Node
 _WIDTH = 8
 _WIDE_STEPS = 25_000
 
-_state = attrgetter(
-    "halt", "levels", "cwd", "variables", "argv", "options", "traps", "stack", "scopes", "descriptors", "offsets"
-)
+_main_state = attrgetter("halt", "levels", "cwd", "variables", "argv")
+_other_state = attrgetter("options", "traps", "stack", "scopes", "descriptors", "offsets")
 
 
 def width(sim: Simulation) -> int:
@@ -27,7 +26,9 @@ def width(sim: Simulation) -> int:
 
 
 def status_of(ok: bool | None) -> Status:
-    return None if ok is None else 0 if ok else FAILURE
+    if ok is None:
+        return None
+    return 0 if ok else FAILURE
 
 
 def ok_of(status: Status) -> bool | None:
@@ -36,7 +37,9 @@ def ok_of(status: Status) -> bool | None:
 
 def common_status(branches: Branches) -> Status:
     statuses = {shell.status for shell in branches}
-    return statuses.pop() if len(statuses) == 1 else FAILURE if all(statuses) else None
+    if len(statuses) == 1:
+        return statuses.pop()
+    return FAILURE if all(statuses) else None
 
 
 def each(branches: Branches, action: Callable[[Shell], Branches]) -> Branches:
@@ -89,7 +92,11 @@ def split(branches: Branches) -> tuple[Branches, Branches, Branches]:
 
 
 def alike(one: Shell, other: Shell) -> bool:
-    return one.functions is other.functions and _state(one) == _state(other)
+    return (
+        one.functions is other.functions
+        and _main_state(one) == _main_state(other)
+        and _other_state(one) == _other_state(other)
+    )
 
 
 def merged(branches: Branches) -> Branches:
@@ -134,7 +141,7 @@ def widen(shell: Shell, other: Shell) -> None:
         shell.stack = (UNKNOWN,) * max(len(shell.stack), len(other.stack))
     if shell.argv != other.argv:
         shell.set_arguments((UNKNOWN,))
-    if shell.functions is not other.functions or _state(shell)[5:] != _state(other)[5:]:
+    if shell.functions is not other.functions or _other_state(shell) != _other_state(other):
         shell.sim.gap("the shell may take too many branches to follow each")
         shell.functions, shell.traps = {**other.functions, **shell.functions}, {**other.traps, **shell.traps}
         shell.options &= other.options

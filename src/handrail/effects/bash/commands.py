@@ -44,8 +44,8 @@ def run_simple(node: SimpleCommand, shell: Shell) -> Branches:
         hidden = _export(expander, node.assignments)
         ended = [branch for other in others for branch in _run_aside(shell.fork(), other)]
         ended = _run(shell, argv, unsure=expander.doubtful) + merged(ended)
-        for branch in ended if hidden else ():
-            for name, variable in hidden.items():
+        for name, variable in hidden.items():
+            for branch in ended:
                 branch.store(name, variable)
         return ended
 
@@ -72,7 +72,9 @@ def _export(expander: Expander, assignments: Sequence[Assignment]) -> dict[str, 
 def _with_one_choice(shell: Shell, argv: list[str]) -> Iterator[list[str]]:
     """Yield the command as it is if a list that it holds in one argument, like "$(ls | head -1)", is one line."""
     lists = [arg for arg in argv if "\n" in arg]
-    for choice in sorted(shell.process.choices) if lists else ():
+    if not lists:
+        return
+    for choice in sorted(shell.process.choices):
         shell.sim.step(len(lists))
         if any(choice in arg for arg in lists):
             for line in choice.split("\n"):

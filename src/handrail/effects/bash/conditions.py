@@ -134,7 +134,9 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
         return node.kind is _KINDS[symbol]
     if symbol in _ACCESS:
         return (node.source and not sim.changes and os.access(node.source, _ACCESS[symbol])) or None
-    return True if symbol in ("-e", "-a") else _has_content(node) if symbol == "-s" else None
+    if symbol in ("-e", "-a"):
+        return True
+    return _has_content(node) if symbol == "-s" else None
 
 
 def _has_content(node: Node) -> bool | None:

@@ -92,7 +92,8 @@ def _fields(shell: Shell, pieces: list[Piece]) -> Iterator[list[Piece]]:
                 if field or part or mark:
                     yield [*field, (part, mode)]
                 field = []
-            field += [(last, mode)] if last else []
+            if last:
+                field.append((last, mode))
         elif mode is not Mode.BREAK:
             field.append((text, mode))
         elif field:

@@ -65,7 +65,7 @@ def _and_or(node: tree.AndOr, branches: Branches) -> Branches:
                 succeeded, failed, halted = split(branches)
                 going, others = (succeeded, failed) if operator == "&&" else (failed, succeeded)
                 skipping.add(others + halted)
-                branches = (follow if link is last else tested)(link[1], going)
+                branches = follow(link[1], going) if link is last else tested(link[1], going)
         branches += skipping.branches
     return branches
 
@@ -109,7 +109,12 @@ def _case(node: tree.Case, shell: Shell) -> Branches:
             results = follow(clause.body, merged(falling))
         falling = []
         for branch in results:
-            (ended if branch.halt else {";&": falling, ";;&": seeking}.get(clause.terminator, ended)).append(branch)
+            if branch.halt or clause.terminator == ";;":
+                ended.append(branch)
+            elif clause.terminator == ";&":
+                falling.append(branch)
+            else:
+                seeking.append(branch)
     for branch in seeking:
         branch.status = None if any(clause.terminator == ";;&" for clause in node.clauses) else 0
     return ended + falling + seeking

@@ -56,9 +56,11 @@ def trimmed(shell: Shell, operator: str, pattern: str, value: str) -> str:
     """Apply `#`, `##`, `%` or `%%`."""
     if not certain(pattern + value):
         return UNKNOWN
-    tokens, step = (compiled(pattern), 1) if operator[0] == "#" else (backwards(compiled(pattern)), -1)
-    lengths = ends(shell.sim, tokens, value[::step], (0,))
-    return value[::step][(min if len(operator) == 1 else max)(lengths, default=0) :][::step]
+    choose = min if len(operator) == 1 else max
+    if operator[0] == "#":
+        return value[choose(ends(shell.sim, compiled(pattern), value, (0,)), default=0) :]
+    length = choose(ends(shell.sim, backwards(compiled(pattern)), value[::-1], (0,)), default=0)
+    return value[: len(value) - length]
 
 
 def replaced(shell: Shell, operator: str, pattern: str, replacement: Callable[[str], str], value: str) -> str:

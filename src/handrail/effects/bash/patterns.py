@@ -68,7 +68,7 @@ def _token(text: str) -> Token:
     negated = text[1] in "!^"
     members = [
         _CLASSES.get(name, "(?!)") if name else f"[{re.escape(first)}-{re.escape(last or first)}]"
-        for name, first, last in _MEMBER.findall(text[1 + negated : -1])
+        for name, first, last in _MEMBER.findall(text[2:-1] if negated else text[1:-1])
         if not last or first <= last
     ]
     return re.compile(f"(?{'!' if negated else '='}{'|'.join(members) or '(?!)'}).", re.S)
@@ -105,7 +105,7 @@ def ends(sim: Simulation, pattern: Pattern, text: str, starts: Collection[int]) 
     for token in pattern:
         if not starts:
             break
-        sim.step(len(starts) // _POSITIONS_PER_STEP + (len(pattern) > 8))
+        sim.step(len(starts) // _POSITIONS_PER_STEP + (1 if len(pattern) > 8 else 0))
         if token is None:
             starts = range(min(starts), len(text) + 1)
         elif isinstance(token, str):

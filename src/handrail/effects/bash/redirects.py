@@ -43,7 +43,7 @@ def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
     """Make one redirection, and add its descriptors to `changed`. None says that it may fail."""
     shell.sim.step(4 + len(shell.descriptors) // 4)
     operator, expander = node.operator, Expander(shell)
-    numbers = [int(node.descriptor) if node.descriptor.isdigit() else int(operator[0] != "<")]
+    numbers = [int(node.descriptor) if node.descriptor.isdigit() else _default_descriptor(operator)]
     end: Source | Sink | None
     ok: bool | None = True
     if isinstance(node.target, HereDocument):
@@ -71,6 +71,10 @@ def redirect(shell: Shell, node: Redirect, changed: list[int]) -> bool | None:
         changed += numbers
     shell.descriptors = {**shell.descriptors, **dict.fromkeys(numbers, end)}
     return ok
+
+
+def _default_descriptor(operator: str) -> int:
+    return 0 if operator[0] == "<" else 1
 
 
 def _read(shell: Shell, name: str) -> tuple[Source, bool | None]:

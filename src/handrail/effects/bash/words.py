@@ -101,7 +101,9 @@ class Expander:
     def _home(self, user: str) -> str:
         shell, locations = self.shell, self.shell.sim.locations
         if name := {"": "HOME", "+": "PWD", "-": "OLDPWD"}.get(user):
-            return value if (value := shell.get(name)) is not None else "~" + user if user else locations.home
+            if (value := shell.get(name)) is not None:
+                return value
+            return "~" + user if user else locations.home
         return locations.home if user == locations.env.get("USER") else os.path.expanduser("~" + user)
 
     def _expansion(self, part: tree.Part) -> list[Piece]:
@@ -155,7 +157,7 @@ class Expander:
             name, subscript = target[1], target[2]
         if ZSH in shell.options and not isinstance(shell.variable(name).value, str | None):
             subscript = _zsh_subscript(subscript)
-        spread = name if name in "@*" else subscript if subscript in ("@", "*") else ""
+        spread = next((sign for sign in (name, subscript) if sign in ("@", "*")), "")
         values = self._several(part, name) if spread else self._single(part, name, subscript)
         if part.prefix == "#":
             text = "".join(values)

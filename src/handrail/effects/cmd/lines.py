@@ -70,7 +70,8 @@ class _Batch:
             self.sim.step(2 + len(expanded) // 16)
             try:
                 for body in (one.body for one in ([line] if expanded == line.source else cmd.parse(expanded))):
-                    outcomes += [self._run(body, None)] if body else []
+                    if body:
+                        outcomes.append(self._run(body, None))
             except _Goto as jump:
                 outcomes.append(Outcome(output=NOTHING))
                 self.jumps[jump.label] += 1

@@ -86,7 +86,9 @@ def filtered(request: LibraryCall, source: Value, test: Callable[[Value], Value]
 def any_true(verdicts: Items, *, wanted: bool = True) -> Value:
     """Tell whether any of the values has the wanted truth."""
     found = set(map(truth, verdicts.values))
-    return True if wanted in found and verdicts.sure else UNKNOWN if found - {not wanted} else False
+    if wanted in found and verdicts.sure:
+        return True
+    return UNKNOWN if found - {not wanted} else False
 
 
 def all_true(verdicts: Items) -> Value:

@@ -192,7 +192,10 @@ class Machine(Flow):
         keywords: dict[str, Value] = {}
         for name, argument in node.keywords:
             value = self.evaluate(argument)
-            keywords |= {name: value} if name else value.fields if isinstance(value, Object) else {}
+            if name:
+                keywords[name] = value
+            elif isinstance(value, Object):
+                keywords |= value.fields
         is_list = isinstance(callee, Library) and callee.name == "#list"
         return arguments if is_list else self.call(callee, arguments.values, keywords)
 
@@ -221,7 +224,8 @@ class Machine(Flow):
         elif isinstance(node.target, tree.Name):
             scope, name = self.scope, node.target.text
             while scope.outer and node.reach != "block":
-                if not (name not in scope.names if node.reach == "outer" else scope.is_block):
+                is_here = name in scope.names if node.reach == "outer" else not scope.is_block
+                if is_here:
                     break
                 scope = scope.outer
             self.store(scope.names, name, value)
@@ -307,7 +311,8 @@ class Machine(Flow):
     def _class(self, node: tree.Class) -> Value:
         members: dict[str, Value] = {"#constructor": node.constructor}
         for base in map(self.evaluate, reversed(node.bases)):
-            members |= base.fields if isinstance(base, Object) and base.kind == "class" else {}
+            if isinstance(base, Object) and base.kind == "class":
+                members |= base.fields
         with suppress(JumpError):
             self._within(LexicalScope(members, self.scope), node.body)
         for method in members.values():  # a method does not see the other members as variables

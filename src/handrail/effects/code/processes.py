@@ -66,7 +66,9 @@ def _command(request: LibraryCall, argv: tuple[str, ...]) -> Command:
     """`cwd`, `env` and `input` are options of that name in both languages."""
     folder, given, fed = (request.option(name) for name in ("cwd", "env", "input"))
     cwd = request.sim.disk.anchored(request.cwd, request.cwd if folder is None else text(folder))
-    variables = given.fields if isinstance(given, Object) else _variables(request) if given is None else {}
+    variables = _variables(request) if given is None else {}
+    if isinstance(given, Object):
+        variables = given.fields
     env = {str(name): text(value) for name, value in variables.items() if text(value) != UNKNOWN}
     return Command(argv, cwd, env, None if fed is None else stream(text(fed)))
 

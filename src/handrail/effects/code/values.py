@@ -173,4 +173,4 @@ def generalized(values: Sequence[Value]) -> Value:
         start = start[: start.replace(os.sep, "/").rfind("/") + 1]
     if not start and not any(one.startswith(UNKNOWN) or os.path.isabs(one) or ".." in one for one in texts):
         start = "./"
-    return (PathText if isinstance(texts[0], PathText) else str)(start + UNKNOWN)
+    return PathText(start + UNKNOWN) if isinstance(texts[0], PathText) else start + UNKNOWN

@@ -66,7 +66,7 @@ def checkout(call: GitRun) -> Outcome:
         split = len(operands)
     elif split is None:
         with call.discarding() if len(operands) > 1 or "." in operands else nullcontext():
-            split = int(bool(operands) and _is_revision(call, operands[0], alone=len(operands) == 1))
+            split = 1 if operands and _is_revision(call, operands[0], alone=len(operands) == 1) else 0
     source, paths = next(iter(operands[:split]), None), [*operands[split:], *call.listed(options)]
     if paths or options.has("-p", "--patch"):
         overlay = not options.has("--no-overlay")
@@ -132,7 +132,10 @@ def sequence(call: GitRun) -> Outcome:
             under_way = any(map(os.path.isdir, folders)) if name in ("rebase", "am") else baseline.stopped_at
             if not under_way:
                 return call.fail()
-            (force if name == "rebase" else _reset_merge)(call, call.tree.head)
+            if name == "rebase":
+                force(call, call.tree.head)
+            else:
+                _reset_merge(call, call.tree.head)
     elif name in ("merge", "pull", "rebase"):
         call.defer(begin)
     call.history.stale = True
@@ -198,12 +201,13 @@ def _any_in_the_way(call: GitRun, names: list[str]) -> bool:
 
 def _reset_index(call: GitRun, options: Options) -> Outcome:
     operands = call.paths(options)
-    specs = [call.pathspecs(operands[skipped:], everywhere=True) for skipped in (0, 1)]
+    # Whether the first operand is a revision is known only once the step is worked out.
+    all_paths, later_paths = (call.pathspecs(paths, everywhere=True) for paths in (operands, operands[1:]))
 
     def step(tree: WorkTree, _: Node) -> None:
         target = tree.resolve(operands[0]) if operands and options.dashes != 0 else None
         if not options.has("--soft"):
-            _unstage(tree, specs[target is not None], target or tree.tip)
+            _unstage(tree, all_paths if target is None else later_paths, target or tree.tip)
         if target and len(operands) == 1:
             tree.move_tip(target)
 
@@ -237,7 +241,8 @@ def _restore_paths(
             if not options.has("-f", "--force") and call.fail() is FAILED:
                 return FAILED
             names = [name for name in names if name not in tree.baseline.conflicts]
-        (_replace if staged else rewrite)(call, {name: contents.get(name) for name in names})
+        put_back = _replace if staged else rewrite
+        put_back(call, {name: contents.get(name) for name in names})
     return DONE
 
 

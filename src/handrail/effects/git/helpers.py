@@ -64,8 +64,9 @@ def note(call: GitRun, options: Options, *, reads: bool) -> None:
     for name, value in _named(call, options):
         if not _HARMLESS.fullmatch(value):
             call.doubt(f"the program that {name} names may change files", value)
-    for hook in _hooks(call, options, reads=reads) if call.in_repository else ():
-        call.sim.gap(f"the repository's {hook} hook may change files")
+    if call.in_repository:
+        for hook in _hooks(call, options, reads=reads):
+            call.sim.gap(f"the repository's {hook} hook may change files")
 
 
 def _named(call: GitRun, options: Options) -> Iterator[tuple[str, str]]:
@@ -81,11 +82,9 @@ def _named(call: GitRun, options: Options) -> Iterator[tuple[str, str]]:
 
 def _hooks(call: GitRun, options: Options, *, reads: bool) -> list[str]:
     name = call.name
-    events = (
-        {"post-index-change"}
-        if reads
-        else {"post-index-change", "reference-transaction", *_HOOKS.get(name, "").split()}
-    )
+    events = {"post-index-change"}
+    if not reads:
+        events |= {"reference-transaction", *_HOOKS.get(name, "").split()}
     if options.has("--no-verify") or (name == "commit" and options.has("-n")):
         events -= _SKIPPED_BY_NO_VERIFY
     folder = call.expand(call.settings.get("core.hookspath") or call.in_git_dir("hooks"))

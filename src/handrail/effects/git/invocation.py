@@ -129,7 +129,9 @@ class GitRun:
         if name == "-":
             return self.command.stdin() if self.command.stdin else ""
         node = self.sim.disk.find(self.command.cwd, name)
-        return node.reader()() if node else "" if self.sim.exact and known(name) else UNKNOWN
+        if node:
+            return node.reader()()
+        return "" if self.sim.exact and known(name) else UNKNOWN
 
     @property
     def settings(self) -> Mapping[str, str]:

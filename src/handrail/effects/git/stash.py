@@ -20,7 +20,7 @@ from handrail.model import DroppedRef
 
 def stash(call: GitRun) -> Outcome:
     action = call.args[0] if call.args and not call.args[0].startswith("-") else None
-    options = parse(call.args[action is not None :], "-m --message --pathspec-from-file")
+    options = parse(call.args if action is None else call.args[1:], "-m --message --pathspec-from-file")
     match action:
         case None | "push":
             return _push(call, options, call.paths(options))

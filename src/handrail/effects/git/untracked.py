@@ -85,8 +85,9 @@ class IgnoreRules:
 def descend(top: Node, name: str) -> Node | None:
     """Return the node at a name under `top`. Like git, it does not look beyond a link."""
     node: Node | None = top
-    for part in name.split("/") if name != "." else ():
-        node = node.child(part) if node else None
+    if name != ".":
+        for part in name.split("/"):
+            node = node.child(part) if node else None
     return node
 
 

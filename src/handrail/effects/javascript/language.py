@@ -93,6 +93,11 @@ def _catch(request: LibraryCall) -> Value:
     return request.get(0)
 
 
+def _finally(request: LibraryCall) -> Value:
+    request.machine.call(request.get(1))
+    return request.get(0)
+
+
 def _promise(request: LibraryCall) -> Value:
     resolved = lists.fresh(request, [])
     request.machine.call(request.get(0), [Library("list.push", (resolved,)), UNKNOWN])
@@ -117,7 +122,7 @@ _LIBRARY: Table = {
     **each("", "list.slice str.slice str.substring", sliced),
     **each("str.", "replace replaceAll", _replace),
     "?.catch": _catch,
-    "?.finally": lambda request: (request.machine.call(request.get(1)), request.get(0))[1],
+    "?.finally": _finally,
     "?.then": _then,
     "Boolean": lambda request: as_value(truth(request.get(0))),
     "JSON.parse": lambda request: texts.from_json(request, request.text(0), "object"),

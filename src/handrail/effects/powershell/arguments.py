@@ -97,7 +97,8 @@ def bind(parameters: Sequence[CmdletParameter], arguments: Sequence[Argument], *
     while pending:
         argument = pending.pop()
         if not argument.name:
-            loose += [] if argument.bare and argument.value == "--" else [argument.value]
+            if not (argument.bare and argument.value == "--"):
+                loose.append(argument.value)
         elif parameter := _named(parameters, argument.name) or (common and _named(signature(COMMON), argument.name)):
             follows = argument.alone and parameter.valued and pending and not pending[-1].name
             values[parameter.names[0]] = pending.pop().value if follows else argument.alone or argument.value

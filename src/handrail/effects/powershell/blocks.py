@@ -37,7 +37,8 @@ def call_block(
     session.sim.step(10)
     depth = len(session.scopes)
     session.calls.append(block)
-    session.scopes += [] if scope is None else [scope]
+    if scope is not None:
+        session.scopes.append(scope)
     try:
         _bind(session, block, arguments, piped)
         with session.landing("return"):
@@ -67,10 +68,12 @@ def run_file(
         invocation = Table({"mycommand": Table({"path": path, "definition": path}, whole=False)}, whole=False)
         own = {"psscriptroot": os.path.dirname(path), "pscommandpath": path, "myinvocation": invocation}
     before = {name: session.get(name) for name in own}
-    session.scopes[-1] |= own if dot else {}
+    if dot:
+        session.scopes[-1] |= own
     with session.landing("exit"):
         call_block(session, script, arguments, out, scope=None if dot else own)
-    session.scopes[-1] |= before if dot else {}
+    if dot:
+        session.scopes[-1] |= before
 
 
 def call_file(session: Runspace, path: str, arguments: Sequence[Argument], out: Sink, *, dot: bool) -> None:
@@ -112,8 +115,9 @@ def _aliases(parameter: tree.ParameterDeclaration) -> list[str]:
 
 
 def _process(session: Runspace, block: tree.ScriptBlock, subject: Value, out: Sink) -> None:
-    for parameter in block.parameters if subject is not None else ():
-        if any(map(_PIPED.search, parameter.types)):
-            session.set(parameter.name, subject)
+    if subject is not None:
+        for parameter in block.parameters:
+            if any(map(_PIPED.search, parameter.types)):
+                session.set(parameter.name, subject)
     with session.subject(subject), session.landing("return"):
         session.run(block.process or (), out)

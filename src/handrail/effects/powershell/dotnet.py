@@ -177,7 +177,9 @@ def _combine(_session: Runspace, *parts: Value) -> Value:
 def _part(pattern: str) -> Method:
     def find(_session: Runspace, name: Value, *_: Value) -> Value:
         found = re.fullmatch(pattern, text(name)[:4096], re.DOTALL)
-        return UNKNOWN if not known(text(name)) else found[1] if found else ""
+        if not known(text(name)):
+            return UNKNOWN
+        return found[1] if found else ""
 
     return find
 

@@ -81,7 +81,9 @@ def cast(session: Runspace, name: str, value: Value) -> Value:
     if name in ("io.fileinfo", "io.directoryinfo"):
         return FileItem(drives.resolve(session.sim, session.command.cwd, text(value)))
     if name == "array" or name.endswith("[]") or name.startswith("collections."):
-        return UNKNOWN if name in ("char[]", "byte[]") else value if isinstance(value, Table) else list(items(value))
+        if name in ("char[]", "byte[]"):
+            return UNKNOWN
+        return value if isinstance(value, Table) else list(items(value))
     unchanged = name in ("ordered", "hashtable", "pscustomobject", "psobject", "object", "scriptblock")
     return value if unchanged or name.endswith(")") else UNKNOWN
 
@@ -144,7 +146,9 @@ def _compared(session: Runspace, name: str, left: Value, right: Value, *, case: 
         pattern, replacement = [*items(right), "", ""][:2]
         with_text = text(replacement) if isinstance(replacement, str | int | FileItem) else UNKNOWN
         changed = session.map(left, lambda one: [replaced(session, text(one), text(pattern), with_text, case=case)])
-        return changed if isinstance(left, list) else changed[0] if changed else ""
+        if isinstance(left, list):
+            return changed
+        return changed[0] if changed else ""
     if name == "split":
         return session.map(left, lambda one: _split(text(one), items(right), case))
     if isinstance(left, list):

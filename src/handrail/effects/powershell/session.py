@@ -121,7 +121,8 @@ class Runspace:
         """Go on as if the last command succeeded, or failed. For Set-Location that decides where the shell is."""
         self.ok = ok
         if self.may_have_moved and self.may_have_moved[0] is self.scopes[0]["pwd"]:
-            self.scopes[0]["pwd"] = self.may_have_moved[1 if ok else 2]
+            _, new, old = self.may_have_moved
+            self.scopes[0]["pwd"] = new if ok else old
 
     def move_process(self, path: str) -> None:
         self.command = replace(self.command, cwd=path)
@@ -303,7 +304,8 @@ class Runspace:
             if leaving.keyword in keywords and leaving.label in ("", label):
                 landed.append(leaving)
             elif any(way.keyword in keywords for way, _ in self.departed[count:]):
-                self.departed += [(leaving, self.scopes)] if self._lands(leaving) else []
+                if self._lands(leaving):
+                    self.departed.append((leaving, self.scopes))
             else:
                 raise
         if len(self.departed) > count:

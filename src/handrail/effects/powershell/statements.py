@@ -63,7 +63,8 @@ def _assignment(session: Runspace, node: tree.AssignmentStatement) -> None:
     if node.operator != "=":
         old = evaluate(session, node.target)
         if node.operator == "??=":
-            value = value if old is None else either([old, value]) if vague(old) else old
+            if old is not None:
+                value = either([old, value]) if vague(old) else old
         else:
             value = apply(session, node.operator[0], old, value)
     assign(session, node.target, value)

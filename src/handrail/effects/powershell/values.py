@@ -65,12 +65,15 @@ def either(values: Iterable[Value]) -> Value:
     options: list[Value] = []
     for value in values:
         for option in value.options if isinstance(value, Either) else [value]:
-            options += [] if any(same(option, other) for other in options) else [option]
+            if not (any(same(option, other) for other in options)):
+                options.append(option)
     if len(options) == 2 and isinstance(options[0], list) and isinstance(options[1], list):
         short, long = sorted((options[0], options[1]), key=len)
         if short and same(short, long[: len(short)]):
             return [*short, Either((long[len(short) :], []))]
-    return options[0] if len(options) == 1 else Either(tuple(options)) if len(options) <= MAX_OPTIONS else UNKNOWN
+    if len(options) == 1:
+        return options[0]
+    return Either(tuple(options)) if len(options) <= MAX_OPTIONS else UNKNOWN
 
 
 def any_one(values: list[Value]) -> list[Value]:
@@ -87,7 +90,9 @@ def same(one: Value, other: Value) -> bool:
 
 
 def items(value: Value) -> list[Value]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if isinstance(value, list):
+        return value
+    return [] if value is None else [value]
 
 
 def possible(value: Value) -> list[Value]:
@@ -100,7 +105,9 @@ def possible(value: Value) -> list[Value]:
 
 def collected(output: list[Value]) -> Value:
     """Return what a pipeline's output is as one value."""
-    return None if not output else output[0] if len(output) == 1 else output
+    if not output:
+        return None
+    return output[0] if len(output) == 1 else output
 
 
 def vague(value: Value) -> bool:
@@ -138,7 +145,7 @@ def joined(separator: str, values: list[Value]) -> str:
 def written(values: list[Value], end: str = "\n") -> str:
     """Return output as a file or a program gets it. Objects are laid out in ways that are not followed."""
     plain: list[Value] = [value if isinstance(value, str | int) else UNKNOWN for value in values]
-    return joined(end, plain) + end * bool(plain)
+    return joined(end, plain) + end if plain else ""
 
 
 def lines(content: str) -> list[Value]:
@@ -176,4 +183,6 @@ def truth(value: Value) -> bool | None:
 
 def kept(value: Value, holds: bool | None) -> list[Value]:
     """Return what a filter lets through."""
-    return [maybe(value)] if holds is None else [value] if holds else []
+    if holds is None:
+        return [maybe(value)]
+    return [value] if holds else []

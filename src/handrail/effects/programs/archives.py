@@ -91,8 +91,9 @@ def _tar(sim: Simulation, command: Command, options: Options, file: str, folder:
 
 
 def _remove_packed(sim: Simulation, options: Options, folder: str, names: tuple[str, ...]) -> None:
-    for name in names if options.has("--remove-files") else ():
-        sim.delete(folder, name, recursive=True)
+    if options.has("--remove-files"):
+        for name in names:
+            sim.delete(folder, name, recursive=True)
 
 
 def _tar_wants(options: Options, name: str) -> bool:
@@ -142,7 +143,8 @@ def zip_files(sim: Simulation, command: Command) -> Outcome:
     if not options.operands or "-sf" in command.args:
         return Outcome()
     file, *names = options.operands
-    names += lines(content(sim, command, "-")()) if options.has("-@") else []
+    if options.has("-@"):
+        names += lines(content(sim, command, "-")())
     left_out = _exclusions(command.args)
 
     def members() -> Iterator[ArchiveMember]:
@@ -153,8 +155,12 @@ def zip_files(sim: Simulation, command: Command) -> Outcome:
     if file != "-":
         listed = not sim.may_exist(cwd, file) and not options.has("-j")
         sim.write(cwd, file, packed(members()) if listed else UNKNOWN_STREAM, Op.MODIFY)
-    for member in reversed(list(members())) if options.has("-m", "--move") else ():
-        (sim.delete_empty_folder if member.is_folder else sim.delete)(cwd, member.name)
+    if options.has("-m", "--move"):
+        for member in reversed(list(members())):
+            if member.is_folder:
+                sim.delete_empty_folder(cwd, member.name)
+            else:
+                sim.delete(cwd, member.name)
     return Outcome()
 
 
@@ -188,8 +194,9 @@ def seven_zip(sim: Simulation, command: Command) -> Outcome:
         unpack(sim, os.path.join(cwd, folder), source(sim, cwd, file), rename, keep="-aos" in switches, through=False)
     elif action in ("a", "u", "d", "rn"):
         sim.write(cwd, file if "." in os.path.basename(file) else file + ".7z", op=Op.MODIFY)
-        for name in names if "-sdel" in switches else ():
-            sim.delete(cwd, name, recursive=True)
+        if "-sdel" in switches:
+            for name in names:
+                sim.delete(cwd, name, recursive=True)
     return Outcome()
 
 

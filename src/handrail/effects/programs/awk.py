@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from operator import eq, ge, gt, le, lt, ne
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
 from handrail.effects.logic import negated
@@ -17,6 +19,7 @@ _LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*+"|(?:(?<=[~(,!{;&|\n])|^)\s*+/(?:\\.|
 _PRINT = re.compile(r"\bprintf?\b[^;{}\n]*")
 _PIECE = re.compile(r'\s*(?:\$([0-9]{1,3}|NF)|"((?:\\"|[^"\\])*)"|(,))')
 _SIMPLE = re.compile(rf"([^{{}}]*?)\s*(?:\{{\s*print((?:{_PIECE.pattern})*)[\s;]*\}})?")
+_RELATIONS: dict[str, Callable[[int, int], bool]] = {"<": lt, "<=": le, ">": gt, ">=": ge, "==": eq, "!=": ne}
 
 
 def awk(sim: Simulation, command: Command) -> Outcome:
@@ -56,7 +59,10 @@ def _only_prints(sim: Simulation, command: Command, program: str) -> bool:
         harmless &= name in ("/dev/stderr", "/dev/stdout", "/dev/null")
         if name:
             with sim.unsure():
-                (sim.write if redirect[1] == ">" else sim.append)(command.cwd, name)
+                if redirect[1] == ">":
+                    sim.write(command.cwd, name)
+                else:
+                    sim.append(command.cwd, name)
     return harmless
 
 
@@ -80,14 +86,15 @@ def _holds(condition: str, row: str, index: int | None) -> bool | None:
         answer = compiled.search(row) if compiled else None
         return negated(answer) if found[1] else answer
     if (found := re.fullmatch(r"NR\s*([<>]=?|[=!]=)\s*([0-9]{1,9})", condition)) and index:
-        relation = "<" if index < int(found[2]) else ">" if index > int(found[2]) else "="
-        return relation != "=" if found[1] == "!=" else relation in found[1]
+        return _RELATIONS[found[1]](index, int(found[2]))
     return None
 
 
 def _printed(row: str, pieces: str | None, separator: str) -> str:
     def piece(found: re.Match[str]) -> str:
-        return _field(row, found[1], separator) if found[1] else " " if found[3] else found[2].replace('\\"', '"')
+        if found[1]:
+            return _field(row, found[1], separator)
+        return " " if found[3] else found[2].replace('\\"', '"')
 
     return _PIECE.sub(piece, pieces) if pieces else row
 

@@ -87,7 +87,9 @@ def _part_of(sim: Simulation, options: Options, text: str, part: Callable[[str, 
         return some_lines(sim, text)
     kept = rows[part(given, count)]
     if isinstance(text, SomeLines):
-        return text if kept == rows else some_lines(sim, text) if kept else ""
+        if kept == rows:
+            return text
+        return some_lines(sim, text) if kept else ""
     return joined(kept, _end(options))
 
 
@@ -169,9 +171,8 @@ def tr(sim: Simulation, command: Command) -> Outcome:
             return derived_from(text(), text().translate(dict.fromkeys(map(ord, sets[0]))))
         if flags or len(sets) != 2:
             return UNKNOWN
-        return derived_from(
-            text(), text().translate(str.maketrans(sets[0], sets[1].ljust(len(sets[0]), sets[1][-1])[: len(sets[0])]))
-        )
+        old, new = sets
+        return derived_from(text(), text().translate(str.maketrans(old, new.ljust(len(old), new[-1])[: len(old)])))
 
     return Outcome(output=lazy(output))
 

@@ -115,7 +115,7 @@ class _Walk:
 
     def _act(self, action: Action, entry: WalkedPath, sure: bool) -> bool | None:
         if action.name == "-prune":
-            self.pruned = sure or None
+            self.pruned = True if sure else None
         elif action.name == "-quit":
             self.quit, self.doubtful = sure, self.doubtful or not sure
         elif action.name == "-delete":
@@ -158,12 +158,13 @@ def _printed(action: Action, entry: WalkedPath) -> str:
     if not action.name.endswith("printf"):
         return (UNKNOWN if action.name.endswith("ls") else entry.name) + ("\0" if action.name.endswith("0") else "\n")
     info, moment = status(entry.node), modified(entry.node)
+    at_root = "" if entry.node else UNKNOWN
     fields = {
         **_ESCAPES,
         "%p": entry.name,
         "%f": entry.base,
         "%h": os.path.dirname(entry.name) or ".",
-        "%P": "/".join(entry.name.split("/")[-entry.depth :]) if entry.depth else "" if entry.node else UNKNOWN,
+        "%P": "/".join(entry.name.split("/")[-entry.depth :]) if entry.depth else at_root,
         "%s": str(info.st_size) if info else UNKNOWN,
         "%T@": f"{moment:.10f}" if moment is not None else UNKNOWN,
     }

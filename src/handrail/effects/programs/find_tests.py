@@ -84,16 +84,17 @@ def _age(field: str, seconds: int, wanted: str, entry: WalkedPath) -> bool | Non
     if moment is None:
         return None
     age = max(0.0, time.time() - moment) / seconds
-    # Days are rounded down; minutes are compared as they are.
-    return _compare(
-        wanted, math.floor(age) if seconds > 60 else age if wanted.startswith(("+", "-")) else math.ceil(age)
-    )
+    if seconds > 60:  # days are rounded down
+        return _compare(wanted, math.floor(age))
+    return _compare(wanted, age if wanted.startswith(("+", "-")) else math.ceil(age))
 
 
 def _compare(wanted: str, actual: float) -> bool | None:
     if (limit := number(wanted)) is None:
         return None
-    return actual > limit if wanted[0] == "+" else actual < -limit if wanted[0] == "-" else actual == limit
+    if wanted[0] == "+":
+        return actual > limit
+    return actual < -limit if wanted[0] == "-" else actual == limit
 
 
 def _permissions(wanted: str, entry: WalkedPath) -> bool | None:

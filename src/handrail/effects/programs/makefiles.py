@@ -47,8 +47,9 @@ class Makefile:
         depth = 0
         for line in lines:
             if line.startswith("\t"):
-                for rule in () if depth else current:
-                    rule.recipe.append(line)
+                if not (depth):
+                    for rule in current:
+                        rule.recipe.append(line)
                 continue
             line = line.partition("#")[0].strip()
             if block := re.match(r"(?:ifn?eq|ifn?def)\b|define\s+(\S+)", line):

@@ -87,7 +87,8 @@ def unpack(
         if not name or ".." in name.split("/"):
             continue
         parts = [part for part in name.split("/") if part not in ("", ".")]
-        folders = ["/".join(parts[:end]) for end in range(1, len(parts) + member.is_folder)]
+        depth = len(parts) if member.is_folder else len(parts) - 1
+        folders = ["/".join(parts[:end]) for end in range(1, depth + 1)]
         missing = next((one for one in folders if one in new or not sim.may_exist(folder, one)), None)
         if missing:
             _insert(new.setdefault(missing, Node(NodeKind.FOLDER)), parts[missing.count("/") + 1 :], member)

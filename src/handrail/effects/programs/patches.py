@@ -56,9 +56,9 @@ def patch_files(sim: Simulation, command: Command) -> Outcome:
         sim.bound(Op.MODIFY, inner.cwd, ".")
     stripped = number(options.value("-p", "--strip"))
     for pair in _DIFF_HEADER.findall(text):
-        old, new = (
-            _stripped(name.strip('"\r'), stripped) for name in pair[:: -1 if options.has("-R", "--reverse") else 1]
-        )
+        old, new = (_stripped(name.strip('"\r'), stripped) for name in pair)
+        if options.has("-R", "--reverse"):
+            old, new = new, old
         if new is None:
             sim.delete(inner.cwd, old or "")
         else:

@@ -55,9 +55,7 @@ def regex(pattern: str, dialect: Dialect, *, ignore_case: bool = False, around: 
     if not known(pattern) or len(pattern) > MAX_PATTERN:
         return None
     try:
-        source = (
-            re.escape(pattern) if dialect == "fixed" else pattern if dialect == "perl" else _posix(pattern, dialect)
-        )
+        source = _as_python(pattern, dialect)
         if _REPEATED_GROUP.search(source) or len(re.findall(r"(?<!\\)[*+]", source)) > 8:
             return None
         if len(re.findall(r"(?<![\\(])[?{]|(?<!\\)\(", source)) > MAX_CHOICES:
@@ -75,7 +73,9 @@ def wildcard(pattern: str, text: str, *, ignore_case: bool = False) -> bool | No
     if not known(pattern + text) or "[:" in pattern or len(pattern) > MAX_PATTERN:
         return None
     pattern = _fnmatch_pattern(pattern)
-    return fnmatch.fnmatchcase(*((text.lower(), pattern.lower()) if ignore_case else (text, pattern)))
+    if ignore_case:
+        text, pattern = text.lower(), pattern.lower()
+    return fnmatch.fnmatchcase(text, pattern)
 
 
 def path_wildcard(pattern: str, path: str) -> bool | None:
@@ -83,7 +83,8 @@ def path_wildcard(pattern: str, path: str) -> bool | None:
     if not known(pattern + path) or pattern.count("*") > 8 or len(pattern) > MAX_PATTERN:
         return None
     pieces = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
-    pieces |= {",": "|"} if "{" in pattern else {}
+    if "{" in pattern:
+        pieces[","] = "|"
     tokens = re.findall(r"\*\*/?|\[[\w!^.-]+\]|.", pattern.removeprefix("/"), re.DOTALL)
     body = "".join(pieces.get(t) or (t.replace("[!", "[^") if len(t) > 1 else re.escape(t)) for t in tokens)
     try:
@@ -99,7 +100,11 @@ def _fnmatch_pattern(pattern: str) -> str:
     )
 
 
-def _posix(pattern: str, dialect: Dialect) -> str:
+def _as_python(pattern: str, dialect: Dialect) -> str:
+    if dialect == "fixed":
+        return re.escape(pattern)
+    if dialect == "perl":
+        return pattern
     result: list[str] = []
     for token in _TOKEN.findall(pattern):
         at_start = not result or result[-1] in ("(", "|", "^")

@@ -75,7 +75,8 @@ def seq(sim: Simulation, command: Command) -> Outcome:
     numbers = [value for value in given if value is not None]
     if numbers != given or not 1 <= len(numbers) <= 3 or numbers[1:-1] == [0]:
         return Outcome()
-    first, step, last = numbers[0] if numbers[1:] else 1, numbers[1] if numbers[2:] else 1, numbers[-1]
+    *before, last = numbers
+    first, step = (*before, 1, 1)[:2]
     values = range(first, last + (1 if step > 0 else -1), step)
     width = max(map(len, (arg for arg in command.args if arg != "-w"))) if padded else 0
     if len(values) > MAX_SEQUENCE:
@@ -88,9 +89,8 @@ def date(sim: Simulation, command: Command) -> Outcome:
     sim.options(command, ANY)
     layout = next((arg[1:] for arg in command.args if arg.startswith("+")), UNKNOWN)
     starts = {"%Y": "2", "%F": "2", "%s": "1"}
-    return Outcome(
-        output=stream(re.sub(r"%[-_^:\d]*.", lambda field: starts.get(field[0], "") + UNKNOWN, layout) + "\n")
-    )
+    text = re.sub(r"%[-_^:\d]*.", lambda field: starts.get(field[0], "") + UNKNOWN, layout)
+    return Outcome(output=stream(text + "\n"))
 
 
 def random_name(sim: Simulation, command: Command) -> Outcome:

@@ -35,8 +35,13 @@ Candidates = Callable[[], Iterator[tuple[WalkedPath, bool | None]]]  # each file
 def grep(sim: Simulation, command: Command) -> Outcome:
     options = parse(command.args, _GREP_VALUED)
     name = os.path.basename(command.argv[0])
-    dialect: Dialect = "extended" if options.has("-E", "--extended-regexp") or "egrep" in name else "basic"
-    dialect = "fixed" if "fgrep" in name else "perl" if options.has("-P", "--perl-regexp") else dialect
+    dialect: Dialect = "basic"
+    if "fgrep" in name:
+        dialect = "fixed"
+    elif options.has("-P", "--perl-regexp"):
+        dialect = "perl"
+    elif options.has("-E", "--extended-regexp") or "egrep" in name:
+        dialect = "extended"
     patterns, roots = _patterns(sim, command, options)
     follow = options.has("-R", "--dereference-recursive")
     recursive = follow or options.has("-r", "--recursive") or options.value("-d", "--directories") == "recurse"
@@ -167,9 +172,10 @@ def _search(
 
 
 def _files(candidates: Candidates | None) -> Iterator[tuple[WalkedPath, bool | None]]:
-    for entry, wanted in candidates() if candidates else ():
-        if wanted is not False and (not entry.node or entry.node.kind is NodeKind.FILE):
-            yield entry, wanted
+    if candidates:
+        for entry, wanted in candidates():
+            if wanted is not False and (not entry.node or entry.node.kind is NodeKind.FILE):
+                yield entry, wanted
 
 
 def _text(sim: Simulation, entry: WalkedPath) -> str:

@@ -94,8 +94,8 @@ def _steps(script: str) -> Iterator[_Step]:
             if not body or not (flags := _FLAGS.match(script, body.end())):
                 yield _Step(UNKNOWN)
                 return
-            unescaped = [part.replace("\\" + script[position], f"[{script[position]}]") for part in body.groups()[:1]]
-            args, file, position = (*unescaped, body[2], flags[1]), flags[2], flags.end()
+            unescaped = body[1].replace("\\" + script[position], f"[{script[position]}]")
+            args, file, position = (unescaped, body[2], flags[1]), flags[2], flags.end()
         elif name not in "{}" and (
             rest := (_TO_LINE_END if name in "aicrRwWe#" else _TO_SEPARATOR).match(script, position)
         ):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Container
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -119,15 +120,17 @@ class _Sync:
         with sim.unsure() if wanted is None else nullcontext():
             if folders and self.options.has("-a", "-r", "-d", "--archive", "--recursive", "--dirs"):
                 self._folder(folders, target, name)
-            for source, node in () if folders else found[:1]:
+            elif found and not folders:
+                source, node = found[0]
                 self._file(source, node, target)
 
     def _folder(self, sources: list[str], target: str, name: str) -> None:
         sim, cwd = self.sim, self.cwd
         if sim.memory[_Sync] > MAX_COMPARED:
             self._receive_unseen(target, name)
-            for source in sources if self.options.has("--remove-source-files") else ():
-                sim.bound(Op.DELETE, cwd, source)
+            if self.options.has("--remove-source-files"):
+                for source in sources:
+                    sim.bound(Op.DELETE, cwd, source)
             return
         held: dict[str, list[str]] = {}
         for source in sources:
@@ -144,10 +147,8 @@ class _Sync:
                 sim.exact &= not self.rules
                 return
             sim.make_folder(cwd, target)
-            for entry in self._entries(target) if self.options.has(*_DELETING) else ():
-                path = os.path.join(name, entry.name)
-                if entry.name not in held or self._wanted(path, entry.kind is NodeKind.FOLDER) is False:
-                    self._purge(os.path.join(target, entry.name), entry, path)
+            if self.options.has(*_DELETING):
+                self._purge_extraneous(target, name, held)
         if not self.sending or self.options.has("--remove-source-files"):
             for child, group in held.items():
                 self.transfer(group, os.path.join(target, child), os.path.join(name, child))
@@ -169,6 +170,12 @@ class _Sync:
                 sim.copy(cwd, source, target, follow=node.kind is not NodeKind.LINK)
         if options.has("--remove-source-files"):
             sim.delete(cwd, source)
+
+    def _purge_extraneous(self, target: str, name: str, held: Container[str]) -> None:
+        for entry in self._entries(target):
+            path = os.path.join(name, entry.name)
+            if entry.name not in held or self._wanted(path, entry.kind is NodeKind.FOLDER) is False:
+                self._purge(os.path.join(target, entry.name), entry, path)
 
     def _purge(self, target: str, node: Node, name: str) -> None:
         """Delete what the source lacks. What a filter excludes is spared, and so is a folder that holds any of it."""
@@ -214,8 +221,10 @@ class _Sync:
                 self.sim.delete(self.cwd, target)
 
     def _wanted(self, name: str, is_folder: bool) -> bool | None:
+        if not name:
+            return True
         doubt = False
-        for includes, pattern in self.rules if name else ():
+        for includes, pattern in self.rules:
             patterns = [pattern[:-4], pattern[:-1]] if pattern.endswith("/***") else [pattern.rstrip("/")]
             answers = [path_wildcard(one, name.replace(os.sep, "/")) for one in patterns]
             if True in answers and (is_folder or not pattern.endswith("/")):

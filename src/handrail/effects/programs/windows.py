@@ -154,7 +154,8 @@ def _switches(args: Sequence[str], listing: Sequence[str] = ()) -> tuple[list[st
     for arg in args:
         if switch := re.fullmatch(r"//?([-+\w?]+)(?::(.*))?", arg):
             values = switches.setdefault(switch[1].lower(), [])
-            values += [switch[2]] if switch[2] else []
+            if switch[2]:
+                values.append(switch[2])
             into = values if switch[1].lower() in listing else operands
         else:
             into.append(arg)
@@ -197,14 +198,17 @@ def _purge(sim: Simulation, source: str, target: str, named: Choice, chosen: Cho
         drives.bound(sim, Op.DELETE, target, tree=True)
         return
     kept = {entry.name.lower(): entry for entry in folder.entries()} if (folder := drives.node(sim, source)) else {}
-    for entry in folder.entries() if (folder := drives.node(sim, target)) else []:
+    if not (folder := drives.node(sim, target)):
+        return
+    for entry in folder.entries():
         path, twin = os.path.join(target, entry.name), kept.get(entry.name.lower())
         if not named(path, entry):
             continue
         if twin is None or (twin.kind is NodeKind.FOLDER) != (entry.kind is NodeKind.FOLDER):
             # It goes through a junction, and empties the folder behind it.
-            for behind in drives.matching(sim, os.path.join(path, "*")) if entry.kind is NodeKind.LINK else ():
-                drives.delete(sim, behind, recursive=True)
+            if entry.kind is NodeKind.LINK:
+                for behind in drives.matching(sim, os.path.join(path, "*")):
+                    drives.delete(sim, behind, recursive=True)
             drives.delete(sim, path, recursive=True)
         elif entry.kind is NodeKind.FOLDER and chosen(path, entry):
             _purge(sim, os.path.join(source, twin.name), path, named, chosen)
@@ -266,8 +270,12 @@ def _forfiles(sim: Simulation, command: Command) -> Outcome:
     switches = _switches(args, ("p", "m", "c", "d"))[1]
     top = drives.resolve(sim, command.cwd, "".join(switches.get("p", ["."])), any_case=True)
     entries = drives.below(sim, top, lambda _path, _node: "s" in switches) if drives.examinable(top) else None
+    if "c" not in switches:
+        return Outcome()
     paths = [path for path, entry in entries or [] if drives.fits(entry.name, "".join(switches.get("m", ["*"])))]
-    for path in [] if "c" not in switches else [os.path.join(top, UNKNOWN)] if entries is None else paths:
+    if entries is None:
+        paths = [os.path.join(top, UNKNOWN)]
+    for path in paths:
         folder, name = os.path.split(path)
         values = {"path": f'"{path}"', "file": f'"{name}"', "isdir": str(drives.is_folder(sim, path)).upper()}
         parts = re.split(r"(?i)@([a-z]+)", " ".join(switches["c"]).replace("0x22", '"'))

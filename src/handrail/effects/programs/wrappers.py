@@ -130,7 +130,8 @@ def su(sim: Simulation, command: Command) -> Outcome:
 def script(sim: Simulation, command: Command) -> Outcome:
     """Record a session in a file. The BSD one takes the command after the file's name."""
     options = sim.options(command, "-aefq --append --quiet --return", "-c --command")
-    (sim.append if options.has("-a", "--append") else sim.write)(command.cwd, options.first("typescript"))
+    write = sim.append if options.has("-a", "--append") else sim.write
+    write(command.cwd, options.first("typescript"))
     if (text := options.value("-c", "--command")) is not None:
         return in_shell(sim, command, text)
     return start(sim, command, parse(command.args, stop_at_operand=True).operands[1:] or ("sh",))
@@ -145,10 +146,8 @@ def flock(sim: Simulation, command: Command) -> Outcome:
 
 
 def timeout(sim: Simulation, command: Command) -> Outcome:
-    return replace(
-        Wrapper("-k -s --kill-after --signal", skipped=1, flags="-v --foreground --preserve-status")(sim, command),
-        ok=None,
-    )
+    wrapper = Wrapper("-k -s --kill-after --signal", skipped=1, flags="-v --foreground --preserve-status")
+    return replace(wrapper(sim, command), ok=None)
 
 
 def arch(sim: Simulation, command: Command) -> Outcome:

@@ -117,7 +117,9 @@ def filled(template: Sequence[str], items: Sequence[str], quote: Callable[[str],
 
 def _nth(items: Sequence[str], position: str, default: str) -> str:
     index = number(position)
-    return default if index is None else items[index - 1] if 0 < index <= len(items) else UNKNOWN
+    if index is None:
+        return default
+    return items[index - 1] if 0 < index <= len(items) else UNKNOWN
 
 
 def _part(modifier: str, item: str) -> str:

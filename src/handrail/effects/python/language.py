@@ -25,7 +25,11 @@ from handrail.syntax.code.python import parse
 
 MAX_RANGE = 2000
 
-_ALIASES = re.compile(r"^(?:builtins\.|(posixpath|ntpath)\b|pathlib\.((?:Pure)?(?:Posix|Windows)?Path)\b)")
+_ALIASES = (
+    (re.compile(r"builtins\."), ""),
+    (re.compile(r"(posixpath|ntpath)\b"), "os.path"),
+    (re.compile(r"pathlib\.(Pure)?(Posix|Windows)?Path\b"), "pathlib.Path"),
+)
 _FIELD = re.compile(r"\{\{|\}\}|\{(\w*)([^{}]*)\}")
 _PLACEHOLDER = re.compile(r"%(?:\((\w+)\))?([-#0 +\d.]*)([a-zA-Z%])")
 _FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DOTALL": "s", "X": "x", "VERBOSE": "x"}
@@ -33,7 +37,10 @@ _FLAGS = {"I": "i", "IGNORECASE": "i", "M": "m", "MULTILINE": "m", "S": "s", "DO
 
 @lru_cache(maxsize=1024)
 def _canonical(name: str) -> str:
-    return _ALIASES.sub(lambda found: "os.path" if found[1] else "pathlib.Path" if found[2] else "", name)
+    for spelling, listed in _ALIASES:
+        if found := spelling.match(name):
+            return listed + name[found.end() :]
+    return name
 
 
 def _import(request: LibraryCall) -> Value:
@@ -140,7 +147,9 @@ def _without(request: LibraryCall) -> Items:
 
 def _formatted(value: Value, spec: str) -> str:
     is_modest = is_plain(value) and value is not None and re.fullmatch(r"0?\d{1,2}d?", spec) and type(value) is int
-    return format(value, spec) if is_modest else text(value) if spec in ("", "s", "d") else UNKNOWN
+    if is_modest:
+        return format(value, spec)
+    return text(value) if spec in ("", "s", "d") else UNKNOWN
 
 
 def _format(request: LibraryCall) -> str:

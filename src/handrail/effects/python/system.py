@@ -74,7 +74,8 @@ def _into_folder(operation: Function) -> Function:
 def _move(request: LibraryCall) -> Value:
     """A folder that cannot be renamed is copied, which makes the folders above it."""
     is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is NodeKind.FOLDER
-    return (files.with_parents(files.rename, 1) if is_folder else files.rename)(request)
+    move = files.with_parents(files.rename, 1) if is_folder else files.rename
+    return move(request)
 
 
 def _copy_tree(request: LibraryCall) -> Value:

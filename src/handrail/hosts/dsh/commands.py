@@ -42,7 +42,10 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
         from handrail.hosts.dsh.config.boot import boot_findings
 
         report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
-    say_json(report.data()) if session.json else say(*report.lines())
+    if session.json:
+        say_json(report.data())
+    else:
+        say(*report.lines())
     return 0 if report.passed else 1
 
 
@@ -54,7 +57,10 @@ def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> 
     home = _existing_home(session)
     names = [name.strip() for listing in exclude for name in listing.split(",") if name.strip()]
     taken = snapshots.take(session.store, home, session.settings, label, exclude=names)
-    say_json(_data(taken)) if session.json else say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
+    if session.json:
+        say_json(_data(taken))
+    else:
+        say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
 
 
 @click.command("snapshots")

@@ -156,9 +156,8 @@ def _unknown_home(locations: Locations) -> str | None:
     program = shutil.which(SPEC.program, path=locations.env.get("PATH", ""))
     if not program or locations.given_home or locations.env.get(SPEC.home_variable, "").strip():
         return None
-    if os.path.getsize(program) > _LAUNCHER_BYTES or b"deepseek_harness_runtime" not in (
-        file_edits.read(program) or b""
-    ):
+    launcher = file_edits.read(program) if os.path.getsize(program) <= _LAUNCHER_BYTES else None
+    if b"deepseek_harness_runtime" not in (launcher or b""):
         return None
     return (
         f"{program} uses only the home that DSH_HOME names, and that is not set here, so {locations.home_of(SPEC)} may "

@@ -81,15 +81,11 @@ def without_home_row(patch: str) -> str:
 
 def without_disabling(patch: str, row: str) -> str:
     """Take back each `disabled: true` for a row. An entry that says nothing else goes altogether."""
-    entries = _entries(patch)
-    for entry in entries.value if entries else ():
+    if not (entries := _entries(patch)):
+        return patch
+    for entry in entries.value:
         switch = _field(entry, "disabled")
-        if (
-            entries
-            and switch
-            and getattr(_field(entry, "id"), "value", None) == row
-            and str(switch.value).lower() == "true"
-        ):
+        if switch and _id_of(entry) == row and str(switch.value).lower() == "true":
             if len(entry.value) == 2:
                 return without_disabling(_without(patch, entries, entry), row)
             return without_disabling(f"{patch[: switch.start_mark.index]}false{patch[switch.end_mark.index :]}", row)
@@ -129,12 +125,17 @@ def _entries(patch: str) -> SequenceNode | None:
 
 def _home_entry(patch: str) -> Node | None:
     entries = _entries(patch)
-    for entry in entries.value if entries else ():
-        match _field(entry, "insert"):
-            case SequenceNode(value=[row]) if getattr(_field(row, "id"), "value", None) == HOME_ROW:
-                found: Node = entry
-                return found
+    if entries:
+        for entry in entries.value:
+            match _field(entry, "insert"):
+                case SequenceNode(value=[row]) if _id_of(row) == HOME_ROW:
+                    found: Node = entry
+                    return found
     return None
+
+
+def _id_of(node: Node) -> object:
+    return getattr(_field(node, "id"), "value", None)
 
 
 def _field(node: Node, name: str) -> Node | None:

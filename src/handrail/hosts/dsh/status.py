@@ -19,11 +19,8 @@ def fields(session: Session) -> dict[str, Any]:
 
 def with_own_lines(session: Session, lines: list[str]) -> list[str]:
     """Add DSH's lines to the status, if DSH is on this machine or was asked about."""
-    if (
-        session.host != SPEC.name
-        and not session.locations.given_home
-        and not os.path.isdir(session.locations.home_of(SPEC))
-    ):
+    was_asked = session.host == SPEC.name or session.locations.given_home
+    if not was_asked and not os.path.isdir(session.locations.home_of(SPEC)):
         return lines
     home, ids, legacy = fields(session).values()
     newest = f" ({', '.join(ids[:5])})" if ids else ""

@@ -89,6 +89,8 @@ def keep_to_sandbox(session: Session, sandbox: str | None, effects: list[Effect]
     """DSH's sandbox does not bind a plugin's own code, so the tools keep to it themselves."""
     if sandbox == "read-only":
         raise HandrailError(f"DSH's sandbox is read-only, so nothing may be changed. {_BY_HAND}")
-    for effect in effects if sandbox == "workspace-write" else ():
-        if not within(effect.path, session.workspace) and session.places.of_path(effect.path).zone != Zone.TEMPORARY:
-            raise HandrailError(f"DSH's sandbox (workspace-write) allows no change to {effect.path}. {_BY_HAND}")
+    if sandbox == "workspace-write":
+        for effect in effects:
+            is_outside = not within(effect.path, session.workspace)
+            if is_outside and session.places.of_path(effect.path).zone != Zone.TEMPORARY:
+                raise HandrailError(f"DSH's sandbox (workspace-write) allows no change to {effect.path}. {_BY_HAND}")

@@ -46,8 +46,9 @@ class BashScanner:
             raise self.error(f"`{token}`")
 
     def error(self, wanted: str) -> ParseError:
-        token = _TOKEN.match(self.text, self.at)
-        found = f"`{token[0]}`" if token else "the end of the line" if self.at < len(self.text) else "the end"
+        found = "the end of the line" if self.at < len(self.text) else "the end"
+        if token := _TOKEN.match(self.text, self.at):
+            found = f"`{token[0]}`"
         return ParseError(f"expected {wanted} but found {found}")
 
     def count(self, tokens: int = 1) -> None:

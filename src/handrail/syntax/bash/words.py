@@ -199,9 +199,12 @@ class WordReader(BashScanner, ABC):
         name = self.match(_BRACED_NAME)
         subscript = self._closed_subscript() if name and self.take("[") else None
         operator = found[0] if (found := self.match(_OPERATOR)) else ""
-        separator, text = {"/": ("/", _IN_PATTERN), ":": (":", _IN_OFFSET)}.get(
-            "/" if operator.startswith("/") else operator, ("", _IN_BRACES)
-        )
+        if operator.startswith("/"):
+            separator, text = "/", _IN_PATTERN
+        elif operator == ":":
+            separator, text = ":", _IN_OFFSET
+        else:
+            separator, text = "", _IN_BRACES
         argument: list[Part] = [Text("/", False)] if operator == "//" and self.take("/") else []
         argument += self._unquoted(text, in_quotes=quoted and operator.endswith(("-", "=", "?", "+")))
         replacement = tuple(self._unquoted(_IN_BRACES)) if separator and self.take(separator) else None

@@ -139,8 +139,9 @@ def _assign(target: Syntax | None, value: Node, reach: tree.Reach) -> Node:
     whole, position = Name(f"#{target.id}"), 0
     steps: list[Node] = [Assign(whole, value)]
     for part in target.children:
-        position += part.type == ","
-        if part.type == "rest_pattern":
+        if part.type == ",":
+            position += 1
+        elif part.type == "rest_pattern":
             rest = operation("#slice", whole, Constant(position)) if target.type == "array_pattern" else whole
             steps.append(_assign(_children(part)[0], rest, reach))
         elif part.is_named and part.type != "comment":
@@ -175,7 +176,9 @@ def _function(syntax: Syntax) -> tree.Function:
     body = CodeBlock((*steps, body if isinstance(body, CodeBlock) and body.scoped else tree.Jump("return", body)))
     function = tree.Function(tuple(parameters), body, receiver=None if syntax.type == "arrow_function" else "this")
     signs = {child.type for child in syntax.children}
-    return replace(function, kind="generator" if "*" in signs else "property" if "get" in signs else "plain")
+    if "*" in signs:
+        return replace(function, kind="generator")
+    return replace(function, kind="property") if "get" in signs else function
 
 
 def _class(syntax: Syntax) -> Node:
@@ -200,9 +203,10 @@ def _import(syntax: Syntax) -> Node:
             steps.append(Assign(_node(part), Member(module, Constant("default"))))
         elif part.type == "namespace_import":
             steps.append(Assign(_first(part), module))
-        for one in _children(part) if part.type == "named_imports" else ():
-            name = _text(one, "name")
-            steps.append(Assign(Name(_text(one, "alias") or name), Member(module, Constant(name))))
+        elif part.type == "named_imports":
+            for one in _children(part):
+                name = _text(one, "name")
+                steps.append(Assign(Name(_text(one, "alias") or name), Member(module, Constant(name))))
     return CodeBlock(tuple(steps))
 
 

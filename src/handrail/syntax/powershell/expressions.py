@@ -63,7 +63,7 @@ class ExpressionParser(PowerShellScanner):
             operand = self._array() if commas else self._unary()
             self.blanks()
             operator = self.match(_BINARY)
-            level = operator.lastindex or 0 if operator else 0
+            level = (operator.lastindex or 0) if operator else 0
             while unfinished and unfinished[-1][0] > level:
                 _, operands, operators = unfinished.pop()
                 operand = tree.Operation(operands[0], tuple(zip(operators, [*operands[1:], operand], strict=True)))

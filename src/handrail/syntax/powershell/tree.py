@@ -11,7 +11,9 @@ class Ast(Struct, frozen=True):
 
 def children(node: object) -> tuple[object, ...]:
     """Return the fields of a node, or the items of a tuple."""
-    return structs.astuple(node) if isinstance(node, Ast) else node if isinstance(node, tuple) else ()
+    if isinstance(node, Ast):
+        return structs.astuple(node)
+    return node if isinstance(node, tuple) else ()
 
 
 class LiteralValue(Ast, frozen=True):

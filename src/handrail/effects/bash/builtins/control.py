@@ -37,8 +37,9 @@ def call(shell: Shell, body: Node, argv: list[str]) -> Branches:
         ended = process.follow(body, [shell])
     for branch in ended:
         # A trap on exit still sees the locals.
-        for name, variable in branch.scopes[-1].items() if branch.halt != "exit" else ():
-            branch.store(name, variable)
+        if branch.halt != "exit":
+            for name, variable in branch.scopes[-1].items():
+                branch.store(name, variable)
         branch.set_arguments(arguments)
         branch.scopes, branch.loops = branch.scopes[:-1], loops
     return _returned(ended)
@@ -96,8 +97,9 @@ def leave(shell: Shell, argv: list[str]) -> Branches:
     shell.halt = "exit" if argv[0] == "exit" else "return"
     if len(argv) == 1:
         return [shell]
-    code = number(argv[1])
-    return shell.ending(code % 256 if code is not None else 2 if certain(argv[1]) else None)
+    if (code := number(argv[1])) is not None:
+        return shell.ending(code % 256)
+    return shell.ending(2 if certain(argv[1]) else None)
 
 
 def leave_loop(shell: Shell, argv: list[str]) -> Branches:

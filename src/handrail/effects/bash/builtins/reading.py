@@ -104,7 +104,9 @@ def _split(line: str, ifs: str, most: int) -> list[str]:
 
 
 def _shielded(char: str) -> str:
-    return "" if char in "\n" else chr(_SHIELD + ord(char)) if char.isascii() else char
+    if char in "\n":
+        return ""
+    return chr(_SHIELD + ord(char)) if char.isascii() else char
 
 
 def _unshielded(text: str) -> str:

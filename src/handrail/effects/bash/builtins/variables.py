@@ -161,7 +161,7 @@ def getopts(shell: Shell, argv: list[str]) -> Branches:
     cluster = list(_cluster(argv[1], args, max(index, 1)))
     shell.sim.step(len(args) + len(cluster))
     if not cluster[seen:]:
-        shell.set("OPTIND", str(index + (args[index - 1 : index] == ["--"])))
+        shell.set("OPTIND", str(index + 1 if args[index - 1 : index] == ["--"] else index))
         shell.set(argv[2], "?")
         return shell.ending(1)
     letter, value, following = cluster[seen]

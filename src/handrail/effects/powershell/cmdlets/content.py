@@ -70,8 +70,9 @@ def _download(call: CmdletCall) -> None:
 
 def _compress(call: CmdletCall) -> None:
     sim, path = call.session.sim, call.session.path(call.get("destinationpath"))
-    path += "" if "." in drives.name_of(path) else ".zip"
-    call.report((drives.write if call.has("force", "update") else drives.create)(sim, path))
+    if "." not in drives.name_of(path):
+        path += ".zip"
+    call.report(drives.write(sim, path) if call.has("force", "update") else drives.create(sim, path))
 
 
 def _expand(call: CmdletCall) -> None:

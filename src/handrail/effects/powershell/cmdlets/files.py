@@ -25,7 +25,10 @@ def _remove(call: CmdletCall) -> None:
         is_link = call.session.sim.disk.kind(drives.ROOT, path, follow=False) is NodeKind.LINK
         if narrowed and is_link and not is_wild(call, given(call)[0]):
             _remove_chosen(call, os.path.join(path, ""))  # with a filter, it goes through a link that it is given
-        (_remove_chosen if narrowed and call.has("recurse") else _remove_one)(call, path)
+        if narrowed and call.has("recurse"):
+            _remove_chosen(call, path)
+        else:
+            _remove_one(call, path)
 
     if "stream" not in call.values:
         for_each(call, remove, filtered=not (narrowed and call.has("recurse")))

@@ -73,7 +73,8 @@ def _found(call: CmdletCall, name: Value) -> list[str] | None:
     found: list[str] = []
     for top in expand(call, name):
         if not drives.is_folder(sim, top) or (is_wild(call, name) and not deep and not narrowed):
-            found += [top] if drives.node(sim, top, follow=False) else []
+            if drives.node(sim, top, follow=False):
+                found.append(top)
         elif deep or not call.get("include") or chosen(call, top):
             below = _under(call, top, links=narrowed) if deep else list(_entries(call, top))
             if below is None:
@@ -107,10 +108,11 @@ def _under(call: CmdletCall, top: str, *, links: bool) -> list[str] | None:
         sim.step(1 + len(entries) // 8)
         if len(found) > drives.MAX_LISTED:
             return None
-        for path in reversed(entries) if node and (depth is None or level < depth) else ():
-            kind = entry.kind if node and (entry := node.child(drives.name_of(path))) else None
-            if kind is NodeKind.FOLDER or (kind is NodeKind.LINK and links and drives.is_folder(sim, path)):
-                pending.append((path, level + 1))
+        if node and (depth is None or level < depth):
+            for path in reversed(entries):
+                kind = entry.kind if (entry := node.child(drives.name_of(path))) else None
+                if kind is NodeKind.FOLDER or (kind is NodeKind.LINK and links and drives.is_folder(sim, path)):
+                    pending.append((path, level + 1))
     return found
 
 
@@ -128,8 +130,9 @@ def _existing(call: CmdletCall, name: Value, make: Callable[[str], list[Value]])
     sim = call.session.sim
     found: list[Value] = []
     for path in expand(call, name):
-        if drives.node(sim, path, follow=False) or call.report(drives.exists(sim, path)) is None:
-            found += make(path.rstrip(os.sep) or path) if chosen(call, path, named=not is_wild(call, name)) else []
+        may_exist = drives.node(sim, path, follow=False) or call.report(drives.exists(sim, path)) is None
+        if may_exist and chosen(call, path, named=not is_wild(call, name)):
+            found += make(path.rstrip(os.sep) or path)
     return found
 
 
@@ -195,7 +198,10 @@ def _split(call: CmdletCall) -> None:
         if call.has("qualifier", "noqualifier", "isabsolute", "resolve") or path == UNKNOWN or leaf in (".", ".."):
             return [UNKNOWN]
         if call.has("leaf", "leafbase", "extension"):
-            return [leaf if call.has("leaf") else os.path.splitext(leaf)[call.has("extension")]]
+            stem, extension = os.path.splitext(leaf)
+            if call.has("leaf"):
+                return [leaf]
+            return [extension if call.has("extension") else stem]
         return [path[: cut + 1] if re.fullmatch(r"([A-Za-z]:)?", path[:cut]) else path[: max(cut, 0)]]
 
     call.emit(call.session.map(given(call), split))

@@ -67,10 +67,10 @@ def _new_object(call: CmdletCall) -> None:
     name = call.text("typename").lower().removeprefix("system.")
     if name in ("psobject", "pscustomobject", "object"):
         call.emit(call.get("property") or Table(whole=False))
-    elif call.out is not None:
-        call.out.append(dotnet.static(call.session, name or "com", "new", items(call.get("argumentlist"))))
-    else:
-        dotnet.static(call.session, name or "com", "new", items(call.get("argumentlist")))
+        return
+    made = dotnet.static(call.session, name or "com", "new", items(call.get("argumentlist")))
+    if call.out is not None:
+        call.out.append(made)  # a list stays one object
 
 
 _LOCATION = "Path=0 LiteralPath|PSPath|LP= PassThru StackName="

@@ -128,7 +128,10 @@ def _unloaded(file: str, name: str, old: bool) -> Iterator[Fault]:
     used = old and (is_settings or name.startswith(".agent-presets/"))
     try:
         # A lock file is large, and pnpm writes it again by itself.
-        read_text(file) if name.endswith("/pnpm-lock.yaml") else _parse(file)
+        if name.endswith("/pnpm-lock.yaml"):
+            read_text(file)
+        else:
+            _parse(file)
     except UnusableError as error:
         if used:
             yield error.graded(Grade.FATAL if is_settings else Grade.DEGRADED)

@@ -14,11 +14,13 @@ from handrail.store.database import Store
 from handrail.store.snapshots import Snapshot, path_of
 from handrail.store.versions import Version
 
+Change = Literal["added", "removed", "modified"]
+
 
 @dataclass(frozen=True, slots=True)
 class FileDifference:
     name: str
-    op: Literal["added", "removed", "modified"]
+    op: Change
     lines: tuple[str, ...]  # a unified diff
 
 
@@ -41,11 +43,14 @@ def compare(store: Store, dsh_home: str, old_id: str, new_id: str | None = None)
         before, after = old.held.get(name), new.held.get(name)
         if not versions.same_content(before, after):
             diff = difflib.unified_diff(lines(name, before), lines(name, after, live=not new_id), lineterm="")
-            shown = tuple(diff)[2:]
-            differences.append(
-                FileDifference(name, "modified" if before and after else "added" if after else "removed", shown)
-            )
+            differences.append(FileDifference(name, _op(before, after), tuple(diff)[2:]))
     return differences
+
+
+def _op(before: Version | None, after: Version | None) -> Change:
+    if not after:
+        return "removed"
+    return "modified" if before else "added"
 
 
 def _live(dsh_home: str, other: Snapshot) -> Snapshot:

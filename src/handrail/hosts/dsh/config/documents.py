@@ -62,28 +62,33 @@ class Expression:
 @contextmanager
 def supposing(contents: Mapping[str, bytes | None]) -> Iterator[None]:
     """Read these real paths as if they had this content, or were gone: a change can be checked before it is made."""
-    token = _SUPPOSED.set({**(_SUPPOSED.get() or {}), **contents})
+    token = _SUPPOSED.set({**_supposed(), **contents})
     try:
         yield
     finally:
         _SUPPOSED.reset(token)
 
 
-def _supposed(path: str) -> list[bytes | None]:
-    contents = _SUPPOSED.get()
-    keys = (real_parent(path), os.path.realpath(path)) if contents else ()
-    return [contents[key] for key in keys if contents and key in contents][:1]
+def _supposed() -> Mapping[str, bytes | None]:
+    return _SUPPOSED.get() or {}
+
+
+def _supposed_path(path: str) -> str | None:
+    """Return the name under which a file's content is being supposed, if it is."""
+    if not (contents := _supposed()):
+        return None
+    return next((real for real in (real_parent(path), os.path.realpath(path)) if real in contents), None)
 
 
 def exists(path: str) -> bool:
-    supposed = _supposed(path)
-    return supposed != [None] if supposed else os.path.exists(path)
+    real = _supposed_path(path)
+    return _supposed()[real] is not None if real else os.path.exists(path)
 
 
 def read_bytes(path: str) -> bytes:
     try:
-        for content in _supposed(path):
-            if content is None:
+        if real := _supposed_path(path):
+            if (content := _supposed()[real]) is None:
                 raise FileNotFoundError
             return content
         if os.path.exists(path) and not os.path.isfile(path):

@@ -45,7 +45,10 @@ def is_usable(path: str, content: bytes) -> bool:
     """Tell whether DSH could read this content as the manifest or the patch at `path`."""
     with supposing({real_parent(path): content}):
         try:
-            listed_bundles(read_manifest(path), path) if path.endswith(MANIFEST) else read_patch(path)
+            if path.endswith(MANIFEST):
+                listed_bundles(read_manifest(path), path)
+            else:
+                read_patch(path)
         except UnusableError:
             return False
     return True

@@ -76,9 +76,8 @@ def plan(store: Store | None, dsh_home: str, options: RecoveryOptions) -> Recove
     if store and options.snapshot:
         _go_back(store, made, snapshots.verified(store, dsh_home, options.snapshot), options, before)
     elif store and options.is_automatic and (good := records.last_known_good(store, dsh_home)):
-        with tolerating(
-            blobs.DamagedError, doing="going back to a snapshot"
-        ):  # fixing the files themselves is still open
+        # If the snapshot is damaged, the files themselves can still be fixed.
+        with tolerating(blobs.DamagedError, doing="going back to a snapshot"):
             _go_back(store, made, snapshots.verified(store, dsh_home, good.id), options, before)
     # Plugins can be taken only out of files that can be read.
     _fix(store, made, options, rows=False)
