@@ -14,6 +14,7 @@ from handrail.effects.options import Options
 from handrail.effects.programs.streams import FAILED, quiet
 from handrail.effects.simulation import Program, Simulation
 
+_REPLACING = ("-f", "--force", "-i", "--interactive")
 _VALUED = "-t -S --target-directory --suffix"
 _FLAGS = "-bfinTuv --backup --force --interactive --no-clobber --no-target-directory --update --verbose"
 _CP_FLAGS = (
@@ -149,7 +150,7 @@ def _is_final_name(sim: Simulation, cwd: str, options: Options, source: str, des
 
 
 def _keeps(options: Options) -> bool:
-    """Tell whether files that exist are left alone. Of `-n` and `-f`, the later one counts for mv."""
+    """Tell whether files that exist are left alone."""
     return options.has("-n", "--no-clobber") or options.value("--update") in ("none", "none-fail")
 
 
@@ -157,8 +158,9 @@ def _replace(sim: Simulation, cwd: str, options: Options, source: str, destinati
     """Put one source in place, minding the options about what is there already."""
     if not sim.disk.find(cwd, destination, follow=False):
         return put(source, destination)
-    forced = [flag for flag, _ in options.flags if flag in ("-n", "-f")][-1:] == ["-f"]
-    if _keeps(options) and not forced:
+    # Of these options, the last one counts.
+    given = [flag for flag, _ in options.flags if flag in ("-n", "--no-clobber", *_REPLACING)]
+    if _keeps(options) and not (given and given[-1] in _REPLACING):
         return None
     if options.has("-b", "--backup") and options.value("--backup") not in ("none", "off"):
         sim.move(cwd, destination, _backup_name(sim, cwd, options, destination))
