@@ -56,9 +56,9 @@ def test_the_log_has_each_turn_with_its_branch_its_size_and_its_losses_first(pla
         "",
         "Turn 1: Tidy up.",
         "test on topic, 4 files, +1 -2, 1 generated file",
-        "  deleted  my notes.md  -1  LOST: not in git",
-        "  trashed  old/  LOST: not in git",
-        "  deleted  raw.bin  (binary, 24 B)  LOST: not in git",
+        "  deleted  my notes.md  -1  LOSS: not in git",
+        "  trashed  old/  LOSS: not in git",
+        "  deleted  raw.bin  (binary, 24 B)  LOSS: not in git",
         "  modified src/app.py  +1 -1",
     ]
 
@@ -145,7 +145,7 @@ def test_a_wrong_try_names_the_cause_or_the_way(played, said, args, named):
 def test_a_bare_handrail_shows_the_last_turns_and_what_waits(box, actor, played, said):
     request = actor.write("~/.ssh/config").request
     shown = said()
-    assert ("Turn 2: Rename it." in shown, "LOST" in shown, f"  {request}  " in shown) == (True, True, True)
+    assert ("Turn 2: Rename it." in shown, "LOSS" in shown, f"  {request}  " in shown) == (True, True, True)
     assert said("statusline") == "handrail: turn 2 changed 2 files, 1 to allow\n"
 
 

@@ -194,7 +194,7 @@ def _files(summary: Summary, names: Names, limit: int, losses: Sequence[LostFile
 def _loss(lost: LostFile, diff: FileDiff | None, names: Names) -> Line:
     what = _DAMAGE.get(lost.damage) or f"{counted(lost.lines, 'line')} of yours"
     row = file_line(diff, names).text if diff else f"{'':9}{names(lost.path)}"
-    return Line(f"{row}  LOST: {'not in git' if diff and lost.damage == 'deleted' else what}", "removed")
+    return Line(f"{row}  LOSS: {'not in git' if diff and lost.damage == 'deleted' else what}", "removed")
 
 
 def _fate(found: Match) -> str:
