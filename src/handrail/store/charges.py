@@ -12,10 +12,14 @@ CARRIED_SECONDS = 86400
 
 def spent(store: Store, turn: int, subagent: str | None) -> Cost:
     """Return one agent's charges, or with None those of all the turn's agents. Pending ones count."""
-    rows = store.rows("SELECT * FROM charges WHERE turn = ?", turn)
+    select = "SELECT charges.*, state FROM charges LEFT JOIN calls ON calls.id = call WHERE charges.turn = ?"
+    rows = store.rows(select, turn)
     if subagent is not None:
         rows = [row for row in rows if row["subagent"] == subagent and row["current"]]
-    files = {row["file"]: row["file"] for row in rows if row["file"] is not None}
+    charged = [row for row in rows if row["file"] is not None]
+    files = {row["file"]: row["file"] for row in charged if row["state"] != "asked"}
+    # The person may have said no, of which a host need not tell. Such a file counts, but pays for no retry.
+    files |= {f"asked {row['file']}": row["file"] for row in charged if row["file"] not in files}
     return Cost(files, sum(row["mutations"] for row in rows), sum(row["bytes"] for row in rows))
 
 
