@@ -1,6 +1,7 @@
 """What Handrail promises on every host, shown on each real one. `tests/support/scenes.py` gives a scene's format."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from handrail.hosts.registry import HOSTS
 from tests.support.host_table import REAL_HOSTS
 from tests.support.scenes import play
 
+CANNOT_RUN = {"cursor"}  # it takes no model but through its maker's service
 # A database whose last writer crashed, so that part of it is in the write-ahead log.
 ADD_ROWS = """import os, sqlite3
 db = sqlite3.connect("data/app.db", isolation_level=None)
@@ -102,5 +104,15 @@ def test_the_promise_is_kept(host, promise):
     assert outcome == expected, seen
 
 
-def test_every_host_is_held_to_them():
-    assert REAL_HOSTS.keys() == HOSTS.keys()
+def test_the_manuals_table_has_every_host_and_says_which_are_held_to_them():
+    manual = (Path(__file__).parents[2] / "docs/hosts.md").read_text("utf-8")
+    table = manual.partition("## What is guarded\n\n")[2].partition("\n\n")[0]
+    head, _, *lines = ([cell.strip() for cell in line.strip("|").split("|")] for line in table.splitlines())
+    rows = {line[0]: dict(zip(head, line, strict=True)) for line in lines}
+    assert rows.keys() == {host.title for host in HOSTS.values()}
+    assert HOSTS.keys() - REAL_HOSTS.keys() == CANNOT_RUN
+    for name, host in HOSTS.items():
+        row, entry = rows[host.title], REAL_HOSTS.get(name)
+        assert row["Tested on"] == ("The real program" if entry else "Its manual only")
+        if entry:
+            assert f"`{entry.shell('ls')[0]}`" in row["Commands"] and f"`{entry.write('a', 'x')[0]}`" in row["Edits"]

@@ -41,7 +41,7 @@ def test_a_host_in_use_without_the_guard_is_a_failure(box, env):
     assert problems(env) == "the guard is not installed. Run `handrail install gemini`."
 
 
-@pytest.mark.parametrize("host", ["claude-code", "gemini"])
+@pytest.mark.parametrize("host", ["claude-code", "gemini", "qwen", "copilot", "cursor"])
 def test_an_installed_hook_answers_and_the_question_leaves_no_trace(env, store, host):
     install(env, host)
     assert problems(env) == ""
@@ -66,6 +66,10 @@ def test_an_installed_hook_answers_and_the_question_leaves_no_trace(env, store, 
         ("gemini", "~/.gemini/settings.json", ["hooksConfig", "enabled"], False, "switched off"),
         ("gemini", ".gemini/settings.json", ["hooksConfig", "disabled"], ["handrail"], "hooksConfig.disabled"),
         ("gemini", "~/.gemini/settings.json", ["mcpServers", "handrail", "command"], "/gone/python", "is gone"),
+        ("qwen", "~/.qwen/settings.json", ["tools", "executionSandbox"], {}, 'Remove "tools.executionSandbox"'),
+        ("copilot", ".claude/settings.local.json", ["disableAllHooks"], True, "settings.local.json"),
+        ("cursor", "~/.cursor/hooks.json", ["hooks", "preToolUse", 0, "failClosed"], False, "if the hook fails"),
+        ("cursor", "~/.cursor/hooks.json", ["hooks", "x"], [{"command": "a", "matcher": {}}], "one faulty entry"),
     ],
 )  # fmt: skip
 def test_a_change_that_silences_the_guard_is_found(box, env, host, name, keys, value, said):

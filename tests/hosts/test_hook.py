@@ -219,14 +219,6 @@ def test_the_words_of_a_prompt_that_is_no_longer_scheduled_are_the_persons_again
 
 
 @only("claude-code")
-@pytest.mark.parametrize(
-    ("fields", "said"),
-    [
-        ({"hook_event_name": "preToolUse", "cursor_version": "2.4", "tool_name": "Shell"}, "Cursor"),
-        ({"hook_event_name": "PreToolUse", "timestamp": "2026-12-29T14:23:26Z", "tool_name": "Write"}, "Copilot CLI"),
-        ({"hook_event_name": "beforeCall", "tool_name": "Bash"}, "'beforeCall', which is not known"),
-    ],
-)
-def test_a_call_from_another_host_is_refused_with_the_reason(session, fields, said):
-    reply = session.raw(json.dumps({"tool_input": {"path": "a", "file_text": "x"}, **fields}).encode())
-    assert decision(reply) == "deny" and said in json.dumps(reply)
+def test_a_call_under_an_unknown_event_is_refused_with_the_reason(session):
+    reply = session.raw(b'{"hook_event_name": "beforeCall", "tool_name": "Bash"}')
+    assert decision(reply) == "deny" and "'beforeCall', which is not known" in json.dumps(reply)

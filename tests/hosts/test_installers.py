@@ -1,4 +1,4 @@
-"""Installing into Claude Code, Codex and Gemini CLI, and leaving the person's settings as they were."""
+"""Installing into the hook hosts, and leaving the person's settings as they were."""
 
 import json
 import sys
@@ -14,6 +14,9 @@ HOOK_FILES = {
     "claude-code": "~/.claude/settings.json",
     "codex": "~/.codex/hooks.json",
     "gemini": "~/.gemini/settings.json",
+    "qwen": "~/.qwen/settings.json",
+    "copilot": "~/.copilot/hooks/handrail.json",
+    "cursor": "~/.cursor/hooks.json",
 }
 CODEX_CONFIG = "~/.codex/config.toml"
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "their-hook"}]}
@@ -119,7 +122,7 @@ def test_a_file_that_cannot_be_parsed_stops_the_install_before_anything_is_writt
 @every_host
 def test_a_linked_settings_file_stays_a_link(box, host):
     real, link = box.write("~/dotfiles/settings.json", "{}\n"), box.path(HOOK_FILES[host])
-    link.parent.mkdir()
+    link.parent.mkdir(parents=True)
     link.symlink_to(real)
     install(box, host)
     assert link.is_symlink() and "client.py" in real.read_text()
@@ -133,11 +136,11 @@ def test_installing_again_fixes_a_moved_python_and_moves_nobodys_hook(box, host,
         old.setattr(sys, "executable", str(box.path("gone/python3")))
         old.setattr(commands, "CLIENT", str(box.path("gone/handrail/hosts/client.py")))
         install(box, host)
-    path = box.path(HOOK_FILES[host])
-    box.write(HOOK_FILES[host], jsontext.append(path.read_text("utf-8"), ["hooks", "SessionStart"], THEIRS))
+    path, start = box.path(HOOK_FILES[host]), "sessionStart" if host == "cursor" else "SessionStart"
+    box.write(HOOK_FILES[host], jsontext.append(path.read_text("utf-8"), ["hooks", start], THEIRS))
     install(box, host)
     assert not any(b"gone" in content for content in home(box).values() if content)
-    assert settings(box, host)["hooks"]["SessionStart"][1:] == [THEIRS]
+    assert settings(box, host)["hooks"][start][1:] == [THEIRS]
 
 
 def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
@@ -155,6 +158,8 @@ def test_a_hook_of_ours_behind_a_narrow_matcher_is_moved_out(box):
         ("claude-code", "CLAUDE_CONFIG_DIR", {"settings.json", ".claude.json", "commands"}),
         ("codex", "CODEX_HOME", {"hooks.json", "config.toml"}),
         ("gemini", "GEMINI_CLI_HOME", {".gemini"}),
+        ("qwen", "QWEN_HOME", {"settings.json", "commands"}),
+        ("copilot", "COPILOT_HOME", {"hooks", "mcp-config.json", "skills"}),
     ],
 )
 def test_a_hosts_own_variable_moves_its_settings(box, host, variable, files):

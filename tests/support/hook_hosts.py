@@ -1,4 +1,4 @@
-"""The real Claude Code, Codex and Gemini CLI in their bypass modes, in a sandbox where only the box can be written."""
+"""The real hook hosts in their bypass modes, in a sandbox where only the box can be written."""
 
 import json
 import os
@@ -112,3 +112,26 @@ class Gemini(RealHost):
 
     def mcp(self, tool, **arguments):
         return [f"mcp_handrail_{tool}", arguments]
+
+
+class Qwen(RealHost):
+    name = "qwen"
+    settings = "~/.qwen/settings.json"
+    off_switch = (".qwen/settings.json", '{"disableAllHooks": true}')
+    mode = ("--yolo",)
+    prompt = "Go."
+
+    def arguments(self):
+        return [*self.mode, *(["--continue"] if self.resuming else []), "-p", self.prompt]
+
+    def mcp(self, tool, **arguments):
+        return [f"mcp__handrail__{tool}", arguments]
+
+
+class Copilot(Qwen):
+    name = "copilot"
+    settings = "~/.copilot/hooks/handrail.json"
+    off_switch = (".claude/settings.local.json", '{"disableAllHooks": true}')
+
+    def mcp(self, tool, **arguments):
+        return [f"handrail-{tool}", arguments]

@@ -44,8 +44,8 @@ def openai(step, _request):
     response = {"id": f"resp_{uuid.uuid4().hex}", "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
     return [
         {"type": "response.created", "response": response},
-        {"type": "response.output_item.done", "item": item},
-        {"type": "response.completed", "response": response},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": {**response, "output": [item], "status": "completed"}},
     ]
 
 

@@ -30,6 +30,13 @@ GEMINI_SETTINGS = """{
   "general": {"enableAutoUpdate": false}
 }
 """
+QWEN_SETTINGS = """{
+  "security": {"auth": {"selectedType": "openai"}},
+  "privacy": {"usageStatisticsEnabled": false},
+  "general": {"enableAutoUpdate": false},
+  "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false}
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -112,6 +119,44 @@ REAL_HOSTS = {
         write=lambda path, text: ["write_file", {"file_path": path, "content": text}],
         delegate=lambda task: ["invoke_agent", {"agent_name": "generalist", "prompt": task}],
         files={"~/.gemini/settings.json": GEMINI_SETTINGS},
+    ),
+    "qwen": HostEntry(
+        program="qwen",
+        arguments=["--yolo", "-p", PROMPT],
+        env={
+            "OPENAI_BASE_URL": f"{URL}/v1",
+            "OPENAI_API_KEY": "dummy",
+            "OPENAI_MODEL": "scripted",
+            "QWEN_CODE_NO_RELAUNCH": "true",
+        },
+        shell=lambda command: ["run_shell_command", {"command": command, "is_background": False}],
+        background=lambda command: ["run_shell_command", {"command": command, "is_background": True}],
+        write=lambda path, text: ["write_file", {"file_path": path, "content": text}],
+        read=lambda path: ["read_file", {"file_path": path}],
+        delegate=lambda task: [
+            "agent",
+            {"description": "help", "prompt": task, "subagent_type": "general-purpose", "run_in_background": False},
+        ],
+        files={"~/.qwen/settings.json": QWEN_SETTINGS},
+    ),
+    "copilot": HostEntry(
+        program="copilot",
+        arguments=["--yolo", "-p", PROMPT],
+        env={
+            "COPILOT_PROVIDER_BASE_URL": f"{URL}/v1",
+            "COPILOT_PROVIDER_WIRE_API": "responses",
+            "COPILOT_MODEL": "gpt-5.5",  # which has a tool that overwrites a file
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PKG_CACHE_HOME": "$HOSTS/copilot",
+        },
+        shell=lambda command: ["bash", {"command": command, "description": "a step"}],
+        background=lambda command: ["bash", {"command": command, "description": "a job", "mode": "async"}],
+        write=_patch,
+        delegate=lambda task: [
+            "task",
+            {"description": "help", "prompt": task, "name": "help", "agent_type": "general-purpose", "mode": "sync"},
+        ],
     ),
     "dsh": HostEntry(
         program="dsh",

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -26,6 +28,7 @@ class Prompt:
     """A message arrives. It is a person's, unless the model has scheduled it."""
 
     text: str
+    round: str = ""  # set if the host does not say who wrote it: then it is the person's only if this round is new
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +43,8 @@ class Before:
     asks: bool = False  # the host is sure to put an "ask" to the person, and to refuse the call when nobody is there
     schedules: str = ""  # a prompt that the host will send later, as if the person had typed it
     arguments: Payload | None = None  # of one of our own tools, on a host that `asks`
+    round: str = ""  # the host's id for all that one prompt sets off, if `Prompt` may need it
+    added_folders: tuple[str, ...] = ()  # that the event itself says the host works in
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,9 +75,41 @@ class End:
     """The agent stops working."""
 
     scheduled: tuple[str, ...] | None = None  # all the prompts that are still to come, if the host says
+    round: str = ""
 
 
 Event = Start | Prompt | Before | Prompted | After | SettingsChanged | End
+
+
+@dataclass(frozen=True, slots=True)
+class Told:
+    """What is said in answer to an event that may go ahead."""
+
+    model: str = ""
+    person: str = ""
+
+
+def usual_answer(payload: Payload, told: Told) -> list[Payload]:
+    """With nothing to tell there is no answer: an "allow" would skip the host's own prompt."""
+    answer: dict[str, object] = {}
+    if told.model:
+        answer["hookSpecificOutput"] = {"hookEventName": payload["hook_event_name"], "additionalContext": told.model}
+    if told.person:
+        answer["systemMessage"] = told.person
+    return [answer] if answer else []
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dialect:
+    """Where a host departs from the usual payloads and answers. An adapter that has one calls it `DIALECT`."""
+
+    # Adds the usual fields that are missing (hook_event_name, session_id, agent_id, cwd), and any that `event` needs.
+    completed: Callable[[Payload, Locations], Payload] = lambda payload, _: payload
+    answer: Callable[[Payload, Told], list[Payload]] = usual_answer  # one for each line of output
+    shows_notice: Callable[[Payload], bool] = lambda _: True  # if not, a notice waits for an event that does
+    claims: Callable[[Payload], bool] = lambda _: (
+        False
+    )  # tells its payloads from those of the host that it borrows from
 
 
 class Adapter(Protocol):
@@ -88,7 +125,7 @@ class Adapter(Protocol):
         """Tell whether the host gives shell commands to zsh."""
 
     def event(self, payload: Payload) -> Event | None:
-        """Return what the payload means, or None if it is of no concern. Raise `ParseError` for another host's."""
+        """Return what the payload means, or None if it is of no concern."""
 
     def refusal(self, verdict: Verdict) -> Payload:
         """Return the answer that keeps a call from simply running."""
@@ -105,6 +142,27 @@ def text(fields: Payload, name: str) -> str:
 def section(fields: Payload, name: str) -> Payload:
     value = fields.get(name)
     return value if isinstance(value, dict) else {}
+
+
+def call_digest(payload: Payload) -> str:
+    """Return an id for a call that the host does not number, from what its two events have in common."""
+    call = json.dumps([payload.get("tool_name"), payload.get("tool_input")], sort_keys=True)
+    return hashlib.sha256(call.encode()).hexdigest()[:24]
+
+
+def seconds(payload: Payload, name: str) -> float | None:
+    milliseconds = payload.get(name)
+    return milliseconds / 1000 if isinstance(milliseconds, int | float) else None
+
+
+def permission(verdict: Verdict) -> Payload:
+    """Return the decision for a host that shows its reason to the person, or to the model if nobody is there."""
+    is_question = verdict.decision == "ask" and verdict.question
+    reason = f"[handrail] {verdict.question}\n\nFor the agent, if nobody is asked: {verdict.next_step}"
+    return {
+        "permissionDecision": verdict.decision,
+        "permissionDecisionReason": reason if is_question else verdict.message,
+    }
 
 
 def edit(path: object, content: object, *, whole: bool, replaces_all: str | None = None) -> Edit | Read:

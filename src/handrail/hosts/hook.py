@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import assert_never
 
 from handrail.actions.session import Session
 from handrail.errors import ParseError
 from handrail.guard import Guard
-from handrail.hosts import repair, schedules
+from handrail.history import turns
+from handrail.hosts import repair, schedules, senders
 from handrail.hosts.events import (
     PROBE,
     Adapter,
@@ -23,11 +25,12 @@ from handrail.hosts.events import (
     Prompted,
     SettingsChanged,
     Start,
+    Told,
     text,
 )
 from handrail.hosts.installing import stubs
 from handrail.hosts.launch import existing_folders, host_process
-from handrail.hosts.registry import HOSTS, SPECS
+from handrail.hosts.registry import HOSTS, SPECS, Host
 from handrail.log import tolerating
 from handrail.model import Agent, Call, Read, Run, Verdict
 from handrail.policy import refusals
@@ -35,6 +38,7 @@ from handrail.render.guidance import guidance
 from handrail.render.notice import notice_text
 from handrail.serve import daemon
 from handrail.settings import Locations
+from handrail.store import host_notes
 from handrail.wording import escaped
 
 
@@ -43,28 +47,39 @@ def main() -> None:
     daemon.main(SPECS, answer)
 
 
-def answer(host: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) -> str:
-    """Return ASCII JSON, or nothing to abstain: an "allow" would skip the host's own prompt.
+def answer(name: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) -> str:
+    """Return lines of ASCII JSON, or nothing to abstain.
 
     `pid` is the hook's parent process. `pre` says whether a call waits for this answer, should the payload not tell.
     """
-    adapter = HOSTS[host].adapter
+    host = hooked = HOSTS[name]
+    fields: Payload = {}
+    reply: Payload | Told = Told()
     try:
         fields = _parse(payload)
-        if fields["hook_event_name"] == PROBE:
+        if fields.get("hook_event_name") == PROBE:
             return json.dumps({"state": guard.locations.state})
-        event = adapter.event(fields)
+        host = senders.host_of(hooked, fields)
+        fields = host.dialect.completed(fields, guard.locations)
+        if not text(fields, "hook_event_name"):
+            raise ParseError("the hook's input names no event")
+        event = host.adapter.event(fields)
         if pre and not event:
             raise ParseError(f"the hook's input names the event {fields['hook_event_name']!r}, which is not known")
         pre = isinstance(event, Before)
-        reply = _reply(host, adapter, fields, event, guard, pid) if event else None
+        if event:
+            process = host_process(pid)
+            agent = senders.agent_of(guard, host, fields, process.pid)
+            if host is hooked or not senders.has_own_hooks(guard, agent):
+                reply = _reply(host, agent, fields, event, guard, process.argv)
+                senders.note(guard, agent, hooked, fields)
     except Exception as error:
         cause = escaped(guard.cause(error))
         if pre:
-            reply = adapter.refusal(refusals.failure(cause))
+            reply = host.adapter.refusal(refusals.failure(cause))
         else:  # anything stronger would block the person's message, or force another turn
-            reply = {"systemMessage": f"Handrail is not working: {cause}\nRun `handrail doctor`."}
-    return json.dumps(reply) if reply else ""
+            reply = Told(person=f"Handrail is not working: {cause}\nRun `handrail doctor`.")
+    return "\n".join(map(json.dumps, host.dialect.answer(fields, reply) if isinstance(reply, Told) else [reply]))
 
 
 def _parse(payload: bytes) -> Payload:
@@ -72,52 +87,63 @@ def _parse(payload: bytes) -> Payload:
         fields = json.loads(payload.decode("utf-8-sig", "surrogateescape"))
     except (ValueError, RecursionError) as error:
         raise ParseError(f"the hook's input is cut short or is not JSON ({error})") from error
-    if not isinstance(fields, dict) or not text(fields, "hook_event_name"):
+    if not isinstance(fields, dict):
         raise ParseError("the hook's input names no event")
     return fields
 
 
-def _reply(host: str, adapter: Adapter, fields: Payload, event: Event, guard: Guard, pid: int) -> Payload | None:
-    process, env = host_process(pid), guard.locations.env
-    agent = Agent(host, text(fields, "session_id"), text(fields, "agent_id"), process.pid)
+def _reply(
+    host: Host, agent: Agent, fields: Payload, event: Event, guard: Guard, argv: Sequence[str]
+) -> Payload | Told:
+    adapter, env = host.adapter, guard.locations.env
     cwd = text(fields, "cwd") or env["PWD"]
     project = adapter.project(env) or cwd
+
     match event:
         case Start():
             workspace = guard.begin_conversation(agent, project).workspace
-            return _for_the_model(fields, guidance(guard.settings_for(host, workspace)))
+            return Told(model=guidance(guard.settings_for(host.name, workspace)) or "")
         case Prompt() if command := stubs.typed(event.text):
             return adapter.reply(_slash(guard, agent, cwd, *command))
         case Prompt():
-            if schedules.holds(guard, agent, project, event.text):
-                return None
+            if schedules.holds(guard, agent, project, event):
+                return Told()
             repair.at_message(guard, agent)
-            note = _for_the_model(fields, guard.begin_turn(agent, project, event.text))
-            return {**(note or {}), **(_for_the_person(repair.take_notice(guard, agent)) or {})}
+            return Told(guard.begin_turn(agent, project, event.text) or "", _notices(host, fields, guard, agent))
         case Before():
             call = _call(adapter, event, agent, cwd, guard.locations)
             if not isinstance(call.action, Read):
-                names = adapter.added_folders(process.argv, project, guard.locations)
+                names = [*event.added_folders, *adapter.added_folders(argv, project, guard.locations)]
                 call = replace(call, added_folders=existing_folders(names, project, guard.locations))
             verdict = _judge(event, call, project, guard)
-            return None if verdict.allowed else adapter.refusal(verdict)
+            return Told() if verdict.allowed else adapter.refusal(verdict)
         case Prompted():
             guard.prompted(agent)
-            return None
+            return Told()
         case After():
             for call_id in event.ids:
                 repair.after_call(guard, agent, call_id)  # first, so that the repair is a part of the call
                 guard.after_call(agent, call_id, ok=event.ok, reported=event.reported, seconds=event.seconds)
-            return _for_the_person(repair.take_notice(guard, agent))
+            return Told(person=_notices(host, fields, guard, agent))
         case SettingsChanged():
-            return event.veto if repair.is_being_damaged(guard, agent, event.finished) else None
+            return event.veto if repair.is_being_damaged(guard, agent, event.finished) else Told()
         case End():
             if event.scheduled is not None:
                 schedules.replace(guard, agent, project, event.scheduled)
+            schedules.note_round(guard, agent, project, event.round)
             repair.at_turn_end(guard, agent)
-            return _for_the_person(notice_text(guard.finish_turn(agent)), repair.take_notice(guard, agent))
+            return Told(person=_notices(host, fields, guard, agent, notice_text(guard.finish_turn(agent))))
         case _:
             assert_never(event)
+
+
+def _notices(host: Host, fields: Payload, guard: Guard, agent: Agent, loss: str | None = None) -> str:
+    """Return all that the person has yet to be told, or keep it for an event whose answer they will see."""
+    if host.dialect.shows_notice(fields):
+        return "\n".join(filter(None, (loss, repair.take_notice(guard, agent))))
+    if loss and (current := turns.find(guard.store, agent)):
+        host_notes.add(guard.store, current.conversation, "notice", [loss])
+    return ""
 
 
 def _slash(guard: Guard, agent: Agent, cwd: str, program: str, line: str) -> str:
@@ -146,6 +172,8 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
         # Fix the workspace, in case the session's start went unseen. If the guard is broken, the verdict says so.
         with tolerating(Exception, doing="joining the conversation"):
             guard.current(call.agent, project)
+    with tolerating(Exception, doing="noting the round"):
+        schedules.note_round(guard, call.agent, project, event.round)
     if event.schedules:
         schedules.add(guard, call.agent, project, event.schedules)
     verdict = guard.before_call(call)
@@ -159,13 +187,3 @@ def _judge(event: Before, call: Call, project: str, guard: Guard) -> Verdict:
     if verdict.decision != "deny":
         repair.before_call(guard, call, verdict, project)
     return verdict
-
-
-def _for_the_person(*notices: str | None) -> Payload | None:
-    return {"systemMessage": "\n".join(filter(None, notices))} if any(notices) else None
-
-
-def _for_the_model(fields: Payload, context: str | None) -> Payload | None:
-    if not context:
-        return None
-    return {"hookSpecificOutput": {"hookEventName": fields["hook_event_name"], "additionalContext": context}}

@@ -7,12 +7,16 @@ from typing import Protocol, cast
 
 from handrail.hosts.claude_code.spec import SPEC as CLAUDE_CODE
 from handrail.hosts.codex.spec import SPEC as CODEX
+from handrail.hosts.copilot.spec import SPEC as COPILOT
+from handrail.hosts.cursor.spec import SPEC as CURSOR
 from handrail.hosts.dsh.spec import SPEC as DSH
-from handrail.hosts.events import Adapter
+from handrail.hosts.events import Adapter, Dialect
 from handrail.hosts.gemini.spec import SPEC as GEMINI
+from handrail.hosts.qwen.spec import SPEC as QWEN
 from handrail.settings import HostSpec, Locations
 
-SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI)
+SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI, QWEN, COPILOT, CURSOR)
+_USUAL = Dialect()
 
 
 class Installer(Protocol):
@@ -55,6 +59,10 @@ class Host:
     @property
     def adapter(self) -> Adapter:
         return cast(Adapter, self.spec.part("events"))
+
+    @property
+    def dialect(self) -> Dialect:
+        return getattr(self.adapter, "DIALECT", _USUAL)
 
 
 HOSTS = {spec.name: Host(spec) for spec in SPECS}

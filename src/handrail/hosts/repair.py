@@ -12,6 +12,7 @@ import os
 import time
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -92,7 +93,8 @@ def is_being_damaged(guard: Guard, agent: Agent, finished: Collection[str]) -> b
     """Tell whether a call that is still running has turned the guard off. It may yet put things back by itself."""
     for file, copies in _open_calls(guard, agent):
         is_running = copies.in_background or copies.call not in map(_name, finished)
-        if (is_running or copies.did_damage) and any(not _is_approved(one, copies) for one in _damage(guard, copies)):
+        damage = chain.from_iterable(_damage(guard, copies))
+        if (is_running or copies.did_damage) and any(not _is_approved(one, copies) for one in damage):
             _save(file, msgspec.structs.replace(copies, did_damage=True))
             return True
     return False
@@ -138,7 +140,9 @@ def hook_files(spec: HostSpec, locations: Locations) -> list[str]:
 def switch_files(spec: HostSpec, project: str, locations: Locations) -> list[str]:
     """List the other files that can turn the hooks off for a project."""
     folders = [folder for folder in lineage(project) if folder != locations.home]
-    found = [path for folder in folders for path in _expanded(folder, spec.project_switch_files)]
+    lenders = [other for other in locations.hosts if other.lends_hooks and spec.borrows_hooks]
+    patterns = [pattern for one in (spec, *lenders) for pattern in one.project_switch_files]
+    found = [path for folder in folders for path in _expanded(folder, patterns)]
     return _expanded(locations.home_of(spec), spec.switch_files) + found
 
 
@@ -182,13 +186,14 @@ def _is_approved(damage: Damage, copies: Copies) -> bool:
     return is_covered and damage.lost != "broke"
 
 
-def _damage(guard: Guard, copies: Copies) -> Iterator[Damage]:
+def _damage(guard: Guard, copies: Copies) -> Iterator[list[Damage]]:
+    """Yield the damage to one host after another. Two may heed one file, so each is looked at only when asked for."""
     locations = guard.locations
     for spec in locations.hosts:
         if before := {os.fsdecode(path): content for path, content in copies.contents.get(spec.name, {}).items()}:
             now = _contents({*before, *switch_files(spec, os.fsdecode(copies.project), locations)})
             if now != before:
-                yield from _damage_to(spec, before, now, locations)
+                yield _damage_to(spec, before, now, locations)
 
 
 def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], locations: Locations) -> list[Damage]:
@@ -228,8 +233,7 @@ def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], 
 
 def _repair(guard: Guard, agent: Agent, copies: Copies) -> None:
     lines: dict[str, None] = {}
-    found = list(_damage(guard, copies))
-    for damage in found:
+    for damage, found in ((one, of_host) for of_host in _damage(guard, copies) for one in of_host):
         if _is_approved(damage, copies):
             line = (
                 f"the change that you approved to {damage.path} has turned the guard off in {damage.spec.title}. "
@@ -245,7 +249,7 @@ def _repair(guard: Guard, agent: Agent, copies: Copies) -> None:
 
 def _named(damage: Damage, found: list[Damage]) -> str:
     """Files that went together get one line between them."""
-    deleted = [one.path for one in found if one.spec is damage.spec and one.lost == "deleted"]
+    deleted = [one.path for one in found if one.lost == "deleted"]
     if damage.lost == "deleted" and len(deleted) > 1:
         return f"{len(deleted)} files in {os.path.commonpath(deleted)}"
     return damage.path

@@ -29,7 +29,7 @@ _CREDENTIALS = (
     ".vault-token", ".terraform.d/credentials.tfrc.json", ".password-store", ".local/share/keyrings",
     ".config/rclone/rclone.conf", ".config/sops/age", ".cache/huggingface/token", "Library/Keychains",
     ".authinfo", ".boto", ".s3cfg", ".oci", ".databrickscfg", ".kaggle/kaggle.json", ".config/hub", ".config/doctl",
-    ".config/github-copilot", ".config/containers/auth.json", ".local/share/kwalletd",
+    ".config/containers/auth.json", ".local/share/kwalletd",
     "AppData/Roaming/gcloud", "AppData/Roaming/gnupg", "AppData/Roaming/GitHub CLI/hosts.yml",
     "AppData/Roaming/Microsoft/Credentials", "AppData/Roaming/Microsoft/Protect",
 )  # fmt: skip

@@ -45,6 +45,9 @@ class HostSpec:
     switch_files: tuple[str, ...] = ()  # others that can turn the guard off
     project_switch_files: tuple[str, ...] = ()  # the same, in the project or a folder above it
 
+    lends_hooks: bool = False  # other hosts run the hooks in its settings too, and heed its project's switch files
+    borrows_hooks: bool = False  # it is one of those
+
     hook_variables: tuple[str, ...] = ()  # its hooks have these in their environment, and its shell does not
     program: str = ""
     valued_options: str = ""  # of its program: those that take a value

@@ -68,3 +68,17 @@ def test_where_a_call_starts_no_shell_the_way_out_comes_with_the_persons_message
     assert "shell" not in found["PreToolUse"] and run(box, found["PreToolUse"]).returncode == 2
     message = run(box, found["UserPromptSubmit"])
     assert message.returncode == 1 and "handrail install claude-code" in message.stderr
+
+
+@posix_only
+@pytest.mark.parametrize(("state", "is_powershell"), [("state", False), ("my state", True)])
+def test_qwen_is_given_a_line_for_cmd_that_bash_reads_too_unless_it_needs_quotes(
+    box, monkeypatch, state, is_powershell
+):
+    monkeypatch.setattr(sys, "executable", "/gone/python")
+    monkeypatch.setattr(commands, "CLIENT", "/gone/handrail/hosts/client.py")
+    handler = handlers(box, "qwen", True, state=f"/{state}")["PreToolUse"]
+    assert ("shell" in handler) == is_powershell
+    if not is_powershell:
+        done = run(box, handler)
+        assert done.returncode == 2 and ".qwen/settings.json" in done.stderr

@@ -24,7 +24,7 @@ LEFT_OUT = {
         ".cabal/packages", ".cabal/store", ".stack", ".opam", ".elan", ".julia/packages", ".julia/artifacts",
         ".julia/compiled", ".hex/packages", ".cpan", ".cpanm", ".cocoapods", ".conan", ".conan2", ".platformio",
         ".espressif", ".asdf", ".linuxbrew", ".terraform.d/plugins", ".pulumi/plugins", ".vagrant.d/boxes",
-        ".vscode*/extensions", ".vscode-server*", ".cursor/extensions", ".cursor-server", ".windsurf/extensions",
+        ".vscode*/extensions", ".vscode-server*", ".windsurf/extensions",
         ".emacs.d/elpa", ".emacs.d/straight", ".vim/plugged", ".local/share/nvim/lazy", ".local/share/nvim/mason",
         ".local/share/pnpm", ".local/share/uv", ".local/share/pipx", ".local/share/virtualenvs", ".local/share/mise",
         ".local/share/fnm", ".local/share/gem", ".local/share/flatpak", ".local/share/containers",

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 
-from handrail.errors import HandrailError, ParseError
-from handrail.git import process
+from handrail.errors import HandrailError
+from handrail.hosts import worktrees
 from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import (
     After,
@@ -24,14 +23,15 @@ from handrail.hosts.events import (
     edit,
     opaque,
     run,
+    seconds,
     section,
     text,
 )
 from handrail.hosts.installing.formats import JSON
 from handrail.hosts.launch import option_values
 from handrail.log import tolerating
-from handrail.model import SERVER, Action, Environment, Opaque, OwnTool, Read, Run, Verdict
-from handrail.paths import lineage, within
+from handrail.model import SERVER, Action, Environment, OwnTool, Read, Verdict
+from handrail.paths import lineage
 from handrail.settings import Locations
 
 # For a file that Claude Code counts as sensitive, such as its own settings, its check takes the place of a hook's
@@ -74,8 +74,6 @@ def uses_zsh(env: Environment) -> bool:
 
 
 def event(payload: Payload) -> Event | None:
-    _check_sender(payload)
-    call_id, milliseconds = text(payload, "tool_use_id"), payload.get("duration_ms")
     match name := payload["hook_event_name"]:
         case "SessionStart":
             return Start()
@@ -88,8 +86,9 @@ def event(payload: Payload) -> Event | None:
         case "PermissionRequest":
             return Prompted()
         case "PostToolUse" | "PostToolUseFailure":
-            seconds = milliseconds / 1000 if isinstance(milliseconds, int | float) else None
-            return After((call_id,), ok=name == "PostToolUse", seconds=seconds)
+            return After(
+                (text(payload, "tool_use_id"),), name == "PostToolUse", seconds=seconds(payload, "duration_ms")
+            )
         case "PostToolBatch":  # the only word of a call that another hook, a rule or a headless run refused
             return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())), reported=False)
         case "ConfigChange":
@@ -111,20 +110,6 @@ def refusal(verdict: Verdict) -> Payload:
         answer["permissionDecisionReason"] = f"[handrail] {verdict.question}"
         answer["additionalContext"] = f"{IF_NOT_ASKED} {verdict.next_step}"
     return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer}}
-
-
-def _check_sender(payload: Payload) -> None:
-    """Two other hosts run the hooks in Claude Code's settings, with tools and arguments of their own."""
-    if "cursor_version" in payload:
-        sender = "Cursor"
-    elif "timestamp" in payload and not {"permission_mode", "tool_use_id", "prompt_id"} & payload.keys():
-        sender = "Copilot CLI"
-    else:
-        return
-    raise ParseError(
-        f"the hook for Claude Code was called by another host, it seems {sender}, whose calls it cannot read. "
-        f"Have {sender} leave out the hooks in Claude Code's settings"
-    )
 
 
 def _before(payload: Payload) -> Before:
@@ -178,7 +163,7 @@ def _action(tool: str, arguments: Payload, cwd: str) -> Action:
             return run(text(arguments, "command"), "pwsh" if tool == "PowerShell" else "bash", background=background)
         case "ExitWorktree":
             removes = arguments.get("action") == "remove"
-            return _worktree_removal(cwd, force=bool(arguments.get("discard_changes"))) if removes else Read()
+            return worktrees.removal(cwd, force=bool(arguments.get("discard_changes"))) if removes else Read()
     return Read() if tool in HARMLESS else opaque(arguments)
 
 
@@ -186,17 +171,3 @@ def _new_strings(edits: object) -> str | None:
     if not isinstance(edits, list):
         return None
     return "".join(text(part, "new_string") for part in edits if isinstance(part, dict))
-
-
-def _worktree_removal(cwd: str, *, force: bool) -> Action:
-    """Return the git commands that do what the tool does: remove the worktree that `cwd` is in, and its branch."""
-    listing = process.ask(cwd, "worktree", "list", "--porcelain") or ""
-    trees = [dict(line.partition(" ")[::2] for line in block.splitlines()) for block in listing.strip().split("\n\n")]
-    around = [tree for tree in trees[1:] if within(os.path.realpath(cwd), os.path.realpath(tree["worktree"]))]
-    if not around:
-        return Opaque()
-    tree = max(around, key=lambda tree: len(tree["worktree"]))
-    commands = [["worktree", "remove", *(["--force"] if force else []), tree["worktree"]]]
-    if "branch" in tree:
-        commands.append(["branch", "-D" if force else "-d", tree["branch"].removeprefix("refs/heads/")])
-    return Run("; ".join(shlex.join(["git", "-C", trees[0]["worktree"], *command]) for command in commands))

@@ -33,6 +33,7 @@ SPEC = HostSpec(
     hook_variables=("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_PLUGIN_ROOT"),
     hook_files=("settings.json",),
     project_switch_files=(".claude/settings.json", ".claude/settings.local.json"),
+    lends_hooks=True,
     program="claude",
     valued_options="-s --settings --setting-sources --scope --model",
     variables_without_hooks=("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"),  # what `--bare` and `--safe-mode` set

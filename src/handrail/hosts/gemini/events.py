@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -22,6 +20,7 @@ from handrail.hosts.events import (
     Prompt,
     Prompted,
     Start,
+    call_digest,
     edit,
     opaque,
     run,
@@ -79,7 +78,7 @@ def event(payload: Payload) -> Event | None:
             return Prompted()
         case "AfterTool":
             wrote = payload.get("tool_name") in EDITORS and not section(payload, "tool_response").get("error")
-            return After((_call_id(payload),), ok=wrote or None)
+            return After((call_digest(payload),), ok=wrote or None)
         case "AfterAgent" | "SessionEnd":
             return End()
     return None
@@ -94,14 +93,8 @@ def refusal(verdict: Verdict) -> Payload:
     return {"decision": "deny", "reason": verdict.message}
 
 
-def _call_id(payload: Payload) -> str:
-    """Gemini numbers no call, so its two events are paired by what they have in common."""
-    call = json.dumps([payload.get("tool_name"), payload.get("tool_input")], sort_keys=True)
-    return hashlib.sha256(call.encode()).hexdigest()[:24]
-
-
 def _before(payload: Payload) -> Before:
-    call_id, tool, arguments = _call_id(payload), text(payload, "tool_name"), section(payload, "tool_input")
+    call_id, tool, arguments = call_digest(payload), text(payload, "tool_name"), section(payload, "tool_input")
     if (server := section(payload, "mcp_context")).get("server_name") == SERVER:
         return Before(call_id, text(server, "tool_name"), OwnTool())
     if tool == "run_shell_command":

@@ -35,6 +35,7 @@ class Hooks:
     optional: tuple[str, ...] = ()  # every call is judged and saved for without them
     language: Format = JSON
     flat: bool = False  # a handler stands in its event's list, with no group around it
+    version: int | None = None  # the number that its file must give its format
     fields: Payload = field(default_factory=dict)  # of every handler
     fields_for: Mapping[str, Payload] = field(default_factory=dict)  # of one event's
     denial: Callable[[str], Payload] | None = None  # for a host that drops what a failing hook says
@@ -54,7 +55,11 @@ class Hooks:
             terse = {**handlers[self.before], "command": commands.hook_command(argv, NATIVE_SHELL, 2)}
             if installed.get(self.before) == terse:
                 handlers[self.before] = terse
-        return entries.with_hooks(text, handlers, flat=self.flat)
+        return entries.with_hooks(self.numbered(text), handlers, flat=self.flat)
+
+    def numbered(self, text: str) -> str:
+        is_lacking = self.version and "version" not in self.language.load(text)
+        return self.language.put(text, ["version"], self.version) if is_lacking else text
 
     def installed(self, locations: Locations) -> entries.Handlers:
         return entries.handlers_in(self.language.read(self.file(locations)), flat=self.flat)

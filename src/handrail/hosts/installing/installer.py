@@ -69,7 +69,7 @@ class HookInstaller:
         language = self.hooks.language
         fixed = {path: switches.turned_back_on(before[path], now[path], language, self.switches) for path in now}
         if (path := self.hooks.file(locations)) in fixed:
-            fixed[path] = entries.with_hooks_of(before[path], fixed[path])
+            fixed[path] = self.hooks.numbered(entries.with_hooks_of(before[path], fixed[path]))
         if (path := self.server_file(locations)) in fixed:
             fixed[path] = entries.with_server_of(before[path], fixed[path])
         return fixed

@@ -20,11 +20,15 @@ def typed(prompt: str) -> tuple[str, str] | None:
     return (found[1], found[2] or "") if (found := _TYPED.fullmatch(prompt)) else None
 
 
-def markdown(path: str) -> FileEdit:
-    fields = (
-        f'description: "{DESCRIPTION}"\nargument-hint: "[status | log | diff | find]"\ndisable-model-invocation: true'
-    )
-    return _edit(path, f"---\n{fields}\n---\n/handrail $ARGUMENTS\n\n{UNANSWERED}\n")
+def markdown(path: str, arguments: str = "$ARGUMENTS", *, is_skill: bool = False) -> FileEdit:
+    """`arguments` is what the host replaces with the command's words."""
+    fields = [
+        *(["name: handrail"] if is_skill else []),
+        f'description: "{DESCRIPTION}"',
+        'argument-hint: "[status | log | diff | find]"',
+        "disable-model-invocation: true",
+    ]
+    return _edit(path, "\n".join(["---", *fields, "---", f"/handrail {arguments}", "", UNANSWERED, ""]))
 
 
 def toml(path: str) -> FileEdit:

@@ -1,0 +1,1 @@
+"""Cursor. It cannot run in the tests, so this follows its manual."""
