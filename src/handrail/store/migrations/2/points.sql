@@ -54,8 +54,8 @@ CREATE TABLE changes (
 );
 CREATE INDEX changes_by_point ON changes (point);
 CREATE INDEX changes_by_path ON changes (path, root);
-CREATE INDEX changes_by_turn ON changes (turn, path) WHERE turn IS NOT NULL;
-CREATE INDEX changes_by_call ON changes (call, path) WHERE call IS NOT NULL;
+CREATE INDEX changes_by_turn ON changes (turn, path, root) WHERE turn IS NOT NULL;
+CREATE INDEX changes_by_call ON changes (call, path, root) WHERE call IS NOT NULL;
 CREATE INDEX changes_by_old ON changes (old_digest) WHERE old_digest IS NOT NULL;
 CREATE INDEX changes_by_new ON changes (new_digest) WHERE new_digest IS NOT NULL;
 
