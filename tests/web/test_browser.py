@@ -88,7 +88,7 @@ def test_each_kind_of_restore_changes_the_disk_as_previewed_and_one_click_undoes
     of_first_turn("main summary").click()
     restores(page.get_by_text("This turn and all later ones"), both)
     of_first_turn("main summary").click()
-    restores(page.get_by_text("Everything, back to before this turn"), both | {"mine.txt": None})
+    restores(page.get_by_text("Everything, back to before this turn"), both | {"mine.txt": None, "old.log": "log\n"})
     of_first_turn(".card[aria-label='a.txt']").get_by_text("Versions").click()
     restores(page.get_by_label("Restore version 1", exact=True), {"a.txt": TEXT})
     page.locator("#trash").click()
