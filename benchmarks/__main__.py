@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import browsing, decision, hook, points, scale
+from benchmarks import browsing, decision, home, hook, points, scale
 from benchmarks.bench import ROOT, Bench
 
 PARTS = {
@@ -21,6 +21,7 @@ PARTS = {
     "long-history": points.long_history,
     "browsing": browsing.measure,
     "scale": scale.measure,
+    "home": home.measure,
 }
 
 
@@ -33,7 +34,9 @@ def main() -> None:
         default=ROOT / "tests/accidents/cases.jsonl",
         help='JSON lines with a "command" each, for the decision part; they are judged, never run',
     )
-    parser.add_argument("--files", type=int, default=80_000, help="in the large repository; restore has a quarter more")
+    parser.add_argument(
+        "--files", type=int, default=80_000, help="in the large repository; restore and home scale with it"
+    )
     args = parser.parse_args()
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, {os.cpu_count()} cores")
     for name in args.only or PARTS:

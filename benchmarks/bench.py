@@ -24,6 +24,9 @@ class Bench:
         self.box, self.commands, self.files = Box(root), commands, files
         self.box.tmp.mkdir()
         furnish(self.box.home)
+        # The other parts' repositories lie in this home, and must not have been saved with it beforehand.
+        self.box.configure("saveHome = false\n")
+        (root / "config.toml").write_text("saveHome = false\n")
         self.env = {name: value for name, value in self.box.env.items() if name != "HANDRAIL_RESIDENT"}
 
     def guard(self, state: str = "state") -> Guard:

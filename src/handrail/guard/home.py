@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
-from handrail.errors import HandrailError
 from handrail.guard.context import Context
 from handrail.history import changes, coverage
 from handrail.history.coverage import Site
@@ -61,7 +60,7 @@ def prepare(context: Context, linked: Iterable[str]) -> Root:
 def at_moment(context: Context, current: CurrentTurn, site: Site, cause: Cause, others: Sequence[Root]) -> None:
     """`others` are the conversation's other roots. No failure here may stop a turn."""
     store, covered = context.store, [root.path for root in others if not root.sparse]
-    with tolerating(HandrailError, OSError, doing="looking after the home folder"):
+    with tolerating(Exception, doing="looking after the home folder"):
         is_on = is_kept(context.locations, context.settings)
         if cause is not Cause.TURN_END:
             _introduce(context, current, _refresh(context, site, cause, covered) if is_on else None)
@@ -76,7 +75,7 @@ def before_call(context: Context, current: CurrentTurn, site: Site) -> None:
         return
     root, started = records.find(store, site.home), store.value("SELECT started FROM turns WHERE id = ?", current.turn)
     if not root or records.get(store, root).asked < started:
-        with tolerating(HandrailError, OSError, doing="looking after the home folder"):
+        with tolerating(Exception, doing="looking after the home folder"):
             _refresh(context, site, Cause.MESSAGE, [one.path for one in coverage.own(store, site)])
 
 
@@ -86,16 +85,17 @@ def after_call(context: Context, call: CallRecord) -> None:
     if call.complete or not context.settings.save_home:
         return
     suspects.note_job(store, call.id)
-    with tolerating(OSError, doing="comparing the credentials"):
-        if found := list(_worth_telling(context, call, credentials.compare(store, since=call.opened))):
+    with tolerating(Exception, doing="comparing the credentials"):
+        home = os.path.realpath(context.locations.home)
+        if found := list(_worth_telling(context, call, credentials.compare(store, home, since=call.opened))):
             conversation = store.value("SELECT conversation FROM turns WHERE id = ?", call.turn)
-            words = home_words.credentials_changed(found, os.path.realpath(context.locations.home))
+            words = home_words.credentials_changed(found, home)
             host_notes.add(store, conversation, "notice", [words])
 
 
 def _refresh(context: Context, site: Site, cause: Cause, covered: Sequence[str]) -> Root:
     root = prepare(context, site.secret)
-    credentials.refresh(context.store, site.secret)
+    credentials.refresh(context.store, site.home, site.secret)
     schedule.refresh(context.store, root, cause, covered)
     return root
 
@@ -118,14 +118,13 @@ def _introduce(context: Context, current: CurrentTurn, root: Root | None) -> Non
 
 
 def _worth_telling(context: Context, call: CallRecord, found: Sequence[Changed]) -> Iterator[tuple[str, str]]:
-    """A host renews its own token, and programs rewrite their private files, so of those only a loss is news."""
+    """A host renews its own token, so of that only the loss is news."""
     if not found:
         return
     locations = context.locations
     saved = {one.path for one in changes.of_call(context.store, call.id) if one.old and one.old.saved}
     own = [path for spec in locations.hosts for path in locations.paths_of(spec, spec.credentials + spec.never_copied)]
     renewed = {os.path.realpath(path) for path in own if not os.path.basename(path).startswith(".env")}
-    for path, how, is_known in found:
-        is_lost = how == "deleted" and (is_known or not os.path.isdir(os.path.dirname(path)))
-        if path not in saved and (is_lost or (is_known and path not in renewed)):
+    for path, how in found:
+        if path not in saved and (how == "deleted" or path not in renewed):
             yield path, how

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from handrail.git import generated
 from handrail.git.generated import Generated
-from handrail.history import changes, timeline
-from handrail.history.attribution import Attribution
+from handrail.history import changes, roots, timeline
+from handrail.history.attribution import Attribution, Author
 from handrail.history.changes import Change
 from handrail.history.turns import CurrentTurn
 from handrail.model import Effect
@@ -112,6 +112,9 @@ class Past:
         return any(folder and self.origin(above, folder) is None for above, folder in folders)
 
     def _is_own(self, change: Change) -> bool:
+        if change.author is Author.PERSON and change.new and not change.old:
+            # What is new in the home folder is put down to no turn, so go by its time.
+            return self.was_in_a_call(change.new.mtime_ns / 1e9) and not roots.whole_around(self._store, change.path)
         return change.turn in self._turns and (
             not change.doubt or (change.doubt is Attribution.JOB and change.foreseen)
         )

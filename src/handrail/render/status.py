@@ -39,7 +39,7 @@ def status_lines(status: Status) -> list[str]:
 
 def home_lines(home: HomeCoverage) -> list[str]:
     if not home.enabled:
-        return ["home folder: not saved (saveHome is off)"]
+        return ["home folder: not saved (saveHome is off, or this account has no home of its own)"]
     if not (home.looked or home.files):
         return ["home folder: not saved yet; `handrail install` or the next conversation does that"]
     saved = f"{counted(home.files, 'file')} ({size(home.bytes)})"

@@ -37,6 +37,7 @@ BATCH = 8 * 1024**2  # written under one hold of the write lock
 RESERVE = 32 * 1024**2  # left free on the disk, so that records can still be written
 LEVEL = 1
 SMALL_LEVEL = -1  # a fifth larger, and a first point is mostly compression
+READING_SHARE = 0.8  # of a writer's time
 OUT_OF_TIME = "there was no time left to save it (saveSeconds)"
 DISK_FULL = "the disk that holds Handrail's state is full"
 
@@ -92,11 +93,15 @@ class Writer:
     @property
     def out_of_time(self) -> bool:
         """No more content is read. The time that is left is for finding what has changed."""
-        return time.monotonic() - self.began > self.seconds * 0.8
+        return time.monotonic() - self.began > self.seconds * READING_SHARE
 
     @property
     def past_deadline(self) -> bool:
         return time.monotonic() - self.began > self.seconds
+
+    def leave(self, seconds: float) -> None:
+        """Read content for no longer than so many more seconds."""
+        self.seconds = min(self.seconds, (time.monotonic() - self.began + seconds) / READING_SHARE)
 
     @contextmanager
     def sharing(self, share: float) -> Iterator[None]:

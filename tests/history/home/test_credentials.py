@@ -80,3 +80,20 @@ def test_the_persons_own_change_to_a_credential_is_not_told(box, actor):
     box.path("~/.aws/credentials").unlink()
     homes.run(actor, lambda: None)
     assert actor.guard.end_turn(actor.agent) is None
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no modes")
+@pytest.mark.parametrize("is_routine", [False, True])
+def test_a_change_to_a_private_file_is_told_unless_it_changes_between_calls_too(box, actor, is_routine):
+    (path := box.write("~/.tool/session", "one")).chmod(0o600)
+    actor.turn()
+    path.write_text("two" if is_routine else "one")
+    said = homes.turn(actor, lambda: path.write_text("three"))
+    assert said is None if is_routine else "~/.tool/session was changed" in said
+
+
+def test_the_env_file_of_an_earlier_workspace_comes_back_from_that_workspaces_history(box, actor):
+    env = box.write("~/other/.env", "KEY=1")
+    actor.guard.begin_turn(actor.other(conversation="earlier").agent, str(env.parent), "Go on.")
+    homes.turn(actor, env.unlink)
+    assert homes.rewind(actor) and env.read_text() == "KEY=1"

@@ -205,3 +205,13 @@ def test_a_point_that_is_cut_short_loses_nothing_and_the_next_goes_on(box, actor
     assert homes.turn(actor, thesis.unlink) is None
     homes.save(actor)
     assert "thesis.tex" in actor.guard.end_turn(actor.agent)
+
+
+def test_what_a_program_of_the_conversation_made_in_the_home_folder_is_its_own_work(box, actor):
+    def make():
+        for name in ("~/.tool/state.json", "~/report/out.txt"):
+            box.write(name, "made by the tool")
+
+    homes.turn(actor, make)
+    assert homes.turn(actor, box.path("~/.tool/state.json").unlink) is None
+    assert actor.shell("rm -r ~/report").allowed

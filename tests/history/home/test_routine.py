@@ -18,6 +18,7 @@ for count in itertools.count():
     for name in ("state.json", "new", f"tab-{count}"):
         with open(name, "w") as file:
             file.write(os.urandom(200).hex())
+    os.chmod("new", 0o600)
     os.replace("new", "prefs.json")
     if count >= 4:
         os.remove(f"tab-{count - 4}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import re
 import stat
@@ -11,11 +12,12 @@ from collections.abc import Collection, Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from handrail.history.home.routine import surviving
+from handrail.history.home import routine
 from handrail.history.home.selection import MAX_SECRET, Selection
 from handrail.log import tolerating
 from handrail.store.database import Store
 from handrail.system import files, stamps
+from handrail.system.identity import birth
 from handrail.system.walk import walk
 
 MAX_WATCHED = 400  # each costs a call that cannot be followed one `lstat`
@@ -28,7 +30,6 @@ _ROUTINE = re.compile(r"(?i)(.*[._-])?(caches?|logs?|telemetry)|random_seed|trus
 class Changed(NamedTuple):
     path: str
     how: str  # deleted, emptied or changed
-    is_known: bool  # as a credential; otherwise all that speaks for it is its mode
 
 
 class _Watched(NamedTuple):
@@ -36,39 +37,80 @@ class _Watched(NamedTuple):
     stamp: str
     checksum: str
     size: int
-    is_known: bool
+    is_known: bool  # as a credential; otherwise all that speaks for it is its mode
 
 
-def refresh(store: Store, stores: Iterable[str]) -> None:
+def refresh(store: Store, home: str, stores: Iterable[str]) -> None:
     """Take note of how things stand, so that what the person has changed is not put down to a later call."""
-    compare(store, since=None)
+    compare(store, home, since=math.inf)
     found = (path for top in stores for path in islice(_files_in(top), MAX_IN_STORE))
     _add(store, dict.fromkeys(found, True))
 
 
 def add(store: Store, selection: Selection, paths: Collection[str]) -> None:
     """Watch the files that a scan has hashed."""
-    is_known = {
-        path: selection.is_known_secret(path, 0) or not selection.is_secret(path, _mode(path), 0)
-        for path in paths
-        if not any(map(_ROUTINE.fullmatch, path[len(selection.home) :].split(os.sep)))
-    }
+    restless = {row[0] for row in store.rows("SELECT path FROM restless")} if paths else set()
+    is_known = {}
+    for path in paths:
+        if any(map(_ROUTINE.fullmatch, path[len(selection.home) :].split(os.sep))):
+            continue
+        if selection.is_known_secret(path, 0) or not selection.is_secret(path, _mode(path), 0):
+            is_known[path] = True
+        elif not (selection.is_a_hosts(path) or _place(path, selection.home) in restless or _is_in_use(path)):
+            is_known[path] = False
     _add(store, is_known)
 
 
-def compare(store: Store, since: float | None) -> list[Changed]:
-    """Take note of how things stand, and return what has changed from a moment on."""
-    found = []
+def compare(store: Store, home: str, since: float) -> list[Changed]:
+    """Take note of how things stand, and return what has changed from a moment on, unless that is routine."""
+    found, restless = {}, set()
     for row in store.rows("SELECT path, stamp, checksum, size, known FROM credentials"):
         if stamps.stamp_at(row[0]) == row[1]:
             continue
         old = _Watched(*row)
         new = _look(old.path, old.is_known)
         _put(store, old.path, new)
-        at = stamps.changed_at(old.path if new else surviving(os.path.dirname(old.path)))
-        if since is not None and at >= since - stamps.clock_lag(at) and (how := _how(old, new)):
-            found.append(Changed(old.path, how, bool(old.is_known)))
-    return found
+        at = stamps.changed_at(old.path if new else routine.surviving(os.path.dirname(old.path)))
+        if (how := _how(old, new)) and at >= since - stamps.clock_lag(at):
+            found[old] = how
+        elif how and not old.is_known:
+            restless.add(_place(old.path, home))
+    if doubted := {_place(one.path, home) for one in found if not one.is_known} - restless:
+        restless |= _still_changing(doubted)
+    if restless:
+        _give_up(store, home, restless)
+    return [
+        Changed(one.path, how) for one, how in found.items() if one.is_known or _place(one.path, home) not in restless
+    ]
+
+
+def _place(path: str, home: str) -> str:
+    return path if (folder := os.path.dirname(path)) == home else folder
+
+
+def _is_in_use(path: str) -> bool:
+    """Tell whether a program that has been there for a while has written a file of late."""
+    now = time.time()
+    born = birth(os.path.dirname(path)) or now
+    return now - stamps.changed_at(path) < routine.RECENT_SECONDS < now - born
+
+
+def _still_changing(places: Collection[str]) -> set[str]:
+    def look(place: str) -> object:
+        return routine.stamps_in(place) if os.path.isdir(place) else stamps.stamp_at(place)
+
+    first = {place: look(place) for place in places}
+    time.sleep(routine.WATCH_SECONDS)
+    return {place for place in places if look(place) != first[place]}
+
+
+def _give_up(store: Store, home: str, restless: Collection[str]) -> None:
+    with store.transaction(durable=False):
+        for place in restless:
+            store.run("INSERT OR IGNORE INTO restless (path) VALUES (?)", place)
+        for (path,) in store.rows("SELECT path FROM credentials WHERE NOT known"):
+            if _place(path, home) in restless:
+                _put(store, path, None)
 
 
 def _how(old: _Watched, new: _Watched | None) -> str:

@@ -44,7 +44,8 @@ LEFT_OUT = {
     BUSY: (
         ".*history", ".*_history.*", ".lesshst", ".viminfo", ".wget-hsts", ".zcompdump*", ".*_sessions",
         ".xsession-errors*", ".Xauthority", ".ICEauthority", ".sudo_as_admin_successful", ".dbus", ".config/pulse",
-        ".local/state", ".local/share/recently-used.xbel", ".local/share/gvfs-metadata", ".local/share/tracker*",
+        ".local/state/handrail", ".local/state/*/sessions", ".local/state/*/swap", ".local/state/*/shada",
+        ".local/share/recently-used.xbel", ".local/share/gvfs-metadata", ".local/share/tracker*",
         ".local/share/baloo", ".local/share/zoxide", ".local/share/fish/fish_history", ".dropbox*", "NTUSER.*",
         "ntuser.*", "Pictures/*.photoslibrary", "Music/Music", "Movies/TV", "Library/Application Support/com.apple.*",
         "Library/Preferences/com.apple.*", "AppData/Roaming/Microsoft/Windows",
@@ -59,6 +60,7 @@ MARKERS = {
     frozenset({"prefs.js", "times.json"}): PROFILE,
     frozenset({"cur", "new", "tmp"}): PROFILE,
     frozenset({"PG_VERSION", "postmaster.opts"}): BUSY,  # a server's files are of no use one by one
+    frozenset({"handrail.db"}): BUSY,
     frozenset({"ibdata1", "mysql"}): BUSY,
 }
 CACHE_TAG, CACHE_SIGNATURE = "CACHEDIR.TAG", b"Signature: 8a477f597d28d172789f06886806bc55"
@@ -71,8 +73,8 @@ IN_LIBRARY = frozenset({
 
 # Each folder in these belongs to one program, as does each other hidden folder at the top.
 APPLICATION_FOLDERS = (
-    ".config", ".local/share", ".local", ".var/app", "snap", "Library/Application Support", "Library/Preferences",
-    "AppData/Local", "AppData/Roaming",
+    ".config", ".local/share", ".local/state", ".local", ".var/app", "snap", "Library/Application Support",
+    "Library/Preferences", "AppData/Local", "AppData/Roaming",
 )  # fmt: skip
 SETTINGS_FOLDERS = (
     ".config", ".local/bin", "bin", ".agents", ".dotfiles", "dotfiles", ".vim", ".emacs.d", ".zsh*", ".bash*",

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
-from handrail.history import activities, changes, points
+import msgspec
+
+from handrail.history import activities, changes, points, roots
+from handrail.history.attribution import Claim
 from handrail.history.git_data import GitSpan
 from handrail.history.home import credentials, records, repositories, suspects
 from handrail.history.home.scans import HomeScan
@@ -14,13 +19,14 @@ from handrail.history.home.suspects import NOBODYS, Suspects
 from handrail.history.points import Cause
 from handrail.history.roots import Root
 from handrail.paths import lineage
-from handrail.store import trees
+from handrail.store import trees, versions
 from handrail.store.blobs import Writer
 from handrail.store.database import Store
 from handrail.store.progress import Progress, no_progress
 from handrail.store.trees import Difference, SavedLater
 
 LOCK = "home"
+HURRIED_SECONDS = 0.5  # for saving, once all has been looked at
 
 
 def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Progress = no_progress) -> bool:
@@ -30,6 +36,8 @@ def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Prog
     newest = store.value("SELECT max(id) FROM points") or 0
     selection = Selection(home.rules, [*home.covered, *_roots_in_use(store)])
     scan = HomeScan(writer, home, selection, earlier.tree, hurried=hurried)
+    if hurried:
+        writer.leave(HURRIED_SECONDS)
     scan.save(Group.SETTINGS)
     kept = repositories.save(writer, selection, scan.repositories, earlier.git)
     scan.save(Group.HELD, track)
@@ -45,6 +53,7 @@ def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Prog
     by_git = repositories.by_git(store, span, found) if open_then and has_git_changed else set()
     suspected = Suspects(selection, open_then, {path: one for path, one in found.items() if path not in by_git})
     claimed = [*suspected.claimed(store, root), *((found[path], NOBODYS) for path in sorted(by_git & found.keys()))]
+    claimed = list(_beside_other_roots(store, root, claimed))
     in_git = list(repositories.losses(store, root, span, suspected, is_covered)) if open_then else []
 
     with store.transaction(durable=False):
@@ -65,6 +74,22 @@ def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Prog
                 suspects.forget_jobs(store, over)
     credentials.add(store, selection, scan.secrets)
     return done.pending or kept.pending
+
+
+def _beside_other_roots(
+    store: Store, root: Root, claimed: Iterable[tuple[Difference, Claim]]
+) -> Iterator[tuple[Difference, Claim]]:
+    """Content that is lacking, such as a `.env`, an earlier workspace may have, or will save when next used."""
+    owner_of = cache(lambda folder: roots.whole_around(store, folder))
+    for difference, claim in claimed:
+        path, old = root.absolute(difference.path), difference.old
+        is_whole = all(version.saved for version in (old, difference.new) if version)
+        if is_whole or not (owner := owner_of(os.path.dirname(path))):
+            yield difference, claim
+        elif claim != NOBODYS:
+            entry = trees.entry_at(store, points.latest(store, owner).tree, owner.relative(path))
+            is_there = entry and entry.version.digest and versions.same(entry.version, old)
+            yield msgspec.structs.replace(difference, old=entry.version if entry and is_there else old), claim
 
 
 def _roots_in_use(store: Store) -> Iterable[str]:

@@ -51,10 +51,10 @@ class Routine:
     def watch(self, paths: Iterable[str]) -> None:
         """Look twice at the folders of some paths. What still changes when no call runs is another program's."""
         folders = list(dict.fromkeys(map(surviving, dict.fromkeys(map(os.path.dirname, paths)))))[:WATCHED_FOLDERS]
-        first = {folder: _stamps(folder) for folder in folders}
+        first = {folder: stamps_in(folder) for folder in folders}
         time.sleep(WATCH_SECONDS)
         for folder, before in first.items():
-            after = _stamps(folder)
+            after = stamps_in(folder)
             for name in {name for name, _ in before.items() ^ after.items()}:
                 self._stirring.add(path := os.path.join(folder, name))
                 if not self._selection.is_shared(place := self._place(path)):
@@ -97,7 +97,7 @@ def surviving(folder: str) -> str:
     return next((above for above in lineage(folder) if os.path.isdir(above)), folder)
 
 
-def _stamps(folder: str) -> dict[str, str]:
+def stamps_in(folder: str) -> dict[str, str]:
     try:
         return {name: stamps.stamp(found) for name, found in walk.list_folder(folder).items()}
     except OSError:

@@ -99,9 +99,13 @@ class HomeScan:
         size = sum(one.entry.version.size for one in wanted)
         fits = self.files + len(wanted) <= most.files and self.size + size <= most.size
         if hurried or self._writer.out_of_time:
-            found = self._described(wanted, asks_git=False)
+            # What has just been replaced comes first, since that is compared with what it was.
             replacing = {one.path for one in wanted if one.before and one.before.version.digest}
-            return ranking.ordered(one for one in found if fits or one.group is Group.SETTINGS or one.path in replacing)
+            found = (
+                one._replace(group=Group.SETTINGS) if one.path in replacing else one
+                for one in self._described(wanted, asks_git=False)
+            )
+            return ranking.ordered(one for one in found if fits or one.group is Group.SETTINGS)
         if fits and abs(time.time() - self.chosen) < CHOICE_SECONDS:
             return ranking.ordered(self._described(wanted, asks_git=len(wanted) > FEW_ENTRIES))
         return self._choose_from_all()

@@ -135,6 +135,9 @@ class Selection:
             return name.startswith(".")
         return bool(self._hosts.match(name) or self._settings.match(name) or self.is_written_by_hand(path))
 
+    def is_a_hosts(self, path: str) -> bool:
+        return bool(self._hosts.match(self._name(path)))
+
     def is_written_by_hand(self, path: str) -> bool:
         """Tell whether a file among those of programs is of a kind that people write."""
         name = self._name(path)

@@ -9,6 +9,11 @@ CREATE TABLE home_jobs (
     call INTEGER PRIMARY KEY REFERENCES calls ON DELETE CASCADE
 );
 
+-- The folders, and at the top of the home folder the files, whose private files a program keeps rewriting.
+CREATE TABLE restless (
+    path TEXT PRIMARY KEY
+);
+
 -- Never their content.
 CREATE TABLE credentials (
     path TEXT NOT NULL UNIQUE,
