@@ -50,18 +50,17 @@ def install_command(session: Session, names: tuple[str, ...], dry_run: bool) -> 
 
     results = _for_each(session, hosts, install)
     is_installed = not dry_run and any("lines" in result for result in results.values())
-    if is_installed:
-        _save_home(session)
+    has_home = is_installed and _save_home(session)
     if session.json:
         say_json({"hosts": results, "mode": mode})
     elif is_installed:
         say(f"Mode: {mode} ({MODES[mode]}).", f"Settings: {session.locations.config}", "")
-        say(*_closing([host.title for host in hosts if "lines" in results[host.name]]))
+        say(*_closing([host.title for host in hosts if "lines" in results[host.name]], has_home=has_home))
     return int(any("error" in result for result in results.values()))
 
 
-def _save_home(session: Session) -> None:
-    """The guard is on whatever becomes of this, and the first conversation goes on with it."""
+def _save_home(session: Session) -> bool:
+    """Return whether it is saved. The guard is on even if this fails, and the first conversation goes on with it."""
     try:
         if (lines := home.introduction(session)) and not session.json:
             say("Home folder", *(f"  {line}" for line in lines))
@@ -69,15 +68,17 @@ def _save_home(session: Session) -> None:
         saved = home.save(session, track)
     except (HandrailError, OSError) as error:
         print(f"handrail: the home folder is not saved yet: {escaped(str(error))}", file=sys.stderr)
-        return
+        return False
     if saved.enabled and not session.json:
         say(*(f"  {line.removeprefix('home folder: ')}" for line in home_lines(saved)))
+    return saved.enabled
 
 
-def _closing(titles: Sequence[str]) -> tuple[str, str, str]:
+def _closing(titles: Sequence[str], *, has_home: bool) -> tuple[str, str, str]:
+    also = "; your home folder, once a turn" if has_home else ""
     return (
         f"Guarded: {', '.join(titles)}. `handrail doctor` checks that it is on.",
-        "Saved: the project and its git data, around each call that could change them.",
+        f"Saved: the project and its git data, around each call that could change them{also}.",
         "To undo: `handrail rewind` for a turn, `handrail undo PATH` for a file.",
     )
 

@@ -20,7 +20,6 @@ from handrail.store.database import Store
 from handrail.store.trash import TrashEntry
 from handrail.store.trees import Entry, Mark
 from handrail.system import files
-from handrail.system.locks import lock
 
 FORGOTTEN = "its saved versions were erased by `handrail forget`"
 
@@ -59,7 +58,7 @@ def preview(store: Store, path: str) -> Forgetting:
 
 def forget(store: Store, path: str) -> Forgetting:
     """If this is cut short, running it again finishes it."""
-    with restores.restore_lock(store), lock(store.root, "content"):
+    with restores.restore_lock(store), blobs.erasing(store.root):
         reserve.release(store.root)
         held = _Held(store, path)
         found = held.summary()

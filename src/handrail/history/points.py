@@ -245,7 +245,12 @@ def _sparse_selection(naming: Sequence[Activity]) -> Callable[[str, os.stat_resu
     on_the_way = {above for path in targets for above in lineage(path)}
     secret = {path for one in naming for path in one.secret}
 
+    # A repository that a rewind brings back is kept already, and as hard links.
+    skips_git = all(one.kind is activities.ActivityKind.REWIND for one in naming)
+
     def select(path: str, _: os.stat_result) -> Treatment:
+        if skips_git and os.path.basename(path) == ".git" and path not in on_the_way:
+            return Treatment.SKIP
         above = list(lineage(path))
         reaching = [one for place in above for one in targets.get(place, ()) if one.tree or place == path]
         if not reaching:

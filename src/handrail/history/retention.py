@@ -18,7 +18,7 @@ from handrail.log import tolerating
 from handrail.settings import Settings
 from handrail.store import blobs, copies, journal, reserve, snapshots, trash
 from handrail.store.database import Store
-from handrail.system.locks import WAIT_SECONDS, BusyError, lock
+from handrail.system.locks import WAIT_SECONDS, BusyError
 
 SPARED_SECONDS = 7 * DAY  # from every default limit
 DEFAULT_DAYS = 30
@@ -73,7 +73,7 @@ def prune(store: Store, settings: Settings, wait: float = WAIT_SECONDS, wanted: 
     """Erase what is beyond the limits, and what it takes to have room for `wanted` more bytes."""
     now, cap = time.time(), blobs.cap(settings)
     oldest = now - (settings.keep_days or DEFAULT_DAYS) * DAY
-    with lock(store.root, "content", wait=wait):
+    with blobs.erasing(store.root, wait):
         before = usage(store)
         reserve.release(store.root)
         erased = _erase(store, [piece for piece in pieces.of_history(store, oldest) if piece.at < oldest])

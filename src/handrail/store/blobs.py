@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from operator import itemgetter
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import zstandard
@@ -27,7 +28,7 @@ from handrail.log import log, tolerating
 from handrail.settings import Settings
 from handrail.store.database import Store
 from handrail.system import files
-from handrail.system.locks import lock
+from handrail.system.locks import WAIT_SECONDS, lock
 
 DEFAULT_CAP = 10 * 1024**3
 SMALL = 1024**2
@@ -38,6 +39,7 @@ RESERVE = 32 * 1024**2  # left free on the disk, so that records can still be wr
 LEVEL = 1
 SMALL_LEVEL = -1  # a fifth larger, and a first point is mostly compression
 READING_SHARE = 0.8  # of a writer's time
+MAKE_WAY = "make-way"  # the lock that those share for whom saving in the background must stop
 OUT_OF_TIME = "there was no time left to save it (saveSeconds)"
 DISK_FULL = "the disk that holds Handrail's state is full"
 
@@ -267,6 +269,13 @@ def writing(store: Store, settings: Settings | None = None, *, seconds: float | 
 def keeping(store: Store) -> AbstractContextManager[None]:
     """Keep pruning away from content. The database's write lock does that already."""
     return nullcontext() if store.db.in_transaction else lock(store.root, "content", shared=True)
+
+
+@contextmanager
+def erasing(root: Path, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    """Keep all savers away from content. For one who waits, a point in the background is cut short."""
+    with lock(root, MAKE_WAY, shared=True) if wait else nullcontext(), lock(root, "content", wait=wait):
+        yield
 
 
 def hold(store: Store, digests: Iterable[str | None], seconds: float) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from handrail import log
 from handrail.errors import StateError
-from handrail.store import copies, reserve, salvage, shield
+from handrail.store import blobs, copies, reserve, salvage, shield
 from handrail.store.database import NAME
 from handrail.system import files
 from handrail.system.locks import lock
@@ -24,6 +24,7 @@ _REST = (
     f"{log.NAME}*",
     "root-*.lock",
     "home*.lock",
+    f"{blobs.MAKE_WAY}.lock",
     "git.lock",
     "content.lock",
     "restore.lock",
@@ -52,8 +53,7 @@ def purge(state: str, *, dry_run: bool = False) -> Purged:
         return purged
     try:
         shield.lower(root)
-        # The first of these ends a point of the home folder that is being taken in the background.
-        with lock(root, "home-wanted"), lock(root, "restore"), lock(root, "trash"), lock(root, "content"):
+        with lock(root, "restore"), lock(root, "trash"), blobs.erasing(root):
             _remove(root, _CONTENT)
         _remove(root, _REST)
         if not root.is_symlink() and not os.listdir(root):

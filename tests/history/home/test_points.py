@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+import threading
 import time
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from handrail.actions import rewinds, search, undo
 from handrail.errors import HandrailError
 from handrail.history import changes
 from handrail.history.home import routine, scans, schedule
+from handrail.store import blobs
 from tests.support import homes
 
 
@@ -215,3 +217,20 @@ def test_what_a_program_of_the_conversation_made_in_the_home_folder_is_its_own_w
     homes.turn(actor, make)
     assert homes.turn(actor, box.path("~/.tool/state.json").unlink) is None
     assert actor.shell("rm -r ~/report").allowed
+
+
+def test_the_background_makes_way_for_one_who_erases_content(box, actor, monkeypatch):
+    def take(writer, *_, **__):
+        working.set()
+        while not writer.out_of_time:
+            time.sleep(0.01)
+
+    actor.turn()
+    monkeypatch.setattr(schedule.points, "take", take)
+    working, worker = threading.Event(), threading.Thread(target=schedule.work, args=(str(box.state), str(box.home)))
+    worker.daemon = True
+    worker.start()
+    assert working.wait(30)
+    with blobs.erasing(box.state):
+        worker.join(30)
+    assert not worker.is_alive()

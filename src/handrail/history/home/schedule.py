@@ -29,7 +29,6 @@ COMPARE_SECONDS = 10  # of which a little over half is for looking
 YIELD_SECONDS = 5  # for a point in the background to be cut short
 BACKGROUND_BATCH = 256 * 1024  # a call may have to wait while one is written
 
-WANTED = "home-wanted"  # the lock that those share for whom the background must make way
 _WORKER = "home-worker"
 
 
@@ -101,7 +100,7 @@ def _start_worker(store: Store, root: Root) -> None:
 
 @contextmanager
 def _ahead_of_the_background(store: Store) -> Iterator[None]:
-    with lock(store.root, WANTED, shared=True), lock(store.root, points.LOCK, wait=YIELD_SECONDS):
+    with lock(store.root, blobs.MAKE_WAY, shared=True), lock(store.root, points.LOCK, wait=YIELD_SECONDS):
         yield
 
 
@@ -113,7 +112,7 @@ def _making_way(writer: Writer) -> Iterator[None]:
     def watch() -> None:
         try:
             while not done.wait(0.1):
-                with lock(writer.store.root, WANTED, wait=0):
+                with lock(writer.store.root, blobs.MAKE_WAY, wait=0):
                     pass
         except (BusyError, sqlite3.Error):  # or the state folder has gone
             writer.seconds = time.monotonic() - writer.began
