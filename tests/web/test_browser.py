@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from handrail.store import trash
 from tests.support.page import CHROMIUM_FLAGS, serving
 from tests.support.programs import require
 
@@ -20,10 +21,11 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def history(box, agent):
+def history(box, store, agent):
     require("git")
     for name, text in {"a.txt": TEXT, "notes.txt": "the only copy\n", ".env": "KEY=1\n", "old.log": "log\n"}.items():
         box.write(name, text)
+    trash.put(store, box.path("old.log"), by="user")
     with agent.turn("First turn"):
         agent.write("a.txt", EDITED)
         agent.changes({"notes.txt": None}, "make clean")
@@ -61,7 +63,6 @@ def open_turn(page, prompt):
 
 
 def test_each_kind_of_restore_changes_the_disk_as_previewed_and_one_click_undoes_it(box, page):
-    assert box.handrail("delete", "old.log").returncode == 0
     start = disk(box)
 
     def restores(link, changes):
@@ -88,7 +89,7 @@ def test_each_kind_of_restore_changes_the_disk_as_previewed_and_one_click_undoes
     of_first_turn("main summary").click()
     restores(page.get_by_text("This turn and all later ones"), both)
     of_first_turn("main summary").click()
-    restores(page.get_by_text("Everything, back to before this turn"), both | {"mine.txt": None, "old.log": "log\n"})
+    restores(page.get_by_text("Everything, back to before this turn"), both | {"mine.txt": None})
     of_first_turn(".card[aria-label='a.txt']").get_by_text("Versions").click()
     restores(page.get_by_label("Restore version 1", exact=True), {"a.txt": TEXT})
     page.locator("#trash").click()
