@@ -56,7 +56,8 @@ def test_what_the_person_deleted_long_ago_goes_though_nothing_has_changed_since(
     pass_days(store, 31)
     begin(actor)
     retention.prune(store, Settings())
-    assert (blobs.verify(store, sha(b"long gone")), store.value("SELECT count(*) FROM points")) == (False, 1)
+    left = store.value("SELECT count(*) FROM points WHERE root NOT IN (SELECT root FROM homes)")
+    assert (blobs.verify(store, sha(b"long gone")), left) == (False, 1)
 
 
 def test_content_stays_while_anything_names_it(box, store, actor):

@@ -9,6 +9,7 @@ from handrail.actions.session import Session
 from handrail.errors import HandrailError, NotFoundError
 from handrail.history import roots, timeline
 from handrail.history.home import suspects
+from handrail.history.home.routine import surviving
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import real_parent, within
@@ -24,7 +25,7 @@ def workspace_of(session: Session) -> str:
     # All else lies in the home folder, so that is meant only by someone who stands right in it.
     around = [one for one in known if one == own or (within(folder, one) and can_be_root(one, home))]
     gone = (one for one in known if not os.path.isdir(one))
-    lost = (one for one in gone if os.path.dirname(one) == folder or timeline.has_made(store, one, folder))
+    lost = (one for one in gone if surviving(one) == folder or timeline.has_made(store, one, folder))
     found = max(around, key=len, default=None) or next(lost, None)
     return found or (can_be_root(own, home) and _last_to_change(store, own)) or own
 

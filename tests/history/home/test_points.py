@@ -8,9 +8,11 @@ import pytest
 
 from handrail import Opaque
 from handrail.actions import rewinds, search, undo
+from handrail.actions.session import Session
 from handrail.errors import HandrailError
 from handrail.history import changes
 from handrail.history.home import routine, scans, schedule
+from handrail.history.plans import RewindRequest
 from handrail.store import blobs
 from tests.support import homes
 
@@ -234,3 +236,12 @@ def test_the_background_makes_way_for_one_who_erases_content(box, actor, monkeyp
     with blobs.erasing(box.state):
         worker.join(30)
     assert not worker.is_alive()
+
+
+def test_a_workspace_that_went_with_the_folders_above_it_comes_back_from_the_home_folder(box, actor):
+    mine = [box.write("~/code/work/shop/notes.txt"), box.write("~/code/ideas.txt")]
+    actor.guard.begin_conversation(actor.agent, str(mine[0].parent))
+    assert "notes.txt" in homes.turn(actor, lambda: shutil.rmtree(box.path("~/code")))
+    session = Session(actor.guard, str(box.home))
+    rewinds.carry_out(session, rewinds.plan_rewind(session, RewindRequest()))
+    assert all(path.exists() for path in mine)
