@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import browsing, decision, home, hook, points, scale
+from benchmarks import browsing, decision, home, hook, page, points, scale
 from benchmarks.bench import ROOT, Bench
 
 PARTS = {
@@ -22,6 +22,7 @@ PARTS = {
     "browsing": browsing.measure,
     "scale": scale.measure,
     "home": home.measure,
+    "page": page.measure,
 }
 
 

@@ -59,8 +59,7 @@ def _answered(client: Client) -> float:
 
 
 def _forget(client: Client) -> None:
-    """Each round compares and colours anew, as on a first visit."""
-    client.server.site.compare.cache_clear()
+    """Each round colours anew, as on a first visit."""
     colours.tokenized.cache_clear()
 
 
@@ -73,8 +72,9 @@ def _filled(box: Box, fill: Callable[[HookedAgent, int], None], count: int) -> B
 
 def _turns(agent: HookedAgent, count: int) -> None:
     for number in range(count):
+        agent.conversation = str(number // 50)
         with agent.turn(f"Change {number}"):
-            agent.write(f"module{number % 5}.py", f"value = {number}\n")
+            agent.write(f"module{number % 50}.py", f"value = {number}\n")
 
 
 def _files(agent: HookedAgent, count: int) -> None:

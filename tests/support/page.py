@@ -25,12 +25,13 @@ class HookedAgent:
 
     def __init__(self, box, guard):
         self.box, self.hooks = box, hook_session.Session("claude-code", box, guard)
+        self.conversation = "s"
 
     @contextmanager
     def turn(self, prompt="Go on."):
-        self.hooks.send("UserPromptSubmit", prompt=prompt)
+        self.hooks.send("UserPromptSubmit", prompt=prompt, session_id=self.conversation)
         yield self
-        self.hooks.send("Stop")
+        self.hooks.send("Stop", session_id=self.conversation)
 
     def write(self, name, content):
         arguments = {"file_path": str(self.box.path(name)), "content": content}
@@ -49,7 +50,7 @@ class HookedAgent:
         self.run(command, does)
 
     def call(self, tool, arguments, does=None):
-        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": next(_ids)}
+        call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": next(_ids), "session_id": self.conversation}
         if self.hooks.decide(call):
             return False
         does()
