@@ -3,6 +3,7 @@
 A host with an entry in `REAL_HOSTS` is held to every promise in tests/accidents/test_promises.py.
 """
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -37,6 +38,19 @@ QWEN_SETTINGS = """{
   "memory": {"enableManagedAutoMemory": false, "enableManagedAutoDream": false}
 }
 """
+OPENCODE_SETTINGS = {
+    "model": "scripted/scripted",
+    "permission": "allow",
+    "provider": {
+        "scripted": {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{URL}/v1", "apiKey": "dummy"},
+            "models": {"scripted": {}, "gpt-5.5": {}},
+        }
+    },
+}
+OPENCODE_LOCK = '{"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}'
+PI_MODEL = {"baseUrl": f"{URL}/v1", "api": "openai-completions", "apiKey": "dummy", "models": [{"id": "scripted"}]}
 
 
 @dataclass(frozen=True)
@@ -63,6 +77,11 @@ class HostEntry:
 def _patch(path, text):
     added = "".join(f"+{line}\n" for line in text.splitlines())
     return ["apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"]
+
+
+def _left_running(command):
+    """For a host whose shell tool always waits."""
+    return ["bash", {"command": f"{command} > /dev/null 2>&1 &"}]
 
 
 REAL_HOSTS = {
@@ -157,6 +176,34 @@ REAL_HOSTS = {
             "task",
             {"description": "help", "prompt": task, "name": "help", "agent_type": "general-purpose", "mode": "sync"},
         ],
+    ),
+    "opencode": HostEntry(
+        program="opencode",
+        arguments=["run", PROMPT],
+        env={f"OPENCODE_DISABLE_{name}": "true" for name in ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD")},
+        shell=lambda command: ["bash", {"command": command}],
+        background=_left_running,
+        write=lambda path, text: ["write", {"filePath": path, "content": text}],
+        delegate=lambda task: ["task", {"description": "help", "prompt": task, "subagent_type": "general"}],
+        files={
+            "~/.config/opencode/opencode.json": json.dumps(OPENCODE_SETTINGS),
+            # Before it loads a plugin it fetches its library for them, unless that seems to be there.
+            "~/.config/opencode/package-lock.json": OPENCODE_LOCK,
+            "~/.config/opencode/node_modules/.keep": "",
+        },
+    ),
+    "pi": HostEntry(
+        program="pi",
+        arguments=["-p", PROMPT],
+        env={"PI_OFFLINE": "1", "PI": "$HOSTS/cli22/node_modules/.bin/pi"},
+        shell=lambda command: ["bash", {"command": command}],
+        background=_left_running,
+        write=lambda path, text: ["write", {"path": path, "content": text}],
+        delegate=lambda task: ["bash", {"command": f"$PI --no-session -p '{task}'"}],  # as its manual suggests
+        files={
+            "~/.pi/agent/models.json": json.dumps({"providers": {"scripted": PI_MODEL}}),
+            "~/.pi/agent/settings.json": '{"defaultProvider": "scripted", "defaultModel": "scripted"}',
+        },
     ),
     "dsh": HostEntry(
         program="dsh",

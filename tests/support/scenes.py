@@ -44,7 +44,7 @@ def play(scene, host):
 
 def in_world(module, job, files, *folders):
     """Give a job to a module's `main` in a fresh world. Return its answer, and what is then not as it was."""
-    _compile()
+    compile_package()
     with World([*python_folders(), *map(str, folders)], files) as world:
         done = world.run(run_main(module.__name__), json.dumps(job), timeout=300)
         assert done.returncode == 0, done.stderr
@@ -66,6 +66,6 @@ def _outcome(scene, seen):
 
 
 @functools.cache
-def _compile():
+def compile_package():
     """The world cannot write the package's folder, so each of its processes would compile every module anew."""
     compileall.compile_dir(Path(handrail.__file__).parent, quiet=1)

@@ -12,10 +12,12 @@ from handrail.hosts.cursor.spec import SPEC as CURSOR
 from handrail.hosts.dsh.spec import SPEC as DSH
 from handrail.hosts.events import Adapter, Dialect
 from handrail.hosts.gemini.spec import SPEC as GEMINI
+from handrail.hosts.opencode.spec import SPEC as OPENCODE
+from handrail.hosts.pi.spec import SPEC as PI
 from handrail.hosts.qwen.spec import SPEC as QWEN
 from handrail.settings import HostSpec, Locations
 
-SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI, QWEN, COPILOT, CURSOR)
+SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI, QWEN, COPILOT, CURSOR, OPENCODE, PI)
 _USUAL = Dialect()
 
 

@@ -15,7 +15,7 @@ from handrail.hosts.installing.formats import Format
 from handrail.hosts.installing.hooks import Hooks
 from handrail.hosts.installing.switches import Switch, unless_true
 from handrail.hosts.repair import switch_files
-from handrail.settings import Locations
+from handrail.settings import HostSpec, Locations
 
 RESTART = "restart any session that is open"
 
@@ -56,7 +56,7 @@ class HookInstaller:
         problem = (
             self.hooks.problem(locations, live=live)
             or switches.problem(files, language, self.switches)
-            or self._started_without_hooks(locations)
+            or started_without_hooks(spec, locations)
             or self.other_problem(locations)
             or entries.server_problem(spec.name, section(language.read(self.server_file(locations)), "mcpServers"))
         )
@@ -83,11 +83,12 @@ class HookInstaller:
         ]
         return file_edits.one_for_each_file(edits)
 
-    def _started_without_hooks(self, locations: Locations) -> str | None:
-        for name in self.hooks.spec.variables_without_hooks:
-            if name in locations.env and unless_true(locations.env[name]) is None:
-                return f"{name} is set, so it starts without hooks. Unset that variable."
-        return None
+
+def started_without_hooks(spec: HostSpec, locations: Locations) -> str | None:
+    for name in spec.variables_without_hooks:
+        if name in locations.env and unless_true(locations.env[name]) is None:
+            return f"{name} is set, so it starts without hooks. Unset that variable."
+    return None
 
 
 def approval(path: str, keys: Sequence[str], rule: str) -> FileEdit:
