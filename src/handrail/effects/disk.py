@@ -40,6 +40,18 @@ class Node:
     children: dict[str, Node | None] = field(default_factory=dict)
     listed: bool = False
 
+    @property
+    def is_file(self) -> bool:
+        return self.kind is NodeKind.FILE
+
+    @property
+    def is_folder(self) -> bool:
+        return self.kind is NodeKind.FOLDER
+
+    @property
+    def is_link(self) -> bool:
+        return self.kind is NodeKind.LINK
+
     def child(self, name: str) -> Node | None:
         key = fold(name)
         if key not in self.children and self.kind is NodeKind.FOLDER and self.source:
@@ -117,6 +129,15 @@ class SimulatedDisk:
 
     def kind(self, cwd: str, name: str, *, follow: bool = True) -> NodeKind | None:
         return node.kind if (node := self.find(cwd, name, follow=follow)) else None
+
+    def is_file(self, cwd: str, name: str) -> bool:
+        return self.kind(cwd, name) is NodeKind.FILE
+
+    def is_folder(self, cwd: str, name: str, *, follow: bool = True) -> bool:
+        return self.kind(cwd, name, follow=follow) is NodeKind.FOLDER
+
+    def is_link(self, cwd: str, name: str) -> bool:
+        return self.kind(cwd, name, follow=False) is NodeKind.LINK
 
     def with_only(self, folder: str | None) -> SimulatedDisk:
         """Return a disk that holds a copy of one real folder, or nothing at all."""

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream, known
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.simulation import Simulation
 from handrail.errors import LimitError
 from handrail.model import Op, Rule
@@ -133,7 +133,7 @@ def node(sim: Simulation, path: str, *, follow: bool = True) -> Node | None:
 
 
 def is_folder(sim: Simulation, path: str) -> bool:
-    return sim.disk.kind(ROOT, path) is NodeKind.FOLDER
+    return sim.disk.is_folder(ROOT, path)
 
 
 def exists(sim: Simulation, path: str) -> bool | None:
@@ -166,9 +166,7 @@ def below(
         sim.step(1 + len(entries) // 4)
         if len(found) > MAX_LISTED:
             return None
-        pending += [
-            (name, entry) for name, entry in entries[::-1] if entry.kind is NodeKind.FOLDER and enter(name, entry)
-        ]
+        pending += [(name, entry) for name, entry in entries[::-1] if entry.is_folder and enter(name, entry)]
     return found
 
 

@@ -57,8 +57,11 @@ class FileOps(EffectLog):
         self._doubtful: set[str] = set()  # the same for such steps that are over, folded
 
     @contextmanager
-    def unsure(self) -> Iterator[None]:
+    def unsure(self, *, when: bool = True) -> Iterator[None]:
         """Follow steps that may or may not run: what they remove stays visible to later ones."""
+        if not when:
+            yield
+            return
         changed: set[str] = set()
         with self._setting("_unsure", changed):
             yield
@@ -74,7 +77,7 @@ class FileOps(EffectLog):
     def mention(self, cwd: str, name: str) -> None:
         """Have a file, or what a folder holds, saved in case something that cannot be followed changes it."""
         if _is_name(name) and (node := self.disk.find(cwd, name)) and node.source and node.kind is not NodeKind.SPECIAL:
-            (self._named if node.kind is NodeKind.FILE else self._visited)[node.source] = None
+            (self._named if node.is_file else self._visited)[node.source] = None
 
     def may_exist(self, cwd: str, name: str, *, in_doubt: bool = False) -> bool:
         """Tell whether the name is there or not wholly known. `in_doubt` allows for steps that were not followed."""
@@ -105,7 +108,7 @@ class FileOps(EffectLog):
         if node := self.disk.at(path):
             if parents and self._unsure is None:
                 self._doubtful.difference_update(map(fold, lineage(path)))
-            return (parents and node.kind is NodeKind.FOLDER) or self.failure()
+            return (parents and node.is_folder) or self.failure()
         return self._create(path, self._written(cwd, name, path), Node(NodeKind.FOLDER), parents)
 
     def make_temporary(self, folder: str | None = None, *, kind: NodeKind = NodeKind.FILE) -> str:
@@ -127,7 +130,7 @@ class FileOps(EffectLog):
     def hard_link(self, cwd: str, source: str, name: str) -> bool | None:
         """Give a file a second name, replacing a file or link that is there."""
         node = self.disk.find(cwd, source, follow=False)
-        if (node and node.kind is NodeKind.FOLDER) or not self.may_exist(cwd, source, in_doubt=True):
+        if (node and node.is_folder) or not self.may_exist(cwd, source, in_doubt=True):
             return False
         twin = node.clone() if node else Node(NodeKind.FILE)
         if node:
@@ -136,7 +139,7 @@ class FileOps(EffectLog):
 
     def unlink_for_writing(self, cwd: str, name: str) -> None:
         """Turn a link into a file of its own, as programs do that write a new file and rename it."""
-        if self.disk.kind(cwd, name, follow=False) is NodeKind.LINK:
+        if self.disk.is_link(cwd, name):
             old = self.disk.find(cwd, name)
             self._place(cwd, name, Node(NodeKind.FILE, content=old.reader() if old else None), Op.CREATE)
 
@@ -146,7 +149,7 @@ class FileOps(EffectLog):
 
     def delete_empty_folder(self, cwd: str, name: str) -> bool | None:
         node = self.disk.find(cwd, name, follow=False)
-        if not node or node.kind is not NodeKind.FOLDER or (node.entries() and self.exact):
+        if not node or not node.is_folder or (node.entries() and self.exact):
             return self.failure()
         path = self.disk.locate(cwd, name, follow=False)
         self._record_change(Op.DELETE, path, self._written(cwd, name, path), node)
@@ -157,7 +160,7 @@ class FileOps(EffectLog):
 
     def move(self, cwd: str, source: str, destination: str) -> bool | None:
         """Rename to exactly `destination`: putting it inside an existing folder is the caller's rule."""
-        if not self.disk.is_known(cwd, source) and self.disk.kind(cwd, destination) is not NodeKind.FOLDER:
+        if not self.disk.is_known(cwd, source) and not self.disk.is_folder(cwd, destination):
             self.write(cwd, destination)
         return self._each(cwd, source, Op.MOVE, lambda one: self._move(cwd, one, destination))
 
@@ -179,9 +182,7 @@ class FileOps(EffectLog):
             path = self.disk.locate(cwd, one)
             if not (node := self.disk.at(path)):
                 return self.failure()
-            self._record_change(
-                Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.kind is NodeKind.FOLDER
-            )
+            self._record_change(Op.CHMOD, path, self._written(cwd, one, path), node, recursive and node.is_folder)
             return True
 
         return self._each(cwd, name, Op.CHMOD, change)
@@ -246,7 +247,7 @@ class FileOps(EffectLog):
             return self._create(path, self._written(cwd, name, path), Node(NodeKind.FILE, content=content), parents)
         if node.kind is NodeKind.SPECIAL:
             return True
-        if node.kind is not NodeKind.FILE:
+        if not node.is_file:
             return self.failure()
         self._record_change(op, path, self._written(cwd, name, path), node)
         node.content = content
@@ -260,12 +261,12 @@ class FileOps(EffectLog):
         missing = list(takewhile(lambda above: not self.disk.at(above), lineage(os.path.dirname(path))))
         holder = self.disk.at(os.path.dirname(missing[-1] if missing else path))
         # After a step that was not followed, a missing folder may be there by now.
-        if not holder or holder.kind is not NodeKind.FOLDER or (missing and not parents and self.exact):
+        if not holder or not holder.is_folder or (missing and not parents and self.exact):
             return self.failure()
         if parents:
             for folder in reversed(missing):
                 self.record(Effect(Op.CREATE, folder, folder=True))
-        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.kind is NodeKind.FOLDER))
+        self.record(Effect(op, path, written, tree=bool(node.entries()), folder=node.is_folder))
         if not holder.is_writable():  # it fails, unless under `sudo`
             self.exact = False
             return None
@@ -280,16 +281,16 @@ class FileOps(EffectLog):
         written = self._written(cwd, name, path)
         if not (old := self.disk.at(path)):
             return self._create(path, written, node, parents=False, op=op)
-        if (old.kind is NodeKind.FOLDER) != (node.kind is NodeKind.FOLDER) or (old.entries() and self.exact):
+        if old.is_folder != node.is_folder or (old.entries() and self.exact):
             return self.failure()
-        self._record_change(Op.OVERWRITE, path, written, old, tree=node.kind is NodeKind.FOLDER)
+        self._record_change(Op.OVERWRITE, path, written, old, tree=node.is_folder)
         self._put(path, node)
         return True
 
     def _delete(self, cwd: str, name: str, recursive: bool) -> bool | None:
         path = self.disk.locate(cwd, name, follow=False)
         node = self.disk.at(path)
-        if node is None or (not recursive if node.kind is NodeKind.FOLDER else name.endswith("/")):
+        if node is None or (not recursive if node.is_folder else name.endswith("/")):
             return self.failure()
         tree = any(any(entry.originals()) for entry in node.entries())
         self._record_change(Op.DELETE, path, self._written(cwd, name, path), node, tree)
@@ -311,18 +312,18 @@ class FileOps(EffectLog):
         placed = self._each(cwd, destination, Op.OVERWRITE, lambda one: self._place(cwd, one, moved, Op.MOVE))
         if placed is not False:
             written, fresh = self._written(cwd, source, path), not any(node.originals())
-            is_folder = node.kind is NodeKind.FOLDER
+            is_folder = node.is_folder
             self.record(Effect(Op.MOVE, path, written, to, tree=is_folder, fresh=fresh, folder=is_folder))
         if placed and fold(to) != fold(path):
             self._vacate(path)
         return placed
 
     def _copy(self, node: Node, cwd: str, name: str) -> bool | None:
-        if node.kind is NodeKind.FILE or node.kind is NodeKind.SPECIAL:
+        if node.is_file or node.kind is NodeKind.SPECIAL:
             return self.write(cwd, name, node.reader())
         if not self.disk.is_known(cwd, name):
             return self.write(cwd, os.path.join(name, UNKNOWN))
-        if node.kind is NodeKind.FOLDER and self.disk.kind(cwd, name) is NodeKind.FOLDER:
+        if node.is_folder and self.disk.is_folder(cwd, name):
             results = [self._copy(entry, cwd, os.path.join(name, entry.name)) for entry in node.entries()]
             return all(results) or None
         return self._place(cwd, name, node, Op.CREATE)
@@ -331,10 +332,10 @@ class FileOps(EffectLog):
         """Record a change to an existing node, and to the places that what it holds was moved from."""
         originals = list(node.originals())
         if originals or op is Op.DELETE:
-            self.record(Effect(op, path, written, tree=tree, fresh=not originals, folder=node.kind is NodeKind.FOLDER))
+            self.record(Effect(op, path, written, tree=tree, fresh=not originals, folder=node.is_folder))
         for moved in originals:
             if moved.source and fold(moved.source) != fold(path):
-                is_folder = moved.kind is NodeKind.FOLDER
+                is_folder = moved.is_folder
                 self.record(Effect(op, moved.source, tree=tree and is_folder, folder=is_folder))
 
     def _vacate(self, path: str) -> None:

@@ -74,13 +74,13 @@ def _step(disk: SimulatedDisk, cwd: str, base: str, component: Component, *, fol
     """With `folders`, more components follow, so files are of no use."""
     if isinstance(component, str):
         yield base + component
-    elif (folder := disk.find(cwd, base or ".")) and folder.kind is NodeKind.FOLDER:
+    elif (folder := disk.find(cwd, base or ".")) and folder.is_folder:
         if isinstance(component, AnyDepth):
             yield base
             found = _capped(walk(folder, base, hidden=component.hidden))
         else:
             found = [(base + node.name, node) for node in folder.entries() if component(node.name)]
-        yield from (name for name, node in found if not folders or node.kind is not NodeKind.FILE)
+        yield from (name for name, node in found if not folders or not node.is_file)
 
 
 def _exists(disk: SimulatedDisk, cwd: str, match: str) -> bool:

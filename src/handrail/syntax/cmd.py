@@ -25,7 +25,7 @@ class Simple(NamedTuple):
     redirects: tuple[Redirection, ...]
 
 
-class Group(NamedTuple):
+class Parenthesized(NamedTuple):
     body: tuple[Node, ...]
     redirects: tuple[Redirection, ...]
 
@@ -52,7 +52,7 @@ class ForLoop(NamedTuple):
     body: Node
 
 
-Node = Simple | Group | Chain | Conditional | ForLoop
+Node = Simple | Parenthesized | Chain | Conditional | ForLoop
 
 
 class BatchLine(NamedTuple):
@@ -152,7 +152,7 @@ class _Parser:
             return self._if() if keyword[1].lower() == "if" else self._for()
         return self._simple(redirects)
 
-    def _group(self, redirects: list[Redirection]) -> Group:
+    def _group(self, redirects: list[Redirection]) -> Parenthesized:
         self.at += 1
         self.groups += 1
         body: list[Node] = []
@@ -164,7 +164,7 @@ class _Parser:
         self.groups -= 1
         while self._match(_BLANKS) and self._redirect(redirects):
             pass
-        return Group(tuple(body), tuple(redirects))
+        return Parenthesized(tuple(body), tuple(redirects))
 
     def _simple(self, redirects: list[Redirection]) -> Simple:
         parts: list[str] = []

@@ -49,7 +49,7 @@ def each(branches: Branches, action: Callable[[Shell], Branches]) -> Branches:
         before = pending.pop()
         shell = before.fork()
         try:
-            with shell.process.unsure(count > 1):
+            with shell.process.unsure(when=count > 1):
                 ended += action(shell)
         except Failed as failure:
             ended += shell.failing(failure)
@@ -86,17 +86,16 @@ def split(branches: Branches) -> tuple[Branches, Branches, Branches]:
         elif shell.status is None:
             failed += shell.fork().ending(FAILURE)
             succeeded += shell.ending(0)
+        elif shell.status:
+            failed.append(shell)
         else:
-            (failed if shell.status else succeeded).append(shell)
+            succeeded.append(shell)
     return merged(succeeded), merged(failed), halted
 
 
 def alike(one: Shell, other: Shell) -> bool:
-    return (
-        one.functions is other.functions
-        and _main_state(one) == _main_state(other)
-        and _other_state(one) == _other_state(other)
-    )
+    is_alike = one.functions is other.functions and _main_state(one) == _main_state(other)
+    return is_alike and _other_state(one) == _other_state(other)
 
 
 def merged(branches: Branches) -> Branches:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 
 from handrail.effects.bash.assignments import assign
 from handrail.effects.bash.branches import merged, status_of
@@ -117,7 +116,7 @@ def _run_program(shell: Shell, argv: list[str], *, unsure: bool) -> Branches:
     for names, error in shell.process.unlisted.items():
         if names in argv and not shell.sim.changes_nothing(command):
             raise error
-    with shell.sim.unsure() if unsure else nullcontext():
+    with shell.sim.unsure(when=unsure):
         outcome = shell.sim.run(command)
     shell.print(outcome.output)
     errors = shell.descriptors.get(2)

@@ -17,7 +17,7 @@ from handrail.effects.command import UNKNOWN, known
 from handrail.effects.disk import Node, NodeKind
 from handrail.effects.logic import all_of, any_of, negated
 from handrail.effects.programs.patterns import regex
-from handrail.effects.programs.streams import SomeLines
+from handrail.effects.programs.streams import Subset
 from handrail.syntax.bash.conditions import BINARY, UNARY
 from handrail.syntax.bash.tree import Test
 
@@ -128,7 +128,7 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
     if symbol in ("-t", "-o", "-R") or not sim.exact or not certain(sim.disk.absolute(shell.cwd, text)):
         return None
     node = sim.disk.find(shell.cwd, text, follow=symbol not in ("-L", "-h"))
-    if node is None or (text.endswith("/") and node.kind is not NodeKind.FOLDER):
+    if node is None or (text.endswith("/") and not node.is_folder):
         return False
     if symbol in _KINDS:
         return node.kind is _KINDS[symbol]
@@ -141,4 +141,4 @@ def _unary(shell: Shell, symbol: str, text: str) -> bool | None:
 
 def _has_content(node: Node) -> bool | None:
     text = node.reader()()
-    return bool(text) if known(text) and not isinstance(text, SomeLines) else None
+    return bool(text) if known(text) and not isinstance(text, Subset) else None

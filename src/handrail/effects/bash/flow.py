@@ -42,7 +42,7 @@ def _after_failure(shell: Shell) -> Branches:
         return [shell]
     succeeded, failed, _ = split([shell])
     if "ERR" in shell.traps:
-        with shell.process.unsure(bool(succeeded)):
+        with shell.process.unsure(when=bool(succeeded)):
             failed = run_trap(failed[0], shell.traps["ERR"])
     for branch in failed:
         if "errexit" in branch.options:
@@ -84,7 +84,7 @@ def _if(node: tree.IfCommand, branches: Branches) -> Branches:
         for condition, body in node.branches:
             chosen, branches, halted = split(tested(condition, branches))
             done.add(halted)
-            with process.unsure(bool(chosen and branches)):
+            with process.unsure(when=bool(chosen and branches)):
                 ended = follow(body, chosen)
             if not branches:
                 return done.branches + ended
@@ -105,7 +105,7 @@ def _case(node: tree.Case, shell: Shell) -> Branches:
             seeking, falling = [], falling + seeking
         elif None in answers:
             falling += [branch.fork() for branch in seeking]
-        with shell.process.unsure(bool(falling and (seeking or ended))):
+        with shell.process.unsure(when=bool(falling and (seeking or ended))):
             results = follow(clause.body, merged(falling))
         falling = []
         for branch in results:

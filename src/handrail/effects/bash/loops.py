@@ -115,6 +115,9 @@ def _round(body: tree.Node, branches: Branches, left: Bypass) -> Branches:
         if shell.levels:
             shell.levels -= 1
             shell.halt = shell.halt if shell.levels else ""
-        (again if goes_on else leaving).append(shell)
+        if goes_on:
+            again.append(shell)
+        else:
+            leaving.append(shell)
     left.add(leaving)
     return again

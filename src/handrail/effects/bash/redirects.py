@@ -11,7 +11,6 @@ from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.text import certain, plain
 from handrail.effects.bash.words import Expander
 from handrail.effects.command import NOTHING, UNKNOWN_STREAM, stream
-from handrail.effects.disk import NodeKind
 from handrail.effects.logic import may_fail
 from handrail.syntax.bash.tree import HereDocument, Redirect
 
@@ -107,4 +106,4 @@ def _write(shell: Shell, operator: str, name: str) -> tuple[Source | Sink | None
 
 
 def _is_surely_a_file(shell: Shell, name: str) -> bool:
-    return shell.sim.exact and certain(name) and shell.sim.disk.kind(shell.cwd, name) is NodeKind.FILE
+    return shell.sim.exact and certain(name) and shell.sim.disk.is_file(shell.cwd, name)

@@ -34,7 +34,6 @@ _PRESET = {
     "IFS": Variable(" \t\n"),
     "OPTIND": Variable("1"),
 }
-_SURE = nullcontext()
 
 
 class Undecided(Exception):
@@ -62,8 +61,8 @@ class ShellProcess:
     unlisted: dict[str, LimitError] = field(default_factory=dict)  # stand-ins for more names than can be listed
     choices: set[str] = field(default_factory=set)  # substituted lists, of which only one line may really be there
 
-    def unsure(self, wanted: bool = True) -> AbstractContextManager[None]:
-        return self._unsure() if wanted else _SURE
+    def unsure(self, *, when: bool = True) -> AbstractContextManager[None]:
+        return self._unsure() if when else nullcontext()
 
     @contextmanager
     def calling(self, call: object) -> Iterator[None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from handrail.effects.command import Stream
-from handrail.effects.programs.streams import SomeLines, concatenated
+from handrail.effects.programs.streams import Subset, concatenated
 
 
 class Source:
@@ -45,4 +45,4 @@ class Sink:
             text = self._whole()
         finally:
             self._reading = False
-        return text if self._sure or not text else SomeLines(text)
+        return text if self._sure or not text else Subset(text)

@@ -17,7 +17,7 @@ from handrail.effects.bash.streams import Sink, Source
 from handrail.effects.bash.subshells import subshell
 from handrail.effects.bash.text import NONEMPTY, certain, is_filled, numeral, slashed
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM
-from handrail.effects.programs.streams import SomeLines
+from handrail.effects.programs.streams import Subset
 from handrail.syntax.bash import tree
 from handrail.syntax.bash.tree import ParameterExpansion, Text, Word
 
@@ -127,7 +127,7 @@ class Expander:
         self.status = shell.status = subshell(shell, body, {1: sink}, without=without)
         output = sink.read()
         text = output.replace("\0", "").rstrip("\n")
-        if isinstance(output, SomeLines) and text.strip(UNKNOWN + "\n"):
+        if isinstance(output, Subset) and text.strip(UNKNOWN + "\n"):
             shell.sim.gap("which lines a substitution gives is not known")
             self.doubtful = True
             if "\n" in text:

@@ -10,7 +10,6 @@ from itertools import pairwise
 from handrail.effects import drives
 from handrail.effects.cmd.console import Console
 from handrail.effects.command import NOTHING, UNKNOWN, Outcome, known, stream, wildcards_unknown
-from handrail.effects.disk import NodeKind
 from handrail.effects.programs.streams import SUCCEEDED, quiet
 from handrail.effects.simulation import Simulation
 from handrail.model import Op
@@ -82,7 +81,7 @@ def _delete_below(sim: Simulation, folder: str, pattern: str, seen: set[str]) ->
         drives.bound(sim, Op.DELETE, folder, tree=pattern in ("*", "*.*"))
         return
     for path, entry in entries:
-        if entry.kind is NodeKind.LINK and drives.is_folder(sim, path):
+        if entry.is_link and drives.is_folder(sim, path):
             _delete_below(sim, path, pattern, seen)
     if pattern in ("*", "*.*"):
         for path in list(drives.matching(sim, os.path.join(folder, "*"))):
@@ -97,9 +96,9 @@ def _remove_folder(console: Console, text: str) -> Outcome:
     results: list[bool | None] = []
     for path in map(console.path, operands if "?" not in switches else []):
         entry = drives.node(sim, path, follow=False)
-        if entry and entry.kind is NodeKind.FILE:
+        if entry and entry.is_file:
             results.append(False)
-        elif "s" in switches or (entry and entry.kind is NodeKind.LINK):
+        elif "s" in switches or (entry and entry.is_link):
             results.append(drives.delete(sim, path, recursive=True))
         else:
             results.append(drives.delete_empty_folder(sim, path))

@@ -179,7 +179,7 @@ class _Batch:
     def _output_of(self, text: str) -> str:
         return self.sim.interpret("cmd", text, self._command(("cmd",), None)).output()
 
-    def _redirected(self, node: cmd.Simple | cmd.Group, stdin: Stream | None) -> Outcome:
+    def _redirected(self, node: cmd.Simple | cmd.Parenthesized, stdin: Stream | None) -> Outcome:
         console, sim = self.console, self.sim
         files: list[tuple[cmd.Redirection, str]] = []
         for redirect in node.redirects:
@@ -190,7 +190,7 @@ class _Batch:
             files.append((redirect, path))
             if redirect.operator == ">":
                 drives.write(sim, path, NOTHING)
-        if isinstance(node, cmd.Group):
+        if isinstance(node, cmd.Parenthesized):
             outcome = _joined([SUCCEEDED, *(self._run(inner, stdin) for inner in node.body)])
         else:
             outcome = self._simple(console.expand_command(node.text).lstrip(" \t@"), stdin)

@@ -10,7 +10,6 @@ from handrail.effects import drives
 from handrail.effects.cmd.builtins import listed
 from handrail.effects.cmd.console import Console
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import NodeKind
 from handrail.syntax.cmd import ForLoop, words
 
 MAX_COUNTED = 1000
@@ -41,7 +40,7 @@ def _folders(console: Console, top: str) -> list[str]:
     entries = drives.below(console.sim, top) if drives.examinable(top) else None
     if entries is None:
         return [os.path.join(top, UNKNOWN)]
-    return [top, *(path for path, entry in entries if entry.kind is NodeKind.FOLDER)]
+    return [top, *(path for path, entry in entries if entry.is_folder)]
 
 
 def _names(console: Console, folder: str, item: str, wants_folders: bool) -> list[str]:

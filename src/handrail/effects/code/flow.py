@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -166,7 +166,7 @@ class Flow:
         outer, trail = self._trail, _Trail()
         self._trail, self.doubts = trail, self.doubts + 1
         try:
-            with nullcontext() if self.skimming else self.sim.unsure():
+            with self.sim.unsure(when=not self.skimming):
                 yield trail
         finally:
             self._trail, self.doubts = outer, self.doubts - 1

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
 
 from handrail.effects.command import Outcome, known
 from handrail.effects.disk import Node
@@ -65,7 +64,7 @@ def checkout(call: GitRun) -> Outcome:
     if options.has("-b", "-B", "--orphan", "-d", "--detach") or not (operands or call.listed(options)):
         split = len(operands)
     elif split is None:
-        with call.discarding() if len(operands) > 1 or "." in operands else nullcontext():
+        with call.discarding(when=len(operands) > 1 or "." in operands):
             split = 1 if operands and _is_revision(call, operands[0], alone=len(operands) == 1) else 0
     source, paths = next(iter(operands[:split]), None), [*operands[split:], *call.listed(options)]
     if paths or options.has("-p", "--patch"):
@@ -266,7 +265,7 @@ def _switch(call: GitRun, options: Options, start: str | None, new: str | None, 
     forced = options.has("-f", "--force", "--discard-changes")
     if start is None and not forced and not resets:
         return call.defer(lambda tree, _: tree.switch(f"refs/heads/{new}", tree.tip)) if new else UNCERTAIN
-    with call.discarding() if forced or resets else nullcontext():
+    with call.discarding(when=forced or resets):
         tree = call.tree
         if start == "-" and tree.previous:
             start = tree.previous

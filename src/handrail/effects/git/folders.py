@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Outcome, known
@@ -48,13 +47,13 @@ def clone(call: GitRun) -> Outcome:
     name = rest[0] if rest else re.split(r"[/\\:]", source.rstrip("/").removesuffix(".git").rstrip("/"))[-1]
     disk = call.sim.disk
     there = disk.find(call.cwd, name)
-    if there and (there.kind is not NodeKind.FOLDER or there.entries()):
+    if there and (not there.is_folder or there.entries()):
         return FAILED if call.sim.exact else UNCERTAIN
     marks = (source + mark for mark in ("/.git", "/HEAD", ".git/HEAD", ".git/.git"))
-    is_local = known(source) and ":" not in source and disk.kind(call.cwd, source) is not NodeKind.FILE
+    is_local = known(source) and ":" not in source and not disk.is_file(call.cwd, source)
     if is_local and call.sim.exact and not any(disk.find(call.cwd, mark) for mark in marks):
         return FAILED
-    with call.sim.as_git(), nullcontext() if is_local else call.sim.unsure():
+    with call.sim.as_git(), call.sim.unsure(when=not is_local):
         made = call.sim.make_folder(call.cwd, name, parents=True)
     if made:
         folder = disk.locate(call.cwd, name)
@@ -76,10 +75,10 @@ def worktree(call: GitRun) -> Outcome:
         case ("remove", name):
             return _remove(call, name, forced=options.has("-f", "--force"))
         case ("move", source, destination):
-            if call.sim.disk.kind(call.cwd, destination) is NodeKind.FOLDER:
+            if call.sim.disk.is_folder(call.cwd, destination):
                 destination = os.path.join(destination, os.path.basename(source.rstrip("/")))
             with call.sim.as_git():
-                is_linked = call.sim.disk.kind(call.cwd, os.path.join(source, ".git")) is NodeKind.FILE
+                is_linked = call.sim.disk.is_file(call.cwd, os.path.join(source, ".git"))
                 return Outcome(call.sim.move(call.cwd, source, destination)) if is_linked else call.fail()
     return UNCERTAIN
 
@@ -88,10 +87,10 @@ def _add(call: GitRun, options: Options, name: str, start: str | None) -> Outcom
     sim, history = call.sim, call.tree.history
     there = sim.disk.find(call.cwd, name)
     commit = call.tree.resolve(start or "HEAD")
-    if (there and (there.kind is not NodeKind.FOLDER or there.entries())) or (commit is None and call.fail() is FAILED):
+    if (there and (not there.is_folder or there.entries())) or (commit is None and call.fail() is FAILED):
         return call.fail()
     call.unforeseen()  # its files are not listed as effects
-    with sim.as_git(), nullcontext() if commit else sim.unsure():
+    with sim.as_git(), sim.unsure(when=not commit):
         if not sim.make_folder(call.cwd, name, parents=True):
             return UNCERTAIN
     folder, marker = sim.disk.locate(call.cwd, name), Node(NodeKind.FILE)
@@ -108,12 +107,8 @@ def _add(call: GitRun, options: Options, name: str, start: str | None) -> Outcom
         for part in above:
             parent = os.path.join(parent, part)
             sim.disk.put(parent, sim.disk.at(parent) or Node(NodeKind.FOLDER))
-        node = (
-            Node(NodeKind.FOLDER)
-            if content.mode == SUBMODULE
-            else Node(NodeKind.FILE, content=Blob(tree.baseline, content))
-        )
-        sim.disk.put(os.path.join(parent, last), node)
+        file_node = Node(NodeKind.FILE, content=Blob(tree.baseline, content))
+        sim.disk.put(os.path.join(parent, last), Node(NodeKind.FOLDER) if content.mode == SUBMODULE else file_node)
     if branch and options.has("-B"):
         release(call, branch, before)
     return DONE
@@ -141,7 +136,7 @@ def _linked(call: GitRun, name: str) -> list[str]:
     if not disk.find(call.cwd, name):
         ending = re.escape(os.sep + os.path.normpath(name)).replace(UNKNOWN, ".*") + r"\Z"
         folders = [folder for folder in call.tree.baseline.work_trees if re.search(ending, folder)]
-    return [folder for folder in folders if disk.kind(folder, ".git") is NodeKind.FILE]
+    return [folder for folder in folders if disk.is_file(folder, ".git")]
 
 
 def submodule(call: GitRun) -> Outcome:

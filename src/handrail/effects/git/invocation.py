@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.git.baseline import Baseline, UnansweredError
 from handrail.effects.git.history import History
 from handrail.effects.git.pathspecs import Pathspecs
@@ -50,7 +50,7 @@ class GitRun:
     def cwd(self) -> str:
         if not self._is_place_known:
             raise UnansweredError(f"the folder that `git {self.name}` runs in is not known")
-        if self.sim.exact and self.sim.disk.kind(self.command.cwd, ".") is not NodeKind.FOLDER:
+        if self.sim.exact and not self.sim.disk.is_folder(self.command.cwd, "."):
             raise NoRepositoryError
         return self.sim.disk.locate(self.command.cwd, ".")
 
@@ -92,7 +92,7 @@ class GitRun:
             baseline = Baseline()
             if marker.source:
                 folder = os.path.dirname(marker.source)
-                git_dir = marker.source if marker.kind is NodeKind.FOLDER else repository.git_dir_of(folder)
+                git_dir = marker.source if marker.is_folder else repository.git_dir_of(folder)
                 baseline = Baseline(files.source or folder, git_dir, original=marker.original)
             self.sim.memory[marker, files] = WorkTree(History(baseline))
         tree: WorkTree = self.sim.memory[marker, files]
@@ -184,16 +184,15 @@ class GitRun:
         return UNCERTAIN
 
     @contextmanager
-    def discarding(self) -> Iterator[None]:
+    def discarding(self, *, when: bool = True) -> Iterator[None]:
         """Mark steps that may lose work: if git cannot say what is at stake, then everything is."""
         try:
             yield
         except UnansweredError:
-            if self._is_place_known:
+            if when and self._is_place_known:
                 self.sim.record(Effect(Op.DISCARD, self.top, bound=True, by_git=True))
-            else:
-                detail = f"`git {self.name}` discards work in a folder that could be any"
-                self.sim.risk(Rule.UNBOUNDED, detail)
+            elif when:
+                self.sim.risk(Rule.UNBOUNDED, f"`git {self.name}` discards work in a folder that could be any")
             raise
 
     @property

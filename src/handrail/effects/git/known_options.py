@@ -11,7 +11,7 @@ from typing import NamedTuple
 from handrail.effects.options import Options, parse
 
 
-class KnownOptions(NamedTuple):
+class Grammar(NamedTuple):
     flags: str
     valued: str = ""
     attached: str = ""
@@ -29,7 +29,7 @@ class KnownOptions(NamedTuple):
         return (*(full.get(name, name) + equals + value for name, equals, value in parts), *args[end:])
 
 
-GLOBAL = KnownOptions(
+GLOBAL = Grammar(
     "-hvP --no-pager --no-optional-locks --no-replace-objects --no-advice --no-lazy-fetch",
     "-C -c --git-dir --work-tree",
 )
@@ -48,7 +48,7 @@ _COMMITS = (
     " --merges --no-commit-id --no-decorate --no-merges --no-walk --not --oneline --parents --pretty --reflog"
     " --regexp-ignore-case --remotes --reverse --root --simplify-by-decoration --source --tags --topo-order"
 )
-_HISTORY = KnownOptions(
+_HISTORY = Grammar(
     f"{_DIFF} {_COMMITS}",
     "-G -L -n -S --after --author --before --committer --date --grep --max-count --since --skip --until",
     "-B -C -M -U",
@@ -60,124 +60,118 @@ _SWITCHING = (
     "-dfmqt --detach --force --guess --ignore-other-worktrees --merge --no-guess --no-progress --no-recurse-submodules"
     " --no-track --progress --quiet --recurse-submodules --track"
 )
-_SEQUENCE = KnownOptions("--abort --continue --quit --skip")  # all else is incomplete anyway
+_SEQUENCE = Grammar("--abort --continue --quit --skip")  # all else is incomplete anyway
 _FETCHING = "-46qv --depth --filter --ipv4 --ipv6 --no-tags --progress --quiet --recurse-submodules --tags --verbose"
 
 # With these options, the subcommand changes nothing, not even in the git folder, beyond refreshing the index.
 READERS = {
     **dict.fromkeys(("diff", "diff-tree", "log", "rev-list", "show"), _HISTORY),
-    "blame": KnownOptions("-elpstw --date --line-porcelain --porcelain --show-email", "-L", "-C -M"),
-    "cat-file": KnownOptions("-epst"),
-    "check-ignore": KnownOptions("-nqvz --no-index --non-matching --quiet --stdin --verbose"),
-    "describe": KnownOptions("--abbrev --all --always --contains --exact-match --long --tags", "--match"),
-    "for-each-ref": KnownOptions(_REFS, f"{_REFS_VALUED} --count"),
-    "grep": KnownOptions(
+    "blame": Grammar("-elpstw --date --line-porcelain --porcelain --show-email", "-L", "-C -M"),
+    "cat-file": Grammar("-epst"),
+    "check-ignore": Grammar("-nqvz --no-index --non-matching --quiet --stdin --verbose"),
+    "describe": Grammar("--abbrev --all --always --contains --exact-match --long --tags", "--match"),
+    "for-each-ref": Grammar(_REFS, f"{_REFS_VALUED} --count"),
+    "grep": Grammar(
         "-0123456789aceEFGhHiIlLnoPqvwz --and --cached --count --extended-regexp --files-with-matches --fixed-strings"
         " --full-name --heading --ignore-case --line-number --name-only --no-color --not --null --or --untracked",
         "-A -B -C -e",
     ),
-    "ls-files": KnownOptions(
+    "ls-files": Grammar(
         "-cdimostuvz --cached --deleted --directory --eol --error-unmatch --exclude-standard --full-name --ignored"
         " --modified --others --stage --unmerged",
         "-x --exclude",
     ),
-    "ls-tree": KnownOptions("-dlrtz --full-name --full-tree --long --name-only"),
-    "merge-base": KnownOptions("-a --all --fork-point --is-ancestor"),
-    "rev-parse": KnownOptions(
+    "ls-tree": Grammar("-dlrtz --full-name --full-tree --long --name-only"),
+    "merge-base": Grammar("-a --all --fork-point --is-ancestor"),
+    "rev-parse": Grammar(
         "-q --abbrev-ref --absolute-git-dir --git-common-dir --git-dir --is-bare-repository --is-inside-work-tree"
         " --is-shallow-repository --quiet --short --show-cdup --show-prefix --show-toplevel --symbolic-full-name"
         " --verify"
     ),
-    "shortlog": KnownOptions("-ens --all --email --no-merges --numbered --summary", "--since --until"),
-    "show-ref": KnownOptions("-dqs --hash --head --heads --quiet --tags --verify"),
-    "status": KnownOptions(
-        "-bsvz --branch --ignored --long --porcelain --short --show-stash --untracked-files", "", "-u"
-    ),
+    "shortlog": Grammar("-ens --all --email --no-merges --numbered --summary", "--since --until"),
+    "show-ref": Grammar("-dqs --hash --head --heads --quiet --tags --verify"),
+    "status": Grammar("-bsvz --branch --ignored --long --porcelain --short --show-stash --untracked-files", "", "-u"),
 }
 # These subcommands only read when their first operand is one of those given, or they have none and "" is given.
 LISTERS = {
-    "branch": (("",), KnownOptions(f"-alrv --all --list --remotes --show-current --verbose {_REFS}", _REFS_VALUED)),
+    "branch": (("",), Grammar(f"-alrv --all --list --remotes --show-current --verbose {_REFS}", _REFS_VALUED)),
     "reflog": (("", "show"), _HISTORY),
-    "remote": (("", "get-url"), KnownOptions("-v --verbose")),
+    "remote": (("", "get-url"), Grammar("-v --verbose")),
     "stash": (("list", "show"), _HISTORY),
-    "tag": (("",), KnownOptions(f"-l --list {_REFS}", _REFS_VALUED, "-n")),
-    "worktree": (("list",), KnownOptions("-vz --porcelain --verbose")),
+    "tag": (("",), Grammar(f"-l --list {_REFS}", _REFS_VALUED, "-n")),
+    "worktree": (("list",), Grammar("-vz --porcelain --verbose")),
 }
 WRITERS = {
     **dict.fromkeys(("am", "cherry-pick", "merge", "pull", "rebase", "revert"), _SEQUENCE),
     **dict.fromkeys(
         ("add", "stage"),
-        KnownOptions(
-            "-AfnNuv --all --chmod --dry-run --force --intent-to-add --renormalize --update --verbose", _FROM_FILE
-        ),
+        Grammar("-AfnNuv --all --chmod --dry-run --force --intent-to-add --renormalize --update --verbose", _FROM_FILE),
     ),
-    "apply": KnownOptions(
+    "apply": Grammar(
         "-qRv --apply --cached --check --ignore-space-change --ignore-whitespace --index --numstat --quiet --recount"
         " --reject --reverse --stat --summary --unidiff-zero --verbose",
         "-p -C --directory --exclude --include --whitespace",
     ),
-    "archive": KnownOptions("-0123456789lv --list --verbose", "-o --output --format --prefix"),
-    "branch": KnownOptions(
+    "archive": Grammar("-0123456789lv --list --verbose", "-o --output --format --prefix"),
+    "branch": Grammar(
         "-acCdDflmMqrtv --all --copy --delete --force --list --move --no-track --quiet --remotes --show-current --track"
         f" --unset-upstream --verbose {_REFS}",
         f"-u --set-upstream-to {_REFS_VALUED}",
     ),
-    "bundle": KnownOptions(f"-q --quiet {_COMMITS}"),
-    "checkout": KnownOptions(
+    "bundle": Grammar(f"-q --quiet {_COMMITS}"),
+    "checkout": Grammar(
         f"{_SWITCHING} -23p --conflict --no-overlay --ours --overlay --patch --theirs", f"-b -B --orphan {_FROM_FILE}"
     ),
-    "checkout-index": KnownOptions("-afquz --all --force --index --quiet --stdin --temp", "--prefix --stage"),
-    "clean": KnownOptions("-dfinqxX --dry-run --force --interactive --quiet", "-e --exclude"),
-    "clone": KnownOptions(f"{_FETCHING} -n --no-checkout --single-branch", "-b -o --branch --origin"),
-    "commit": KnownOptions(
+    "checkout-index": Grammar("-afquz --all --force --index --quiet --stdin --temp", "--prefix --stage"),
+    "clean": Grammar("-dfinqxX --dry-run --force --interactive --quiet", "-e --exclude"),
+    "clone": Grammar(f"{_FETCHING} -n --no-checkout --single-branch", "-b -o --branch --origin"),
+    "commit": Grammar(
         "-aeinoqsv --all --allow-empty --allow-empty-message --amend --dry-run --edit --gpg-sign --include --no-edit"
         " --no-gpg-sign --no-verify --only --quiet --reset-author --signoff --verbose",
         f"-m -F -C -c --author --cleanup --date --file --fixup --message --reuse-message --squash {_FROM_FILE}",
         "-S -u",
     ),
-    "config": KnownOptions(
+    "config": Grammar(
         "-lz --add --all --bool --get --get-all --get-regexp --global --int --list --local --name-only --null --path"
         " --remove-section --rename-section --replace-all --show-origin --show-scope --system --unset --unset-all",
         "-f -t --default --file --type",
     ),
-    "fetch": KnownOptions(f"{_FETCHING} -fnpt --all --dry-run --force --prune --unshallow", "-j --jobs"),
-    "init": KnownOptions("-q --bare --quiet", "-b --initial-branch --object-format --ref-format"),
-    "mv": KnownOptions("-fknv --dry-run --force --verbose"),
-    "push": KnownOptions(
+    "fetch": Grammar(f"{_FETCHING} -fnpt --all --dry-run --force --prune --unshallow", "-j --jobs"),
+    "init": Grammar("-q --bare --quiet", "-b --initial-branch --object-format --ref-format"),
+    "mv": Grammar("-fknv --dry-run --force --verbose"),
+    "push": Grammar(
         "-46dfnquv --all --atomic --branches --delete --dry-run --follow-tags --force --force-if-includes"
         " --force-with-lease --mirror --no-verify --porcelain --progress --prune --quiet --set-upstream --tags"
         " --verbose",
         "-o --push-option --repo",
     ),
-    "read-tree": KnownOptions("-mnquv --dry-run --empty --quiet --reset", "--prefix"),
-    "reflog": KnownOptions("-n --all --dry-run --rewrite --updateref --verbose", "--expire --expire-unreachable"),
-    "remote": KnownOptions("-fnv --add --all --delete --dry-run --prune --push --verbose", "-m -t"),
-    "reset": KnownOptions(
+    "read-tree": Grammar("-mnquv --dry-run --empty --quiet --reset", "--prefix"),
+    "reflog": Grammar("-n --all --dry-run --rewrite --updateref --verbose", "--expire --expire-unreachable"),
+    "remote": Grammar("-fnv --add --all --delete --dry-run --prune --push --verbose", "-m -t"),
+    "reset": Grammar(
         "-Nq --hard --intent-to-add --keep --merge --mixed --quiet --recurse-submodules --soft", _FROM_FILE
     ),
-    "restore": KnownOptions(
+    "restore": Grammar(
         "-23mpqSW --conflict --merge --no-overlay --ours --overlay --patch --quiet --staged --theirs --worktree",
         f"-s --source {_FROM_FILE}",
     ),
-    "rm": KnownOptions("-fnqr --cached --dry-run --force --ignore-unmatch --quiet", _FROM_FILE),
-    "stash": KnownOptions(
+    "rm": Grammar("-fnqr --cached --dry-run --force --ignore-unmatch --quiet", _FROM_FILE),
+    "stash": Grammar(
         "-akpqSu --all --include-untracked --index --keep-index --patch --quiet --staged", f"-m --message {_FROM_FILE}"
     ),
-    "submodule": KnownOptions("-fq --all --cached --force --init --quiet --recursive --remote", "-j --depth --jobs"),
-    "switch": KnownOptions(f"{_SWITCHING} --discard-changes", "-c -C --create --force-create --orphan"),
-    "tag": KnownOptions(
-        f"-adfl --annotate --delete --force --list {_REFS}", f"-m -F --file --message {_REFS_VALUED}", "-n"
-    ),
-    "update-ref": KnownOptions("-d --create-reflog", "-m"),
-    "worktree": KnownOptions(
+    "submodule": Grammar("-fq --all --cached --force --init --quiet --recursive --remote", "-j --depth --jobs"),
+    "switch": Grammar(f"{_SWITCHING} --discard-changes", "-c -C --create --force-create --orphan"),
+    "tag": Grammar(f"-adfl --annotate --delete --force --list {_REFS}", f"-m -F --file --message {_REFS_VALUED}", "-n"),
+    "update-ref": Grammar("-d --create-reflog", "-m"),
+    "worktree": Grammar(
         "-dfnqv --detach --dry-run --force --lock --no-track --quiet --track --verbose", "-b -B --reason"
     ),
 }
 
 
-def of(name: str, args: Sequence[str]) -> KnownOptions:
+def of(name: str, args: Sequence[str]) -> Grammar:
     """Return the options that are known for one use of a subcommand."""
-    return _reading(name, args) or WRITERS.get(name) or KnownOptions("-q --quiet")
+    return _reading(name, args) or WRITERS.get(name) or Grammar("-q --quiet")
 
 
 def is_reader(args: Sequence[str]) -> bool:
@@ -190,7 +184,7 @@ def is_reader(args: Sequence[str]) -> bool:
     return known is not None and not known.parse(rest).unknown
 
 
-def _reading(name: str, args: Sequence[str]) -> KnownOptions | None:
+def _reading(name: str, args: Sequence[str]) -> Grammar | None:
     if name not in LISTERS:
         return READERS.get(name)
     actions, known = LISTERS[name]

@@ -32,7 +32,7 @@ def rewrite(call: GitRun, wanted: Mapping[str, Content | None], unstaged: Iterab
         if not same(tree.file(files, name), content) and not (content and content.mode == SUBMODULE):
             changes |= dict.fromkeys(_in_the_way(files, name) if content else ())
             changes[name] = content
-    replaced = {name: tree.content(node) for name in changes if (node := descend(files, name)) and not _is_folder(node)}
+    replaced = {name: tree.content(node) for name in changes if (node := descend(files, name)) and not node.is_folder}
     origins = discard(call, [*replaced.items(), *unstaged], changes)
     if not (listed := len(changes) <= MAX_LISTED):
         call.unforeseen()
@@ -77,7 +77,7 @@ def discard_folder(call: GitRun, name: str, folder: Node) -> None:
     """Discard a folder as a whole, with what the call has moved into it."""
     for node in (*folder.originals(), *_moved_in(folder)):
         if node.source:
-            call.sim.record(Effect(Op.DISCARD, node.source, tree=_is_folder(node), by_git=True))
+            call.sim.record(Effect(Op.DISCARD, node.source, tree=node.is_folder, by_git=True))
     call.sim.disk.put(call.path(name), None)
 
 
@@ -85,7 +85,7 @@ def remove_if_empty(call: GitRun, folders: Iterable[str]) -> None:
     with call.sim.as_git():
         for name in sorted(set(folders) - {"."}, reverse=True):
             node = descend(call.files, name)
-            if node and _is_folder(node) and not node.entries() and call.path(name) != call.cwd:
+            if node and node.is_folder and not node.entries() and call.path(name) != call.cwd:
                 call.sim.delete_empty_folder(call.top, name)
 
 
@@ -106,9 +106,9 @@ def release(call: GitRun, ref: str, commit: str | None, *, forced: bool = True) 
 
 def _write(call: GitRun, name: str, node: Node | None, content: Content | None) -> None:
     sim = call.sim
-    if node and _is_folder(node):
+    if node and node.is_folder:
         remove_if_empty(call, [name, *(below for below, _ in walk(node, name + "/"))])
-    elif node and (content is None or node.kind is NodeKind.LINK):
+    elif node and (content is None or node.is_link):
         sim.delete(call.top, name)
     if content is None:
         remove_if_empty(call, lineage(name))
@@ -127,9 +127,9 @@ def _in_the_way(files: Node, name: str) -> Iterator[str]:
     """Yield the files that must go before one can be written: those under its name, or in place of its folder."""
     for above in lineage(name):
         node = descend(files, above)
-        if node and above == name and _is_folder(node):
-            yield from (below for below, entry in walk(node, name + "/") if not _is_folder(entry))
-        elif node and above != name and not _is_folder(node):
+        if node and above == name and node.is_folder:
+            yield from (below for below, entry in walk(node, name + "/") if not entry.is_folder)
+        elif node and above != name and not node.is_folder:
             yield above
 
 
@@ -146,11 +146,7 @@ def _backups(call: GitRun, changed: Iterable[str]) -> Iterator[str]:
     written = [one.path for one in call.sim.result().items if one.op in (Op.CREATE, Op.OVERWRITE) and not one.by_git]
     for path in written[:MAX_BACKUPS]:
         node = call.sim.disk.at(path)
-        if node and node.kind is NodeKind.FILE and path not in going and not isinstance(node.content, Blob):
+        if node and node.is_file and path not in going and not isinstance(node.content, Blob):
             text = node.reader()()
             yield blob_id(text.encode(errors="replace"))
             yield from re.findall(r"(?m)^index \w+\.\.(\w{7,}).*\n(?!Binary)", text)
-
-
-def _is_folder(node: Node) -> bool:
-    return node.kind is NodeKind.FOLDER

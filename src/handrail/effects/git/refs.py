@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import fnmatch
-from contextlib import nullcontext
 
 from handrail.effects.command import UNKNOWN, Outcome, known
 from handrail.effects.disk import Node
@@ -57,7 +56,7 @@ def branch(call: GitRun) -> Outcome:
 
 
 def _delete_branches(call: GitRun, options: Options, *, forced: bool) -> Outcome:
-    with call.discarding() if forced else nullcontext():
+    with call.discarding(when=forced):
         tree = call.tree
         history = tree.history
         patterns = [f"refs/heads/{name}".replace(UNKNOWN, "*") for name in options.operands]

@@ -5,12 +5,11 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 
 from handrail.effects.command import Outcome, known
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.git.baseline import SUBMODULE, same
 from handrail.effects.git.invocation import DONE, FAILED, UNCERTAIN, GitRun
 from handrail.effects.git.losses import MAX_LISTED, discard, discard_folder, remove_if_empty, rewrite
@@ -105,7 +104,7 @@ def _is_bulk(entry: Untracked, ignoring: IgnoreRules) -> bool:
 
 
 def _is_junction(node: Node) -> bool:
-    return sys.platform == "win32" and node.kind is NodeKind.LINK and not os.path.islink(node.source or "")
+    return sys.platform == "win32" and node.is_link and not os.path.islink(node.source or "")
 
 
 def rm(call: GitRun) -> Outcome:
@@ -116,7 +115,7 @@ def rm(call: GitRun) -> Outcome:
     forced = options.has("-f", "--force")
     if options.has("--cached"):
         return call.defer(partial(_untrack, call.pathspecs(paths), forced))
-    with call.discarding() if forced else nullcontext():
+    with call.discarding(when=forced):
         tree, specs = call.tree, call.pathspecs(paths)
         names = specs.select(tree.index)
         changed = {name for name in names if _is_uncommitted(tree, call.files, name)}
@@ -155,13 +154,13 @@ def mv(call: GitRun) -> Outcome:
         return UNCERTAIN
     *sources, destination = options.operands
     disk, tree = call.sim.disk, call.tree
-    into = disk.kind(call.cwd, destination) is NodeKind.FOLDER
+    into = disk.is_folder(call.cwd, destination)
     moves = {
         one: os.path.join(destination, os.path.basename(one.rstrip("/"))) if into else destination for one in sources
     }
     for source, target in list(moves.items()):
         taken = disk.find(call.cwd, target, follow=False) not in (None, disk.find(call.cwd, source, follow=False))
-        replaces = options.has("-f", "--force") and disk.kind(call.cwd, source, follow=False) is not NodeKind.FOLDER
+        replaces = options.has("-f", "--force") and not disk.is_folder(call.cwd, source, follow=False)
         is_tracked = call.sim.may_exist(call.cwd, source) and call.pathspecs([source]).all_match(tree.index)
         if (taken and not replaces) or not is_tracked:
             del moves[source]

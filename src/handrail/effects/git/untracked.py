@@ -24,7 +24,7 @@ class Untracked(NamedTuple):
 
     @property
     def is_folder(self) -> bool:
-        return self.node.kind is NodeKind.FOLDER
+        return self.node.is_folder
 
     @property
     def is_repository(self) -> bool:
@@ -50,7 +50,7 @@ class IgnoreRules:
 
         def under(folder: Node, prefix: str, all_ignored: bool) -> Iterator[Untracked]:
             for node in folder.entries():
-                name, is_folder = prefix + node.name, node.kind is NodeKind.FOLDER
+                name, is_folder = prefix + node.name, node.is_folder
                 if node.name == ".git" or node.kind is NodeKind.SPECIAL or fold(name) in files:
                     continue
                 entry = Untracked(name, node, all_ignored or self._matches(name, is_folder))

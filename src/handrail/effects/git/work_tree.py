@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from handrail.effects.command import UNKNOWN
-from handrail.effects.disk import MAX_READ_BYTES, Node, NodeKind
+from handrail.effects.disk import MAX_READ_BYTES, Node
 from handrail.effects.git.baseline import LINK, SUBMODULE, Baseline, Content, Tree, UnansweredError, same
 from handrail.effects.git.history import History
 from handrail.effects.git.untracked import descend
@@ -100,7 +100,7 @@ class WorkTree:
         if untouched and (content := self.baseline.unchanged(f"{folder.source}/{rest}")):
             return content if folder.original else content._replace(origin=None)
         node = descend(folder, rest)
-        return self.content(node) if node and node.kind is not NodeKind.FOLDER else None
+        return self.content(node) if node and not node.is_folder else None
 
     def content(self, node: Node) -> Content:
         if isinstance(node.content, Blob):
@@ -109,8 +109,8 @@ class WorkTree:
             before = self.baseline.content(node.source)
             before = before if node.original else before._replace(origin=None)
         else:
-            blob = blob_id(os.fsencode(node.target)) if node.kind is NodeKind.LINK else "new"
-            before = Content(blob, blob, None, LINK if node.kind is NodeKind.LINK else "100644")
+            blob = blob_id(os.fsencode(node.target)) if node.is_link else "new"
+            before = Content(blob, blob, None, LINK if node.is_link else "100644")
         return before._replace(id=f"{before.id}+{id(node.content)}") if node.content else before
 
     def is_dirty(self, files: Node, name: str) -> bool:

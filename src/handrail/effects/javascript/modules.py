@@ -10,7 +10,6 @@ from handrail.effects.code.following import load
 from handrail.effects.code.library import LibraryCall, member
 from handrail.effects.code.values import Library, Object, Value
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import NodeKind
 
 _ALIASES = (
     (re.compile(r"^(node:|npm:|jsr:|globalThis\.|global\.)|\.default\b|Sync$"), ""),
@@ -58,7 +57,7 @@ def require(request: LibraryCall) -> Value:
     beside = os.path.dirname(machine.module or machine.command.argv[0])
     stem = os.path.normpath(os.path.join(machine.command.cwd, beside, name))
     for file in (stem, stem + ".js", stem + ".ts", stem.removesuffix(".js") + ".ts"):
-        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.sim.disk.kind(request.cwd, file) is NodeKind.FILE
+        is_code = re.search(r"\.[cm]?[jt]s$", file) and machine.sim.disk.is_file(request.cwd, file)
         if is_code and (module := load(machine, file, variables(file, is_main=False))):
             return member(machine, module.fields["module"], "exports")
     return UNKNOWN

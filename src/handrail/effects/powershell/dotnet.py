@@ -122,9 +122,9 @@ def _delete_file(session: Runspace, name: Value, *_: Value) -> None:
 def _delete_folder(session: Runspace, name: Value, recursive: Value, *_: Value) -> None:
     folder = path(session, name)
     node = drives.node(session.sim, folder, follow=False)
-    if node and node.kind is NodeKind.FILE:
+    if node and node.is_file:
         _done(False)
-    elif truth(recursive) is not False or (node and node.kind is NodeKind.LINK):
+    elif truth(recursive) is not False or (node and node.is_link):
         _done(drives.delete(session.sim, folder, recursive=True))
     else:
         _done(drives.delete_empty_folder(session.sim, folder))

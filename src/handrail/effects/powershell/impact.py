@@ -67,17 +67,14 @@ def _own(node: tree.Ast, of_command: Callable[[str], Impact]) -> Impact:
         case tree.Invocation():
             return Impact.WORLD
         case tree.FileRedirection(target=target):
-            return (
-                Impact.OUTPUT if isinstance(target, tree.VariableReference) and target.name == "null" else Impact.WORLD
-            )
+            is_null = isinstance(target, tree.VariableReference) and target.name == "null"
+            return Impact.OUTPUT if is_null else Impact.WORLD
         case tree.AccessChain(target=target, steps=steps):
             owners = [target.name if isinstance(target, tree.TypeName) else "", *[""] * len(steps)]
             return max(_of_step(owner, step) for owner, step in zip(owners, steps, strict=False))
-        case (
-            tree.AssignmentStatement(target=tree.AccessChain(steps=(*_, tree.MemberAccess())))
-            | tree.FunctionStatement()
-            | tree.DeclarationStatement()
-        ):
+        case tree.FunctionStatement() | tree.DeclarationStatement():
+            return Impact.WORLD
+        case tree.AssignmentStatement(target=tree.AccessChain(steps=(*_, tree.MemberAccess()))):
             return Impact.WORLD
         case tree.AssignmentStatement(target=tree.VariableReference(name=name)) if "/" in name or "\\" in name:
             return Impact.WORLD

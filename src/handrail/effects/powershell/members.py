@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import NodeKind
 from handrail.effects.powershell import dotnet
 from handrail.effects.powershell.impact import COLLECTING_METHODS, READING_METHODS
 from handrail.effects.powershell.operators import apply
@@ -144,7 +143,7 @@ def _of_item_on_disk(session: Runspace, path: str, name: str) -> Value:
         with tolerating(OSError, ValueError, OverflowError, doing=f"looking at {path}"):
             if name == "lastwritetime" and node.original:
                 return datetime.fromtimestamp(os.path.getmtime(node.source))
-            if name == "length" and node.kind is NodeKind.FILE:
+            if name == "length" and node.is_file:
                 return os.path.getsize(node.source)
     return UNKNOWN
 

@@ -12,7 +12,7 @@ from handrail.effects.logic import negated
 from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import regex
-from handrail.effects.programs.streams import SomeLines, content, contents, derived_from, lazy, lines, selected
+from handrail.effects.programs.streams import Subset, content, contents, derived_from, lazy, lines, selected
 from handrail.effects.simulation import Program, Simulation
 
 _LITERAL = re.compile(r'"(?:\\.|[^"\\\n])*+"|(?:(?<=[~(,!{;&|\n])|^)\s*+/(?:\\.|[^/\\\n])++/')
@@ -72,7 +72,7 @@ def _output(sim: Simulation, options: Options, program: str, text: str) -> str:
     separator = "\t" if separator == r"\t" else separator
     if not simple or re.search("BEGIN|END|sub|[^=!<>]=[^=]", simple[1]) or len(separator) != 1 or options.has("-v"):
         return UNKNOWN
-    counted = known(text) and not isinstance(text, SomeLines)
+    counted = known(text) and not isinstance(text, Subset)
     rows = enumerate(lines(text), 1)
     answers = ((_printed(row, simple[2], separator), _holds(simple[1], row, n if counted else None)) for n, row in rows)
     return derived_from(text, selected(sim, answers))

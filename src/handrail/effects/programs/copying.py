@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
@@ -55,11 +54,11 @@ def cp(sim: Simulation, command: Command) -> Outcome:
 
     def copy(source: str, destination: str) -> bool | None:
         node = sim.disk.find(cwd, source, follow=follow)
-        if node and (node is sim.disk.find(cwd, destination) or (node.kind is NodeKind.FOLDER and not recursive)):
+        if node and (node is sim.disk.find(cwd, destination) or (node.is_folder and not recursive)):
             return False
         if options.has("--parents"):
             sim.make_folder(cwd, os.path.dirname(destination), parents=True)
-        if careful and node and node.kind is NodeKind.FOLDER and sim.disk.kind(cwd, destination) is NodeKind.FOLDER:
+        if careful and node and node.is_folder and sim.disk.is_folder(cwd, destination):
             names = [entry.name for entry in node.entries()]
             return quiet([copy(os.path.join(source, name), os.path.join(destination, name)) for name in names]).ok
         return _replace(sim, cwd, options, source, destination, put)
@@ -105,7 +104,7 @@ def install(sim: Simulation, command: Command) -> Outcome:
         sim.make_folder(cwd, folder or ".", parents=True)
 
     def put(source: str, destination: str) -> bool | None:
-        if sim.disk.kind(cwd, source) is NodeKind.FOLDER:
+        if sim.disk.is_folder(cwd, source):
             return False
         sim.unlink_for_writing(cwd, destination)
         return sim.copy(cwd, source, destination)
@@ -144,9 +143,9 @@ def _place_all(sim: Simulation, cwd: str, options: Options, put: Put, *, follow:
 def _is_final_name(sim: Simulation, cwd: str, options: Options, source: str, destination: str, follow: bool) -> bool:
     if options.has("-T", "--no-target-directory"):
         return True
-    if sim.disk.kind(cwd, destination, follow=follow) is NodeKind.FOLDER:
+    if sim.disk.is_folder(cwd, destination, follow=follow):
         return False
-    return not destination.endswith("/") or (known(destination) and sim.disk.kind(cwd, source) is NodeKind.FOLDER)
+    return not destination.endswith("/") or (known(destination) and sim.disk.is_folder(cwd, source))
 
 
 def _keeps(options: Options) -> bool:
@@ -165,7 +164,7 @@ def _replace(sim: Simulation, cwd: str, options: Options, source: str, destinati
     if options.has("-b", "--backup") and options.value("--backup") not in ("none", "off"):
         sim.move(cwd, destination, _backup_name(sim, cwd, options, destination))
     maybe = _keeps(options) or options.has("-u", "--update", "-i", "--interactive")
-    with sim.unsure() if maybe else nullcontext():
+    with sim.unsure(when=maybe):
         done = put(source, destination)
     return None if maybe else done
 

@@ -7,7 +7,6 @@ import re
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import parse
 from handrail.effects.programs.streams import content
 from handrail.effects.simulation import Program, Simulation
@@ -22,7 +21,7 @@ def edit_in_place(
     sim: Simulation, cwd: str, name: str, suffix: str = "", text: Stream = UNKNOWN_STREAM, *, follow: bool = False
 ) -> bool | None:
     """Rewrite a file that exists, keeping a copy if `suffix` is given. Unless `follow`, a link becomes a file."""
-    if not sim.may_exist(cwd, name) or sim.disk.kind(cwd, name) is NodeKind.FOLDER:
+    if not sim.may_exist(cwd, name) or sim.disk.is_folder(cwd, name):
         return sim.failure()
     if suffix:
         folder, base = os.path.split(name)

@@ -11,7 +11,7 @@ from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
 from handrail.effects.logic import may_fail
 from handrail.effects.options import ANY, Options, parse
 from handrail.effects.programs.streams import (
-    SomeLines,
+    Subset,
     collated,
     contents,
     derived_from,
@@ -19,11 +19,11 @@ from handrail.effects.programs.streams import (
     lazy,
     lines,
     number,
-    some_lines,
+    subset_of,
 )
 from handrail.effects.simulation import Program, Simulation
 
-Filter = Callable[[Simulation, Command, Options, str], str]
+Filter = Callable[[Simulation, Options, str], str]
 
 _SORT_FLAGS = (
     "-bcCdfghimMnrRsuVz --check --human-numeric-sort --ignore-case --numeric-sort --reverse --stable --unique"
@@ -46,7 +46,7 @@ def _filter(transform: Filter, valued: str = "", flags: str = ANY) -> Program:
     def program(sim: Simulation, command: Command) -> Outcome:
         options = sim.options(command, flags, valued)
         text = contents(sim, command, options.operands)
-        return Outcome(output=lazy(lambda: transform(sim, command, options, text())))
+        return Outcome(output=lazy(lambda: transform(sim, options, text())))
 
     return program
 
@@ -55,23 +55,23 @@ def _end(options: Options) -> str:
     return "\0" if options.has("-z", "--zero-terminated") else "\n"
 
 
-def _cat(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _cat(sim: Simulation, options: Options, text: str) -> str:
     return UNKNOWN if options.flags else text
 
 
-def _tac(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _tac(sim: Simulation, options: Options, text: str) -> str:
     return UNKNOWN if options.flags else derived_from(text, joined(reversed(lines(text))))
 
 
-def _shuf(sim: Simulation, command: Command, options: Options, text: str) -> str:
-    return UNKNOWN if options.has("-e", "-i") else some_lines(sim, text)
+def _shuf(sim: Simulation, options: Options, text: str) -> str:
+    return UNKNOWN if options.has("-e", "-i") else subset_of(sim, text)
 
 
-def _head(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _head(sim: Simulation, options: Options, text: str) -> str:
     return _part_of(sim, options, text, lambda given, count: slice(count))
 
 
-def _tail(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _tail(sim: Simulation, options: Options, text: str) -> str:
     def part(given: str, count: int) -> slice:
         return slice(max(count - 1, 0), None) if given[0] == "+" else slice(-abs(count), None if count else 0)
 
@@ -84,12 +84,12 @@ def _part_of(sim: Simulation, options: Options, text: str, part: Callable[[str, 
     given = options.value("-n", "--lines") or "".join(flag[1] for flag, _ in options.flags if flag[1].isdigit()) or "10"
     rows = lines(text, _end(options))
     if (count := number(given)) is None or not known(text):
-        return some_lines(sim, text)
+        return subset_of(sim, text)
     kept = rows[part(given, count)]
-    if isinstance(text, SomeLines):
+    if isinstance(text, Subset):
         if kept == rows:
             return text
-        return some_lines(sim, text) if kept else ""
+        return subset_of(sim, text) if kept else ""
     return joined(kept, _end(options))
 
 
@@ -109,7 +109,7 @@ def _sorted(command: Command, options: Options, text: str) -> str:
     elif others <= {"-n", "--numeric-sort"}:
         ordered = joined(sorted(rows, key=_leading_number, reverse=reverse), end)
     else:
-        ordered = SomeLines(joined(rows, end))
+        ordered = Subset(joined(rows, end))
     return derived_from(text, ordered)
 
 
@@ -124,8 +124,8 @@ def uniq(sim: Simulation, command: Command) -> Outcome:
 
     def output() -> str:
         flags = [flag for flag, _ in options.flags]
-        if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), SomeLines)):
-            return UNKNOWN if options.has("-c", "--count") else some_lines(sim, text())
+        if flags not in ([], ["-d"], ["-u"]) or (flags and isinstance(text(), Subset)):
+            return UNKNOWN if options.has("-c", "--count") else subset_of(sim, text())
         runs = ((row, "-d" if len(list(run)) > 1 else "-u") for row, run in itertools.groupby(lines(text())))
         return derived_from(text(), joined(row for row, kind in runs if flags in ([], [kind])))
 
@@ -138,7 +138,7 @@ def _send(sim: Simulation, command: Command, file: str | None, output: Callable[
     return Outcome(may_fail(sim.write(command.cwd, file, lazy(output))), NOTHING)
 
 
-def _cut(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _cut(sim: Simulation, options: Options, text: str) -> str:
     by_field = options.has("-f", "--fields")
     wanted = options.value("-f", "--fields", "-c", "--characters", "-b") or ""
     ranges = [re.fullmatch(r"([0-9]{0,9})(-?)([0-9]{0,9})", part) for part in wanted.split(",")]
@@ -186,10 +186,10 @@ def _characters(spelt: str) -> str:
     return re.sub(r"\[:\w+:\]|\\\d{3}|\\.|([ -~])-([ -~])", expand, spelt)
 
 
-def _wc(sim: Simulation, command: Command, options: Options, text: str) -> str:
+def _wc(sim: Simulation, options: Options, text: str) -> str:
     counts = {"-l": text.count("\n"), "-w": len(text.split()), "-c": len(text.encode(errors="replace"))}
     flags = [flag for flag, _ in options.flags]
-    if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, SomeLines):
+    if options.operands or len(flags) != 1 or flags[0] not in counts or not known(text) or isinstance(text, Subset):
         return UNKNOWN
     return f"{counts[flags[0]]}\n"
 

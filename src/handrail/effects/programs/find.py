@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream, known, stream
 from handrail.effects.logic import negated
 from handrail.effects.programs.find_expression import RUNNERS, Action, Expression, Operator, Search, read_search
-from handrail.effects.programs.streams import FAILED, concatenated, lazy, some_lines
+from handrail.effects.programs.streams import FAILED, concatenated, lazy, subset_of
 from handrail.effects.programs.walking import WalkedPath, children, modified, start, status
 from handrail.effects.simulation import Program, Simulation
 from handrail.errors import ParseError
@@ -63,7 +62,7 @@ class _Walk:
 
     def _output(self, file: str | None) -> Stream:
         text = concatenated(self.printed[file])
-        return (lambda: some_lines(self.sim, text())) if self.doubtful else text
+        return (lambda: subset_of(self.sim, text())) if self.doubtful else text
 
     def _visit(self, entry: WalkedPath, sure: bool) -> None:
         search = self.search
@@ -132,7 +131,7 @@ class _Walk:
         if entry.node is None and known(folder := entry.name.removesuffix(UNKNOWN)) and folder:
             self.sim.bound(Op.DELETE, self.cwd, folder)
             return None
-        with nullcontext() if sure else self.sim.unsure():
+        with self.sim.unsure(when=not sure):
             if entry.node and entry.is_folder and self.sim.disk.find(self.cwd, entry.name, follow=False) is entry.node:
                 return entry.base == "." or self.sim.delete_empty_folder(self.cwd, entry.name)
             return self.sim.delete(self.cwd, entry.name)
@@ -148,7 +147,7 @@ class _Walk:
 
     def _start(self, argv: tuple[str, ...], cwd: str, sure: bool) -> bool | None:
         self.doubtful |= not sure
-        with nullcontext() if sure else self.sim.unsure():
+        with self.sim.unsure(when=not sure):
             outcome = self.sim.run(replace(self.command, argv=argv, cwd=cwd))
         self.printed[None].append(outcome.output)
         return outcome.ok

@@ -60,7 +60,7 @@ def _type(kinds: str, entry: WalkedPath) -> bool | None:
 def is_empty(entry: WalkedPath) -> bool | None:
     if not entry.node:
         return None
-    if entry.node.kind is NodeKind.FILE:
+    if entry.node.is_file:
         return None if (size := _bytes(entry)) is None else size == 0
     return entry.is_folder and not entry.node.entries()
 
@@ -106,7 +106,7 @@ def _permissions(wanted: str, entry: WalkedPath) -> bool | None:
 
 
 def _link_name(pattern: str, entry: WalkedPath) -> bool | None:
-    return (entry.node.kind is NodeKind.LINK and wildcard(pattern, entry.node.target)) if entry.node else None
+    return (entry.node.is_link and wildcard(pattern, entry.node.target)) if entry.node else None
 
 
 def _date(text: str) -> float | None:

@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import takewhile
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import parse
 from handrail.effects.programs.lookup import program_name
 from handrail.effects.simulation import Program, Simulation
@@ -75,7 +74,7 @@ def python(sim: Simulation, command: Command) -> Outcome:
         return _typed(sim, "python", replace(command, argv=tuple(rest) or command.argv[:1]))
     if os.path.basename(rest[0]) in sim.locations.own_names:  # the entry points that pip writes
         return sim.run(replace(command, argv=("handrail", *rest[1:])))
-    if sim.disk.kind(command.cwd, rest[0]) is NodeKind.FOLDER:
+    if sim.disk.is_folder(command.cwd, rest[0]):
         rest[0] = os.path.join(rest[0], "__main__.py")
     return _script(sim, "python", replace(command, argv=tuple(rest)))
 
@@ -107,7 +106,7 @@ def node(sim: Simulation, command: Command) -> Outcome:
     if not operands or operands[0] == "-":
         return _typed(sim, "javascript", replace(command, argv=operands or command.argv[:1]))
     names = (operands[0] + ending for ending in ("", ".js", ".ts", "/index.js"))
-    script = next((name for name in names if sim.disk.kind(command.cwd, name) is NodeKind.FILE), operands[0])
+    script = next((name for name in names if sim.disk.is_file(command.cwd, name)), operands[0])
     return _script(sim, "javascript", replace(command, argv=(script, *operands[1:])))
 
 
@@ -120,7 +119,7 @@ def deno(sim: Simulation, command: Command) -> Outcome:
         return _source(sim, "javascript", operands[0], replace(command, argv=(command.argv[0], *operands[1:])))
     if action != "run":
         operands = parse(command.args, stop_at_operand=True).operands
-    if operands and (operands[0] == "-" or sim.disk.kind(command.cwd, operands[0]) is NodeKind.FILE):
+    if operands and (operands[0] == "-" or sim.disk.is_file(command.cwd, operands[0])):
         return node(sim, replace(command, argv=(command.argv[0], *operands)))
     return sim.opaque(command)
 

@@ -11,7 +11,7 @@ from handrail.effects.options import Options, parse
 from handrail.effects.programs.find_tests import TYPE_LETTERS, is_empty
 from handrail.effects.programs.patterns import regex, wildcard
 from handrail.effects.programs.searching import excludes
-from handrail.effects.programs.streams import SomeLines, collated, concatenated, joined, lazy, number, selected
+from handrail.effects.programs.streams import Subset, collated, concatenated, joined, lazy, number, selected
 from handrail.effects.programs.walking import WalkedPath, modified, start, status, unignored
 from handrail.effects.programs.xargs import filled
 from handrail.effects.simulation import Program, Simulation
@@ -48,7 +48,7 @@ def ls(sim: Simulation, command: Command) -> Outcome:
             return _ordered(command, options, _held(options, given[0]))
         blocks = [_ordered(command, options, [entry for entry in given if entry not in folders])]
         blocks += [f"{entry.name}:\n{_ordered(command, options, _held(options, entry))}" for entry in folders]
-        return SomeLines("\n".join(filter(None, blocks))) if folders else blocks[0]
+        return Subset("\n".join(filter(None, blocks))) if folders else blocks[0]
 
     return Outcome(ok if sim.exact else None, lazy(listing))
 
@@ -70,11 +70,11 @@ def _ordered(command: Command, options: Options, entries: list[WalkedPath]) -> s
     reverse = options.has("-r")
     if not options.has("-t", "-S"):
         text = collated(command, map(spelt, entries), reverse=reverse)
-        return SomeLines(text) if options.has("-U", "-v") else text
+        return Subset(text) if options.has("-U", "-v") else text
     keys = [modified(e.node) if options.has("-t") else (info := status(e.node)) and info.st_size for e in entries]
     ranked = sorted(zip([-(key or 0) for key in keys], map(spelt, entries), strict=True), reverse=reverse)
     text = joined(name for _, name in ranked)
-    return SomeLines(text) if None in keys else text
+    return Subset(text) if None in keys else text
 
 
 def fd(sim: Simulation, command: Command) -> Outcome:
@@ -85,7 +85,7 @@ def fd(sim: Simulation, command: Command) -> Outcome:
     template = args[cut + 1 : end]
     if not template:
         separator = "\0" if options.has("-0", "--print0") else "\n"
-        return Outcome(output=lazy(lambda: SomeLines(selected(sim, _found(sim, command, options), separator))))
+        return Outcome(output=lazy(lambda: Subset(selected(sim, _found(sim, command, options), separator))))
 
     def run() -> Stream:
         found = [(name.rstrip("/"), wanted) for name, wanted in _found(sim, command, options) if wanted is not False]

@@ -6,7 +6,6 @@ import os
 import re
 
 from handrail.effects.command import Command
-from handrail.effects.disk import NodeKind
 from handrail.effects.simulation import Simulation
 
 _SYSTEM_FOLDER = re.compile(
@@ -41,11 +40,11 @@ def find_program(sim: Simulation, command: Command) -> str | None:
         return None
     key = (find_program, search_path, cwd, name)
     found: str | None = sim.memory.get(key)
-    if not found or sim.disk.kind(cwd, found) is not NodeKind.FILE:
+    if not found or not sim.disk.is_file(cwd, found):
         folders = search_path.split(os.pathsep)
         paths = [os.path.join(folder or ".", name + end) for folder in folders for end in _ENDINGS]
         sim.step(len(paths))
-        found = sim.memory[key] = next((path for path in paths if sim.disk.kind(cwd, path) is NodeKind.FILE), None)
+        found = sim.memory[key] = next((path for path in paths if sim.disk.is_file(cwd, path)), None)
     return found
 
 

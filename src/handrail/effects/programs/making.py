@@ -52,7 +52,7 @@ def mktemp(sim: Simulation, command: Command) -> Outcome:
 
 def _takes_files(sim: Simulation, cwd: str, folder: str) -> bool:
     node = sim.disk.find(cwd, folder)
-    return bool(node and node.kind is NodeKind.FOLDER and node.is_writable())
+    return bool(node and node.is_folder and node.is_writable())
 
 
 def truncate(sim: Simulation, command: Command) -> Outcome:

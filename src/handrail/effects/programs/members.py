@@ -58,7 +58,7 @@ def gather(sim: Simulation, cwd: str, names: Iterable[str], *, recursive: bool =
 def source(sim: Simulation, cwd: str, name: str) -> Stream:
     """Return an archive file's content in the form that `unpack` takes."""
     node = sim.disk.find(cwd, name)
-    if node and node.content is None and node.source and node.kind is NodeKind.FILE:
+    if node and node.content is None and node.source and node.is_file:
         listed = _read_members(node.source)
         return UNKNOWN_STREAM if listed is None else packed(listed)
     return node.reader() if node else UNKNOWN_STREAM

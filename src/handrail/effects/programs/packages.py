@@ -9,7 +9,6 @@ import shlex
 from dataclasses import dataclass, replace
 
 from handrail.effects.command import Command, Outcome, known
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import Options, parse
 from handrail.effects.programs.readers import Subcommands
 from handrail.effects.programs.streams import FAILED
@@ -66,7 +65,7 @@ def npm(sim: Simulation, command: Command) -> Outcome:
         return Outcome()
     words = parse(rest, stop_at_operand=True).operands if action in ("run", "run-script") else (action, *rest)
     if words and (action != "test" or not name.startswith("bun")) and not _run_script(sim, inner, words):
-        if name.startswith("bun") and sim.disk.kind(inner.cwd, words[0]) is NodeKind.FILE:
+        if name.startswith("bun") and sim.disk.is_file(inner.cwd, words[0]):
             sim.run(replace(inner, argv=("node", *words)))
         elif not name.startswith("npm") and _is_local_program(sim, inner.cwd, words[0]):
             sim.run(replace(inner, argv=words))

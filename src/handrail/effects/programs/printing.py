@@ -9,7 +9,6 @@ from dataclasses import replace
 from itertools import pairwise
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known, stream
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import ANY, parse
 from handrail.effects.programs.lookup import find_program, program_name
 from handrail.effects.programs.streams import FAILED, SUCCEEDED, joined, lazy, number
@@ -65,7 +64,7 @@ def readlink(sim: Simulation, command: Command) -> Outcome:
     nodes = [sim.disk.find(command.cwd, name, follow=False) for name in options.operands]
     if not all(nodes):
         return Outcome()
-    return _prints([node.target for node in nodes if node and node.kind is NodeKind.LINK])
+    return _prints([node.target for node in nodes if node and node.is_link])
 
 
 def seq(sim: Simulation, command: Command) -> Outcome:

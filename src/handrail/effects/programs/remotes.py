@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from handrail.effects.command import Command, Outcome, wildcards_unknown
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import parse
 from handrail.effects.programs.copying import inside
 from handrail.effects.programs.syncing import REMOTE
@@ -24,8 +23,8 @@ def scp(sim: Simulation, command: Command) -> Outcome:
             continue
         sim.gap("what is copied from another machine is not known")
         name = wildcards_unknown(source.partition(":")[2])
-        target = inside(destination, name) if sim.disk.kind(cwd, destination) is NodeKind.FOLDER else destination
-        if sim.disk.kind(cwd, target) is NodeKind.FOLDER:
+        target = inside(destination, name) if sim.disk.is_folder(cwd, destination) else destination
+        if sim.disk.is_folder(cwd, target):
             sim.bound(Op.OVERWRITE, cwd, target)
         else:
             sim.write(cwd, target)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-from contextlib import nullcontext
 
 from handrail.effects.command import Command, Outcome, known
 from handrail.effects.disk import NodeKind
@@ -20,7 +19,7 @@ def rm(sim: Simulation, command: Command) -> Outcome:
     # The rm of a Mac takes whatever follows an operand for a file.
     if options.has("--help", "--version") and sys.platform != "darwin":
         return Outcome()
-    with sim.unsure() if options.has("-i", "-I", "--interactive") else nullcontext():
+    with sim.unsure(when=options.has("-i", "-I", "--interactive")):
         outcome = quiet([_remove(sim, command.cwd, name, options) for name in options.operands])
     return outcome if options.operands or options.has("-f", "--force") else FAILED
 

@@ -8,7 +8,6 @@ import re
 from dataclasses import replace
 
 from handrail.effects.command import Command, Outcome, known
-from handrail.effects.disk import NodeKind
 from handrail.effects.simulation import Simulation
 from handrail.model import Language
 from handrail.paths import within
@@ -39,7 +38,7 @@ def is_installed(sim: Simulation, command: Command, path: str) -> bool:
 def is_script(sim: Simulation, command: Command, path: str, *, familiar: bool) -> bool:
     """Tell whether the file that a command starts is to be read. `familiar` says that its name is a known program's."""
     node = sim.disk.find(command.cwd, path)
-    if not node or node.kind is not NodeKind.FILE:
+    if not node or not node.is_file:
         return False
     if node.content is not None and not familiar:
         return True

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import NodeKind
 from handrail.effects.logic import all_of, any_of, negated
 from handrail.effects.options import ANY, Options, parse
 from handrail.effects.programs.patterns import Dialect, path_wildcard, regex, wildcard
-from handrail.effects.programs.streams import SomeLines, content, derived_from, lazy, lines, number, selected
+from handrail.effects.programs.streams import Subset, content, derived_from, lazy, lines, number, selected
 from handrail.effects.programs.walking import WalkedPath, descendants, start, unignored
 from handrail.effects.simulation import Program, Simulation
 
@@ -87,14 +86,14 @@ def rg(sim: Simulation, command: Command) -> Outcome:
 
     end = "\0" if options.has("-0", "--null") else "\n"
     if only_files:
-        return Outcome(output=lazy(lambda: SomeLines(selected(sim, ((e.name, w) for e, w in _files(candidates)), end))))
+        return Outcome(output=lazy(lambda: Subset(selected(sim, ((e.name, w) for e, w in _files(candidates)), end))))
     piped = command.stdin is not None and not roots
     unmatched = options.has("--files-without-match")
     matcher = _matcher(options, patterns, "perl")
     outcome = _search(sim, command, options, matcher, None if piped else candidates, unmatched=unmatched)
     if options.has("-r"):
         return Outcome()
-    return outcome if piped else replace(outcome, output=lambda: SomeLines(outcome.output()))
+    return outcome if piped else replace(outcome, output=lambda: Subset(outcome.output()))
 
 
 def _patterns(sim: Simulation, command: Command, options: Options) -> tuple[Callable[[], list[str]], tuple[str, ...]]:
@@ -164,7 +163,7 @@ def _search(
 
     if options.has("-q", "--quiet", "--silent"):
         # Worked out only for one plain file, as in `if grep -q` and `find -exec grep -q`.
-        named = candidates and sim.exact and sim.disk.kind(command.cwd, "".join(options.operands[1:])) is NodeKind.FILE
+        named = candidates and sim.exact and sim.disk.is_file(command.cwd, "".join(options.operands[1:]))
         found = [all_of([w, _holds(sim, e, matcher())]) for e, w in _files(candidates)] if named else [None]
         return Outcome(any_of(found), NOTHING)
     listing = candidates and (unmatched or options.has("-l", "--files-with-matches"))
@@ -174,7 +173,7 @@ def _search(
 def _files(candidates: Candidates | None) -> Iterator[tuple[WalkedPath, bool | None]]:
     if candidates:
         for entry, wanted in candidates():
-            if wanted is not False and (not entry.node or entry.node.kind is NodeKind.FILE):
+            if wanted is not False and (not entry.node or entry.node.is_file):
                 yield entry, wanted
 
 

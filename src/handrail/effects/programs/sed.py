@@ -13,7 +13,7 @@ from handrail.effects.options import Options
 from handrail.effects.programs.editors import edit_in_place
 from handrail.effects.programs.patterns import Dialect, regex
 from handrail.effects.programs.streams import (
-    SomeLines,
+    Subset,
     content,
     contents,
     derived_from,
@@ -22,7 +22,7 @@ from handrail.effects.programs.streams import (
     lines,
     number,
     quiet,
-    some_lines,
+    subset_of,
 )
 from handrail.effects.simulation import Program, Simulation
 
@@ -108,11 +108,11 @@ def _output(sim: Simulation, options: Options, steps: list[_Step], text: str) ->
     dialect: Dialect = "extended" if options.has("-E", "-r", "--regexp-extended") else "basic"
     printed = not options.has("-n", "--quiet", "--silent")
     by_position = any(not (step.first or "/").startswith("/") or step.last or step.name == "q" for step in steps)
-    followed = not options.has("-z", "-s") and not (by_position and (isinstance(text, SomeLines) or not known(text)))
+    followed = not options.has("-z", "-s") and not (by_position and (isinstance(text, Subset) or not known(text)))
     rows = _run(steps, lines(text), dialect, printed) if followed and len(steps) < 50 else None
     if rows is not None:
         return derived_from(text, joined(rows))
-    return some_lines(sim, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
+    return subset_of(sim, text) if all(step.name in "pdq" for step in steps) else UNKNOWN
 
 
 def _run(steps: list[_Step], rows: list[str], dialect: Dialect, printed: bool) -> list[str] | None:

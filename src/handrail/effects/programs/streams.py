@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Sequence
 
 from handrail.effects.command import NOTHING, UNKNOWN, UNKNOWN_STREAM, Command, Outcome, Stream
-from handrail.effects.disk import NodeKind
 from handrail.effects.logic import all_of
 from handrail.effects.simulation import Simulation
 
@@ -14,7 +13,7 @@ MAX_OUTPUT = 8 * 1024 * 1024
 SUCCEEDED, FAILED = Outcome(True, NOTHING), Outcome(False, NOTHING)
 
 
-class SomeLines(str):
+class Subset(str):
     """Output made of these lines or of only some of them, in any order."""
 
     __slots__ = ()
@@ -55,7 +54,7 @@ def content(sim: Simulation, command: Command, name: str) -> Stream:
     node = sim.disk.find(command.cwd, name)
     if node is None:
         return NOTHING if sim.exact and sim.disk.is_known(command.cwd, name) else UNKNOWN_STREAM
-    return NOTHING if node.kind is NodeKind.FOLDER else node.reader()
+    return NOTHING if node.is_folder else node.reader()
 
 
 def contents(sim: Simulation, command: Command, names: Sequence[str]) -> Stream:
@@ -69,7 +68,7 @@ def concatenated(parts: Sequence[Stream]) -> Stream:
         texts = [part() for part in parts]
         if sum(map(len, texts)) > MAX_OUTPUT:
             return UNKNOWN
-        return SomeLines("".join(texts)) if any(isinstance(text, SomeLines) for text in texts) else "".join(texts)
+        return Subset("".join(texts)) if any(isinstance(text, Subset) for text in texts) else "".join(texts)
 
     return parts[0] if len(parts) == 1 else lazy(read)
 
@@ -78,18 +77,18 @@ def selected(sim: Simulation, answers: Iterable[tuple[str, bool | None]], end: s
     """Print the lines that are or may be selected."""
     kept = [(line, answer) for line, answer in answers if answer is not False]
     text = joined((line for line, _ in kept), end)
-    return text if all(answer for _, answer in kept) else some_lines(sim, text)
+    return text if all(answer for _, answer in kept) else subset_of(sim, text)
 
 
-def some_lines(sim: Simulation, text: str) -> str:
+def subset_of(sim: Simulation, text: str) -> str:
     """Pass on all of a text, of which the program would print only some lines."""
     sim.gap("which lines a program selects is not known")
-    return SomeLines(text)
+    return Subset(text)
 
 
 def derived_from(original: str, text: str) -> str:
     """Return text made line by line from `original`, and so no surer than it."""
-    return SomeLines(text) if isinstance(original, SomeLines) else text
+    return Subset(text) if isinstance(original, Subset) else text
 
 
 def collated(command: Command, items: Iterable[str], end: str = "\n", *, reverse: bool = False) -> str:
@@ -99,7 +98,7 @@ def collated(command: Command, items: Iterable[str], end: str = "\n", *, reverse
     if locale.partition(".")[0] in ("C", "POSIX"):
         return joined(ordered, end)
     by_letters = sorted(ordered, key=lambda item: "".join(filter(str.isalnum, item)).lower(), reverse=reverse)
-    return joined(ordered, end) if by_letters == ordered else SomeLines(joined(by_letters, end))
+    return joined(ordered, end) if by_letters == ordered else Subset(joined(by_letters, end))
 
 
 def number(text: str | None) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Container
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
@@ -51,10 +50,9 @@ def rsync(sim: Simulation, command: Command) -> Outcome:
     if listed is not None:
         sources = [f"{sources[0]}/./{name.lstrip('/')}" for name in lines(content(sim, command, listed)())]
     relative = listed is not None or options.has("-R", "--relative")
-    single_file = (
-        len(sources) == 1 and not relative and sim.disk.kind(cwd, sources[0]) in (NodeKind.FILE, NodeKind.LINK)
-    )
-    if single_file and not destination.endswith("/") and sim.disk.kind(cwd, destination) is not NodeKind.FOLDER:
+    is_single = len(sources) == 1 and not relative
+    single_file = is_single and sim.disk.kind(cwd, sources[0]) in (NodeKind.FILE, NodeKind.LINK)
+    if single_file and not destination.endswith("/") and not sim.disk.is_folder(cwd, destination):
         sync.transfer([sources[0]], destination, "")
         return Outcome()
     targets: dict[tuple[str, str], list[str]] = {}
@@ -109,7 +107,7 @@ class _Sync:
         sim.memory[_Sync] = sim.memory.get(_Sync, 0) + 1
         follow = not name or self.options.has("-L", "--copy-links")
         found = [(source, node) for source in sources if (node := sim.disk.find(cwd, source, follow=follow))]
-        folders = [source for source, node in found if node.kind is NodeKind.FOLDER]
+        folders = [source for source, node in found if node.is_folder]
         wanted = self._wanted(name, bool(folders))
         if wanted is False:
             return
@@ -117,7 +115,7 @@ class _Sync:
             not found and not sim.exact
         ):
             self._receive_unseen(target, name)
-        with sim.unsure() if wanted is None else nullcontext():
+        with sim.unsure(when=wanted is None):
             if folders and self.options.has("-a", "-r", "-d", "--archive", "--recursive", "--dirs"):
                 self._folder(folders, target, name)
             elif found and not folders:
@@ -155,32 +153,32 @@ class _Sync:
 
     def _file(self, source: str, node: Node, target: str) -> None:
         sim, cwd, options = self.sim, self.cwd, self.options
-        if node.kind is NodeKind.LINK and not options.has("-a", "-l", "--archive", "--links"):
+        if node.is_link and not options.has("-a", "-l", "--archive", "--links"):
             return
         old = None if self.sending else sim.disk.find(cwd, target, follow=False)
         if old is node or (old and options.has("--ignore-existing")):
             return
         if not self.sending and not (_same(node, old) and not options.has("-c", "-I", "--checksum", "--ignore-times")):
-            if old and old.kind is NodeKind.FOLDER and (not old.entries() or options.has(*_DELETING, "--force")):
+            if old and old.is_folder and (not old.entries() or options.has(*_DELETING, "--force")):
                 sim.delete(cwd, target, recursive=True)
             elif old and options.has("-b", "--backup") and not options.has("--backup-dir"):
                 sim.copy(cwd, target, target + (options.value("--suffix") or "~"), follow=False)
             sim.unlink_for_writing(cwd, target)
-            with sim.unsure() if options.has(*_NARROWING) else nullcontext():
-                sim.copy(cwd, source, target, follow=node.kind is not NodeKind.LINK)
+            with sim.unsure(when=options.has(*_NARROWING)):
+                sim.copy(cwd, source, target, follow=not node.is_link)
         if options.has("--remove-source-files"):
             sim.delete(cwd, source)
 
     def _purge_extraneous(self, target: str, name: str, held: Container[str]) -> None:
         for entry in self._entries(target):
             path = os.path.join(name, entry.name)
-            if entry.name not in held or self._wanted(path, entry.kind is NodeKind.FOLDER) is False:
+            if entry.name not in held or self._wanted(path, entry.is_folder) is False:
                 self._purge(os.path.join(target, entry.name), entry, path)
 
     def _purge(self, target: str, node: Node, name: str) -> None:
         """Delete what the source lacks. What a filter excludes is spared, and so is a folder that holds any of it."""
         spared = not self.options.has("--delete-excluded")
-        if spared and self._wanted(name, node.kind is NodeKind.FOLDER) is False:
+        if spared and self._wanted(name, node.is_folder) is False:
             return
         if spared and self._holds_excluded(node, name):
             for entry in node.entries():
@@ -192,8 +190,7 @@ class _Sync:
         self.sim.step()
         held = [(entry, os.path.join(name, entry.name)) for entry in node.entries()] if self.rules else []
         return any(
-            self._wanted(path, entry.kind is NodeKind.FOLDER) is False or self._holds_excluded(entry, path)
-            for entry, path in held
+            self._wanted(path, entry.is_folder) is False or self._holds_excluded(entry, path) for entry, path in held
         )
 
     def _receive_unseen(self, target: str, name: str) -> None:
@@ -201,7 +198,7 @@ class _Sync:
         sim.gap("what rsync copies is not known")
         if self.sending:
             return
-        if sim.disk.kind(cwd, target) is not NodeKind.FOLDER and (name or known(target)):
+        if not sim.disk.is_folder(cwd, target) and (name or known(target)):
             sim.write(cwd, target)
             return
         sim.bound(Op.OVERWRITE, cwd, target)
@@ -212,10 +209,10 @@ class _Sync:
             sim.bound(Op.DELETE, cwd, target)
 
     def _may_purge(self, target: str, node: Node, name: str) -> None:
-        if self._wanted(name, node.kind is NodeKind.FOLDER) is False:
+        if self._wanted(name, node.is_folder) is False:
             return
         with self.sim.unsure():
-            if node.kind is NodeKind.FOLDER:
+            if node.is_folder:
                 self.sim.bound(Op.DELETE, self.cwd, target)
             else:
                 self.sim.delete(self.cwd, target)

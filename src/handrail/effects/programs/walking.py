@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from handrail.effects.command import UNKNOWN
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.programs.streams import under
 from handrail.effects.simulation import Simulation
 from handrail.log import tolerating
@@ -37,7 +37,7 @@ class WalkedPath:
 
     @property
     def is_folder(self) -> bool:
-        return self.node is not None and self.node.kind is NodeKind.FOLDER
+        return self.node is not None and self.node.is_folder
 
     @property
     def slashed(self) -> str:
@@ -130,7 +130,7 @@ def _holds_plugins(sim: Simulation, path: str) -> bool:
 
 def _through(sim: Simulation, cwd: str, name: str, node: Node) -> Node:
     """Follow a link, unless it dangles or leads back to a folder that the walk is in."""
-    target = sim.disk.find(cwd, name) if node.kind is NodeKind.LINK else None
+    target = sim.disk.find(cwd, name) if node.is_link else None
     above = name
     while target and above != (above := os.path.dirname(above)):
         if sim.disk.find(cwd, above or ".") is target:

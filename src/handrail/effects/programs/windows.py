@@ -11,7 +11,7 @@ from subprocess import list2cmdline
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, Command, Outcome, known
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.simulation import Program, Simulation
 from handrail.model import Language, Op, Rule
 
@@ -96,7 +96,7 @@ def _powershell(sim: Simulation, command: Command) -> Outcome:
         elif name not in ("i", "s") and any(full.startswith(name) for full in [*_POWERSHELL_VALUED.split(), "version"]):
             args = args[1:]
     # With no switch, pwsh takes a file and Windows PowerShell takes a command.
-    takes_file = "pwsh" in command.argv[0].lower() and args and sim.disk.kind(command.cwd, args[0]) is NodeKind.FILE
+    takes_file = "pwsh" in command.argv[0].lower() and args and sim.disk.is_file(command.cwd, args[0])
     if takes_file or (args and args[0].lower().endswith(".ps1")):
         return _powershell_file(sim, args, command)
     return _powershell_text(sim, args, command)
@@ -174,14 +174,14 @@ def _robocopy(sim: Simulation, command: Command) -> Outcome:
         return Outcome(ok=False)
 
     def named(path: str, node: Node) -> bool:
-        excluded = switches.get("xd" if node.kind is NodeKind.FOLDER else "xf", [])
+        excluded = switches.get("xd" if node.is_folder else "xf", [])
         for pattern in excluded:
             if drives.fits(node.name, pattern) or drives.resolve(sim, command.cwd, pattern, any_case=True) == path:
                 return False
-        return node.kind is NodeKind.FOLDER or any(drives.fits(node.name, pattern) for pattern in operands[2:] or ["*"])
+        return node.is_folder or any(drives.fits(node.name, pattern) for pattern in operands[2:] or ["*"])
 
     def chosen(path: str, node: Node) -> bool:
-        return named(path, node) and (node.kind is not NodeKind.FOLDER or bool(switches.keys() & {"s", "e", "mir"}))
+        return named(path, node) and (not node.is_folder or bool(switches.keys() & {"s", "e", "mir"}))
 
     if switches.keys() & {"mir", "purge"} and "xx" not in switches:
         _purge(sim, source, target, named, chosen)
@@ -204,13 +204,13 @@ def _purge(sim: Simulation, source: str, target: str, named: Choice, chosen: Cho
         path, twin = os.path.join(target, entry.name), kept.get(entry.name.lower())
         if not named(path, entry):
             continue
-        if twin is None or (twin.kind is NodeKind.FOLDER) != (entry.kind is NodeKind.FOLDER):
+        if twin is None or twin.is_folder != entry.is_folder:
             # It goes through a junction, and empties the folder behind it.
-            if entry.kind is NodeKind.LINK:
+            if entry.is_link:
                 for behind in drives.matching(sim, os.path.join(path, "*")):
                     drives.delete(sim, behind, recursive=True)
             drives.delete(sim, path, recursive=True)
-        elif entry.kind is NodeKind.FOLDER and chosen(path, entry):
+        elif entry.is_folder and chosen(path, entry):
             _purge(sim, os.path.join(source, twin.name), path, named, chosen)
 
 
@@ -226,7 +226,7 @@ def _copy_tree(sim: Simulation, source: str, target: str, chosen: Choice) -> dic
     copied: dict[str, bool | None] = {}
     for path, entry in entries:
         to = os.path.join(target, path[len(source) :].lstrip(os.sep))
-        if chosen(path, entry) and entry.kind is NodeKind.FOLDER:
+        if chosen(path, entry) and entry.is_folder:
             drives.make_folder(sim, to)
         elif chosen(path, entry):
             copied[path] = drives.copy(sim, path, to)
@@ -258,7 +258,7 @@ def _xcopy(sim: Simulation, command: Command) -> Outcome:
         return Outcome(drives.copy(sim, source, drives.inside(sim, source, target.rstrip("*"))))
 
     def chosen(_path: str, node: Node) -> bool:
-        return bool(switches.keys() & {"s", "e"}) if node.kind is NodeKind.FOLDER else drives.fits(node.name, pattern)
+        return bool(switches.keys() & {"s", "e"}) if node.is_folder else drives.fits(node.name, pattern)
 
     _copy_tree(sim, source, target, chosen)
     return Outcome()

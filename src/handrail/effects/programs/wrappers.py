@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile
 
 from handrail.effects.command import UNKNOWN, Command, Outcome
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import Options, parse
 from handrail.effects.programs import is_known
 from handrail.effects.programs.lookup import find_program
@@ -62,7 +61,7 @@ def wrapper_options(
     if not last or last[0] not in options.unknown or last[1] or len(words) < 2 or options.dashes is not None:
         return options
     path = find_program(sim, replace(command, argv=words))
-    if is_known(sim, words[0]) or "=" in words[0] or (path and sim.disk.kind(command.cwd, path) is NodeKind.FILE):
+    if is_known(sim, words[0]) or "=" in words[0] or (path and sim.disk.is_file(command.cwd, path)):
         return options
     return wrapper_options(sim, command, flags, f"{valued} {last[0]}", attached=attached, skipped=skipped)
 
@@ -73,7 +72,7 @@ def entered(sim: Simulation, command: Command, folder: str | None) -> Command | 
         return command
     if not sim.disk.is_known(command.cwd, folder):
         return replace(command, cwd=sim.disk.anchored(command.cwd, folder))
-    if sim.exact and sim.disk.kind(command.cwd, folder) is not NodeKind.FOLDER:
+    if sim.exact and not sim.disk.is_folder(command.cwd, folder):
         return None
     cwd = sim.disk.locate(command.cwd, folder)
     return replace(command, cwd=cwd, env={**command.env, "PWD": cwd})

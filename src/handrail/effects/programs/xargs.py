@@ -7,13 +7,12 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import replace
 
 from handrail.effects.command import NOTHING, UNKNOWN, Command, Outcome, known
 from handrail.effects.logic import all_of
 from handrail.effects.options import Options
-from handrail.effects.programs.streams import SomeLines, concatenated, content, lazy, lines, number
+from handrail.effects.programs.streams import Subset, concatenated, content, lazy, lines, number
 from handrail.effects.programs.wrappers import wrapper_options
 from handrail.effects.simulation import Program, Simulation
 
@@ -41,12 +40,12 @@ def xargs(sim: Simulation, command: Command) -> Outcome:
         return [(*template, *group) for group in groups or ([] if options.has("-r", "--no-run-if-empty") else [[]])]
 
     def run(text: str) -> Outcome:
-        with sim.unsure() if isinstance(text, SomeLines) or options.has("-p") else nullcontext():
+        with sim.unsure(when=isinstance(text, Subset) or options.has("-p")):
             runs = [sim.run(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(text)]
         output = concatenated([outcome.output for outcome in runs])
         return Outcome(
             all_of(outcome.ok for outcome in runs),
-            lambda: SomeLines(output()) if isinstance(text, SomeLines) else output(),
+            lambda: Subset(output()) if isinstance(text, Subset) else output(),
         )
 
     if all(sim.changes_nothing(replace(command, argv=argv, stdin=NOTHING)) for argv in commands(UNKNOWN)):

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from handrail.effects.code.following import follow
 from handrail.effects.command import Command, Outcome
-from handrail.effects.disk import NodeKind
 from handrail.effects.options import parse
 from handrail.effects.python.language import PYTHON
 from handrail.effects.simulation import Simulation
@@ -24,7 +23,7 @@ def run_module(sim: Simulation, command: Command) -> Outcome:
     for folder in ("", *command.env.get("PYTHONPATH", "").split(os.pathsep)):
         stem = os.path.join(folder, *module.split("."))
         for name in (os.path.join(stem, "__main__.py"), stem + ".py"):
-            if sim.disk.kind(command.cwd, name) is NodeKind.FILE:
+            if sim.disk.is_file(command.cwd, name):
                 return sim.run_script("python", replace(command, argv=(name, *command.args)))
     options = parse(command.args, "--indent")
     if module == "json.tool":

@@ -18,7 +18,6 @@ from handrail.effects.code.operators import OPERATORS, equal, length
 from handrail.effects.code.texts import exactly, loosely, pieces
 from handrail.effects.code.values import UNSET, Items, Library, Object, Value, either, is_plain, items, text, truth
 from handrail.effects.command import UNKNOWN, known
-from handrail.effects.disk import NodeKind
 from handrail.effects.logic import as_value
 from handrail.effects.python import arguments, paths, system
 from handrail.syntax.code.python import parse
@@ -51,7 +50,7 @@ def _import(request: LibraryCall) -> Value:
         for folder in (os.path.join(machine.command.cwd, beside), request.cwd):
             file = os.path.join(folder, *name.split(".")) + ".py"
             node = machine.sim.disk.find(request.cwd, file)
-            is_near = node and node.kind is NodeKind.FILE and (node.content or "." not in name)
+            is_near = node and node.is_file and (node.content or "." not in name)
             names = {"__name__": name, "__file__": file}
             if is_near and (module := load(machine, file, names)):
                 return module

@@ -99,15 +99,11 @@ def _walk(request: LibraryCall) -> Lazy:
                 continue
             folders, others = Items([], doubts=listed.doubts), Items([], doubts=listed.doubts)
             for name in listed.values:
-                (folders if disk.kind(cwd, os.path.join(folder, name)) is NodeKind.FOLDER else others).values.append(
-                    name
-                )
+                group = folders if disk.is_folder(cwd, os.path.join(folder, name)) else others
+                group.values.append(name)
             yield Items([spell(folder), folders, others])
             below = (os.path.join(folder, text(name)) for name in reversed(folders.values))
-            pending += [one for one in below if request.allows("followlinks") or not is_link(one)]
-
-    def is_link(name: str) -> bool:
-        return disk.kind(cwd, name, follow=False) is NodeKind.LINK
+            pending += [one for one in below if request.allows("followlinks") or not disk.is_link(cwd, one)]
 
     return Lazy(produce if downwards else lambda: reversed(list(produce())))
 

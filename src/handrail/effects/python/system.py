@@ -62,7 +62,7 @@ def _into_folder(operation: Function) -> Function:
 
     def apply(request: LibraryCall) -> Value:
         source, target = files.path(request), files.path(request, 1)
-        if request.sim.disk.kind(request.cwd, target) is NodeKind.FOLDER:
+        if request.sim.disk.is_folder(request.cwd, target):
             target = os.path.join(target, os.path.basename(source.rstrip("/")))
             if operation is not files.copy and request.sim.disk.find(request.cwd, target):
                 return target  # `move` refuses to replace it
@@ -73,7 +73,7 @@ def _into_folder(operation: Function) -> Function:
 
 def _move(request: LibraryCall) -> Value:
     """A folder that cannot be renamed is copied, which makes the folders above it."""
-    is_folder = request.sim.disk.kind(request.cwd, files.path(request)) is NodeKind.FOLDER
+    is_folder = request.sim.disk.is_folder(request.cwd, files.path(request))
     move = files.with_parents(files.rename, 1) if is_folder else files.rename
     return move(request)
 

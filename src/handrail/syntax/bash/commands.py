@@ -132,9 +132,8 @@ class BashParser(SimpleReader):
                 return self._if()
             case "while" | "until":
                 condition = self._list_until("do")
-                return tree.WhileCommand(
-                    condition if keyword == "while" else tree.Not(condition), self._list_until("done")
-                )
+                goes_on = condition if keyword == "while" else tree.Not(condition)
+                return tree.WhileCommand(goes_on, self._list_until("done"))
             case "for" | "select":
                 return self._for(selects=keyword == "select")
             case "case":

@@ -211,9 +211,8 @@ class WordReader(BashScanner, ABC):
         self.expect("}")
         if not name or (argument and not operator):
             return tree.Invalid("a `${...}` is not a valid substitution")
-        return tree.ParameterExpansion(
-            name[2], quoted, name[1] or "", subscript, operator, tuple(argument), replacement
-        )
+        prefix = name[1] or ""
+        return tree.ParameterExpansion(name[2], quoted, prefix, subscript, operator, tuple(argument), replacement)
 
     def _closed_subscript(self) -> Word | None:
         """Read a subscript inside braces, where one that is never closed is not yet a syntax error."""

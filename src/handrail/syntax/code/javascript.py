@@ -110,9 +110,8 @@ def _call(syntax: Syntax) -> Node:
     given = syntax.child_by_field_name("arguments")
     if given and given.type == "template_string":  # a tag gets the texts and the values in turn
         parts = ((_node(part), part.type == "template_substitution") for part in _children(given))
-        return tree.CallExpression(
-            callee, tuple(operation("#list", part) if is_value else part for part, is_value in parts)
-        )
+        arguments = (operation("#list", part) if is_value else part for part, is_value in parts)
+        return tree.CallExpression(callee, tuple(arguments))
     return tree.CallExpression(callee, tuple(map(_node, _children(given))))
 
 

@@ -87,9 +87,8 @@ class _Body:
                 caught = tuple(self.block(handler.body) for handler in handlers)
                 return tree.Try(self.block([*body, *otherwise]), caught, self.block(final))
             case ast.Match(subject, cases):
-                return CodeBlock(
-                    (self.value(subject), *(If(unknown(), self.block(one.body), NOTHING) for one in cases))
-                )
+                branches = (If(unknown(), self.block(one.body), NOTHING) for one in cases)
+                return CodeBlock((self.value(subject), *branches))
             case ast.Return(value) | ast.Raise(value):
                 return tree.Jump(type(node).__name__.lower(), self.value(value))
             case ast.Break() | ast.Continue():

@@ -51,10 +51,8 @@ class ExpressionParser(PowerShellScanner):
             self.expect(":")
             self.lines()
             no = self.expression(commas=commas)
-        return tree.Subexpression(
-            "$(",
-            (tree.IfStatement(((tree.statement_of(condition), (tree.statement_of(yes),)),), (tree.statement_of(no),)),),
-        )
+        test, then, otherwise = map(tree.statement_of, (condition, yes, no))
+        return tree.Subexpression("$(", (tree.IfStatement(((test, (then,)),), (otherwise,)),))
 
     def _operation(self, commas: bool) -> Expression:
         """Gather operators of one level into one flat node, so that a long sum makes no deep tree."""

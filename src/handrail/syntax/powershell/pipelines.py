@@ -9,6 +9,7 @@ from handrail.syntax.powershell.expressions import NUMBER, UNARY, ExpressionPars
 from handrail.syntax.powershell.scanner import WORD_END
 from handrail.syntax.powershell.tree import Argument, Expression, LiteralValue, Statement
 
+_ASSIGNABLE = (tree.VariableReference, tree.AccessChain, tree.Cast, tree.Array, tree.Subexpression)
 _ASSIGNS = re.compile(r"(?:[-+*/%]|\?\?)?=")
 _CHAIN = re.compile(r"&&|\|\|")
 _PIPE = re.compile(r"\|(?!\|)")
@@ -36,9 +37,7 @@ class PipelineParser(ExpressionParser):
         if self.sees(("$", "[", *_OPENERS)) or self.looks(UNARY) or self.looks(NUMBER):
             value = self.expression()
             if operator := self.match(_ASSIGNS):
-                if not isinstance(
-                    value, tree.VariableReference | tree.AccessChain | tree.Cast | tree.Array | tree.Subexpression
-                ):
+                if not isinstance(value, _ASSIGNABLE):
                     self.fail("this cannot be assigned to")
                 self.lines()
                 return tree.AssignmentStatement(value, operator[0], self.statement())
@@ -68,9 +67,8 @@ class PipelineParser(ExpressionParser):
             if not self._redirect(redirects):
                 arguments.append(self._element())
             self.blanks()
-        return tree.PipelineElement(
-            tree.Invocation(operator[0] if operator else "", name, tuple(arguments)), tuple(redirects)
-        )
+        invocation = tree.Invocation(operator[0] if operator else "", name, tuple(arguments))
+        return tree.PipelineElement(invocation, tuple(redirects))
 
     def _redirect(self, redirects: list[tree.FileRedirection]) -> bool:
         if self.match(_MERGE):

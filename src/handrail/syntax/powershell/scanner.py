@@ -177,9 +177,8 @@ class PowerShellScanner(ABC):
         if start >= len(self.text):
             self.fail("a string is not closed")
         if escape := self.match(_ESCAPE):
-            return LiteralValue(
-                chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], self.source[start + 1])
-            )
+            char = chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], self.source[start + 1])
+            return LiteralValue(char)
         if self.take("$("):
             return Subexpression("$(", self.body(")"))
         if variable := self.variable():
@@ -193,6 +192,6 @@ class PowerShellScanner(ABC):
 
 def _joined(parts: list[Expression], *, bare: bool = False) -> Expression:
     constants = [str(part.value) for part in parts if isinstance(part, LiteralValue)]
-    return (
-        LiteralValue("".join(constants), bare) if len(constants) == len(parts) else ExpandableString(tuple(parts), bare)
-    )
+    if len(constants) == len(parts):
+        return LiteralValue("".join(constants), bare)
+    return ExpandableString(tuple(parts), bare)

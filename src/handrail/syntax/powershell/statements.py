@@ -188,10 +188,7 @@ class StatementParser(PipelineParser):
             operator = {"r": "-match", "w": "-like"}.get(initial, operator)
             if initial == "f":
                 self.blanks()
-                subject = tree.PipelineStatement(
-                    (tree.PipelineElement(tree.Invocation("", LiteralValue("Get-Content"), (self.argument(),))),),
-                    frozenset(),
-                )
+                subject = tree.statement_of(tree.Invocation("", LiteralValue("Get-Content"), (self.argument(),)))
         compared = subject or self._condition()
         self.expect("{")
         clauses: list[tuple[Expression, Body]] = []
@@ -214,9 +211,9 @@ class StatementParser(PipelineParser):
             handlers.append(self._handler())
         if self.after_lines(_FINALLY):
             return tree.TryStatement(body, tuple(handlers), self._braces())
-        return (
-            tree.TryStatement(body, tuple(handlers), ()) if handlers else self.fail("`catch` or `finally` is missing")
-        )
+        if not handlers:
+            self.fail("`catch` or `finally` is missing")
+        return tree.TryStatement(body, tuple(handlers), ())
 
     def _handler(self) -> Body:
         self.lines()
@@ -253,6 +250,5 @@ class StatementParser(PipelineParser):
         self.blanks()
         if keyword in ("break", "continue") and (label := self.match(NAME)):
             return tree.JumpStatement(keyword, label[0].lower(), None)
-        return tree.JumpStatement(
-            keyword, "", None if self.looks(COMMAND_END) and not self.sees("&") else self.statement()
-        )
+        is_alone = self.looks(COMMAND_END) and not self.sees("&")
+        return tree.JumpStatement(keyword, "", None if is_alone else self.statement())

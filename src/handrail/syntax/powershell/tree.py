@@ -206,35 +206,16 @@ class DeclarationStatement(Ast, frozen=True):
 
 
 Expression = (
-    LiteralValue
-    | ExpandableString
-    | VariableReference
-    | Array
-    | Subexpression
-    | HashLiteral
-    | ScriptBlock
-    | TypeName
-    | Cast
-    | Unary
-    | Operation
-    | AccessChain
-)
+    LiteralValue | ExpandableString | VariableReference | Array | Subexpression | HashLiteral | ScriptBlock | TypeName
+    | Cast | Unary | Operation | AccessChain
+)  # fmt: skip
 Argument = Expression | CommandParameter | Splat | Verbatim
 Statement = (
-    PipelineStatement
-    | PipelineChain
-    | AssignmentStatement
-    | IfStatement
-    | Loop
-    | Foreach
-    | SwitchStatement
-    | TryStatement
-    | FunctionStatement
-    | JumpStatement
-    | DeclarationStatement
-)
+    PipelineStatement | PipelineChain | AssignmentStatement | IfStatement | Loop | Foreach | SwitchStatement
+    | TryStatement | FunctionStatement | JumpStatement | DeclarationStatement
+)  # fmt: skip
 Body = tuple[Statement, ...]
 
 
-def statement_of(expression: Expression, variables: frozenset[str] = frozenset()) -> PipelineStatement:
-    return PipelineStatement((PipelineElement(expression),), variables)
+def statement_of(action: Invocation | Expression) -> PipelineStatement:
+    return PipelineStatement((PipelineElement(action),), frozenset())

@@ -8,7 +8,6 @@ from handrail.effects.bash.limits import DISK_STEPS, MAX_FOLDER_DEPTH
 from handrail.effects.bash.shell import Branches, Shell
 from handrail.effects.bash.text import plain, slashed
 from handrail.effects.command import UNKNOWN, known, stream
-from handrail.effects.disk import NodeKind
 from handrail.effects.logic import may_fail
 from handrail.effects.options import parse
 from handrail.errors import LimitError
@@ -49,7 +48,7 @@ def note_folders(shell: Shell, argv: list[str]) -> None:
     disk = shell.sim.disk
     if argv[0] == "mkdir":
         paths = (disk.absolute(shell.cwd, plain(name)) for name in argv[1:] if not name.startswith("-"))
-        made = (path for path in paths if not known(path) or disk.kind(shell.cwd, path) is NodeKind.FOLDER)
+        made = (path for path in paths if not known(path) or disk.is_folder(shell.cwd, path))
         shell.sim.step(len(shell.folders) // 50)
         shell.folders |= set(map(os.path.normpath, made))
     elif argv[0] in ("mv", "rm", "rmdir"):
@@ -110,7 +109,7 @@ def _enter(shell: Shell, name: str, *, physical: bool = False) -> Branches:
 
 def _can_enter(shell: Shell, path: str, spelt: str) -> bool | None:
     sim = shell.sim
-    if not (node := sim.disk.at(path)) or node.kind is not NodeKind.FOLDER:
+    if not (node := sim.disk.at(path)) or not node.is_folder:
         return False if sim.exact else spelt in shell.folders or None
     if node.source and not os.access(node.source, os.X_OK):
         return None

@@ -11,7 +11,7 @@ from handrail.effects.bash.streams import Source
 from handrail.effects.bash.text import NONEMPTY, certain
 from handrail.effects.command import UNKNOWN
 from handrail.effects.options import Options, parse
-from handrail.effects.programs.streams import SomeLines, number
+from handrail.effects.programs.streams import Subset, number
 
 _ESCAPE = re.compile(r"\\(.?)", re.S)
 _SHIELD = 0xF0000  # an escaped character is moved to a private plane while the line is split
@@ -24,7 +24,7 @@ def read(shell: Shell, argv: list[str]) -> Branches:
         return _take(shell.fork(), options, NONEMPTY, 0) + _take(shell, options, "", 1)
     text, start, mark = source.text, shell.offsets.get(source, 0), _mark(options)
     ended: Branches = []
-    if isinstance(text, SomeLines) and start < len(text):
+    if isinstance(text, Subset) and start < len(text):
         shell.sim.gap("which lines are read is not known")
         ended = _take(_moved(shell.fork(), source, len(text)), options, "", 1)
     end = _line_end(text, start, mark, raw=options.has("-r"))
@@ -42,7 +42,7 @@ def mapfile(shell: Shell, argv: list[str]) -> Branches:
     if options.has("-C"):
         shell.sim.gap("the callback of mapfile is not followed")
     if source and not options.has("-n", "-O", "-s"):
-        if isinstance(source.text, SomeLines):
+        if isinstance(source.text, Subset):
             shell.sim.gap("which lines are read is not known")
         *lines, last = source.text[shell.offsets.get(source, 0) :].split(mark)
         items = [line + ("" if options.has("-t") else mark.strip("\0")) for line in lines]
@@ -104,7 +104,7 @@ def _split(line: str, ifs: str, most: int) -> list[str]:
 
 
 def _shielded(char: str) -> str:
-    if char in "\n":
+    if char in ("", "\n"):
         return ""
     return chr(_SHIELD + ord(char)) if char.isascii() else char
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from handrail.effects import drives
 from handrail.effects.command import UNKNOWN, known, stream
-from handrail.effects.disk import Node, NodeKind
+from handrail.effects.disk import Node
 from handrail.effects.powershell.cmdlets.call import PATHS, Cmdlet, CmdletCall
 from handrail.effects.powershell.cmdlets.targets import chosen, expand, for_each, given, is_wild, setting
 from handrail.effects.powershell.session import FlowControl
@@ -22,7 +22,7 @@ def _remove(call: CmdletCall) -> None:
     narrowed = any(call.get(name) for name in ("filter", "include", "exclude"))
 
     def remove(path: str) -> None:
-        is_link = call.session.sim.disk.kind(drives.ROOT, path, follow=False) is NodeKind.LINK
+        is_link = call.session.sim.disk.is_link(drives.ROOT, path)
         if narrowed and is_link and not is_wild(call, given(call)[0]):
             _remove_chosen(call, os.path.join(path, ""))  # with a filter, it goes through a link that it is given
         if narrowed and call.has("recurse"):
@@ -36,7 +36,7 @@ def _remove(call: CmdletCall) -> None:
 
 def _remove_one(call: CmdletCall, path: str) -> None:
     sim = call.session.sim
-    if call.has("recurse") or sim.disk.kind(drives.ROOT, path, follow=False) is not NodeKind.FOLDER:
+    if call.has("recurse") or not sim.disk.is_folder(drives.ROOT, path, follow=False):
         call.report(drives.delete(sim, path, recursive=call.has("recurse")))
     elif not call.report(drives.delete_empty_folder(sim, path)):
         call.session.may_leave("error")  # it needs an answer to a prompt, which nobody is there to give
@@ -52,7 +52,7 @@ def _remove_chosen(call: CmdletCall, path: str, *, top: bool = True) -> None:
     sim.step(3)
     if not drives.examinable(path):
         drives.delete(sim, path, recursive=True)
-    elif not (folder := drives.node(sim, path) if top and not picked else node) or folder.kind is not NodeKind.FOLDER:
+    elif not (folder := drives.node(sim, path) if top and not picked else node) or not folder.is_folder:
         if node and chosen(call, path, named=top):
             drives.delete(sim, path)
     elif picked and not (top and call.get("exclude") and _spares(call, path, folder)):
@@ -67,7 +67,7 @@ def _remove_chosen(call: CmdletCall, path: str, *, top: bool = True) -> None:
 
 
 def _spares(call: CmdletCall, path: str, folder: Node) -> bool:
-    files = (entry for entry in folder.entries() if entry.kind is not NodeKind.FOLDER)
+    files = (entry for entry in folder.entries() if not entry.is_folder)
     return not all(chosen(call, os.path.join(path, entry.name)) for entry in files)
 
 
@@ -94,13 +94,7 @@ def _move_to(call: CmdletCall, path: str, to: str) -> bool | None:
     """Onto a folder that is there, some versions fail and others merge the two."""
     sim = call.session.sim
     source, there = drives.node(sim, path, follow=False), drives.node(sim, to)
-    if (
-        not source
-        or not there
-        or source.kind is not NodeKind.FOLDER
-        or there.kind is not NodeKind.FOLDER
-        or within(to, path)
-    ):
+    if not source or not there or not source.is_folder or not there.is_folder or within(to, path):
         return drives.move(sim, path, to, replace=call.has("force"))
     sim.step(drives.PATH_STEPS)
     with sim.unsure():
@@ -152,7 +146,7 @@ def _copy_folder(call: CmdletCall, path: str, to: str) -> bool | None:
     drives.make_folder(sim, to)
     for source, entry in entries:
         target = os.path.join(to, os.path.relpath(source, path))
-        if entry.kind is NodeKind.FOLDER:
+        if entry.is_folder:
             drives.make_folder(sim, target)
         elif chosen(call, source):
             drives.copy(sim, source, target)
@@ -184,7 +178,7 @@ def _make(call: CmdletCall, path: str, kind: str) -> bool | None:
         return (
             drives.write(sim, path, content, parents=True) if call.has("force") else drives.create(sim, path, content)
         )
-    if there and there.kind is NodeKind.FOLDER and drives.delete_empty_folder(sim, path) is False:
+    if there and there.is_folder and drives.delete_empty_folder(sim, path) is False:
         return False
     if call.has("force"):
         drives.make_folder(sim, os.path.dirname(path))

@@ -85,7 +85,7 @@ def _found(call: CmdletCall, name: Value) -> list[str] | None:
 
 def _entries(call: CmdletCall, folder: str) -> Iterator[str]:
     node = drives.node(call.session.sim, folder)
-    entries = sorted(node.entries() if node else [], key=lambda one: (one.kind is NodeKind.FILE, one.name.lower()))
+    entries = sorted(node.entries() if node else [], key=lambda one: (one.is_file, one.name.lower()))
     for entry in entries:
         path = os.path.join(folder, entry.name)
         if call.has("force", "hidden", "attributes") or not hidden(call.session.sim, path):
