@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from handrail.effects.code.flow import JumpError
-from handrail.effects.code.library import ChangesFilesError, Dialect
+from handrail.effects.code.library import ChangesFilesError, CodeDialect
 from handrail.effects.code.machine import Machine
 from handrail.effects.code.values import Object, Value
 from handrail.effects.command import UNKNOWN, Command, Outcome
@@ -19,7 +19,7 @@ _PARTLY_KNOWN_NUMBER = re.compile(rf"(?<=[\s=(,])\d{{1,20}}{UNKNOWN}")  # as a s
 
 
 def follow(
-    sim: Simulation, dialect: Dialect, source: str, command: Command, names: Callable[[], dict[str, Value]]
+    sim: Simulation, dialect: CodeDialect, source: str, command: Command, names: Callable[[], dict[str, Value]]
 ) -> Outcome:
     """Most code changes nothing, and skimming finds that out without listing the folders that it walks."""
     program = dialect.parse(_PARTLY_KNOWN_NUMBER.sub(UNKNOWN, source))

@@ -87,7 +87,7 @@ Table = dict[str, Function]
 
 
 @dataclass(frozen=True, slots=True)
-class Dialect:
+class CodeDialect:
     """A method is listed as `<kind>.<name>`, where the kind `?` is any object. `#call` takes the unlisted calls."""
 
     parse: Callable[[str], Node]

@@ -12,7 +12,7 @@ from math import prod
 from typing import Any
 
 from handrail.effects.code.flow import Flow, Frame, JumpError
-from handrail.effects.code.library import Dialect, LibraryCall, member, named
+from handrail.effects.code.library import CodeDialect, LibraryCall, member, named
 from handrail.effects.code.values import (
     MAX_CHOICES,
     UNSET,
@@ -52,7 +52,7 @@ class _Manager:
 class Machine(Flow):
     """A machine that is `skimming` lists no folder and reads no file, and stops at the first change to one."""
 
-    def __init__(self, sim: Simulation, dialect: Dialect, command: Command, *, skimming: bool) -> None:
+    def __init__(self, sim: Simulation, dialect: CodeDialect, command: Command, *, skimming: bool) -> None:
         super().__init__(sim, skimming=skimming)
         self.dialect, self.command, self.cwd = dialect, command, command.cwd
         self.state: dict[str, Value] = {}  # the library's, such as the environment

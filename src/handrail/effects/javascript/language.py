@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 
 from handrail.effects.code import files, lists, processes, texts
-from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, nothing_known
+from handrail.effects.code.library import CodeDialect, LibraryCall, Table, each, first, nothing_known
 from handrail.effects.code.operators import OPERATORS, contains, length, sliced
 from handrail.effects.code.texts import exactly, loosely
 from handrail.effects.code.values import Closure, Items, Library, Object, Value, either, items, text, truth
@@ -164,4 +164,6 @@ _LIBRARY: Table = {
 
 _PROPERTIES: Table = {**each("", "list.length list.size str.length", length), "?.default": first}
 
-JAVASCRIPT = Dialect(parse, OPERATORS | _LIBRARY | system.LIBRARY, _PROPERTIES | system.PROPERTIES, modules.canonical)
+JAVASCRIPT = CodeDialect(
+    parse, OPERATORS | _LIBRARY | system.LIBRARY, _PROPERTIES | system.PROPERTIES, modules.canonical
+)

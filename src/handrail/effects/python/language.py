@@ -13,7 +13,7 @@ from itertools import count
 
 from handrail.effects.code import files, lists, processes, texts
 from handrail.effects.code.following import load
-from handrail.effects.code.library import Dialect, LibraryCall, Table, each, first, member, nothing_known
+from handrail.effects.code.library import CodeDialect, LibraryCall, Table, each, first, member, nothing_known
 from handrail.effects.code.operators import OPERATORS, equal, length
 from handrail.effects.code.texts import exactly, loosely, pieces
 from handrail.effects.code.values import UNSET, Items, Library, Object, Value, either, is_plain, items, text, truth
@@ -295,7 +295,7 @@ _METHODS: Table = {
     "textwrap.dedent": loosely(textwrap.dedent),
 }
 
-PYTHON = Dialect(
+PYTHON = CodeDialect(
     lambda source: parse(source, UNKNOWN),
     OPERATORS | _BUILT_IN | _METHODS | paths.LIBRARY | system.LIBRARY | arguments.LIBRARY,
     {f"re.{name}": lambda request: _FLAGS[request.name[3:]] for name in _FLAGS} | paths.PROPERTIES | system.PROPERTIES,
