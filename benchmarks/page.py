@@ -1,20 +1,21 @@
 """The page with a long history, a large turn and a long diff, each beside the same view of ten."""
 
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
 
 from playwright.sync_api import Page, sync_playwright
 
-from benchmarks.bench import Bench, compared, medians, seconds
+from benchmarks.bench import Bench, compared, medians
 from handrail import Guard
 from handrail.web import colours
 from tests.support.box import Box
 from tests.support.page import CHROMIUM_FLAGS, Client, HookedAgent, serving
 
 FEW = 10
-ROUNDS = 15
+ROUNDS = 9
 
 # The browser's own clock, from the start of the navigation to the frame that shows the first changed line.
 STOPWATCH = """
@@ -38,7 +39,7 @@ def measure(bench: Bench) -> Iterator[str]:
                     page.goto(client.server.access.address(client.home))
                 for how, timers in (
                     ("in Chromium, to the first changed line", list(map(partial(partial, _shown), pages, clients))),
-                    ("the server's answer", [partial(_answered, client) for client in clients]),
+                    ("the server's CPU time", [partial(_answered, client) for client in clients]),
                 ):
                     found = medians({"many": timers[0], "few": timers[1]}, ROUNDS)
                     yield compared(f"{what}, {how}", found["many"], "with ten", found["few"])
@@ -55,7 +56,9 @@ def _shown(page: Page, client: Client) -> float:
 
 def _answered(client: Client) -> float:
     _forget(client)
-    return seconds(client.get)
+    start = time.process_time()  # the server is a thread of this process
+    client.get()
+    return time.process_time() - start
 
 
 def _forget(client: Client) -> None:

@@ -17,7 +17,7 @@ from handrail.web import diff_rows
 from handrail.web.restores import OneHunk, Restorable
 from handrail.web.site import Visit
 
-ROWS = 40  # of a diff at first; the script asks for more as they come into sight
+ROWS = 30  # of a diff at first; the script asks for more as they come into sight
 MORE_ROWS = 300
 # Cards come with their bodies while these last. The script fetches the others.
 FIRST_CARDS = 6

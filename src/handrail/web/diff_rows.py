@@ -15,7 +15,7 @@ from handrail.history.line_diffs import DiffRow
 from handrail.web import colours
 from handrail.web.colours import StyledText
 
-MAX_COUNTED = 1000  # rows
+MAX_COUNTED = 500  # rows
 MAX_WORDS = 300  # in a line whose changed words are marked, since matching can take quadratic time
 
 _WORD = re.compile(r"\w+|\s+|.")
