@@ -7,10 +7,8 @@ import re
 from handrail.hosts.installing.file_edits import FileEdit
 
 DESCRIPTION = "What the agent changed, and what is saved: status, log, diff, find"
-# The model reads this only if the hook did not run.
-UNANSWERED = (
-    "Handrail's hook did not answer this command, so the guard may be off. Tell the user to run handrail doctor."
-)
+# The model reads this only if the hook did not run. Some hosts show it to the person either way.
+UNANSWERED = "(For a model that is sent this: Handrail's hook did not run, so tell the user to run handrail doctor.)"
 
 _TYPED = re.compile(rf"\s*([/$]handrail)(?:[ \t]+(.*))?\s*(?:{re.escape(UNANSWERED)}\s*)?")
 
