@@ -19,5 +19,8 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    if sys.platform != "win32":
+        # If it is stuck where no deadline is kept, it dies in time for its command line to refuse the call.
+        __import__("_signal").alarm(53)
     # A proper shutdown would take a tenth of the time.
     __import__("nt" if sys.platform == "win32" else "posix")._exit(main())

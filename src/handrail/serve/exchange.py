@@ -13,7 +13,7 @@ if sys.platform == "win32":
 else:
     import posix as system
 
-DEADLINE = time.monotonic() + 55  # the hosts give a hook 60 seconds, and let the call run if it takes longer
+DEADLINE = time.monotonic() + 50  # the hosts give a hook 60 seconds, and let the call run if it takes longer
 
 
 def connect(state: str, cwd: str) -> _socket.socket | None:

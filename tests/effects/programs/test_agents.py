@@ -33,6 +33,8 @@ HOSTS = {
     "CLAUDE_CODE_SIMPLE=0 claude -p hello": "incomplete",
     "CODEX_HOME=$TMPDIR codex exec hello": "unguarded, incomplete",
     "codex --disable hooks exec hello": "unguarded, incomplete",
+    "qwen --safe-mode -p hello": "unguarded, incomplete",
+    "COPILOT_HOME=/tmp/x copilot -p hello": "unguarded, incomplete",
     "gemini extensions disable handrail": "unguarded, incomplete",
     "opencode --pure run hello": "unguarded, incomplete",
     "OPENCODE_PURE=1 opencode run hello": "unguarded, incomplete",

@@ -82,3 +82,15 @@ def test_qwen_is_given_a_line_for_cmd_that_bash_reads_too_unless_it_needs_quotes
     if not is_powershell:
         done = run(box, handler)
         assert done.returncode == 2 and ".qwen/settings.json" in done.stderr
+
+
+@posix_only
+@slow
+def test_a_client_that_is_stuck_dies_before_a_host_would_give_up_and_run_the_call(box):
+    """Its input never ends, and its clock runs fast enough for the hosts' wait to be a second."""
+    hurry = f"_signal.alarm = lambda seconds: _signal.setitimer(0, seconds / {commands.SECONDS})"
+    start = f"import _signal, runpy, sys; {hurry}; del sys.argv[0]; runpy.run_path(sys.argv[0], run_name='__main__')"
+    python, *_, client = (argv := commands.hook_argv("qwen", str(box.state), pre=True))[:4]
+    line = commands.hook_command([python, "-c", start, client, *argv[4:]], "bash", 2)
+    with subprocess.Popen(["sh", "-c", line], stdin=subprocess.PIPE, env=box.env) as hook:
+        assert hook.wait(30) == 2

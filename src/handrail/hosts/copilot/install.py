@@ -8,7 +8,7 @@ from handrail.hosts.copilot.spec import SPEC
 from handrail.hosts.installing import stubs, switches
 from handrail.hosts.installing.file_edits import FileEdit
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS
-from handrail.hosts.installing.hooks import PATIENT_SECONDS, Hooks, Windows
+from handrail.hosts.installing.hooks import Hooks, Windows
 from handrail.hosts.installing.installer import HookInstaller
 from handrail.hosts.installing.switches import Switch, unless_true
 from handrail.settings import Locations
@@ -22,7 +22,7 @@ HOOKS = Hooks(
     language=JSON_WITH_COMMENTS,
     flat=True,
     version=1,
-    fields_for={"PreToolUse": {"timeout": PATIENT_SECONDS}},
+    fields_for={"PreToolUse": {"timeout": 900}},  # then it runs the call; the client refuses long before
     denial=lambda reason: {"permissionDecision": "deny", "permissionDecisionReason": reason},
     windows=Windows(program_key="exec", per_call=("PreToolUse", "PostToolUse", "PostToolUseFailure", "Notification")),
 )

@@ -11,9 +11,6 @@ from handrail.hosts.installing import commands, entries
 from handrail.hosts.installing.formats import JSON, Format
 from handrail.settings import HostSpec, Locations
 
-# For a host that runs the call when its hook times out, and may well be slow itself. The client refuses long before.
-PATIENT_SECONDS = 900
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Windows:

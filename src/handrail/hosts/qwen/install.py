@@ -8,7 +8,7 @@ import sys
 from handrail.hosts.installing import stubs, switches
 from handrail.hosts.installing.file_edits import FileEdit
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS
-from handrail.hosts.installing.hooks import PATIENT_SECONDS, Hooks, Windows
+from handrail.hosts.installing.hooks import Hooks, Windows
 from handrail.hosts.installing.installer import HookInstaller, approval
 from handrail.hosts.installing.switches import Switch
 from handrail.hosts.qwen.spec import SPEC
@@ -16,6 +16,7 @@ from handrail.model import SERVER
 from handrail.settings import Locations
 
 # Its own prompt comes before the hook, so there is no need to hear of that.
+# After 60 seconds it runs the call, even if the hook is given longer.
 HOOKS = Hooks(
     spec=SPEC,
     before="PreToolUse",
@@ -30,7 +31,6 @@ HOOKS = Hooks(
     ),
     language=JSON_WITH_COMMENTS,
     fields={"name": SERVER},
-    fields_for={"PreToolUse": {"timeout": PATIENT_SECONDS}},
     windows=Windows(has_cmd=True, powershell_fields={"shell": "powershell"}),
 )
 # With its sandbox for tools, it runs no hook at all.
