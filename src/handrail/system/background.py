@@ -44,9 +44,12 @@ def start(function: Callable[..., None], arguments: Sequence[str], env: Mapping[
 def main(module: str, name: str, *arguments: str) -> None:
     import psutil
 
-    with tolerating(psutil.Error, OSError, doing="lowering the priority of disk access"):
+    with tolerating(psutil.Error, OSError, doing="lowering the priority"):
         if sys.platform == "linux":
             psutil.Process().ionice(psutil.IOPRIO_CLASS_BE, 7)
+            # Where each session is scheduled as a group, niceness counts only within it, and this one is alone.
+            if (group := Path("/proc/self/autogroup")).exists():
+                group.write_text(str(NICENESS))
         elif sys.platform == "win32":
             psutil.Process().ionice(psutil.IOPRIO_LOW)
     getattr(importlib.import_module(module), name)(*arguments)
