@@ -38,7 +38,7 @@ def command(name):
 @pytest.mark.parametrize("block", everywhere("sh"))
 def test_each_example_is_a_command_line_that_parses(block):
     for words in (shlex.split(line, comments=True) for line in block.splitlines() if line.startswith("handrail ")):
-        assert command(words[1]).make_context(words[1], words[2:])
+        assert words == ["handrail"] or command(words[1]).make_context(words[1], words[2:])
 
 
 @every_page
