@@ -24,10 +24,10 @@ def test_the_person_is_asked_in_its_prompt_and_takes_a_turn_back_with_the_comman
 
 def test_a_message_during_a_call_begins_its_turn_once_that_call_is_over(host, box):
     notes = box.write("notes.md", "mine\n")
-    script = "echo started; until [ -e ~/sent ]; do sleep .1; done; rm notes.md"
+    script = f"echo started; until [ -e ~/sent ]; do sleep .1; done; rm notes.md {host.shim}"
     steps = [host.shell(unforeseen(box, script)), host.write("a.txt")]
     host.attended({"text": "Go.", "steps": steps, "meanwhile": "And hurry."})
-    assert not notes.exists()
+    assert not notes.exists() and box.path(host.shim).exists(), "the call was still being watched"
     assert re.search(r"And hurry\..*a\.txt.*Go\..*notes\.md", host.handrail("log").stdout, re.DOTALL)
 
 
