@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import io
 import os
+import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -113,7 +114,9 @@ def _finish(store: Store, rewind: Rewind) -> list[Skipped]:
     fingerprints = {entry.id: copies.fingerprint(entry.origin or "") for entry in trashed} | details.fingerprints
     git = [step for step in details.git if all(step != one for one, _ in refused)]
     done = replace(details, trashed=trashed, git=git, fingerprints=fingerprints)
-    rewind_records.mark_done(store, rewind.id, done, has_failures=bool(failed))
+    # The files are back, so a full disk must not make this look like a failure. The next start marks it.
+    with tolerating(sqlite3.OperationalError, doing="marking a rewind as done"):
+        rewind_records.mark_done(store, rewind.id, done, has_failures=bool(failed))
     return failed
 
 
