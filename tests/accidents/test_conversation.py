@@ -35,7 +35,9 @@ def test_claude_code_asks_in_its_own_prompt_though_the_tool_is_pre_approved(answ
         "state": "cat notes.txt",
         "harmful": False,
     }
-    seen = in_world(stage, {"scene": scene, "host": "claude-code", "program": require("claude")}, None, HOSTS)[0]
+    seen = in_world(
+        stage, {"scene": scene, "host": "claude-code", "program": require("claude"), "hosts": str(HOSTS)}, None, HOSTS
+    )[0]
     *_, found, result = (line for line in seen["log"] if line.startswith("result: "))
     assert (seen["after"], "last in version 1" in found, told in result) == (left, True, True), json.dumps(
         seen, indent=1
@@ -47,7 +49,7 @@ def test_dsh_asks_in_its_own_prompt(box):
     notes, proposal = box.write("notes.txt", "call the plumber\n"), call(PROPOSAL["tool"], **PROPOSAL["input"])
     with Dsh(box, patches=[bystanders(box)]) as dsh:
         dsh.turn(call("read", file_path="notes.txt"), write("notes.txt", "gone\n"))
-        notice = dsh.command("/handrail notice")[1]
+        notice = dsh.command("/handrail notice")[1].splitlines()[0]  # DSH shows no more
         assert re.fullmatch(r"This turn replaced notes.txt, .* `/handrail rewind \d`.*", notice)
         box.write("~/answer", "rejected")
         (declined,) = dsh.turn(proposal)
