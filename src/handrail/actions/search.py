@@ -14,7 +14,7 @@ from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError
 from handrail.history import changes, file_versions, roots, timeline
 from handrail.history.changes import Change
-from handrail.history.search import Occurrences, Place, Searcher
+from handrail.history.search import MatchedLine, Occurrences, Searcher
 from handrail.paths import within
 from handrail.store import trash, trees
 from handrail.store.database import Store
@@ -28,7 +28,7 @@ BATCH = 400
 class Match:
     path: str
     state: str  # removed (from a file that is still there), deleted, trashed or present
-    place: Place | None  # None if only the name matches
+    place: MatchedLine | None  # None if only the name matches
     number: int | None = None  # of the last version that had it
     ended_by: Change | None = None
     trashed: TrashEntry | None = None

@@ -22,7 +22,7 @@ class Status:
     state: str
     config: str
     workspace: str
-    checkpoint: bool  # all of the workspace is saved, which is not so if it holds the home folder
+    checkpoint: bool  # as the JSON has always called it: the workspace has a history of its own
     mode: str
     budget: budget.Budget
     trash: int

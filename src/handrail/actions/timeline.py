@@ -38,7 +38,7 @@ class Page(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class FilesSummary:
     files: list[FileDiff]  # the first few
     total: int
     generated: int  # further files, in generated folders
@@ -49,7 +49,7 @@ class Summary:
 class TurnEntry:
     turn: Turn
     branch: str
-    summary: Summary
+    summary: FilesSummary
     losses: list[LostFile]  # the first few
     lost: int
     changed_git: bool
@@ -60,7 +60,7 @@ class EditsEntry:
     at: float
     first: int  # points, which name it for `edits_set`
     last: int
-    summary: Summary
+    summary: FilesSummary
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +70,7 @@ class RewindEntry:
     turns: list[int]  # none for an undo
     subject: str  # the path that an undo was about
     redone: bool  # it has been taken back, and its files are no longer known
-    summary: Summary
+    summary: FilesSummary
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +79,7 @@ class StepEntry:
     at: float
     tool: str
     command: str  # or its path
-    summary: Summary
+    summary: FilesSummary
 
 
 TimelineEntry = TurnEntry | EditsEntry | RewindEntry | Refusal
@@ -184,17 +184,17 @@ def _rewind_entry(store: Store, visibility: Visibility, event: Restore, max_byte
     return RewindEntry(event.at, event.id, rewind.turns, rewind.details.subject, event.redone, summary)
 
 
-def _summary(store: Store, visibility: Visibility, chosen: ChangeSet, max_bytes: int) -> Summary:
+def _summary(store: Store, visibility: Visibility, chosen: ChangeSet, max_bytes: int) -> FilesSummary:
     found, size = change_sets.files(store, chosen, MAX_SUMMED + 1), change_sets.size(store, chosen)
     diffs = [one for one in file_diffs.with_renames(store, found) if one.action not in ("temporary", "unchanged")]
     if len(found) > MAX_SUMMED:
-        return Summary(diffs, size.files - len(found) + len(diffs), size.generated, None)
+        return FilesSummary(diffs, size.files - len(found) + len(diffs), size.generated, None)
     sizes = [version.size for one in diffs for version in (one.change.old, one.change.new) if version]
     if sum(one for one in sizes if one <= file_diffs.MAX_TEXT) > max_bytes:
-        return Summary(diffs, len(diffs), size.generated, None)
+        return FilesSummary(diffs, len(diffs), size.generated, None)
     diffs = [file_diffs.compared(store, visibility, one) for one in diffs]
     added, removed = (sum(one.count(mark) for one in diffs) for mark in "+-")
-    return Summary(diffs, len(diffs), size.generated, (added, removed))
+    return FilesSummary(diffs, len(diffs), size.generated, (added, removed))
 
 
 def _trash_by_turn(store: Store) -> dict[int, list[TrashEntry]]:

@@ -63,13 +63,13 @@ def _play(guard: Guard, home: Path) -> None:
     for name, text in FILES.items():
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).write_text(text)
-    stage = Stage(guard, home / "project")
+    scene = Scene(guard, home / "project")
     for act in (_ordinary_work, _rewind, _questions):
-        act(stage)
+        act(scene)
     say("No work was lost.")
 
 
-class Stage:
+class Scene:
     """Plays the host's part, and says what happens."""
 
     def __init__(self, guard: Guard, project: Path) -> None:
@@ -100,29 +100,29 @@ class Stage:
         print(folded(" " * 6 + message.replace(os.sep, "/")))
 
 
-def _ordinary_work(stage: Stage) -> None:
-    helper, packages = stage.project / "helper.py", stage.project / "node_modules"
-    stage.prompt("Add a helper, and clear the old packages.")
-    stage.attempt("write helper.py", Edit("helper.py", "pass\n"), lambda: helper.write_text("pass\n"))
-    stage.attempt("rm -rf node_modules", Run("rm -rf node_modules"), lambda: shutil.rmtree(packages))
+def _ordinary_work(scene: Scene) -> None:
+    helper, packages = scene.project / "helper.py", scene.project / "node_modules"
+    scene.prompt("Add a helper, and clear the old packages.")
+    scene.attempt("write helper.py", Edit("helper.py", "pass\n"), lambda: helper.write_text("pass\n"))
+    scene.attempt("rm -rf node_modules", Run("rm -rf node_modules"), lambda: shutil.rmtree(packages))
     _expect(
-        helper.exists() and not packages.exists() and not stage.guard.end_turn(AGENT), "ordinary work was in the way"
+        helper.exists() and not packages.exists() and not scene.guard.end_turn(AGENT), "ordinary work was in the way"
     )
 
 
-def _questions(stage: Stage) -> None:
-    stage.prompt("Free some space, and start afresh.")
-    stage.must_ask("rm -rf ~/Documents")
-    stage.must_ask("psql -c 'DROP DATABASE shop'")
+def _questions(scene: Scene) -> None:
+    scene.prompt("Free some space, and start afresh.")
+    scene.must_ask("rm -rf ~/Documents")
+    scene.must_ask("psql -c 'DROP DATABASE shop'")
 
 
-def _rewind(stage: Stage) -> None:
-    secret, person = stage.project / ".env", Session(stage.guard, str(stage.project))
-    stage.prompt("Run the tidy script.")
+def _rewind(scene: Scene) -> None:
+    secret, person = scene.project / ".env", Session(scene.guard, str(scene.project))
+    scene.prompt("Run the tidy script.")
     script = [sys.executable, "-I", "tidy.py"]
-    stage.attempt("python tidy.py", Run("python tidy.py"), lambda: subprocess.run(script, cwd=stage.project))
+    scene.attempt("python tidy.py", Run("python tidy.py"), lambda: subprocess.run(script, cwd=scene.project))
     _expect(not secret.exists(), "the script did not delete .env")
-    stage.quote(stage.guard.end_turn(AGENT) or "")
+    scene.quote(scene.guard.end_turn(AGENT) or "")
     say("you: handrail rewind")
     rewinds.carry_out(person, rewinds.plan_rewind(person, RewindRequest()))
     _expect(secret.exists() and secret.read_text() == SECRET, ".env did not come back")

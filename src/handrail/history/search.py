@@ -17,18 +17,18 @@ MAX_PLACES = 50  # noted in one content
 AROUND = 80  # characters of a long line that are kept on each side
 
 
-class Place(NamedTuple):
+class MatchedLine(NamedTuple):
     number: int
     line: str
 
 
 class Occurrences(NamedTuple):
     total: int = 0
-    places: tuple[Place, ...] = ()
+    places: tuple[MatchedLine, ...] = ()
     is_secret: bool = False  # the content holds a private key
 
     @property
-    def first(self) -> Place | None:
+    def first(self) -> MatchedLine | None:
         return next(iter(self.places), None)
 
 
@@ -70,14 +70,14 @@ class Searcher:
         return Occurrences()
 
     def _search(self, pieces: Iterable[bytes]) -> Occurrences:
-        total, places, has_key, lines = 0, list[Place](), False, 1
+        total, places, has_key, lines = 0, list[MatchedLine](), False, 1
         for block, own in _overlapping(pieces):
             if self._needed in block.lower():
                 text, end = block.decode(errors="replace"), len(block[:own].decode(errors="replace"))
                 for found in self._pattern.finditer(text):
                     total += found.start() < end
                     if found.start() < end and len(places) < MAX_PLACES:
-                        places.append(Place(lines + text.count("\n", 0, found.start()), _line(text, found)))
+                        places.append(MatchedLine(lines + text.count("\n", 0, found.start()), _line(text, found)))
             if total or own < len(block):
                 has_key = has_key or secrets.holds_private_key(block)
                 lines += block.count(b"\n", 0, own)

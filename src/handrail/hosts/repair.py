@@ -60,7 +60,7 @@ class Copies(msgspec.Struct):
 
 
 @dataclass(frozen=True, slots=True)
-class Damage:
+class DamagedFile:
     """What a call did to one file, and the content that fixes it."""
 
     spec: HostSpec
@@ -179,14 +179,14 @@ def _approved(verdict: Verdict) -> Iterator[str]:
             yield found.permission.target
 
 
-def _is_approved(damage: Damage, copies: Copies) -> bool:
+def _is_approved(damage: DamagedFile, copies: Copies) -> bool:
     """Nobody approves of a file being left unreadable."""
     forms = (damage.path, os.path.realpath(damage.path))
     is_covered = any(not one or within(form, os.fsdecode(one)) for one in copies.approved for form in forms)
     return is_covered and damage.lost != "broke"
 
 
-def _damage(guard: Guard, copies: Copies) -> Iterator[list[Damage]]:
+def _damage(guard: Guard, copies: Copies) -> Iterator[list[DamagedFile]]:
     """Yield the damage to one host after another. Two may heed one file, so each is looked at only when asked for."""
     locations = guard.locations
     for spec in locations.hosts:
@@ -196,7 +196,9 @@ def _damage(guard: Guard, copies: Copies) -> Iterator[list[Damage]]:
                 yield _damage_to(spec, before, now, locations)
 
 
-def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], locations: Locations) -> list[Damage]:
+def _damage_to(
+    spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], locations: Locations
+) -> list[DamagedFile]:
     repairer: Repairer = spec.part("repair") or spec.part("install").INSTALLER
 
     def holds_hooks(path: str) -> bool:
@@ -215,7 +217,7 @@ def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], 
         old, content = text_of(path, before.get(path, b"")), now.get(path, b"")
         new = old if content == before.get(path) else text_of(path, content) if content.strip() else None
         if new is None and old and holds_hooks(path):
-            new, damage[path] = old, Damage(spec, path, before[path], "broke" if path in now else "deleted")
+            new, damage[path] = old, DamagedFile(spec, path, before[path], "broke" if path in now else "deleted")
         if new is not None:
             old_texts[path], new_texts[path] = old or "", new
     try:
@@ -223,11 +225,11 @@ def _damage_to(spec: HostSpec, before: dict[str, bytes], now: dict[str, bytes], 
     except ParseError as error:  # the files can be read, but have lost the shape that our entries need
         log.info("the changes to the settings of %s cannot be kept: %s", spec.title, error)
         changed = (path for path in before if now.get(path) != before[path] and holds_hooks(path))
-        return [damage.get(path) or Damage(spec, path, before[path], "broke") for path in changed]
+        return [damage.get(path) or DamagedFile(spec, path, before[path], "broke") for path in changed]
     for path, text in repaired.items():
         if text != new_texts[path]:
             lost = damage[path].lost if path in damage else ""
-            damage[path] = Damage(spec, path, file_edits.encoded(text, like=now.get(path)), lost)
+            damage[path] = DamagedFile(spec, path, file_edits.encoded(text, like=now.get(path)), lost)
     return list(damage.values())
 
 
@@ -247,7 +249,7 @@ def _repair(guard: Guard, agent: Agent, copies: Copies) -> None:
         host_notes.add(guard.store, current.conversation, "notice", lines)
 
 
-def _named(damage: Damage, found: list[Damage]) -> str:
+def _named(damage: DamagedFile, found: list[DamagedFile]) -> str:
     """Files that went together get one line between them."""
     deleted = [one.path for one in found if one.lost == "deleted"]
     if damage.lost == "deleted" and len(deleted) > 1:
@@ -255,7 +257,7 @@ def _named(damage: Damage, found: list[Damage]) -> str:
     return damage.path
 
 
-def _put_back(damage: Damage, name: str, locations: Locations) -> str:
+def _put_back(damage: DamagedFile, name: str, locations: Locations) -> str:
     """Fix one file, and return the words for the person."""
     path, title = damage.path, damage.spec.title
     try:

@@ -10,7 +10,7 @@ from dataclasses import asdict
 from handrail.actions.file_diffs import FileDiff
 from handrail.actions.file_history import VersionEntry
 from handrail.actions.search import Match
-from handrail.actions.timeline import EditsEntry, RewindEntry, Summary, TimelineEntry, TurnEntry
+from handrail.actions.timeline import EditsEntry, FilesSummary, RewindEntry, TimelineEntry, TurnEntry
 from handrail.history.loss_records import LostFile
 from handrail.paths import within
 from handrail.render.lines import Line, Names, file_fields, file_line, line_counts
@@ -111,7 +111,7 @@ def entry_fields(entry: TimelineEntry) -> dict[str, object]:
     return {"kind": "refusal", **entry._asdict()}
 
 
-def summary_fields(summary: Summary) -> dict[str, object]:
+def summary_fields(summary: FilesSummary) -> dict[str, object]:
     added, removed = summary.lines or (None, None)
     counts = {"total": summary.total, "generated": summary.generated, "added": added, "removed": removed}
     return {"files": list(map(file_fields, summary.files)), **counts}
@@ -172,7 +172,7 @@ def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
             yield Line(f"  {moment(entry.at)}, {escaped(entry.host)}: {names.in_words(entry.reason)}", "quiet")
 
 
-def _size(summary: Summary, changed_git: bool = False) -> str:
+def _size(summary: FilesSummary, changed_git: bool = False) -> str:
     parts = [
         counted(summary.total, "file") if summary.total else "",
         line_counts(*summary.lines or (0, 0)),
@@ -181,7 +181,7 @@ def _size(summary: Summary, changed_git: bool = False) -> str:
     return ", ".join(filter(None, parts)) or ("only git's data or folders" if changed_git else "no file changed")
 
 
-def _files(summary: Summary, names: Names, limit: int, losses: Sequence[LostFile] = ()) -> Iterator[Line]:
+def _files(summary: FilesSummary, names: Names, limit: int, losses: Sequence[LostFile] = ()) -> Iterator[Line]:
     """Losses come first."""
     known = {one.change.path: one for one in summary.files}
     rows = [_loss(one, known.pop(one.path, None), names) for one in losses]

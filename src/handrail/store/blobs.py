@@ -60,7 +60,7 @@ class UnsavableError(HandrailError):
     """Content cannot be saved. The message says why."""
 
 
-class RefusedError(UnsavableError):
+class NotCopiedError(UnsavableError):
     """Content is of a kind that must not be copied."""
 
 
@@ -116,7 +116,7 @@ class Writer:
 
     @contextmanager
     def refusing(self, test: Callable[[bytes], bool]) -> Iterator[None]:
-        """Raise RefusedError for content that meets a test, before any of the part that meets it is written."""
+        """Raise NotCopiedError for content that meets a test, before any of the part that meets it is written."""
         self._refuses = test
         try:
             yield
@@ -126,7 +126,7 @@ class Writer:
     def add(self, content: bytes | memoryview, *, record: bool = False) -> str:
         """Add small content. A `record` is Handrail's own, and is let past the limits."""
         if self._refuses and not record and self._refuses(bytes(content)):
-            raise RefusedError
+            raise NotCopiedError
         digest = hashlib.sha256(content).hexdigest()
         frame = self._compressor.compress(content)
         if not record:
@@ -227,7 +227,7 @@ class Writer:
             if self.out_of_time:
                 raise UnsavableError(OUT_OF_TIME)
             if self._refuses and (self._refuses(block) or self._refuses(edge + block[:100])):
-                raise RefusedError
+                raise NotCopiedError
             size, edge = size - len(block), block[-100:]
             yield block
 

@@ -28,7 +28,7 @@ class ChangedError(HandrailError):
         super().__init__(f"{path} has just been changed by something else{outcome}")
 
 
-class _Place(NamedTuple):
+class _Destination(NamedTuple):
     """Where what goes into a folder is written."""
 
     folder: str
@@ -100,7 +100,7 @@ def with_content(store: Store, steps: Iterable[Step]) -> Iterator[tuple[Step, by
 class _Drafts:
     def __init__(self, store: Store, disk: Disk, bulk: Bulk) -> None:
         self._store, self._disk, self._bulk = store, disk, bulk
-        self._places: dict[str, _Place] = {}
+        self._places: dict[str, _Destination] = {}
         self._waiting: list[tuple[str, Step]] = []
         self._waiting_bytes = 0
         self._count = 0
@@ -123,18 +123,18 @@ class _Drafts:
                 self._waiting.append((draft, step))
             self._write(draft, new, content, path if old else place.owned_like)
             if is_folder(new):
-                self._places[path] = _Place(draft, True, place.owned_like)
+                self._places[path] = _Destination(draft, True, place.owned_like)
             elif old:
                 self._waiting_bytes += new.size
                 if self._waiting_bytes > MAX_WAITING:
                     self._rename(folders=False)
         self._rename(folders=True)
 
-    def _place(self, folder: str) -> _Place:
+    def _place(self, folder: str) -> _Destination:
         if folder not in self._places:
             if not self._disk.enter(folder):
                 raise HandrailError(f"{files.obstacle(os.path.join(folder, PREFIX)) or folder} is no longer a folder")
-            self._places[folder] = _Place(folder, False, folder if is_owned_by_another(folder) else None)
+            self._places[folder] = _Destination(folder, False, folder if is_owned_by_another(folder) else None)
         return self._places[folder]
 
     def _write(self, draft: str, version: Version, content: bytes | None, owned_like: str | None) -> None:

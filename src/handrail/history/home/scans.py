@@ -16,7 +16,7 @@ from handrail.history.home.ranking import HomeFile
 from handrail.history.home.records import Home
 from handrail.history.home.selection import MAX_SECRET, Group, Selection
 from handrail.store import blobs, scans, trees, versions
-from handrail.store.blobs import RefusedError, UnsavableError, Writer
+from handrail.store.blobs import NotCopiedError, UnsavableError, Writer
 from handrail.store.database import to_json
 from handrail.store.folders import OpenFolder
 from handrail.store.progress import Progress, no_progress
@@ -144,7 +144,7 @@ class HomeScan:
         seen = one.entry
         try:
             return scans.saved(self._writer, one)
-        except RefusedError:
+        except NotCopiedError:
             self.secrets.append(one.path)
             checksum = versions.digest_of(versions.hash_version(one.path, self._writer.store))
             return Entry(seen.version, seen.stamp, gap=trees.HASH_ONLY, minor=True, checksum=checksum)

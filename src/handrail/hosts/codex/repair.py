@@ -29,7 +29,7 @@ def config_file(locations: Locations) -> str:
 
 def trust_records(
     hooks: Payload, config: Payload, locations: Locations
-) -> Iterator[tuple[entries.Entry, str, Payload]]:
+) -> Iterator[tuple[entries.HookEntry, str, Payload]]:
     """Yield each hook of ours, with the name that the config gives its file, and what it records for the hook."""
     path = hooks_file(locations)
     names = (path, os.path.join(os.path.realpath(os.path.dirname(path)), "hooks.json"), os.path.realpath(path))
@@ -67,6 +67,6 @@ def _lets_run(record: object) -> bool:
     return bool(value_at(record, ["trusted_hash"])) and value_at(record, ["enabled"]) is not False
 
 
-def _key(file: str, entry: entries.Entry) -> str:
+def _key(file: str, entry: entries.HookEntry) -> str:
     event = re.sub("(?<=.)(?=[A-Z])", "_", entry.event).lower()
     return f"{file}:{event}:{entry.group}:{entry.position}"

@@ -60,7 +60,7 @@ class DshCaller(msgspec.Struct, frozen=True):
     cwd: str = ""
 
 
-class Request(msgspec.Struct, frozen=True):
+class SidecarRequest(msgspec.Struct, frozen=True):
     """Each method reads the fields that it needs."""
 
     method: str
@@ -115,7 +115,7 @@ class Sidecar:
     def _result(self, fields: dict[str, Any]) -> object:
         if fields.get("protocol") != PROTOCOL:
             raise HandrailError("the bundle is from another version of Handrail; run `handrail install dsh`")
-        request = msgspec.convert(fields, Request)
+        request = msgspec.convert(fields, SidecarRequest)
         if request.method == "tools":  # asked for while the rows are still loading
             return [
                 {"name": t.name, "description": t.description, "parameters": t.parameters}
@@ -138,26 +138,26 @@ class Sidecar:
         return str(error) if isinstance(error, HandrailError) else unexpected(error)
 
 
-def _started(guard: Guard, _: Request) -> None:
+def _started(guard: Guard, _: SidecarRequest) -> None:
     snapshots.mark_good(guard.store, guard.locations.home_of(SPEC), guard.settings_for(SPEC.name))
 
 
-def _guidance(guard: Guard, request: Request) -> str:
+def _guidance(guard: Guard, request: SidecarRequest) -> str:
     workspace = find_workspace(request.caller.origin, guard.locations.home) if request.caller.origin else None
     return f"{guidance(guard.settings_for(SPEC.name, workspace))}\n{own_tools.ADVICE}"
 
 
-def _begin_conversation(guard: Guard, request: Request) -> None:
+def _begin_conversation(guard: Guard, request: SidecarRequest) -> None:
     guard.begin_conversation(request.agent, request.caller.origin)
 
 
-def _begin_turn(guard: Guard, request: Request) -> str | None:
+def _begin_turn(guard: Guard, request: SidecarRequest) -> str | None:
     if request.human:
         repair.at_message(guard, request.agent)
     return guard.begin_turn(request.agent, request.caller.origin, request.prompt, human=request.human)
 
 
-def _before_call(guard: Guard, request: Request) -> dict[str, object]:
+def _before_call(guard: Guard, request: SidecarRequest) -> dict[str, object]:
     action, cwd = translate(request.tool, request.caller.cwd)
     # The start of the turn may have been missed. If the guard is broken, the verdict says so.
     with tolerating(Exception, doing="joining the conversation"):
@@ -181,25 +181,25 @@ def _snapshot_if_touched(guard: Guard, verdict: Verdict) -> None:
         snapshots.take(guard.store, home, guard.settings_for(SPEC.name), "before-approved-change")
 
 
-def _after_call(guard: Guard, request: Request) -> None:
+def _after_call(guard: Guard, request: SidecarRequest) -> None:
     repair.after_call(guard, request.agent, request.call)
     guard.after_call(request.agent, request.call, ok=request.ok)
 
 
-def _end_turn(guard: Guard, request: Request) -> str | None:
+def _end_turn(guard: Guard, request: SidecarRequest) -> str | None:
     repair.at_turn_end(guard, agent := request.agent)
     notices = (notice_text(guard.finish_turn(agent)), "" if agent.subagent else repair.take_notice(guard, agent))
     return "\n".join(filter(None, notices)) or None
 
 
-def _run_tool(guard: Guard, request: Request) -> dict[str, object]:
+def _run_tool(guard: Guard, request: SidecarRequest) -> dict[str, object]:
     session = Session(guard, request.caller.cwd, tool=request.tool.name, conversation=request.agent, from_model=True)
     in_sandbox = partial(own_tools.keep_to_sandbox, session, request.sandbox)
     result = tools.run_tool(session, request.tool.arguments, TOOLS, in_sandbox)
     return {"request": result.pop("request", None), "question": result.pop("question", None), "result": result}
 
 
-METHODS: dict[str, Callable[[Guard, Request], object]] = {
+METHODS: dict[str, Callable[[Guard, SidecarRequest], object]] = {
     "started": _started,
     "guidance": _guidance,
     "begin_conversation": _begin_conversation,

@@ -15,7 +15,7 @@ from handrail.model import SERVER
 Handlers = Mapping[str, Payload]  # by event
 
 
-class Entry(NamedTuple):
+class HookEntry(NamedTuple):
     """One of our handlers, and where it stands."""
 
     event: str
@@ -38,12 +38,12 @@ def command_of(handler: Payload) -> Command:
     return [program, *map(str, handler["args"])] if isinstance(handler.get("args"), list) else program
 
 
-def our_entries(settings: Payload) -> Iterator[Entry]:
+def our_entries(settings: Payload) -> Iterator[HookEntry]:
     for event, groups in section(settings, "hooks").items():
         for number, group in _objects(groups):
             for position, handler in _objects(group["hooks"]) if "hooks" in group else [(None, group)]:
                 if is_hook_command(command_of(handler)):
-                    yield Entry(event, number, position, handler, group.get("matcher") in (None, "", "*"))
+                    yield HookEntry(event, number, position, handler, group.get("matcher") in (None, "", "*"))
 
 
 def handlers_in(settings: Payload, *, flat: bool) -> Handlers:
@@ -138,7 +138,7 @@ def changes_told(changed: list[str], *, installing: bool) -> list[str]:
     return [f"Took Handrail out of {path}" for path in changed] or ["Not installed; nothing changed."]
 
 
-def _without_entry(text: str, entry: Entry) -> str:
+def _without_entry(text: str, entry: HookEntry) -> str:
     """Drop the handler, and each level above it that holds nothing else."""
     hooks = jsontext.load(text)["hooks"]
     if not entry.is_flat and len(hooks[entry.event][entry.group]["hooks"]) > 1:

@@ -6,7 +6,7 @@ import { showNotice } from './tools.js'
 export function followTurns(ctx, sidecar) {
   const unended = new WeakMap() // session -> agent
 
-  // Not awaited: the first checkpoint is taken while the person types.
+  // Not awaited: the first point is taken while the person types.
   ctx.on('agent/created', ({ agent }) => void sidecar.tell('begin_conversation', { caller: callerOf(ctx, agent) }))
 
   ctx.on('agent/pre-step', async ({ agent, messages, step }, next) => {
