@@ -162,7 +162,7 @@ def test_the_cap_counts_the_trash(box, store):
 @pytest.mark.slow
 def test_the_cap_counts_the_git_objects_that_only_handrail_holds(box, store, actor):
     box.git("init", "-q")
-    box.git("hash-object", "-w", box.write("~/large", noise(3 * K)))
+    box.git("hash-object", "-w", box.write("~/.cache/large", noise(3 * K)))  # where no point saves it
     begin(actor)
     run(actor, lambda: shutil.rmtree(box.path(".git")))
     actor.guard.end_turn(actor.agent)
