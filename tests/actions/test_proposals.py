@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from tests.support.programs import require
 from tests.support.rewinding import script
 
 LINES = "".join(f"line {number}\n" for number in range(20))
@@ -57,6 +58,7 @@ def test_a_file_that_changed_since_the_proposal_is_left_and_the_grant_is_void(ac
 
 
 def test_taking_back_a_turn_keeps_a_later_edit(actor, notes):
+    require("git")
     notes.write_text(f"{LINES}later\n")
     proposed = bring_back(actor, turn=1)
     assert "keeping later edits" in proposed["question"]

@@ -8,6 +8,7 @@ import pytest
 from handrail import Opaque
 from handrail.actions.visibility import Visibility
 from handrail.cli.main import run
+from tests.support.programs import parent_pid
 from tests.support.rewinding import script, trash
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\n"
@@ -86,7 +87,7 @@ def test_no_command_shows_an_agent_a_secret_or_what_lies_outside(actor, hidden, 
         return [args for args in commands if run(args) in (0, 1) and "hunter2" in "".join(capsys.readouterr())]
 
     assert len(showing()) > 20
-    actor.other(pid=os.getppid()).propose(Opaque())
+    actor.other(pid=parent_pid()).propose(Opaque())
     assert showing() == []
     assert run(["find", "hunter2"]) == 1
 

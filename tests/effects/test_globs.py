@@ -37,7 +37,7 @@ def test_a_pattern_sees_the_disk_as_the_call_has_left_it(box):
     [
         ("rm -rf $TMPDIR/tmp.*", "bash", {"$TMP/tmp.a", "$TMP/tmp.b"}),
         ("cd $TMPDIR; rm tmp.?/log", "bash", {"$TMP/tmp.a/log"}),
-        ("find $TMPDIR -name 'tmp.*' -type f | xargs rm", "bash", {"$TMP/tmp.b"}),
+        ("find $TMPDIR -name 'tmp.*' -type f -print0 | xargs -0 rm", "bash", {"$TMP/tmp.b"}),
         ("rm -r $TMPDIR/tmp.a $TMPDIR/*.b", "bash", {"$TMP/tmp.b"}),
         ("ls $TMPDIR/*; rm -r $TMPDIR/tmp.a", "bash", set()),
         ("import glob, os\nfor name in glob.glob('../../tmp/*.b'): os.remove(name)", "python", {"$TMP/tmp.b"}),

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.support.windows import expected, lay_out, outline
@@ -50,11 +52,16 @@ def project(box):
     lay_out(box)
 
 
+def unsure(text):
+    """From Windows, it cannot be seen which program a Linux path or name stands for."""
+    return {"?"} if os.name == "nt" and (text.startswith("wsl") or "#!/" in text) else set()
+
+
 @pytest.mark.parametrize(("text", "row"), FROM_CMD.items())
 def test_a_program_changes_what_it_would_on_windows(box, text, row):
-    assert outline(box, text, "cmd") == expected(row)
+    assert outline(box, text, "cmd") == expected(row) | unsure(text)
 
 
 @pytest.mark.parametrize(("text", "row"), FROM_BASH.items())
 def test_a_windows_shell_is_followed_from_bash(box, text, row):
-    assert outline(box, text, "bash") == expected(row)
+    assert outline(box, text, "bash") == expected(row) | unsure(text)

@@ -62,6 +62,7 @@ def test_a_moved_workspace_keeps_its_history_and_leaves_no_ghost(box, actor, how
 
 def test_a_conversation_goes_on_in_its_renamed_workspace(box, actor):
     script(actor, lambda: box.write("a"))
+    os.chdir(box.home)  # Windows renames no folder that a process stands in
     box.project.rename(box.path("~/shop"))
     assert actor.guard.current(actor.agent, str(box.path("~/shop"))).workspace == str(box.path("~/shop"))
 
@@ -80,6 +81,7 @@ def test_a_new_folder_that_gets_a_deleted_roots_number_has_no_history(box, store
 
 def test_a_workspace_that_the_agent_moved_is_a_change_to_take_back(box, store):
     box.write("a")
+    os.chdir(box.home)
     Conversation(box, store).run(lambda: box.project.rename(box.path("~/shop")))
     roots.follow(store, str(box.path("~/shop")))
     assert roots.at(store, str(box.project))

@@ -83,8 +83,7 @@ def test_with_broken_settings_changes_are_refused_while_reading_goes_on(host, bo
     indirect=["host"],
 )  # fmt: skip
 def test_its_settings_and_credentials_are_protected(host, box, name):
-    box.write(name, "{}")
-    assert host.shell(f"echo > {name}")
+    assert host.shell(f"echo > {box.write(name, '{}').as_posix()}")
 
 
 @only(Copilot, Cursor)

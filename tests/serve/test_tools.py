@@ -1,4 +1,3 @@
-import os
 import re
 from dataclasses import replace
 
@@ -11,6 +10,7 @@ from handrail.render.guidance import guidance
 from handrail.serve.tools import declared, run_tool
 from handrail.settings import Settings
 from tests.support.box import link_folder
+from tests.support.programs import parent_pid
 
 pytestmark = pytest.mark.usefixtures("strict")
 
@@ -146,7 +146,7 @@ def test_several_paths_go_to_the_trash_together_or_not_at_all(world, actor):
 
 def test_a_relative_path_starts_where_the_agents_shell_stands(world, actor):
     world.write("pkg/drafts/mine.md")
-    agent = replace(actor.agent, pid=os.getppid())
+    agent = replace(actor.agent, pid=parent_pid())
     actor.turn()
     actor.guard.before_call(Call(agent, "1", "safe_delete", str(world.path("pkg")), OwnTool()))
     assert run_tool(Session(actor.guard, tool="safe_delete", from_model=True), {"path": "drafts"})["ok"]

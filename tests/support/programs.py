@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 HOSTS = Path(os.environ.get("HANDRAIL_TEST_HOSTS") or Path(__file__).parents[2] / ".hosts").absolute()
@@ -38,3 +39,10 @@ def require_hook_shell():
     """On Windows a hook is a PowerShell command, and Wine's PowerShell is a stub that runs nothing."""
     if sys.platform == "win32" and not subprocess.run([require("powershell"), "1"], capture_output=True).stdout:
         pytest.skip("PowerShell does not work here")
+
+
+def parent_pid():
+    """Return the id of a process that can stand for the host which started this one."""
+    if not psutil.pid_exists(os.getppid()) or not os.getppid():
+        pytest.skip("under Wine, the tests have no parent process")
+    return os.getppid()

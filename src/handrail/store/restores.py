@@ -150,6 +150,8 @@ def _folders_needed(disk: Disk, steps: Sequence[Step]) -> list[Step]:
         # Reading the umask means changing it for every thread, so take after the nearest folder that is there.
         nearest = next(version for path in lineage(folder) if (version := disk.stat(path)))
         mode = nearest.mode & 0o775 | 0o700 if is_folder(nearest) else 0o755
+        if files.WINDOWS:
+            mode = 0o777  # what every folder shows there, whatever it is given
         needed.append(Step(folder, None, Version(Kind.FOLDER, mode=mode, mtime_ns=time.time_ns())))
     return needed
 

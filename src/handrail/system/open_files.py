@@ -6,6 +6,7 @@ import errno
 import os
 import sys
 from collections.abc import Collection
+from contextlib import suppress
 
 UNKNOWN = "a process of another user or container"
 
@@ -15,10 +16,11 @@ def users(paths: Collection[str]) -> dict[str, list[str]]:
     import psutil
 
     found: dict[str, list[str]] = {}
-    for process in psutil.process_iter(["name", "open_files"]) if paths else ():
-        if process.pid != os.getpid():
-            for path in {file.path for file in process.info["open_files"] or ()}.intersection(paths):
-                found.setdefault(path, []).append(f"{process.info['name']}, process {process.pid}")
+    for process in psutil.process_iter() if paths else ():
+        with suppress(psutil.Error, OSError):  # it has ended, or may not be examined
+            if process.pid != os.getpid():
+                for path in {file.path for file in process.open_files()}.intersection(paths):
+                    found.setdefault(path, []).append(f"{process.name()}, process {process.pid}")
     return found | {path: [UNKNOWN] for path in paths if path not in found and _is_locked(path)}
 
 

@@ -67,7 +67,7 @@ def test_no_kind_of_credential_reaches_the_store(box, actor):
 def test_a_change_to_a_credential_is_told_right_after_the_call(box, actor, name, after, told):
     path = box.write(f"~/{name}", KEY)
     actor.turn()
-    homes.run(actor, path.unlink if after is None else lambda: path.write_text(after))
+    homes.run(actor, path.unlink if after is None else lambda: path.write_bytes(after.encode()))
     said = actor.guard.take_notice(actor.agent)
     assert told in said if told else said is None
 
