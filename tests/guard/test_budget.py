@@ -17,8 +17,7 @@ def test_the_thirteenth_file_is_refused_in_the_exact_words(box, actor):
     assert (verdict.decision, verdict.rule) == ("deny", "budget")
     assert verdict.message == (
         f'Change budget exceeded for this turn: files would reach 13/12. Blocked path: "{box.path("12.txt")}". '
-        "Raise the plugin limit or continue in a new user turn.\n"
-        "Next: stop, and tell the user what is left to do. They can also run `handrail budget --extend`."
+        "Raise the plugin limit or continue in a new user turn."
     )
     assert actor.write("0.txt").allowed
     actor.turn()

@@ -34,18 +34,15 @@ _ALTERNATIVES = {
 
 
 def of_budget(verdict: Verdict, *, fits_a_turn: bool) -> Verdict:
-    """Word a denial for a spent budget. It starts as the plugin's that Handrail replaces did."""
+    """Word a denial for a spent budget. The words are the replaced plugin's, wherever their advice is true."""
     first = verdict.violations[0]
-    said = f'Change budget exceeded for this turn: {first.reason}. Blocked path: "{first.permission.target}".'
+    said = escaped(f'Change budget exceeded for this turn: {first.reason}. Blocked path: "{first.permission.target}".')
     if fits_a_turn:
-        said += " Raise the plugin limit or continue in a new user turn."
-        step = "stop, and tell the user what is left to do. They can also run `handrail budget --extend`."
-    else:
-        said += " This one call is more than a whole turn's budget."
-        step = (
-            "split it into smaller calls, or ask the user to run `handrail budget --extend`, once for each budget more."
-        )
-    return replace(verdict, message=f"{escaped(said)}\nNext: {step}", next_step=step)
+        step = "Raise the plugin limit or continue in a new user turn."
+        return replace(verdict, message=f"{said} {step}", next_step=step)
+    step = "split it into smaller calls, or ask the user to run `handrail budget --extend`, once for each budget more."
+    message = f"{said} This one call is more than a whole turn's budget.\nNext: {step}"
+    return replace(verdict, message=message, next_step=step)
 
 
 def worded(verdict: Verdict, host: HostSpec | None, target: str, *, attempts: int = 1) -> Verdict:

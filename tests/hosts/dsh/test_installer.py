@@ -149,7 +149,8 @@ def test_a_home_that_never_booted_is_guarded_and_its_first_start_is_marked_good(
     install.install(box.locations)
     protected = box.path("~/.dsh/settings.yaml")
     done = boot(box, "headless", write(protected), write("a"), env={"DSH_PERMISSION_MODE": "danger-full-access"})
-    assert (done.returncode, done.stderr) == (0, "")
+    (said,) = done.stderr.splitlines()
+    assert (done.returncode, said.startswith("Handrail: A history of your home folder")) == (0, True)
     assert box.path("a").exists() and not protected.exists()
     assert [snapshot.good for snapshot in records.listed(store, str(box.dsh_home))] == [True]
 
