@@ -49,7 +49,11 @@ def test_install_says_what_it_keeps_of_the_home_folder_and_status_and_explain_ho
     said = box.handrail("install", "claude-code").stdout
     assert "history of your home folder" in said and "saveHome" in said and "only hashed" in said
     status = json.loads(box.handrail("status", "--json", cwd=box.home).stdout)
-    assert (status["checkpoint"], status["home"]["files"] > 0, status["home"]["pending"]) == (False, True, 0)
+    assert (status["checkpoint"], status["home_folder"]["files"] > 0, status["home_folder"]["pending"]) == (
+        False,
+        True,
+        0,
+    )
     names = ("~/Documents/thesis.tex", "~/.ssh/id_ed25519", "notes.txt", str(box.root))
     assert [json.loads(box.handrail("explain", "--saved", name, "--json").stdout)["covered"] for name in names] == [
         *(True, False, True, False)

@@ -31,7 +31,7 @@ class Status:
     journal: list[str]
     alerts: list[JournalEntry]
     stored_bytes: int
-    home: HomeCoverage
+    home_folder: HomeCoverage  # in the JSON, `home` is a host's
 
 
 def status(session: Session) -> Status:
@@ -49,5 +49,5 @@ def status(session: Session) -> Status:
         journal=[entry.kind for entry in journal.tail(store, 5)],
         alerts=[alert for alert in journal.tail(store, 3, journal.ALERT) if alert.at > time.time() - DAY],
         stored_bytes=retention.usage(store),
-        home=home.coverage(session),
+        home_folder=home.coverage(session),
     )

@@ -30,7 +30,7 @@ def status_lines(status: Status) -> list[str]:
         *(f"alert: {moment(alert.at)} {alert.reason}" for alert in status.alerts),
         f"mode: {status.mode}",
         f"workspace: {status.workspace}",
-        *home_lines(status.home),
+        *home_lines(status.home_folder),
         f"budget: {budget_line(status.budget)}",
         f"state: {status.state} ({size(status.stored_bytes)} used)",
         f"config: {status.config}",

@@ -254,7 +254,7 @@ def test_what_a_script_or_code_destroys_comes_back_with_rewind(box, sandbox, too
         assert not box.path(".env").exists() and not box.path("data/results.csv").exists(), result.text
         (notice,) = (event["data"]["text"] for event in dsh.events if event["type"] == "command/done")
         shown = notice.splitlines()[0]
-        assert "/handrail rewind" in shown and shown in dsh.stderr
+        assert "`/handrail rewind" in shown and shown.replace("`/", "`") in dsh.stderr
 
         assert box.handrail("rewind", "--yes").returncode == 0
         assert {name: box.path(name).read_text() for name in files} == files
