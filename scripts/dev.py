@@ -16,8 +16,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TASKS = {
     "demo": (".", ["handrail", "demo"]),
-    "test": (".[test]", ["pytest", "--numprocesses", "auto"]),
-    "quick": (".[test]", ["pytest", "--numprocesses", "auto", "-m", "not slow"]),
+    "test": (".[test]", ["pytest", "--numprocesses", "auto", "--dist", "worksteal"]),
+    "quick": (".[test]", ["pytest", "--numprocesses", "auto", "--dist", "worksteal", "-m", "not slow"]),
     "benchmark": (".[test]", ["benchmarks"]),
 }
 
