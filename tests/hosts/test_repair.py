@@ -28,6 +28,7 @@ every_host = only(*HOOK_FILES)
 def session(request, box, monkeypatch):
     monkeypatch.setenv("PATH", "")  # so that no host of this machine is asked anything
     box.write(HOOK_FILES[request.param], '{"description": "mine"}')
+    box.write("~/.claude.json", '{"numStartups": 1}')
     HOSTS[request.param].installer.install(box.locations)
     with Guard(env=box.env | {"PWD": str(box.project), ROOT_VARIABLES[request.param]: str(box.project)}) as guard:
         yield Session(request.param, box, guard)
