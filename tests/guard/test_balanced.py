@@ -116,7 +116,7 @@ def test_a_strict_budget_gives_no_false_advice(box, actor, strict, command, advi
     actor.write("a")
     message = actor.shell(command).message
     assert [words for words in ("new user turn", "split it") if words in message] == [advice]
-    assert "handrail budget --extend" in message
+    assert ("handrail budget --extend" in message) == (advice == "split it")
 
 
 @pytest.mark.parametrize("conversation", ["conversation", "a new one"])
