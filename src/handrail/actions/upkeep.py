@@ -15,7 +15,7 @@ from handrail.history.retention import Pruned
 from handrail.paths import real_parent
 from handrail.store import blobs, reserve, salvage
 from handrail.store.database import DamagedStoreError, Store
-from handrail.store.restores import Progress, no_progress
+from handrail.store.progress import Progress, no_progress
 
 
 @dataclass(frozen=True, slots=True)

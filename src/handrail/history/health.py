@@ -13,6 +13,7 @@ from handrail import wording
 from handrail.errors import HandrailError, StateError
 from handrail.store import blobs, database, reserve, restores, salvage, versions
 from handrail.store.database import DamagedStoreError, Store
+from handrail.store.disk import Step
 from handrail.system import disks, files
 
 
@@ -57,7 +58,7 @@ def _save_and_restore(store: Store) -> None:
         steps = []
         for name, content in contents.items():
             (folder / name).write_bytes(content)
-            steps.append(restores.Step(str(folder / name), None, versions.save_version(store, folder / name)))
+            steps.append(Step(str(folder / name), None, versions.save_version(store, folder / name)))
             (folder / name).unlink()
         with restores.restore_lock(store):
             restores.carry_out(store, steps, lambda _: None)

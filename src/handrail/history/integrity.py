@@ -13,7 +13,7 @@ from handrail.log import tolerating
 from handrail.store import blobs, journal, restores, trash, versions
 from handrail.store.blobs import UnsavableError
 from handrail.store.database import Store
-from handrail.store.restores import Progress, no_progress
+from handrail.store.progress import Progress, no_progress
 from handrail.system import files
 
 

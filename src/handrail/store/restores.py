@@ -23,8 +23,6 @@ from handrail.store.versions import Kind, Version, is_folder, same, same_content
 from handrail.system import files
 from handrail.system.locks import WAIT_SECONDS, lock
 
-__all__ = ["Progress", "Step", "no_progress"]
-
 KEEP_REPLACED_SECONDS = 7 * 86400
 SAMPLE = 16 * 1024
 UNCHANGED = "; nothing was changed"

@@ -15,7 +15,7 @@ from handrail.settings import Settings
 from handrail.store import journal, restores, versions
 from handrail.store.blobs import DamagedError
 from handrail.store.database import Store, from_json, to_json
-from handrail.store.restores import Step
+from handrail.store.disk import Step
 from handrail.store.versions import Version
 
 DEFAULT_COUNT = 10
