@@ -15,6 +15,18 @@ def test_it_shows_each_path_its_zone_what_is_at_stake_and_the_rule(world):
     assert (world.path("notes.txt").exists(), world.state.exists()) == (True, False)
 
 
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("ls", "It changes no file."),
+        ("git rm -r docs", "delete\t"),
+        ("git rm -r src", "incomplete: `git rm` is expected to refuse, because src/app.py has uncommitted changes"),
+    ],
+)
+def test_it_says_that_no_file_changes_only_where_that_is_sure(world, command, said):
+    assert world.handrail("explain", command).stdout.splitlines()[1].startswith(said)
+
+
 def test_a_batch_gets_one_answer_for_each_line_even_a_bad_one(world):
     questions = [
         {"id": 1, "command": "ls", "source": "ignored"},

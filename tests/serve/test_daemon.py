@@ -122,6 +122,15 @@ def test_each_call_brings_its_own_directory_and_environment_and_the_settings_are
     assert hooks.daemon() == first
 
 
+def test_git_runs_in_each_calls_environment_and_not_in_the_daemons_first(box, hooks):
+    box.write("src/app.py")
+    settings = box.write("~/other.gitconfig", "[alias]\nwipe = !rm -r src\n")
+    assert hooks.bash("git wipe") == "allow"
+    first = hooks.daemon()
+    assert hooks.bash("git wipe", GIT_CONFIG_GLOBAL=str(settings)) == "deny"
+    assert hooks.daemon() == first
+
+
 def test_a_client_with_another_config_folder_is_not_served(box, hooks):
     box.write("src/app.py")
     box.write("~/other/handrail/config.toml", "mode = 'undoable'")
