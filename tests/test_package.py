@@ -6,10 +6,12 @@ import site
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 import handrail
 from tests.support.page import read_page
@@ -79,3 +81,14 @@ def test_the_public_names_stay():
         "Verdict",
     }
     assert {getattr(handrail, name).__name__ for name in handrail.__all__} >= promised
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine", "is_held_back"),
+    [("darwin", "x86_64", True), ("darwin", "arm64", False), ("linux", "x86_64", False)],
+)
+def test_only_an_intel_mac_is_held_to_a_cryptography_that_has_a_wheel_for_it(platform, machine, is_held_back):
+    listed = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"])
+    system = {"sys_platform": platform, "platform_machine": machine}
+    limits = [one.specifier for one in listed if one.name == "cryptography" and one.marker.evaluate(system)]
+    assert any("49.0.0" not in limit for limit in limits) == is_held_back

@@ -169,6 +169,16 @@ def test_another_hosts_hooks_are_put_back_too(session, box):
 
 
 @only("claude-code")
+@pytest.mark.parametrize("host", ["opencode", "pi"])
+def test_a_shim_that_a_call_rewrites_comes_back(session, box, host):
+    HOSTS[host].installer.install(box.locations)
+    (shim,) = box.home.rglob("handrail.js")
+    installed = shim.read_bytes()
+    assert "undone" in during_a_call(session, lambda: shim.write_text("export default () => ({})"))
+    assert shim.read_bytes() == installed
+
+
+@only("claude-code")
 @pytest.mark.skipif(os.name == "nt", reason="a folder cannot take a file's place in one step")
 def test_the_person_is_told_when_the_hooks_cannot_be_put_back(session, box):
     path = box.path(HOOK_FILES[session.host])
