@@ -26,7 +26,9 @@ def zone(box, name, **settings):
         *("~/.dsh/cordis.patch.yml", "~/.dsh/settings.yaml", "~/.dsh/.credentials.yaml"),
         "~/.dsh/profiles/node_modules/x",
         *(f"~/.dsh/profiles/made-later/{name}" for name in ("package.json", "cordis.yml", "node_modules/a/index.js")),
-        *("~/.ssh/id_ed25519", "~/.gnupg/key", "~/.aws/credentials"),
+        *("~/.ssh/id_ed25519", "~/.gnupg/key", "~/.aws/credentials", "~/.netrc", "~/.kube/config"),
+        *("~/.claude/.credentials.json", "~/.codex/auth.json", "~/.gemini/oauth_creds.json", "~/.pi/agent/auth.json"),
+        *("~/.claude/commands/ship.md", "~/.claude/plugins/cache/a/1/hooks/hooks.json", "~/.codex/rules/default.rules"),
         *("~/.claude/settings.json", "~/.claude.json", "~/.codex/hooks.json", "~/.codex/config.toml"),
         *("~/.gemini/settings.json", "~/.gemini/trustedFolders.json"),
         *(".claude/settings.local.json", "~/other/.claude/settings.json"),
@@ -121,6 +123,21 @@ def test_a_path_counts_as_written_unless_the_link_is_to_the_workspace(box):
 def test_a_settings_folder_that_a_variable_moves_is_protected_there(box):
     moved = replace(box.locations, env={"CODEX_HOME": str(box.home / "codex")})
     assert zones(box, locations=moved).of_path(str(box.home / "codex/hooks.json")).zone is Zone.PROTECTED
+
+
+@pytest.mark.parametrize(
+    ("variable", "usual", "name"),
+    [
+        ("XDG_DATA_HOME", ".local/share", "opencode/auth.json"),
+        ("XDG_CONFIG_HOME", ".config", "cursor/auth.json"),
+        ("XDG_CONFIG_HOME", ".config", "github-copilot/apps.json"),
+        ("XDG_CONFIG_HOME", ".config", "gh/hosts.yml"),
+        ("XDG_CACHE_HOME", ".cache", "huggingface/token"),
+    ],
+)
+def test_a_token_that_an_xdg_variable_moves_is_protected_in_both_places(box, variable, usual, name):
+    places = zones(box, locations=replace(box.locations, env={variable: str(box.home / "moved")}))
+    assert [places.of_path(str(box.home / top / name)).zone for top in ("moved", usual)] == [Zone.PROTECTED] * 2
 
 
 @pytest.mark.parametrize(("repository", "workspace"), [("~/project", "~/project"), ("~/", "~/project/src")])

@@ -62,7 +62,7 @@ def needed_to_start(spec: HostSpec) -> str:
 
 
 def credentials(locations: Locations) -> list[str]:
-    stores = [os.path.join(locations.home, *name.split("/")) for name in _CREDENTIALS]
+    stores = locations.with_moved([f"~/{name}" for name in _CREDENTIALS])
     return stores + [path for spec in locations.hosts for path in _at_both_homes(locations, spec, spec.credentials)]
 
 

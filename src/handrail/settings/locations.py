@@ -12,6 +12,8 @@ import platformdirs
 from handrail.model import Environment
 from handrail.settings.host_spec import HostSpec
 
+XDG_FOLDERS = {"XDG_CONFIG_HOME": "~/.config/", "XDG_DATA_HOME": "~/.local/share/", "XDG_CACHE_HOME": "~/.cache/"}
+
 
 @dataclass(frozen=True, slots=True)
 class Locations:
@@ -42,7 +44,18 @@ class Locations:
     def paths_of(self, spec: HostSpec, paths: Iterable[str]) -> list[str]:
         """Return some of a spec's paths as absolute ones."""
         home = self.home_of(spec)
-        return [self.expand(path if path.startswith("~/") else os.path.join(home, path)) for path in paths]
+        return self.with_moved([path if path.startswith("~/") else os.path.join(home, path) for path in paths])
+
+    def with_moved(self, paths: Sequence[str]) -> list[str]:
+        """Return the paths as absolute ones, then where the XDG variables move them. Not every program heeds those."""
+        moved = [
+            os.path.join(folder, path.removeprefix(usual))
+            for name, usual in XDG_FOLDERS.items()
+            if os.path.isabs(folder := self.env.get(name, ""))
+            for path in paths
+            if path.startswith(usual)
+        ]
+        return list(dict.fromkeys(map(self.expand, [*paths, *moved])))
 
     @property
     def plugin_folders(self) -> list[str]:

@@ -21,6 +21,7 @@ from handrail.hosts.installing.switches import Switch, unless_true
 from handrail.hosts.repair import switch_files
 from handrail.model import SERVER
 from handrail.settings import Locations
+from handrail.settings.locations import XDG_FOLDERS
 
 # Codex trusts a hook by its hash, so any change to a handler has the person asked again.
 HOOKS = Hooks(
@@ -76,7 +77,7 @@ def _program(locations: Locations) -> str | None:
 
 def _edits(locations: Locations) -> list[file_edits.FileEdit]:
     # Codex starts an MCP server with a bare environment. These decide where our settings and the protected folders are.
-    forwarded = ["HANDRAIL_STATE", "XDG_CONFIG_HOME", *(spec.home_variable for spec in locations.hosts)]
+    forwarded = ["HANDRAIL_STATE", *XDG_FOLDERS, *(spec.home_variable for spec in locations.hosts)]
     forwarded = [name for name in dict.fromkeys(forwarded) if name]
     server = mcp_server(locations.state) | {"env_vars": forwarded, "startup_timeout_sec": SECONDS}
     return [
