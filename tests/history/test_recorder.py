@@ -115,7 +115,7 @@ def test_what_the_person_saves_while_the_hosts_prompt_waits_is_where_a_rewind_st
     path.write_text("an hour of writing")
     saved = "SELECT 1 FROM changes JOIN blobs ON digest = new_digest WHERE size = 18"
     soon(lambda: actor.guard.store.value(saved))
-    path.write_text("the agent's")
+    box.write("~/draft", "the agent's").replace(path)  # in one step: here even an emptied file would have "stood"
     actor.finish()
     rewind(actor)
     assert path.read_text() == "an hour of writing"
