@@ -12,7 +12,7 @@ from handrail.model import Effects
 from handrail.settings import Settings
 from handrail.store import blobs, targets, versions
 from handrail.store.database import Store
-from handrail.system import files
+from handrail.system import files, walk
 from tests.support.box import Box, link_folder
 from tests.support.faults import tree, without_privileges
 from tests.support.watching import Conversation, noise
@@ -121,6 +121,25 @@ def test_foretelling_writes_nothing_and_stops_at_a_tree_too_large_to_save_in_tim
     effects = Effects((one.effect("delete", "data", tree=True),))
     (unsaved,) = targets.unsavable(str(box.home / "state"), effects, Settings(save_seconds=1))
     assert ("too many" in unsaved.reason, (box.home / "state").exists()) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("large", "told", "most_listed"),
+    [(["d/large"], ["d/large"], 8), (["a/1/2/3/large", "d/1/2/3/large"], ["a/1/2/3/large"], 12)],
+    ids=["at a glance", "deep down"],
+)
+def test_foretelling_stops_once_the_answer_is_known(box, one, monkeypatch, large, told, most_listed):
+    monkeypatch.setattr(targets, "GLANCE", 3)
+    for name in "abcd":
+        box.write(f"{name}/1/2/3/4/5/small", "")
+    for name in large:
+        box.write(name, "too large")
+    effects = Effects(tuple(one.effect("delete", name, tree=True) for name in "abcd"))
+    listed, list_folder = [], walk.list_folder
+    monkeypatch.setattr(walk, "list_folder", lambda folder: listed.append(folder) or list_folder(folder))
+    unsaved = targets.unsavable(str(box.state), effects, Settings(max_file_bytes=1))
+    assert len(listed) <= most_listed
+    assert [found.path for found in unsaved] == [str(box.path(name)) for name in told]
 
 
 def test_a_target_that_there_is_no_time_for_is_unsaved(box, store):

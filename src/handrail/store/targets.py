@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from handrail import wording
@@ -18,6 +19,7 @@ from handrail.system import files
 from handrail.system.walk import walk
 
 FILES_PER_SECOND = 5000  # a tree with more than can be saved in time is not walked to its end
+GLANCE = 200  # entries of every target are looked at before any is gone through
 
 
 class Target(NamedTuple):
@@ -54,22 +56,26 @@ def of_effects(effects: Effects, roots: Sequence[str] = ()) -> list[Target]:
 
 
 def unsavable(state_folder: str, effects: Effects, settings: Settings) -> list[Unsaved]:
-    """Tell what can be seen not to be savable, without reading or writing anything."""
+    """Tell what can be seen not to be savable, without reading or writing anything. Saving finds the rest."""
     state = os.path.realpath(state_folder)
     # Whether any other bound matters depends on the roots, so saving finds that out.
     certain = Effects(tuple(effect for effect in effects.items if not effect.bound or _destroys(effect)))
-    limits = _Limits(settings, blobs.free_bytes(next(filter(os.path.exists, lineage(state)))))
-    found = []
+    free = max(blobs.free_bytes(next(filter(os.path.exists, lineage(state)))), 0)
 
     def enters(folder: str) -> bool:
         return not (folder == state or os.path.basename(folder) == ".git" or generated.kind_of(folder))
 
-    for target in of_effects(certain):
-        if target.required and not files.obstacle(target.path):
-            inside = walk(target.path, enters if target.tree else lambda _: False)
-            if (unsaved := limits.first_breach(target.path, inside)) and not generated.folder_of(unsaved.path):
-                found.append(unsaved)
-    return found
+    def breaches(most: int | None) -> Iterator[Unsaved]:
+        for target in required:
+            inside = islice(walk(target.path, enters if target.tree else lambda _: False), most)
+            if (found := _first_breach(target.path, inside, settings, free)) and not generated.folder_of(found.path):
+                yield found
+
+    required = [target for target in of_effects(certain) if target.required and not files.obstacle(target.path)]
+    # One is enough to have the person asked, so the trees are gone through only until one is found.
+    if (found := list(breaches(GLANCE))) or not any(target.tree for target in required):
+        return found
+    return list(islice(breaches(None), 1))
 
 
 def first_gaps(gaps: Iterable[Unsaved], wanted: Iterable[Target]) -> list[Unsaved]:
@@ -84,29 +90,26 @@ def first_gaps(gaps: Iterable[Unsaved], wanted: Iterable[Target]) -> list[Unsave
     return list(first.values())
 
 
-class _Limits:
-    def __init__(self, settings: Settings, free: int) -> None:
-        self._settings, self._free = settings, max(free, 0)
-
-    def first_breach(self, top: str, inside: Iterable[tuple[str, os.stat_result | OSError]]) -> Unsaved | None:
-        settings, total = self._settings, 0
-        most = int(max(settings.save_seconds, 1) * FILES_PER_SECOND)
-        for count, (path, found) in enumerate(inside):
-            if isinstance(found, OSError):
-                return Unsaved(path, files.cause(found))
-            if count > most:
-                return Unsaved(top, f"it holds over {most:,} files, too many to save in time (saveSeconds)")
-            if not stat.S_ISREG(found.st_mode):
-                continue
-            if found.st_size > settings.max_file_bytes:
-                return Unsaved(path, versions.too_large(found.st_size, settings.max_file_bytes))
-            if not os.access(path, os.R_OK):
-                return Unsaved(path, "permission denied")
-            if (total := total + found.st_size) > blobs.cap(settings):
-                return Unsaved(top, f"it is too large (maxStoreBytes is {wording.size(blobs.cap(settings))})")
-            if total > self._free:
-                return Unsaved(top, blobs.DISK_FULL)
-        return None
+def _first_breach(
+    top: str, inside: Iterable[tuple[str, os.stat_result | OSError]], settings: Settings, free: int
+) -> Unsaved | None:
+    most, total = int(max(settings.save_seconds, 1) * FILES_PER_SECOND), 0
+    for count, (path, found) in enumerate(inside):
+        if isinstance(found, OSError):
+            return Unsaved(path, files.cause(found))
+        if count > most:
+            return Unsaved(top, f"it holds over {most:,} files, too many to save in time (saveSeconds)")
+        if not stat.S_ISREG(found.st_mode):
+            continue
+        if found.st_size > settings.max_file_bytes:
+            return Unsaved(path, versions.too_large(found.st_size, settings.max_file_bytes))
+        if not os.access(path, os.R_OK):
+            return Unsaved(path, "permission denied")
+        if (total := total + found.st_size) > blobs.cap(settings):
+            return Unsaved(top, f"it is too large (maxStoreBytes is {wording.size(blobs.cap(settings))})")
+        if total > free:
+            return Unsaved(top, blobs.DISK_FULL)
+    return None
 
 
 def _of_listed(effect: Effect) -> Target:
