@@ -13,6 +13,7 @@ from enum import Enum, auto
 from handrail.effects.command import UNKNOWN, UNKNOWN_STREAM, Stream
 from handrail.log import log, tolerating
 from handrail.paths import fold
+from handrail.system import files
 
 MAX_LINK_HOPS = 40
 MAX_READ_BYTES = 1024 * 1024
@@ -224,8 +225,7 @@ def _load(path: str, name: str, original: bool) -> Node | None:
 
 def _read(path: str) -> str:
     try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_READ_BYTES + 1)
+        data = files.peek(path, MAX_READ_BYTES + 1, download=True)
     except OSError as error:
         log.info("%s cannot be read: %r", path, error)
         return UNKNOWN

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from handrail.git import process, repository
 from handrail.log import tolerating
+from handrail.system import files
 
 RECENT_COMMITS = 500  # in which a version is looked for, if neither HEAD nor the index has it under its name
 MAX_COUNTED_BYTES = 1024**2
@@ -107,8 +108,7 @@ def _text(path: str) -> bytes | None:
         return b""  # only its staged version is at stake
     with tolerating(OSError, doing=f"counting the lines of {path}"):
         if os.path.isfile(path) and not os.path.islink(path) and os.path.getsize(path) <= MAX_COUNTED_BYTES:
-            with open(path, "rb") as file:
-                content = file.read()
+            content = files.peek(path)
             return None if b"\0" in content else content
     return None
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable
-from pathlib import Path
 
 from handrail.errors import HandrailError
 from handrail.git import ignores
@@ -13,6 +12,7 @@ from handrail.model import Call, Cost, Edit, Effect, Effects, Op, Patch, Run
 from handrail.paths import fold, real_parent
 from handrail.policy.zones import HOSTS_OWN, Zone
 from handrail.syntax import patch
+from handrail.system import files
 
 
 def cost_of(call: Call, effects: Effects, places: Places, is_own_work: Callable[[Effect], bool]) -> Cost:
@@ -74,7 +74,7 @@ def _identity(path: str) -> str:
 def _repeats(path: str, old: str | None) -> int:
     if not old or not os.path.isfile(path):
         return 1
-    return max(Path(path).read_bytes().count(old.encode(errors="surrogatepass")), 1)
+    return max(files.peek(path, download=True).count(old.encode(errors="surrogatepass")), 1)
 
 
 def _size(text: str) -> int:

@@ -17,8 +17,9 @@ from handrail.errors import StateError
 from handrail.log import log, tolerating
 from handrail.store import migrations, reserve
 from handrail.store.migrations import FORMAT
+from handrail.system import files
 
-NAME = "handrail.db"
+NAME = files.DATABASE
 BUSY_SECONDS = 15
 OLDEST_SQLITE = (3, 31)
 LAST_FORMAT = 0xFFFF  # a number past this is damage to the header

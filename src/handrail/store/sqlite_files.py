@@ -17,7 +17,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from handrail.log import log, tolerating
-from handrail.system import files, stamps, walk
+from handrail.system import files, stamps
 
 HEADER = b"SQLite format 3\0"
 SUFFIXES = ("-wal", "-shm", "-journal")
@@ -139,7 +139,7 @@ def _head(path: str, count: int) -> bytes:
     """Return the first bytes of a regular file; none if it is absent, or anything else."""
     try:
         found = os.lstat(path)
-        if not stat.S_ISREG(found.st_mode) or walk.is_placeholder(found):
+        if not stat.S_ISREG(found.st_mode) or files.is_placeholder(found):
             return b""
         with open(path, "rb", buffering=0) as file:
             return file.read(count)

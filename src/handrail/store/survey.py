@@ -170,7 +170,7 @@ class Survey:
     def _subfolder(self, parent: OpenFolder, name: str, found: os.stat_result) -> None:
         path, scope, old = os.path.join(parent.path, name), self._scope, parent.earlier.get(name)
         is_left_out = (name == ".git" and not scope.sparse) or _is_draft(name) or os.path.samestat(found, self._state)
-        if is_left_out or walk.is_placeholder(found) or (scope.select and scope.select(path, found) is Treatment.SKIP):
+        if is_left_out or files.is_placeholder(found) or (scope.select and scope.select(path, found) is Treatment.SKIP):
             return _set(parent, name, trees.LEFT_OUT)
         kind, summary = _kind(parent, name, path), trees.summary_of(old)
         before = self._before(parent, old)
@@ -254,7 +254,7 @@ class Survey:
             return Entry(Version(Kind.UNSEEN), gap=files.cause(error))
         if version.kind is not Kind.FILE:
             return Entry(version, stamp)
-        if walk.is_placeholder(found):
+        if files.is_placeholder(found):
             return Entry(version, stamp, gap=versions.PLACEHOLDER, minor=True)
         if treatment is Treatment.HASH:
             checksum = versions.digest_of(versions.hash_version(path, self._writer.store))

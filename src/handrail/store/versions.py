@@ -17,7 +17,7 @@ from handrail.log import tolerating
 from handrail.store import blobs, sqlite_files
 from handrail.store.blobs import UnsavableError, Writer
 from handrail.store.database import NAME, Store, from_json, to_json
-from handrail.system import files, walk
+from handrail.system import files
 
 ATTEMPTS = 3
 HOLD_SECONDS = 600  # for the caller of `save_version` to write its record
@@ -106,7 +106,7 @@ def hash_version(path: str, store: Store | None = None) -> Version | None:
         return version
     with tolerating(OSError, doing=f"hashing {path}"):
         found = os.lstat(path)
-        if walk.is_placeholder(found) or (store and is_state(store, path, found)):
+        if files.is_placeholder(found) or (store and is_state(store, path, found)):
             return version
         if not sqlite_files.is_database(path) or sqlite_files.is_whole(path):
             return _hashed(path, version)
@@ -147,7 +147,7 @@ def save_file(writer: Writer, path: str) -> Version:
     One that is only growing is saved as far as it had got, and a SQLite database with what its log holds.
     """
     try:
-        if walk.is_placeholder(found := os.lstat(path)):
+        if files.is_placeholder(found := os.lstat(path)):
             raise UnsavableError(PLACEHOLDER)
         if is_state(writer.store, path, found):
             raise UnsavableError(OWN_STATE)

@@ -13,9 +13,12 @@ from typing import BinaryIO
 from handrail.log import tolerating
 from handrail.paths import lineage
 
+DATABASE = "handrail.db"
 WINDOWS = sys.platform == "win32"
 BINARY = getattr(os, "O_BINARY", 0)
 _JUNCTION = 0xA0000003
+_DATALESS = 0x40000000  # SF_DATALESS, in macOS's st_flags
+_NOT_HERE = 0x1000 | 0x40000 | 0x400000  # Windows' OFFLINE, RECALL_ON_OPEN and RECALL_ON_DATA_ACCESS
 
 
 def replace_file(path: str | os.PathLike[str], data: bytes, *, mode: int | None = None) -> None:
@@ -109,6 +112,23 @@ def is_link(found: os.stat_result) -> bool:
 
 def is_folder(found: os.stat_result | None) -> bool:
     return found is not None and stat.S_ISDIR(found.st_mode) and not is_link(found)
+
+
+def is_placeholder(found: os.stat_result) -> bool:
+    """Tell whether iCloud, OneDrive or the like would download a file or a folder if it were read."""
+    return bool(getattr(found, "st_flags", 0) & _DATALESS or getattr(found, "st_file_attributes", 0) & _NOT_HERE)
+
+
+def peek(path: str, limit: int = -1, *, download: bool = False) -> bytes:
+    """Read a file in order to judge it, or raise OSError. `download` is for one that the call itself will read."""
+    folder, name = os.path.split(os.path.realpath(path))
+    # Closing a file once cancels all the locks that this process has on it.
+    if (name.startswith(DATABASE) or name.endswith(".lock")) and os.path.exists(os.path.join(folder, DATABASE)):
+        raise OSError(errno.EBUSY, "it is Handrail's own state", path)
+    if not download and is_placeholder(os.stat(path)):
+        raise OSError(errno.EAGAIN, "it is only in the cloud", path)
+    with open(path, "rb") as file:
+        return file.read(limit)
 
 
 def obstacle(path: str) -> str | None:

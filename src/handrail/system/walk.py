@@ -8,9 +8,6 @@ from collections.abc import Callable, Iterator
 
 from handrail.system import files
 
-_DATALESS = 0x40000000  # SF_DATALESS, in macOS's st_flags
-_NOT_HERE = 0x1000 | 0x40000 | 0x400000  # Windows' OFFLINE, RECALL_ON_OPEN and RECALL_ON_DATA_ACCESS
-
 
 def walk(top: str, enters: Callable[[str], bool] = lambda _: True) -> Iterator[tuple[str, os.stat_result | OSError]]:
     """Yield what is at and under `top`, the shallowest first. `enters` is asked about each folder, `top` included.
@@ -26,7 +23,7 @@ def walk(top: str, enters: Callable[[str], bool] = lambda _: True) -> Iterator[t
     while waiting:
         path, found = waiting.popleft()
         yield path, found
-        if files.is_folder(found) and not is_placeholder(found) and enters(path):
+        if files.is_folder(found) and not files.is_placeholder(found) and enters(path):
             try:
                 waiting += ((os.path.join(path, name), one) for name, one in list_folder(path).items())
             except (FileNotFoundError, NotADirectoryError):
@@ -58,8 +55,3 @@ def subfolders(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
         found = [entry for entry in entries if entry.is_dir(follow_symlinks=False)]
     return [entry.path for entry in found if not (files.WINDOWS and files.is_link(entry.stat(follow_symlinks=False)))]
-
-
-def is_placeholder(found: os.stat_result) -> bool:
-    """Tell whether iCloud, OneDrive or the like would download a file or a folder if it were read."""
-    return bool(getattr(found, "st_flags", 0) & _DATALESS or getattr(found, "st_file_attributes", 0) & _NOT_HERE)

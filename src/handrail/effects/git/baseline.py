@@ -9,6 +9,7 @@ from typing import NamedTuple
 from handrail.git import process, repository
 from handrail.git.content import batch_input, blob_id
 from handrail.model import DroppedRef
+from handrail.system import files
 
 MAX_HASHED_BYTES = 32 * 1024 * 1024  # for a whole call; content past it counts as found nowhere else
 
@@ -148,8 +149,7 @@ class Baseline:
             if os.path.islink(path):
                 data = os.fsencode(os.readlink(path))
             elif os.path.isfile(path) and self._hashed + os.path.getsize(path) <= MAX_HASHED_BYTES:
-                with open(path, "rb") as file:
-                    data = file.read()
+                data = files.peek(path)
             else:
                 return None
         except OSError:

@@ -22,6 +22,7 @@ from handrail.system.walk import walk
 
 MAX_WATCHED = 400  # each costs a call that cannot be followed one `lstat`
 MAX_IN_STORE = 100
+_IN_CLOUD = "cloud"  # in place of a checksum; only the size can be compared
 
 # Their programs rewrite these in every use.
 _ROUTINE = re.compile(r"(?i)(.*[._-])?(caches?|logs?|telemetry)|random_seed|trustdb\.gpg|.*\.(lock|old|tmp)|\.#.*")
@@ -114,7 +115,9 @@ def _give_up(store: Store, home: str, restless: Collection[str]) -> None:
 
 
 def _how(old: _Watched, new: _Watched | None) -> str:
-    if not old.size or (new and new.checksum == old.checksum):
+    if not old.size or (new and new.checksum == old.checksum != _IN_CLOUD):
+        return ""
+    if new and new.size == old.size and _IN_CLOUD in (old.checksum, new.checksum):
         return ""
     if new is None or not new.size:
         return "emptied" if new else "deleted"
@@ -149,8 +152,10 @@ def _look(path: str, is_known: bool) -> _Watched | None:
     if not os.path.isfile(path):
         return None
     found, checksum = os.stat(path), ""
-    with tolerating(OSError, doing=f"hashing {path}"), open(path, "rb") as file:
-        checksum = hashlib.sha256(file.read(MAX_SECRET)).hexdigest()
+    with tolerating(OSError, doing=f"hashing {path}"):
+        checksum = (
+            _IN_CLOUD if files.is_placeholder(found) else hashlib.sha256(files.peek(path, MAX_SECRET)).hexdigest()
+        )
     is_racy = stamps.is_racy(found, time.time_ns())
     return _Watched(path, "?" if is_racy else stamps.stamp(found), checksum, found.st_size, is_known)
 

@@ -14,7 +14,7 @@ from handrail.settings import Settings
 from handrail.store import blobs, trees, versions
 from handrail.store.database import Store
 from handrail.store.versions import Unsaved
-from handrail.system import files, walk
+from handrail.system import files
 
 LISTED = 20
 
@@ -71,7 +71,7 @@ def why_left_out(rules: Rules, path: str) -> Unsaved | None:
         try:
             if not (found := files.status(place)):
                 return None
-            reason = versions.PLACEHOLDER if walk.is_placeholder(found) else selection.why_left_out(place, found)
+            reason = versions.PLACEHOLDER if files.is_placeholder(found) else selection.why_left_out(place, found)
             if not reason and files.is_folder(found):
                 reason = selection.why_marked(place, os.listdir(place))
         except OSError as error:

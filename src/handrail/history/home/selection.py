@@ -172,7 +172,6 @@ def _pattern(names: Iterable[str]) -> re.Pattern[str]:
 
 def _is_tagged(folder: str) -> bool:
     tag = os.path.join(folder, layout.CACHE_TAG)
-    if not (os.path.isfile(tag) and os.access(tag, os.R_OK)):
+    if not (os.path.isfile(tag) and os.access(tag, os.R_OK)) or files.is_placeholder(os.stat(tag)):
         return False
-    with open(tag, "rb") as file:
-        return file.read(len(layout.CACHE_SIGNATURE)) == layout.CACHE_SIGNATURE
+    return files.peek(tag, len(layout.CACHE_SIGNATURE)) == layout.CACHE_SIGNATURE
