@@ -72,7 +72,14 @@ def test_forget_shows_what_will_go_and_erases_it_only_on_a_yes(box, actor):
 
 
 @pytest.mark.parametrize(
-    ("command", "refused"), [("prune", True), ("verify --repair", True), ("forget a --yes", True), ("verify", False)]
+    ("command", "refused"),
+    [
+        ("prune", True),
+        ("verify --repair", True),
+        ("forget a --yes", True),
+        ("uninstall --purge --yes", True),
+        ("verify", False),
+    ],
 )
 def test_an_agent_may_only_look(box, actor, command, refused):
     actor.agent = Agent("test", "conversation", pid=os.getpid())

@@ -96,5 +96,6 @@ def test_no_token_of_a_command_is_kept(world, actor):
     actor.turn(f"Use password={secret} please")
     for command in (f"API_KEY={secret} ./deploy", f'curl -H "Authorization: Bearer {secret}" x | xargs rm'):
         actor.shell(command)
+    assert not actor.shell(f"psql postgres://dev:{secret}@db/shop -c 'DROP DATABASE shop'").allowed
     actor.guard.close()
     assert [path for path in world.state.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()] == []

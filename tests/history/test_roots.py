@@ -14,6 +14,7 @@ from tests.support.rewinding import rewind, script
 from tests.support.watching import Conversation
 
 KEY = b"a key that must stay where it is"
+posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes")
 
 
 def is_stored(store, content):
@@ -99,6 +100,8 @@ def test_a_workspace_that_the_agent_moved_is_a_change_to_take_back(box, store):
         ("~/.gemini/.env", None, "./tool"),
         ("~/deploy/prod.pem", None, "./tool ~/deploy/prod.pem"),
         ("~/.netrc", None, "./tool ~/.netrc"),
+        ("~/.cursor/projects/a/mcp-auth.json", None, "./tool ~/.cursor/projects/a/mcp-auth.json"),
+        ("~/.config/app/token.json", None, "./tool ~/.config/app/token.json"),
     ],
 )
 def test_a_credential_is_never_copied_on_the_off_chance(box, actor, real, link, command):
@@ -110,6 +113,24 @@ def test_a_credential_is_never_copied_on_the_off_chance(box, actor, real, link, 
     actor.turn()
     assert actor.shell(command).allowed
     assert (is_stored(actor.guard.store, KEY), is_stored(actor.guard.store, b"the workspace's own")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "mode", "copied"),
+    [
+        ("~/Documents/backup.txt", b"-----BEGIN OPENSSH PRIVATE KEY-----\n", 0o644, False),
+        pytest.param("~/.config/app/session", b"", 0o600, False, marks=posix),
+        ("~/.config/app/session", b"", 0o644, True),
+        ("~/Documents/letter", b"", 0o600, True),
+        ("~/.gemini/settings.json", b"", 0o600, True),
+        (".deploy", b"-----BEGIN OPENSSH PRIVATE KEY-----\n", 0o600, True),
+    ],
+)
+def test_a_named_file_is_a_credential_by_its_content_or_mode_too(box, actor, name, start, mode, copied):
+    box.configure("saveHome = false")
+    box.write(name, start + KEY).chmod(mode)
+    assert actor.shell(f"./tool {name}").allowed
+    assert is_stored(actor.guard.store, KEY) == copied
 
 
 def test_a_change_to_a_credential_that_a_call_names_is_told_without_a_copy(box, actor):

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterable, Iterator, Sequence
 
+from handrail import secrets
 from handrail.guard.context import Context
 from handrail.history import changes, coverage
 from handrail.history.coverage import Site
 from handrail.history.home import credentials, records, schedule, suspects
 from handrail.history.home.credentials import Changed
-from handrail.history.home.selection import Rules
+from handrail.history.home.selection import MAX_SECRET, Rules, Selection
 from handrail.history.points import Cause
 from handrail.history.roots import Root
 from handrail.history.turns import CallRecord, CurrentTurn
@@ -21,6 +23,7 @@ from handrail.policy import home_words, protected
 from handrail.settings import Locations, Settings
 from handrail.store import host_notes, shield
 from handrail.store.targets import is_shared
+from handrail.system import files
 
 
 def rules_for(locations: Locations, settings: Settings, linked: Iterable[str] = ()) -> Rules:
@@ -46,6 +49,24 @@ def is_kept(locations: Locations, settings: Settings) -> bool:
     """An account that has no home of its own may be given `/` or `/tmp`."""
     home = os.path.realpath(locations.home)
     return settings.save_home and os.path.isdir(home) and os.path.dirname(home) != home and not is_shared(home)
+
+
+def credentials_among(context: Context, site: Site, paths: Iterable[str]) -> tuple[str, ...]:
+    """Return the files that the home folder's rule only hashes. That a call names one is no reason to copy it."""
+
+    def is_credential(path: str) -> bool:
+        found = files.status(path)
+        if not (found and stat.S_ISREG(found.st_mode)) or files.is_placeholder(found):
+            return False
+        if Selection(rules_for(context.locations, context.settings)).is_secret(path, found.st_mode, found.st_size):
+            return True
+        with tolerating(OSError, doing=f"reading {path}"):
+            return found.st_size <= MAX_SECRET and secrets.holds_private_key(files.peek(path))
+        return False
+
+    is_rooted = can_be_root(site.workspace, site.home)
+    outside = (path for path in paths if within(path, site.home) and not (is_rooted and within(path, site.workspace)))
+    return tuple(filter(is_credential, outside))
 
 
 def prepare(context: Context, linked: Iterable[str]) -> Root:

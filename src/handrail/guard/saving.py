@@ -44,12 +44,16 @@ def before_call(
     site = _site(context, current, call.added_folders)
     if not effects.complete:
         home.before_call(context, current, site)
+    may_stray = facts.runs or not effects.complete
+    named = tuple(map(os.path.realpath, effects.named)) if may_stray else ()
+    likely = _settings_files(context.locations, site) if may_stray else ()
     plan = calls.Plan(
         call=record,
         turn=current.turn,
         cwd=call.cwd,
         effects=effects,
-        extras=_extras(context.locations, site, facts) if facts.runs or not effects.complete else (),
+        extras=tuple(dict.fromkeys(named + likely)),
+        secret=home.credentials_among(context, site, set(named).difference(likely)),
         runs=facts.runs,
         background=isinstance(call.action, Run) and call.action.background,
         prompted=not verdict.allowed,
@@ -95,7 +99,8 @@ def _site(context: Context, current: CurrentTurn, added: Iterable[str] = ()) -> 
 def credentials(locations: Locations) -> tuple[str, ...]:
     """Return where the credentials really are: a folder of keys, or a key in it, may be a link into a workspace."""
     found = []
-    for path in filter(os.path.lexists, protected.never_copied(locations)):
+    known = (path for pattern in protected.never_copied(locations) for path in expanded(pattern))
+    for path in filter(os.path.lexists, known):
         found.append(os.path.realpath(path))
         if os.path.isdir(path):
             with tolerating(OSError, doing=f"listing {path}"), os.scandir(path) as entries:
@@ -103,13 +108,12 @@ def credentials(locations: Locations) -> tuple[str, ...]:
     return tuple(dict.fromkeys(found))
 
 
-def _extras(locations: Locations, site: Site, facts: CallFacts) -> tuple[str, ...]:
-    """Return the files that a program is likely to change outside the roots. A credential is only compared."""
+def _settings_files(locations: Locations, site: Site) -> tuple[str, ...]:
+    """Return the files that a program is likely to change outside the roots, though it does not name them."""
     guarded = protected.protected_paths(locations, site.workspace)
     settings = (path for one in guarded if one.reason != protected.ITSELF for path in expanded(one.path))
     likely = map(os.path.realpath, (*filter(os.path.isfile, settings), locations.config))
-    plain = (path for path in likely if not any(within(path, other) for other in (*site.secret, site.workspace)))
-    return tuple(dict.fromkeys([*map(os.path.realpath, facts.effects.named), *plain]))
+    return tuple(path for path in likely if not any(within(path, other) for other in (*site.secret, site.workspace)))
 
 
 def _new_causes(context: Context, current: CurrentTurn, record: int, gaps: Sequence[Unsaved]) -> list[Unsaved]:

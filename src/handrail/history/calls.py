@@ -36,6 +36,7 @@ class Plan:
     cwd: str
     effects: Effects
     extras: tuple[str, ...] = ()  # files to save in case the call changes them
+    secret: tuple[str, ...] = ()  # those of them that are only compared, beside the site's credentials
     runs: bool = False  # it starts programs
     background: bool = False
     prompted: bool = False
@@ -199,7 +200,7 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
         started=time.time(),
         folders=list(effects.visited or [cwd]),
         targets=coverage.placed(_with_extras(wanted, plan.extras), known, site),
-        secret=list(site.secret),
+        secret=[*site.secret, *plan.secret],
         complete=effects.complete,
         runs=plan.runs,
         uses_git=bool(by_git),

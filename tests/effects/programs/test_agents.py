@@ -13,6 +13,7 @@ PERSONAL = [
     *("install codex", "uninstall", "prune", "recover --apply", "verify --repair", "budget --extend"),
     *("delete --force ~/Documents", "delete ~/Documents --no-home-confirm", "--force delete ~/Documents"),
     *("status --keep-trash=1", "--keep-snapshots 1 snapshot", "--json --home ~/.dsh allow 3", "allow --path -h"),
+    *("forget .env --yes", "uninstall --purge --yes"),
 ]
 OPEN = [
     *("", "status", "delete drafts", "delete --preview drafts", "delete -- --force", "delete allow", "undo 3"),
