@@ -62,8 +62,10 @@ def test_a_move_of_head_is_told_for_each_work_tree_after_a_rename(world, store):
     world.git("-C", "side", "commit", "--allow-empty", "-m", "One")
     world.git("pack-refs", "--all")
     after = save(store, world, before, "side").id
-    moves = git_data.head_moves(store, str(world.home / "renamed"), before, after)
-    assert moves == [(str(world.home / "renamed/side"), old, world.git("rev-parse", "side").strip())]
+    moves = git_data.head_moves(store, 1, git_data.GitSpan(str(world.home / "renamed"), before, after))
+    assert [(move.repository, move.old, move.new) for move in moves] == [
+        (str(world.home / "renamed/side"), old, world.git("rev-parse", "side").strip())
+    ]
 
 
 def test_objects_take_no_room_until_the_repository_loses_them(world, store):
@@ -98,9 +100,10 @@ def test_pruning_drops_the_objects_that_only_unnamed_points_need(world, monkeypa
         world.git("stash", "drop")
         world.git("prune")
         store.run("INSERT INTO named VALUES (?), (?)", first, save(store, world, first).id)
-        assert (git_objects.prune(store), stash in kept_objects(store)) == (0, True)
+        git_objects.prune(store)
+        assert stash in kept_objects(store)
         store.run("DELETE FROM named WHERE point = ?", first)
-        assert git_objects.prune(store) > 0
+        git_objects.prune(store)
         assert stash not in kept_objects(store)
         assert world.git("rev-parse", "HEAD").strip() in kept_objects(store)
         store.run("DELETE FROM named")
@@ -112,6 +115,6 @@ def test_a_kept_object_that_has_gone_is_reported_and_kept_again(world, store):
     first = save(store, world).id
     gone = next(path for path in (store.root / "git").rglob("*") if path.is_file())
     gone.unlink()
-    assert git_objects.missing(store) == [str(gone)]
-    git_objects.repair(store)
+    assert git_objects.missing(store, 1) == [gone.relative_to(git_objects.folder_of(store, 1)).as_posix()]
+    git_objects.repair(store, 1)
     assert (save(store, world, first).id, gone.exists()) == (first, True)

@@ -10,7 +10,8 @@ import subprocess
 import pytest
 
 from handrail.git import process
-from handrail.history import git_changes, git_data, git_plans, git_rewinds, git_states
+from handrail.history import git_changes, git_data, git_plans, git_rewinds, git_states, rewind_records, roots
+from handrail.history.attribution import Attribution
 from handrail.history.git_data import GitSpan
 from handrail.history.git_rewinds import GitStep
 from handrail.model import DroppedRef
@@ -270,12 +271,14 @@ def test_a_branch_is_not_moved_under_whoever_has_checked_it_out_since(world, tur
     run(world, SIDE)
     turn.call("branch -f side main")
     run(world, "switch -q side")
-    assert turn.plan().left == [("the branch side", git_plans.CHECKED_OUT)]
+    assert [(one.what, one.detail) for one in turn.plan().left] == [
+        ("the branch side", "it has been checked out since")
+    ]
 
 
 def test_an_uncertain_change_goes_back_only_when_named(turn):
     turn.call("stash drop -q", certain=False)
-    assert (turn.plan().steps, turn.plan().left[0].why) == ([], git_plans.UNCERTAIN)
+    assert (turn.plan().steps, turn.plan().left[0].why) == ([], Attribution.JOB)
     assert [step.label for step in turn.plan(".git").steps] == ["the stash 'On main: half done'"]
 
 
@@ -311,7 +314,11 @@ def test_it_works_after_the_root_was_renamed(world, turn):
     plan = turn.carry_out(git_plans.rewind(turn.store, [span._replace(root=renamed) for span in turn.spans]))
     shutil.move(renamed, world.project)
     assert recorded(world) == first
-    turn.carry_out(git_plans.redo(turn.store, git_plans.moved(plan.steps, renamed, str(world.project))))
+    details = rewind_records.Details(
+        git=plan.steps, roots={roots.of_folder(turn.store, str(world.project), ()).id: renamed}
+    )
+    made = rewind_records.get(turn.store, rewind_records.add(turn.store, renamed, None, details, ()))
+    turn.carry_out(git_plans.redo(turn.store, made.details.git))
     assert world.git("stash", "list") == ""
 
 

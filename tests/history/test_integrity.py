@@ -85,7 +85,7 @@ def test_a_kept_git_object_that_is_missing_is_found(box, store, actor, is_still_
             path.chmod(0o600)
             path.unlink()
     assert [(one.kind, one.subject) for one in integrity.verify(store).problems] == [("git", str(box.path(".git")))]
-    assert (integrity.verify(store, repair=True).sound, git_objects.missing(store)) == (is_still_in_git, [])
+    assert (integrity.verify(store, repair=True).sound, git_objects.missing(store, 1)) == (is_still_in_git, [])
 
 
 def test_a_trash_entry_that_has_lost_its_item_is_found_and_dropped(box, store):

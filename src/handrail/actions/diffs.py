@@ -14,7 +14,7 @@ from handrail.actions.session import Session
 from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError
 from handrail.guard.places import Places
-from handrail.history import git_changes, git_plans, timeline
+from handrail.history import git_changes, git_rewinds, timeline
 from handrail.history.timeline import NetChange, Turn, TurnChanges, TurnStep
 from handrail.paths import within
 from handrail.policy.zones import Zone
@@ -65,7 +65,7 @@ def of(
     found = file_diffs.with_renames(store, kept) if renames else list(map(FileDiff, kept))
     if lines:
         found = [file_diffs.compared(store, visibility, one) for one in found]
-    git = git_changes.summary(store, made.git) + [("dropped", git_plans.step_for(ref).label) for ref in made.dropped]
+    git = git_changes.summary(store, made.git) + [("dropped", git_rewinds.step_for(ref).label) for ref in made.dropped]
     return TurnDiff(made, found, git, lines, folded)
 
 

@@ -89,7 +89,7 @@ class _Search:
         is_lost = had.total > 0 and had.total > search(latest).total
         if not (is_lost or (latest is None and self._is_named(path))):
             return None
-        if is_lost and change.new is None and file_versions.renamed_to(self._store, change):
+        if is_lost and change.new is None and file_versions.other_half(self._store, change):
             return None  # it is found under its new name
         self._told.add(path)
         kept = {place.line for place in search(latest).places} if is_lost else set()

@@ -6,12 +6,14 @@ An activity joins a root with a point. Once it has ended, it leaves each root wi
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
 
 import msgspec
 
+from handrail.history import roots
+from handrail.history.roots import Root
 from handrail.store.database import Store, from_json, to_json
 from handrail.store.targets import Target
 from handrail.system import processes
@@ -53,6 +55,11 @@ class Activity(msgspec.Struct, kw_only=True, omit_defaults=True):
     prompted: bool = False  # the host has asked the person about it
     began: float | None = None  # when a prompted call was first seen to be running
 
+    @property
+    def tops(self) -> list[str]:
+        """The folders of its roots, but for the sparse ones."""
+        return list(filter(None, self.roots.values()))
+
 
 def add(store: Store, activity: Activity) -> None:
     activity.id = store.insert("activities", call=activity.call, state=to_json(activity))
@@ -66,23 +73,27 @@ def of_call(store: Store, call: int) -> list[Activity]:
     return _select(store, "call = ?", call)
 
 
+def roots_of(store: Store, own: Iterable[Activity]) -> list[Root]:
+    """Where a sparse root overlaps another, that one has the first word."""
+    found = filter(None, (roots.get(store, id) for id in {id for one in own for id in one.roots}))
+    return sorted(found, key=lambda root: root.sparse)
+
+
 @contextmanager
-def changing(store: Store, id: int) -> Iterator[Activity | None]:
-    """Yield an activity as it is now, and store what is done to it."""
+def changing(store: Store, activity: Activity) -> Iterator[Activity]:
+    """Yield an activity as it is now, and store what is done to it, unless it is no longer on record."""
     with store.transaction(durable=False):
-        activity = next(iter(_select(store, "id = ?", id)), None)
-        yield activity
-        if activity and activity.ended and not activity.roots:
-            store.run("DELETE FROM activities WHERE id = ?", id)
-        elif activity:
-            store.run("UPDATE activities SET state = ? WHERE id = ?", to_json(activity), id)
+        yield (stored := next(iter(_select(store, "id = ?", activity.id)), activity))
+        if stored.ended and not stored.roots:
+            store.run("DELETE FROM activities WHERE id = ?", activity.id)
+        else:
+            store.run("UPDATE activities SET state = ? WHERE id = ?", to_json(stored), activity.id)
 
 
-def end(store: Store, id: int, *, reported: bool = False) -> None:
-    with changing(store, id) as activity:
-        if activity:
-            activity.ended = activity.ended or time.time()
-            activity.reported |= reported
+def end(store: Store, activity: Activity, *, reported: bool = False) -> None:
+    with changing(store, activity) as stored:
+        stored.ended = stored.ended or time.time()
+        stored.reported |= reported
 
 
 def refreshed(store: Store) -> list[Activity]:
@@ -94,10 +105,9 @@ def refreshed(store: Store) -> list[Activity]:
                 store.run("DELETE FROM activities WHERE id = ?", activity.id)
                 continue
         elif news := _news(store, activity, now):
-            with changing(store, activity.id) as stored:
+            with changing(store, activity) as activity:
                 for field, value in news.items():
-                    setattr(stored or activity, field, value)
-            activity = stored or activity
+                    setattr(activity, field, value)
         found.append(activity)
     return found
 
@@ -113,7 +123,7 @@ def _news(store: Store, activity: Activity, now: float) -> dict[str, object]:
         if any(map(processes.is_alive, activity.processes)):
             return {}
         # A job may have handed its work on to a daemon before it went.
-        folders = list(filter(None, activity.roots.values())) if activity.kind is ActivityKind.JOB else []
+        folders = activity.tops if activity.kind is ActivityKind.JOB else []
         heirs = processes.started_by(host.pid if host else 0, activity.started, folders, only_orphans=True)
         return {"processes": heirs} if heirs else {"ended": now}
     if host and not processes.is_alive(host):

@@ -116,7 +116,7 @@ class Attributor:
         """Of several calls, prefer those that run in the path's own work tree, and then those that run around it."""
         if len(calls) < 2:
             return calls
-        top = next((top for top in self._repositories if within(path, top)), None)
+        top = self._top_of(path)
         calls = [one for one in calls if top and any(self._top_of(folder) == top for folder in one.folders)] or calls
         return [one for one in calls if any(within(path, folder) for folder in one.folders)] or calls
 
@@ -131,7 +131,7 @@ class Attributor:
     def _covers(self, activity: Activity, path: str) -> bool:
         if self._is_here(activity) and not self._root.sparse:
             return True
-        return any(folder and within(path, folder) for folder in activity.roots.values())
+        return any(within(path, top) for top in activity.tops)
 
     def _is_here(self, activity: Activity) -> bool:
         return self._root.id in activity.roots

@@ -51,17 +51,16 @@ class Saved:
 
 def at_moment(store: Store, settings: Settings, site: Site, cause: Cause) -> list[Root]:
     """Take the points of a conversation's start, of a message, or of a turn's end. Return the roots."""
-    began, own = time.monotonic(), []
-    for activity in activities.current(store):
-        if activity.conversation == site.conversation:
-            own.append(activity)
-            is_unseen_job = activity.kind is ActivityKind.JOB and not activity.processes
-            if activity.kind is ActivityKind.HOOKS or (is_unseen_job and cause is Cause.MESSAGE):
-                activities.end(store, activity.id)
+    began, own = time.monotonic(), [one for one in activities.current(store) if one.conversation == site.conversation]
+    for activity in own:
+        is_unseen_job = activity.kind is ActivityKind.JOB and not activity.processes
+        if activity.kind is ActivityKind.HOOKS or (is_unseen_job and cause is Cause.MESSAGE):
+            activities.end(store, activity)
     known = coverage.own(store, site)
     _take(store, settings, known, cause, began=began)
-    others = {*coverage.linked(store, site, known)[0], *_roots_of(store, own)}.difference(known)
-    _take(store, settings, sorted(others, key=_is_sparse), cause, began=began)
+    linked, _ = coverage.linked(store, site, known)
+    others = [root for root in dict.fromkeys([*linked, *activities.roots_of(store, own)]) if root not in known]
+    _take(store, settings, others, cause, began=began)
     return [*known, *others]
 
 
@@ -87,16 +86,15 @@ def withdraw(store: Store, call: int) -> None:
 def prompted(store: Store, settings: Settings, call: int) -> None:
     """The host is asking the person about a call, and they may go on working meanwhile."""
     for activity in activities.of_call(store, call):
-        with activities.changing(store, activity.id) as stored:
-            if stored:
-                stored.prompted = True
+        with activities.changing(store, activity) as stored:
+            stored.prompted = True
         if not activity.prompted:
             watchers.follow(store, settings, activity)
 
 
 def so_far(store: Store, settings: Settings, call: int) -> bool:
     """Tell whether a call that may go on has changed anything that was foreseen."""
-    _take(store, settings, _roots_of(store, activities.of_call(store, call)), Cause.LOOK)
+    _take(store, settings, activities.roots_of(store, activities.of_call(store, call)), Cause.LOOK)
     return bool(store.value("SELECT 1 FROM changes WHERE call = ? AND foreseen LIMIT 1", call))
 
 
@@ -111,11 +109,11 @@ def after(store: Store, settings: Settings, call: int, *, reported: bool, second
     if running and not running.ended:
         remainder = _remainder(running, reported=reported)
         with store.transaction(durable=False):
-            activities.end(store, running.id, reported=reported)
+            activities.end(store, running, reported=reported)
             if remainder:
                 activities.add(store, remainder)
     try:
-        _take(store, settings, _roots_of(store, own), Cause.AFTER_CALL)
+        _take(store, settings, activities.roots_of(store, own), Cause.AFTER_CALL)
     finally:
         results.conclude(store, call, running, reported=reported, began=None if seconds is None else now - seconds)
     if remainder and remainder.processes:
@@ -128,9 +126,9 @@ def after_hooks(store: Store, settings: Settings, site: Site, call: int) -> None
     own = activities.of_call(store, call)
     for activity in own:
         if activity.kind is ActivityKind.HOOKS:
-            activities.end(store, activity.id)
+            activities.end(store, activity)
     known = coverage.own(store, site)
-    _take(store, settings, list(dict.fromkeys([*known, *_roots_of(store, own)])), Cause.AFTER_CALL)
+    _take(store, settings, list(dict.fromkeys([*known, *activities.roots_of(store, own)])), Cause.AFTER_CALL)
     results.include_hooks(store, call, [root.id for root in known])
 
 
@@ -141,7 +139,7 @@ def catch_up(store: Store, settings: Settings, workspace: str, paths: Collection
     with tolerating(HandrailError, OSError, doing="bringing the history up to date"):
         around = [root for path in paths for root in roots.around(store, path)[:1]]
         whole = (root for root in around if not root.home)
-        _take(store, settings, list(dict.fromkeys((*_roots_of(store, own), *whole))), Cause.LOOK)
+        _take(store, settings, list(dict.fromkeys((*activities.roots_of(store, own), *whole))), Cause.LOOK)
         for root in records.every(store) if settings.save_home else ():
             if root in around or suspects.are_unseen(store):
                 schedule.compare(store, root, Cause.LOOK)
@@ -178,15 +176,15 @@ def rewinding(
             yield
         finally:
             with tolerating(Exception, doing="taking a point after a rewind"):
-                activities.end(store, activity.id)
-                _take(store, settings, _roots_of(store, [activity]), Cause.REWIND, written=written)
+                activities.end(store, activity)
+                _take(store, settings, activities.roots_of(store, [activity]), Cause.REWIND, written=written)
 
 
 def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: float) -> tuple[Saved, bool]:
     effects, cwd = plan.effects, os.path.realpath(plan.cwd)
     for other in activities.current(store):
         if other.kind is ActivityKind.HOOKS and other.conversation == site.conversation:
-            activities.end(store, other.id)
+            activities.end(store, other)
     by_git = [os.path.dirname(effect.path) for effect in effects.items if effect.by_git]
     by_git += [ref.repository for ref in effects.dropped]
     may_roam = plan.runs or not effects.complete
@@ -209,14 +207,8 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
         prompted=plan.prompted,
     )
     # What the call names comes first. The workspace's links are known only once it has been looked at.
-    taken = _take(
-        store,
-        settings,
-        [*_sparse_roots(store, activity.targets, site.conversation), *known],
-        Cause.BEFORE_CALL,
-        activity,
-        began,
-    )
+    sparse = _sparse_roots(store, activity.targets, site.conversation)
+    taken = _take(store, settings, [*sparse, *known], Cause.BEFORE_CALL, activity, began)
     folders, files = coverage.linked(store, site, known) if may_roam else ([], [])
     if folders or files:
         activity.targets = coverage.placed(_with_extras(wanted, [*plan.extras, *files]), known + folders, site)
@@ -224,17 +216,14 @@ def _before(store: Store, settings: Settings, site: Site, plan: Plan, began: flo
         taken += _take(store, settings, [*folders, *sparse], Cause.BEFORE_CALL, activity, began)
     gaps = list(dict.fromkeys(gap for one in taken for gap in one.unsaved))
     holed = {above for gap in gaps for above in lineage(gap.path)}
-    with store.transaction(), activities.changing(store, activity.id) as stored:
-        if stored:
-            stored.targets, stored.started = activity.targets, time.time()
-            stored.moved_to = [effect.to for effect in effects.items if effect.to and effect.path in holed]
+    with store.transaction(), activities.changing(store, activity) as stored:
+        stored.targets, stored.started = activity.targets, time.time()
+        stored.moved_to = [effect.to for effect in effects.items if effect.to and effect.path in holed]
     if plan.prompted:
         watchers.follow(store, settings, activity)
     unsaved = targets.first_gaps(gaps, activity.targets)
     saved_nearby = set(plan.extras).difference(effects.named)
-    at_risk = (
-        [gap for gap in gaps if gap not in unsaved and gap.path not in saved_nearby] if not effects.complete else []
-    )
+    at_risk = [] if effects.complete else [gap for gap in gaps if gap not in unsaved and gap.path not in saved_nearby]
     return Saved(tuple(unsaved), tuple(at_risk)), any(one.was_full for one in taken)
 
 
@@ -246,10 +235,9 @@ def _with_extras(wanted: list[Target], extras: Iterable[str]) -> list[Target]:
 def _remainder(call: Activity, *, reported: bool) -> Activity | None:
     """Return what goes on once a call is over: a job, or the host's other hooks."""
     may_start = call.runs or not call.complete
-    if not (call.runs or call.host):
-        left = []
-    else:
-        folders = list(filter(None, call.roots.values())) if call.runs else []
+    left = []
+    if call.runs or call.host:
+        folders = call.tops if call.runs else []
         left = processes.started_by(call.host.pid if call.host else os.getpid(), call.started, folders)
     # A job is taken on trust if it was asked for, or if the call may be running where no process can be seen.
     is_unseen = (call.background and reported) or (may_start and not reported and not call.host)
@@ -289,13 +277,3 @@ def _take(
 def _sparse_roots(store: Store, wanted: Iterable[Target], owner: int) -> list[Root]:
     disks = {roots.disk_of(target.path) for target in wanted if target.sparse}
     return [roots.sparse(store, disk, owner) for disk in sorted(disks)]
-
-
-def _roots_of(store: Store, own: Iterable[Activity]) -> list[Root]:
-    """Where a sparse root overlaps another, that one has the first word."""
-    found = filter(None, (roots.get(store, id) for id in {id for one in own for id in one.roots}))
-    return sorted(found, key=_is_sparse)
-
-
-def _is_sparse(root: Root) -> bool:
-    return root.sparse

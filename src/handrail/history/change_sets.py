@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from handrail.history import changes, timeline
 from handrail.history.timeline import NetChange
+from handrail.paths import real_parent
 from handrail.store import trash, versions
 from handrail.store.database import Store
 from handrail.store.trash import TrashEntry
@@ -89,5 +89,5 @@ def _outline(entry: TrashEntry) -> Version:
 
 def _trashed(store: Store, entry: TrashEntry) -> NetChange:
     item = trash.item(store, entry.id)
-    version = versions.stat_version(os.path.join(os.path.realpath(os.path.dirname(item)), "item"))
+    version = versions.stat_version(real_parent(item))
     return NetChange(entry.origin or "", version or _outline(entry), None, source=item)

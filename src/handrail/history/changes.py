@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import heapq
 import itertools
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -18,8 +17,8 @@ from handrail.store.trees import Difference
 from handrail.store.versions import Unsaved, Version
 
 _SELECT = """
-    SELECT changes.id, point, at, roots.path, changes.path, old, new, author, turn, call, doubt, foreseen, by_git,
-        by_edit, generated, partial
+    SELECT changes.id, point, at, roots.path, changes.path, old, new, author, turn, call, doubt, generated, partial,
+        foreseen, by_git, by_edit
     FROM changes CROSS JOIN points ON points.id = point CROSS JOIN roots ON roots.id = changes.root
 """
 _INSERT = """
@@ -43,11 +42,11 @@ class Change(NamedTuple):
     turn: int | None
     call: int | None
     doubt: Attribution | None
+    generated: str  # the generated folder that it lies in, if any
+    partial: bool  # that folder is only partly saved
     foreseen: bool
     by_git: bool  # git made it, and holds what was there
     by_edit: bool  # it was foreseen to change only a part of the file
-    generated: str  # the generated folder that it lies in, if any
-    partial: bool  # that folder is only partly saved
 
 
 class RefChange(NamedTuple):
@@ -60,26 +59,16 @@ class RefChange(NamedTuple):
 
 
 def add(store: Store, point: int, root: Root, found: Iterable[tuple[Difference, Claim]]) -> None:
-    rows = (
-        (
-            point,
-            root.id,
-            stored(one.path),
-            *versions.columns(one.old, one.new),
-            *claim,
-            stored(one.generated),
-            one.partial,
-        )
-        for one, claim in found
-    )
-    store.db.executemany(_INSERT, rows)
+    def row(one: Difference, claim: Claim) -> tuple[object, ...]:
+        what = (stored(one.path), *versions.columns(one.old, one.new))
+        return (point, root.id, *what, *claim, stored(one.generated), one.partial)
+
+    store.db.executemany(_INSERT, itertools.starmap(row, found))
 
 
 def fill_in(store: Store, root: Root, name: str, version: Version) -> None:
     """Name the content in a path's last change, now that it has been saved."""
-    last = (
-        "SELECT id, old, new FROM changes WHERE path = ? AND root = ? AND new_digest IS NULL ORDER BY id DESC LIMIT 1"
-    )
+    last = "SELECT new FROM changes WHERE path = ? AND root = ? AND new_digest IS NULL ORDER BY id DESC LIMIT 1"
     if (row := store.row(last, name, root.id)) and versions.same(versions.from_column(row["new"]), version):
         _, new, _, digest = versions.columns(None, version)
         same = "path = ? AND root = ? AND new = ?"
@@ -102,11 +91,7 @@ def of_conversation(store: Store, conversation: int, after: int) -> list[Change]
 
 def of_path(store: Store, path: str) -> list[Change]:
     """Return everyone's changes to a path, the oldest first."""
-    disk = Root(0, roots.disk_of(path))
-    found = select(store, "changes.path = ? AND roots.path = ? AND sparse NOT NULL", disk.relative(path), disk.path)
-    for root in roots.around(store, path):
-        found += select(store, "changes.path = ? AND changes.root = ?", root.relative(path), root.id)
-    return sorted(found)
+    return sorted(back_from(store, path))
 
 
 def back_from(store: Store, path: str, before: int | None = None) -> Iterator[Change]:
@@ -118,11 +103,8 @@ def back_from(store: Store, path: str, before: int | None = None) -> Iterator[Ch
     def pages(condition: str, name: str, place: object) -> Iterator[Change]:
         last, size = sys.maxsize, 2
         while True:
-            yield from (
-                page := select(
-                    store, f"{earlier} AND {condition}", name, before or sys.maxsize, place, last, newest=size
-                )
-            )
+            page = select(store, f"{earlier} AND {condition}", name, before or sys.maxsize, place, last, newest=size)
+            yield from page
             if len(page) < size:
                 return
             last, size = page[-1].id, size * 4
@@ -174,28 +156,10 @@ def select(store: Store, condition: str, *values: object, newest: int = 0) -> li
     """Return the changes that meet a condition, the oldest first; or only so many of the `newest`, those first."""
     found, order = [], f"changes.id DESC LIMIT {newest}" if newest else "+changes.id"
     for row in store.run(f"{_SELECT} WHERE {condition} ORDER BY {order}", *values):
-        id, point, at, top, name, old, new, author, turn, call, doubt, *flags, generated, partial = row
-        found.append(
-            Change(
-                id,
-                point,
-                at,
-                _absolute(top, name) if name else top,
-                versions.from_column(old),
-                versions.from_column(new),
-                Author(author),
-                turn,
-                call,
-                doubt and Attribution(doubt),
-                bool(flags[0]),
-                bool(flags[1]),
-                bool(flags[2]),
-                generated and _absolute(top, generated),
-                bool(partial),
-            )
-        )
+        id, point, at, top, name, old, new, author, turn, call, doubt, generated, *flags = row
+        root = Root(0, top)
+        path, before, after = root.absolute(name), versions.from_column(old), versions.from_column(new)
+        folder = generated and root.absolute(generated)
+        whose = (Author(author), turn, call, Attribution(doubt) if doubt else None)
+        found.append(Change(id, point, at, path, before, after, *whose, folder, *map(bool, flags)))
     return found
-
-
-def _absolute(top: str, name: str) -> str:
-    return top.rstrip(os.sep) + os.sep + name.replace("/", os.sep)

@@ -87,7 +87,8 @@ def page(
         return list(found[:limit]), following
     newer = [before, *(event.at for event in found)]
     # A turn's message prompts the point that finds the person's last edits, so a turn parts them where it first acts.
-    edges = [min(_acted(store, event), cap) for event, cap in zip(found, newer, strict=False)] + [0.0]
+    times = (acted(store, event.id) if isinstance(event, TurnStart) else event.at for event in found)
+    edges = [*map(min, times, newer), 0.0]
     events: list[Event] = [*_edits(store, root.id, edges[0], before)] if before == math.inf else []
     for index, event in enumerate(found[:limit]):
         events += [event, *_edits(store, root.id, edges[index + 1], edges[index])]
@@ -120,12 +121,6 @@ def branch(store: Store, workspace: str, at: float) -> str:
     return ""
 
 
-def _acted(store: Store, event: Event) -> float:
-    if isinstance(event, TurnStart):
-        return acted(store, event.id)
-    return event.at
-
-
 def _turns(
     store: Store, workspace: str, limit: int, before: float, trashing: Collection[int], is_home: bool
 ) -> list[TurnStart]:
@@ -139,10 +134,8 @@ def _turns(
 
 
 def _restores(store: Store, workspace: str, limit: int, floor: float, before: float) -> list[Restore]:
-    query = (
-        "SELECT at, id, turn, state FROM rewinds WHERE workspace = ? AND at >= ? AND at < ? ORDER BY id DESC LIMIT ?"
-    )
-    rows = store.rows(query, workspace, floor, before, limit)
+    query = "SELECT at, id, turn, state FROM rewinds WHERE workspace = ? AND at >= ? AND at < ?"
+    rows = store.rows(f"{query} ORDER BY id DESC LIMIT ?", workspace, floor, before, limit)
     return [Restore(at, id, turn, state == "redone") for at, id, turn, state in rows]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable
 from itertools import zip_longest
 from typing import NamedTuple
@@ -11,7 +10,7 @@ from typing import NamedTuple
 from handrail.history import changes, roots
 from handrail.history.attribution import Author
 from handrail.history.changes import Change
-from handrail.paths import within
+from handrail.paths import real_parent, within
 from handrail.store import trash, trees
 from handrail.store.database import Store
 from handrail.store.trash import TrashEntry
@@ -61,7 +60,7 @@ def of_path(store: Store, path: str) -> list[FileVersion]:
 def states(store: Store, path: str) -> list[FileState]:
     """Return all that a file has been, the oldest first."""
     seen: list[tuple[float, list[FileState]]] = []
-    made = changes_of(store, path)
+    made = _changes_of(store, path)
     for change, following in zip_longest(made, made[1:]):
         is_rename = change.new is None and following and following.path != change.path
         after = [] if is_rename else [FileState(None, change.path, change.new, change)]
@@ -79,23 +78,23 @@ def states(store: Store, path: str) -> list[FileState]:
 def in_trash(store: Store, path: str) -> list[tuple[TrashEntry, str]]:
     """Return the entries that hold a path, the latest first, each with where it lies in them."""
     around = (entry for entry in trash.entries(store) if entry.origin and within(path, entry.origin))
-    items = ((one, os.path.realpath(os.path.dirname(trash.item(store, one.id)))) for one in around)
-    found = ((one, os.path.join(top, "item") + path[len(one.origin or "") :]) for one, top in items)
+    found = ((one, real_parent(trash.item(store, one.id)) + path[len(one.origin or "") :]) for one in around)
     return [(entry, item) for entry, item in found if stat_version(item)]
 
 
-def renamed_to(store: Store, deletion: Change) -> Change | None:
-    """Return the appearance, seen at the same point, of what a deleted file had in it."""
-    if not (deletion.old and deletion.old.digest and deletion.old.size):
+def other_half(store: Store, change: Change) -> Change | None:
+    """A rename is a deletion and an appearance of the same content, seen at one point. Given one, return the other."""
+    version = None if change.old and change.new else change.old or change.new
+    if not (version and version.digest and version.size):
         return None
-    arrived = changes.select(store, "new_digest = ? AND +point = ?", deletion.old.digest, deletion.point)
-    return next((one for one in arrived if one.old is None), None)
+    other = "new_digest = ? AND old = 'null'" if change.old else "old_digest = ? AND new = 'null'"
+    return next(iter(changes.select(store, f"{other} AND +point = ?", version.digest, change.point)), None)
 
 
-def changes_of(store: Store, path: str) -> list[Change]:
+def _changes_of(store: Store, path: str) -> list[Change]:
     """Return everyone's changes to a file, the oldest first, with those from before it had this name."""
     found = _once_each(changes.of_path(store, path))
-    while found and (gone := _renamed_from(store, found[0])):
+    while found and not found[0].old and (gone := other_half(store, found[0])):
         earlier = [one for one in changes.of_path(store, gone.path) if one.id <= gone.id]
         found = _once_each(earlier) + found
         if len(earlier) == 1:
@@ -110,14 +109,6 @@ def _once_each(rows: list[Change]) -> list[Change]:
         if not (found and same(found[-1].old, row.old) and same(found[-1].new, row.new)):
             found.append(row)
     return found
-
-
-def _renamed_from(store: Store, first: Change) -> Change | None:
-    """Return the deletion, seen at the same point, of what a file had in it when it appeared."""
-    if first.old or not (first.new and first.new.digest and first.new.size):
-        return None
-    gone = changes.select(store, "old_digest = ? AND +point = ?", first.new.digest, first.point)
-    return next((one for one in gone if one.new is None), None)
 
 
 def _numbered(seen: Iterable[FileState]) -> list[FileState]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from handrail.git import commits, content, records
 from handrail.git.repository import without_userinfo
-from handrail.history import git_data, git_objects, git_views
+from handrail.history import git_objects, git_views
 from handrail.history.git_data import GitSpan
 from handrail.history.git_views import GitItem, Part, View, Views
 from handrail.store.database import Store
@@ -59,6 +59,9 @@ class RepositoryChange:
                     found[item] = change
         return found
 
+    def has_applied(self, stash: str, source: View) -> bool:
+        return any(commits.is_stash_applied(top, source.git_dir, stash) for top in self.tops.values())
+
     def is_destroyed(self, views: Views) -> bool:
         """Tell whether the turn removed the repository, or put another in its place, and its history is not there."""
         first, last = self.first(views), self.last(views)
@@ -77,7 +80,7 @@ def by_repository(store: Store, spans: Sequence[GitSpan]) -> list[RepositoryChan
     found: dict[str, RepositoryChange] = {}
     seen = set()  # two roots that share a repository may both have seen a change
     for span in spans:
-        before, after = (git_data.places(store, span.root, point) for point in (span.before, span.after))
+        before, after = span.sides(store)
         for folder, place in (before | after).items():
             old, new = (places[folder].state if folder in places else None for places in (before, after))
             change = found.setdefault(folder, RepositoryChange(folder))
@@ -90,20 +93,18 @@ def by_repository(store: Store, spans: Sequence[GitSpan]) -> list[RepositoryChan
 
 def summary(store: Store, spans: Sequence[GitSpan]) -> list[tuple[str, str]]:
     """Return "dropped", "changed" or "created" with the name of each thing that differs after the spans."""
-    changes = by_repository(store, spans)
-    if not changes:
+    if not spans:
         return []
     with git_views.viewing(store) as views:
-        return [row for change in changes for row in dict.fromkeys(_summary(views, change))]
+        return [row for change in by_repository(store, spans) for row in dict.fromkeys(_summary(views, change))]
 
 
 def losses(store: Store, spans: Sequence[GitSpan]) -> list[str]:
     """Name the repositories, branches and stashes that are gone, and whose work is nowhere else."""
-    changes = by_repository(store, spans)
-    if not changes:
+    if not spans:
         return []
     with git_views.viewing(store) as views:
-        return [name for change in changes for name in _lost(views, change)]
+        return [name for change in by_repository(store, spans) for name in _lost(views, change)]
 
 
 def label(item: GitItem, change: ItemChange) -> str:
@@ -205,7 +206,7 @@ def _lost(views: Views, change: RepositoryChange) -> Iterator[str]:
         return
     for item, one in change.items(views, (Part.REF, Part.STASH)).items() if last else ():
         if item.part is Part.STASH and one.old is not None and one.new is None:
-            if not any(commits.is_stash_applied(top, one.source.git_dir, item.name) for top in change.tops.values()):
+            if not change.has_applied(item.name, one.source):
                 yield label(item, one)
         elif last and item.name.startswith("refs/heads/") and one.old:
             # A branch that has only been rewritten keeps its old commits in its log.

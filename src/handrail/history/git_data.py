@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple, Protocol
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from handrail.git import folder as git_folder
 from handrail.git import process, repository
 from handrail.git.content import blob_id, blob_ids
 from handrail.history import git_objects, git_states
+from handrail.history.changes import RefChange
 from handrail.log import log
 from handrail.paths import lineage, within
 from handrail.store import blobs
@@ -37,26 +38,15 @@ class GitSpan(NamedTuple):
     after: int | None
     certain: bool = True  # that the agent made it
 
+    def sides(self, store: Store) -> tuple[dict[str, SavedRepository], dict[str, SavedRepository]]:
+        return places(store, self.root, self.before), places(store, self.root, self.after)
+
 
 class SavedRepository(NamedTuple):
     """One repository at one point."""
 
     state: int
     tops: dict[str, str]  # the folder of each work tree that the root has to do with
-
-
-class HeadMove(NamedTuple):
-    top: str
-    old: str  # a commit, or "" for none
-    new: str
-
-
-class FileChange(Protocol):
-    @property
-    def old(self) -> Version | None: ...
-
-    @property
-    def new(self) -> Version | None: ...
 
 
 def save(writer: Writer, root: str, tops: Iterable[str], earlier: int | None) -> Kept:
@@ -89,29 +79,28 @@ def places(store: Store, root: str, point: int | None) -> dict[str, SavedReposit
     return found
 
 
-def head_moves(store: Store, root: str, before: int | None, after: int | None) -> list[HeadMove]:
-    """Return the work trees whose HEAD is at another commit afterwards, in the same repository."""
-    moves: list[HeadMove] = []
-    earlier = places(store, root, before)
-    for folder, place in places(store, root, after).items():
-        if folder in earlier and earlier[folder].state != place.state:
-            old, new = (git_states.read(store, one.state).heads for one in (earlier[folder], place))
-            used = ((own, top) for own, top in place.tops.items() if own in old and own in new)
-            moves += (HeadMove(top, old[own], new[own]) for own, top in used if old[own] != new[own])
-    return moves
+def head_moves(store: Store, call: int, span: GitSpan) -> Iterator[RefChange]:
+    """Yield the work trees whose HEAD is at another commit afterwards, in the same repository."""
+    before, after = span.sides(store)
+    for folder, place in after.items():
+        if folder in before and before[folder].state != place.state:
+            old, new = (git_states.read(store, one.state).heads for one in (before[folder], place))
+            for own, top in place.tops.items():
+                if own in old and own in new and old[own] != new[own]:
+                    yield RefChange(call, top, "HEAD", old[own], new[own], "")
 
 
-def explained(store: Store, move: HeadMove, found: Mapping[str, FileChange]) -> set[str]:
+def explained(store: Store, move: RefChange, found: Mapping[str, tuple[Version | None, Version | None]]) -> set[str]:
     """Return the paths that went from what the old commit holds to what the new one does, and their folders."""
     if not (found and move.old and move.new):
         return set()
-    answer = process.ask(move.top, "diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", move.old, move.new, "--")
-    fields = (answer or "").split("\0")
+    diff = ("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", move.old, move.new, "--")
+    fields = (process.ask(move.repository, *diff) or "").split("\0")
     paths: set[str] = set()
     for facts, name in zip(fields[::2], fields[1::2], strict=False):
         old, new = facts.split()[2:4]
-        path = os.path.join(move.top, *name.split("/"))
-        if (one := found.get(path)) and _is_blob(store, one.old, old) and _is_blob(store, one.new, new):
+        path = os.path.join(move.repository, *name.split("/"))
+        if (one := found.get(path)) and _is_blob(store, one[0], old) and _is_blob(store, one[1], new):
             paths.update(lineage(path))
     return paths
 

@@ -98,8 +98,8 @@ def put_back(store: Store, state: int, wanted: Sequence[str], folder: str) -> li
     return not_kept
 
 
-def prune(store: Store) -> int:
-    """Drop what no record needs, while holding the content lock. Return how many bytes that frees."""
+def prune(store: Store) -> None:
+    """Drop what no record needs, while holding the content lock."""
     references = """
         SELECT name, "from" FROM sqlite_master, pragma_foreign_key_list(name)
         WHERE type = 'table' AND "table" = 'git_points' AND name != 'git_places'
@@ -119,18 +119,15 @@ def prune(store: Store) -> int:
     rows = store.rows("SELECT DISTINCT repository, name FROM git_objects")
     needed = {git_folder.path_in(folder_of(store, repository), name) for repository, name in rows}
     needed |= {_draft_of(path) for path in needed}
-    freed = 0
-    for path, found in _kept_files(store):
+    for path, _ in _kept_files(store):
         if path not in needed:
             with tolerating(OSError, doing=f"erasing {path}"):
                 files.remove(path)
-                freed += found.st_size if found.st_nlink == 1 else 0
     live = {str(row[0]) for row in store.rows("SELECT id FROM git_repositories")}
     top = os.path.join(store.root, "git")
     for name in set(os.listdir(top) if os.path.isdir(top) else ()) - live:
         with tolerating(OSError, doing=f"erasing git/{name}"):
             files.remove_tree(os.path.join(top, name))
-    return freed
 
 
 def stored_bytes(store: Store) -> int:
@@ -138,24 +135,19 @@ def stored_bytes(store: Store) -> int:
     return sum(found.st_size for _, found in _kept_files(store) if found.st_nlink == 1)
 
 
-def missing(store: Store) -> list[str]:
-    """Return the paths of the kept objects that are not there."""
-    return [path for _, _, path in _missing(store)]
+def missing(store: Store, repository: int) -> list[str]:
+    """Return the names of the kept objects that are not there."""
+    kept = store.rows("SELECT DISTINCT name FROM git_objects WHERE repository = ? AND kept", repository)
+    return [name for (name,) in kept if not os.path.exists(git_folder.path_in(folder_of(store, repository), name))]
 
 
-def repair(store: Store) -> None:
+def repair(store: Store, repository: int) -> None:
     """Have the next point keep again what is missing, and save git's files again."""
     with store.transaction():
         forget = "UPDATE git_objects SET kept = 0 WHERE repository = ? AND name = ?"
-        store.db.executemany(forget, [(repository, name) for repository, name, _ in _missing(store)])
-        store.run("UPDATE git_repositories SET stamp = ''")
-        store.run("UPDATE git_files SET stamp = '' WHERE until IS NULL")
-
-
-def _missing(store: Store) -> list[tuple[int, str, str]]:
-    rows = store.rows("SELECT DISTINCT repository, name FROM git_objects WHERE kept")
-    paths = ((id, name, git_folder.path_in(folder_of(store, id), name)) for id, name in rows)
-    return [(id, name, path) for id, name, path in paths if not os.path.exists(path)]
+        store.db.executemany(forget, [(repository, name) for name in missing(store, repository)])
+        store.run("UPDATE git_repositories SET stamp = '' WHERE id = ?", repository)
+        store.run("UPDATE git_files SET stamp = '' WHERE repository = ? AND until IS NULL", repository)
 
 
 def _kept_files(store: Store) -> Iterator[tuple[str, os.stat_result]]:
@@ -172,26 +164,20 @@ def _room(writer: Writer) -> float:
 
 def _link(source: str, destination: str) -> bool:
     """Return False if there can be no hard link between the two. What is there already stays."""
-    for has_folder in (False, True):
-        try:
-            os.link(source, destination)
-        except FileExistsError:
-            break
-        except FileNotFoundError:
-            if has_folder:
-                raise
-            files.make_folders(os.path.dirname(destination))
-        except OSError:
-            return os.path.exists(destination)
-        else:
-            break
+    if not os.path.isdir(folder := os.path.dirname(destination)):
+        files.make_folders(folder)
+    try:
+        os.link(source, destination)
+    except FileNotFoundError:
+        raise
+    except OSError:
+        return os.path.lexists(destination)
     return True
 
 
 def _copy(source: str, destination: str, writer: Writer | None = None) -> None:
     """Copy whole or not at all. With a `writer`, go on with an earlier draft, and stop when its time is up."""
     draft = _draft_of(destination)
-    files.make_folders(os.path.dirname(destination))
     with open(source, "rb") as original, open(draft, "ab" if writer else "wb") as copy:
         original.seek(copy.tell())
         while block := original.read(_BLOCK):

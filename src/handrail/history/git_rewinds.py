@@ -12,10 +12,11 @@ import msgspec
 
 from handrail.errors import HandrailError
 from handrail.git import folder as git_folder
-from handrail.git import records
-from handrail.history import git_objects, git_states, git_views
+from handrail.git import records, repository
+from handrail.history import git_changes, git_objects, git_states, git_views
 from handrail.history.git_views import GitItem, Part, View, Views
 from handrail.log import log
+from handrail.model import DroppedRef
 from handrail.paths import lineage
 from handrail.store import trash
 from handrail.store.blobs import DamagedError
@@ -47,6 +48,14 @@ class GitStep(msgspec.Struct, frozen=True):
         removes = self.expected is None if self.part is Part.REPOSITORY else self.value is not None and not self.removes
         label = f"the git repository {self.repository}" if self.part is Part.REPOSITORY else self.label
         return msgspec.structs.replace(self, wanted=self.expected, expected=self.wanted, removes=removes, label=label)
+
+
+def step_for(ref: DroppedRef) -> GitStep:
+    """Return the step that puts back a stash or a branch of which only the commit is known."""
+    folder = repository.common_dir_of(repository.git_dir_of(ref.repository))
+    if ref.name == records.STASH:
+        return GitStep(Part.STASH, folder, f"the stash {ref.subject!r}", [ref.commit], value=ref.subject)
+    return GitStep(Part.REF, folder, git_changes.ref_label(ref.name), [ref.name], value=ref.commit)
 
 
 def carry_out(store: Store, steps: Sequence[GitStep]) -> list[tuple[GitStep, str]]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -87,24 +86,16 @@ def _fixed(store: Store, problem: Problem) -> Problem:
     return replace(problem, repair="given up", lost=True)
 
 
-def _git_problems(store: Store, repair: bool) -> list[Problem]:
-    missing: dict[str, list[str]] = defaultdict(list)
-    gone = git_objects.missing(store)
+def _git_problems(store: Store, repair: bool) -> Iterator[Problem]:
     for id, path in store.rows("SELECT id, path FROM git_repositories"):
-        pool = git_objects.folder_of(store, id) + os.sep
-        missing[path] += [os.path.join(path, kept[len(pool) :]) for kept in gone if kept.startswith(pool)]
-    if repair:
-        git_objects.repair(store)
-    problems = []
-    for path, originals in missing.items():
-        if originals:
-            problem = Problem("git", path, f"{len(originals)} of its kept objects are missing")
-            if repair:
-                is_lost = not all(map(os.path.exists, originals))
-                done = "given up" if is_lost else "kept again at the next point"
-                problem = replace(problem, repair=done, lost=is_lost)
-            problems.append(problem)
-    return problems
+        gone = git_objects.missing(store, id)
+        problem = Problem("git", path, f"{len(gone)} of its kept objects are missing")
+        if repair:
+            git_objects.repair(store, id)
+            is_lost = not all(os.path.exists(os.path.join(path, name)) for name in gone)
+            problem = replace(problem, repair="given up" if is_lost else "kept again at the next point", lost=is_lost)
+        if gone:
+            yield problem
 
 
 def _unfinished(store: Store) -> Iterator[Problem]:

@@ -45,7 +45,7 @@ def is_replaced(old: bytes, new: bytes, *, is_halved: bool) -> bool:
         return is_halved or not new.startswith(old)
     if max(len(old), len(new)) > MAX_COMPARED:
         return is_halved
-    return _is_mostly_gone(_words(old), _words(new))
+    return _is_mostly_gone(old, new)
 
 
 def lost_lines(committed: bytes, persons: bytes, old: bytes, new: bytes) -> int:
@@ -61,11 +61,7 @@ def lost_lines(committed: bytes, persons: bytes, old: bytes, new: bytes) -> int:
     ]
     gone = ((lines[1] & lines[2]) - lines[0]) - (lines[3] - lines[0])
     arrived = lines[3] - (lines[2] | lines[0])
-    return (
-        gone.total()
-        if _is_mostly_gone(_words(b"\n".join(gone.elements())), _words(b"\n".join(arrived.elements())))
-        else 0
-    )
+    return gone.total() if _is_mostly_gone(b"\n".join(gone.elements()), b"\n".join(arrived.elements())) else 0
 
 
 def is_emptied(store: Store, old: Version, new: Version) -> bool:
@@ -104,9 +100,6 @@ def _row_counts(store: Store, image: Version) -> dict[str, int] | None:
     return None
 
 
-def _words(text: bytes) -> Counter[bytes]:
-    return Counter(_WORD.findall(text))
-
-
-def _is_mostly_gone(old: Counter[bytes], new: Counter[bytes]) -> bool:
-    return 2 * (old & new).total() < old.total()
+def _is_mostly_gone(old: bytes, new: bytes) -> bool:
+    had, has = Counter(_WORD.findall(old)), Counter(_WORD.findall(new))
+    return 2 * (had & has).total() < had.total()

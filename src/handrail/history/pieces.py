@@ -63,7 +63,7 @@ class Piece(NamedTuple):
     at: float
     kind: PieceKind
     id: int | str
-    size: int = 0  # of a trash entry
+    size: int = 0  # what erasing it frees, once all that comes before it has gone; `room` weighs the history
 
 
 def live_since() -> float:

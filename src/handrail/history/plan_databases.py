@@ -29,6 +29,7 @@ def check(planner: Planner, coming: set[str], *, is_redo: bool) -> set[str]:
     for main in mains.intersection(with_logs, planner.changes) if is_redo else ():
         _redo_log_alone(planner, main)
     users = open_files.users([path for path in (*mains, *logs) if disk.stat(path)])
+    doubted = () if is_redo or planner.force else coming
     for main in sorted(mains):
         names = sorted({name for path in (main, *sqlite_files.sidecars(main)) for name in users.get(path, ())})
         step = steps.get(main)
@@ -37,7 +38,7 @@ def check(planner: Planner, coming: set[str], *, is_redo: bool) -> set[str]:
             planner.leave(main, SkipReason.IN_USE, " and ".join(names))
         elif not step:
             continue
-        elif main in coming and not (is_redo or planner.force or databases.is_sound(planner.store, _digest(step))):
+        elif main in doubted and not databases.is_sound(planner.store, digest_of(step.new) or ""):
             planner.leave(main, SkipReason.UNSOUND)
         else:
             # History compares a database with its log applied, but its files are saved and replaced as they are.
@@ -65,7 +66,3 @@ def _redo_log_alone(planner: Planner, main: str) -> None:
         planner.steps[main] = Step(main, now, change.old)
     else:
         planner.leave(main, SkipReason.CHANGED, WRITTEN)
-
-
-def _digest(step: Step) -> str:
-    return digest_of(step.new) or ""

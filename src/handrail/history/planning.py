@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
-from handrail.history import git_plans, git_rewinds, plan_checks, rewind_records, rewinds, timeline
+from handrail.history import git_plans, plan_checks, rewind_records, rewinds, timeline
 from handrail.history.attribution import Attribution
 from handrail.history.git_plans import GitPlan
 from handrail.history.planner import Planner
@@ -20,13 +20,6 @@ from handrail.store.disk import Disk
 from handrail.store.progress import Progress, no_progress
 from handrail.store.trash import TrashEntry
 from handrail.store.versions import Version, is_folder
-
-_GIT_REASONS: dict[str, SkipReason | Attribution] = {
-    git_rewinds.CHANGED: SkipReason.CHANGED,
-    git_plans.CHECKED_OUT: SkipReason.CHANGED,
-    git_plans.TAKEN: SkipReason.TAKEN,
-    git_plans.UNCERTAIN: Attribution.JOB,
-}
 
 
 def rewind(store: Store, made: Sequence[TurnChanges], request: RewindRequest, track: Progress) -> RestorePlan:
@@ -58,7 +51,7 @@ def rewind(store: Store, made: Sequence[TurnChanges], request: RewindRequest, tr
         turns[0].workspace,
         turns,
         planner.result(),
-        [*planner.left, *_left_in_git(git)],
+        [*planner.left, *git.left],
         trashed=trashed,
         git=git.steps,
         stays=git.stays,
@@ -97,7 +90,7 @@ def redo(store: Store, made: Rewind, track: Progress = no_progress) -> RestorePl
         made.workspace,
         [timeline.turn(store, id) for id in made.turns if store.value("SELECT 1 FROM turns WHERE id = ?", id)],
         planner.result(),
-        [*planner.left, *_left_in_git(git)],
+        [*planner.left, *git.left],
         trashed=trashed,
         git=git.steps,
         request=RewindRequest(made.turn, details.paths, details.step, **dict.fromkeys(details.flags, True)),
@@ -172,7 +165,3 @@ def _not_left_to_git(store: Store, found: list[NetChange], git: GitPlan) -> list
     held = timeline.in_git(store, files)
     returning.update(one for one in files if one.path not in held)
     return [change._replace(doubt=None) if change in returning else change for change in found]
-
-
-def _left_in_git(git: GitPlan) -> list[Skipped]:
-    return [Skipped(what, _GIT_REASONS.get(why, SkipReason.FAILED), why, in_git=True) for what, why in git.left]

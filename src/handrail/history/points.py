@@ -99,8 +99,7 @@ def take(
         writer.began = began or writer.began
         if watched and not is_waited_for:
             watched.run_unhurried(writer)
-        changed = watched.changes(_turn_start(store, cause, joining)) if watched else None
-        taken = _take(writer, root, cause, joining, changed, written or {}, seconds=_seconds(cause, watched))
+        taken = _take(writer, root, cause, joining, watched, written or {})
         if watched:
             watched.recorded((gap.path for gap in taken.unsaved), pending=taken.pending)
     return taken
@@ -111,11 +110,10 @@ def _take(
     root: Root,
     cause: Cause,
     joining: Activity | None,
-    changed: set[str] | None,
+    watched: WatchedRoot | None,
     written: Mapping[str, Version],
-    *,
-    seconds: float,
 ) -> Taken:
+    changed = watched.changes(_turn_start(writer.store, cause, joining)) if watched else None
     store, at = writer.store, time.time()
     # What ends during the scan may yet write where the scan has been, so it counts as going on.
     going_on = activities.refreshed(store)
@@ -129,7 +127,7 @@ def _take(
         sparse=root.sparse,
         written=written,
         select=_sparse_selection(naming) if root.sparse else _selection(store, root),
-        seconds=seconds,
+        seconds=_seconds(cause, watched),
         background=cause is Cause.BACKGROUND,
         check_seconds=0.05 if cause in (Cause.START, Cause.MESSAGE) else 0,
     )
@@ -144,7 +142,7 @@ def _take(
     is_new = (scan.tree, git, found.folder) != (earlier.tree, earlier.git, earlier.outline.folder)
     differences = list(_differences(store, root, earlier, scan, found)) if is_new else []
     attributor = Attributor(root, going_on, map(root.absolute, {*found.repositories, *earlier.outline.repositories}))
-    claimed = list(_claimed(store, root, earlier, differences, attributor, here))
+    claimed = list(_claimed(unrecorded(store, root, earlier, differences), attributor, here))
 
     with store.transaction(durable=False):
         if is_new:
@@ -160,23 +158,22 @@ def _take(
                 changes.fill_in(store, root, *one)
         uncompared = [Unsaved(root.absolute(one.path), one.reason) for one in differences if isinstance(one, Unsaved)]
         for activity in here:
-            note_skips(store, activity.call, uncompared)
+            _note_skips(store, activity.call, uncompared)
         for activity in ending if scan.looked_everywhere else ():
-            with activities.changing(store, activity.id) as stored:
-                if stored:
-                    stored.roots.pop(root.id, None)
+            with activities.changing(store, activity) as stored:
+                stored.roots.pop(root.id, None)
         if joining:
             _join(store, joining, root)
-            note_skips(store, joining.call, unsaved)
+            _note_skips(store, joining.call, unsaved)
     return Taken(unsaved, scan.pending or kept.pending, writer.was_full)
 
 
-def note_skips(store: Store, call: int | None, skips: Sequence[Unsaved]) -> None:
-    noted = list(skips[:MAX_SKIPS]) if call else []
-    if call and (rest := skips[MAX_SKIPS:]):
+def _note_skips(store: Store, call: int | None, skips: Sequence[Unsaved]) -> None:
+    noted = list(skips[:MAX_SKIPS])
+    if rest := skips[MAX_SKIPS:]:
         reason = f"{wording.counted(len(rest), 'more path')} went unsaved, the first because {rest[0].reason}"
         noted.append(Unsaved(os.path.dirname(rest[0].path), reason))
-    for path, reason in noted:
+    for path, reason in noted if call else ():
         store.run("INSERT OR IGNORE INTO skips (call, path, reason) VALUES (?, ?, ?)", call, path, reason)
 
 
@@ -219,9 +216,8 @@ def _join(store: Store, activity: Activity, root: Root) -> None:
     if not activity.id:
         activities.add(store, activity)
         return
-    with activities.changing(store, activity.id) as stored:
-        if stored:
-            stored.roots |= activity.roots
+    with activities.changing(store, activity) as stored:
+        stored.roots |= activity.roots
 
 
 def _named(root: Root, naming: Iterable[Activity]) -> list[str]:
@@ -274,26 +270,21 @@ def _differences(
 
 
 def _claimed(
-    store: Store,
-    root: Root,
-    earlier: Latest,
-    differences: Iterable[object],
-    attributor: Attributor,
-    here: Sequence[Activity],
+    found: Iterable[tuple[str, Difference]], attributor: Attributor, here: Sequence[Activity]
 ) -> Iterator[tuple[Difference, Claim]]:
     """Pair each difference with whoever made it."""
-    found = {root.absolute(one.path): one for one in differences if isinstance(one, Difference)}
     arrivals = [place for one in here for place in one.moved_to]
-    for path, difference in unrecorded(store, root, earlier, found):
+    for path, difference in found:
         if not (difference.old is None and any(within(path, place) for place in arrivals)):
             for claim in attributor.claims(path, difference.new):
                 yield difference, claim
 
 
 def unrecorded(
-    store: Store, root: Root, earlier: Latest, found: Mapping[str, Difference]
+    store: Store, root: Root, earlier: Latest, differences: Iterable[object]
 ) -> Iterator[tuple[str, Difference]]:
     """Yield what is left of some differences once those are taken out that another root or the trash has recorded."""
+    found = {root.absolute(one.path): one for one in differences if isinstance(one, Difference)}
     tops = [path for path in found if os.path.dirname(path) not in found] if root.sparse else [root.path]
     recorded = {
         change.path: change.new

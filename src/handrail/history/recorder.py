@@ -23,32 +23,27 @@ LIVE_SECONDS = 8 * 3600  # after a conversation's last event in a root
 SETTLE_SECONDS = 0.2  # an editor saves in several steps
 PAUSE_SECONDS = 1  # between two points, while files keep changing
 RETRY_SECONDS = 30
+STOP_SECONDS = 5
 PROMPT_SECONDS = 3600  # for which the targets of a call that the host asks about are polled
 
 
 class Recorder:
-    """While one is started, this process watches the roots that its guards use. A process has one at most."""
+    """While one is entered, this process watches the roots that its guards use. A process has one at most."""
 
     def __init__(self) -> None:
         self._threads: list[threading.Thread] = []
         self._stopped = threading.Event()
 
     def __enter__(self) -> Self:
-        self.start()
+        self._stopped.clear()
+        watchers.enable(self)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
-
-    def start(self) -> None:
-        self._stopped.clear()
-        watchers.enable(self)
-
-    def stop(self, seconds: float = 5) -> None:
-        """Wait for the points that are under way, but no longer than `seconds`: one that is cut short does no harm."""
+        """Wait a while for the points that are under way. One that is cut short does no harm."""
         watchers.enable(None)
         self._stopped.set()
-        deadline = time.monotonic() + seconds
+        deadline = time.monotonic() + STOP_SECONDS
         for thread in self._threads:
             thread.join(max(deadline - time.monotonic(), 0))
 
@@ -71,10 +66,10 @@ class Recorder:
 
     def _poll_targets(self, store: Store, settings: Settings, call: Activity) -> None:
         """Keep what the person saves in a call's targets while it is open, where no watcher reports that."""
-        unwatched = [id for id in call.roots if not watchers.reports_saves(str(store.root), id)]
+        unwatched = (root for root in activities.roots_of(store, [call]) if not watchers.reports_saves(store, root))
         places = [
             (root, paths)
-            for root in filter(None, (roots.get(store, id) for id in unwatched))
+            for root in unwatched
             if (paths := [one.path for one in call.targets if one.foreseen and one.sparse == root.sparse])
         ]
         stamps: dict[Root, list[str]] = {}
@@ -94,7 +89,7 @@ class Recorder:
         while current and not self._stopped.wait(pause):
             pause = min(pause * 1.5, RETRY_SECONDS)
             if not any(map(processes.is_alive, current.processes)):
-                for root in filter(None, (roots.get(store, id) for id in current.roots)):
+                for root in activities.roots_of(store, [current]):
                     if os.path.isdir(root.path):
                         points.take(store, settings, root, Cause.SAVE)
                 current = _going_on(store, job)

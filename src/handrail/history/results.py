@@ -13,15 +13,13 @@ from handrail.store.database import Store
 
 STOOD_SECONDS = 2  # a version that stood for so long before a prompted call's changes is the person's
 
-_SEEN = "(SELECT at FROM points WHERE id = point)"
-
 
 def conclude(store: Store, call: int, activity: Activity | None, *, reported: bool, began: float | None) -> None:
     """Tell the call's own changes from the person's. `began` is when it started to run, if the host says."""
     with store.transaction(durable=False):
         if began is not None:
-            disown(store, f"call = ? AND doubt = 'late' AND {_SEEN} <= ?", call, began - STOOD_SECONDS)
-            early = f"call = ? AND doubt = 'late' AND {_SEEN} <= ?"
+            early = "call = ? AND doubt = 'late' AND (SELECT at FROM points WHERE id = point) <= ?"
+            disown(store, early, call, began - STOOD_SECONDS)
             store.run(f"DELETE FROM git_changes WHERE {early}", call, began - STOOD_SECONDS)
         elif activity and activity.prompted and reported:
             for change in _made_while_waiting(changes.of_call(store, call), activity.began):

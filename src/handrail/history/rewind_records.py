@@ -6,8 +6,10 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from handrail.history import git_plans, roots
-from handrail.history.git_rewinds import GitStep
+import msgspec
+
+from handrail.history import roots
+from handrail.history.git_rewinds import GitStep, step_for
 from handrail.model import DroppedRef
 from handrail.paths import within
 from handrail.store import restores, trash
@@ -92,11 +94,6 @@ def of_turn(store: Store, turn: int) -> list[Rewind]:
     return _select(store, f"{own} AND state != 'redone'", turn)
 
 
-def taken_out(store: Store, turn: int) -> list[trash.TrashEntry]:
-    """Return what a turn put in the trash, and a rewind has taken out again."""
-    return [entry for rewind in of_turn(store, turn) for entry in rewind.details.trashed if entry.turn == turn]
-
-
 def steps_of(store: Store, rewind: Rewind) -> list[Step]:
     steps = restores.read_steps(store, rewind.id)
     return [step._replace(path=_today(step.path, rewind.renamed)) for step in steps] if rewind.renamed else steps
@@ -116,13 +113,11 @@ def _revived(store: Store, id: int, turn: int | None, workspace: str, at: float,
     now = roots.paths(store)
     places = sorted(details.roots.items(), key=lambda root: -len(root[1]))
     renamed = {then: now[root] for root, then in places if now.get(root, then) != then}
-    git = [*details.git, *map(git_plans.step_for, reversed(details.dropped))]
-    for then, path in renamed.items():
-        git = git_plans.moved(git, then, path)
+    git = [*details.git, *map(step_for, reversed(details.dropped))]
     details = replace(
         details,
         trashed=[replace(entry, origin=_today(entry.origin or "", renamed)) for entry in details.trashed],
-        git=git,
+        git=[msgspec.structs.replace(step, repository=_today(step.repository, renamed)) for step in git],
         dropped=[],
         emptied=[_today(path, renamed) for path in details.emptied],
         paths=[_today(path, renamed) for path in details.paths],

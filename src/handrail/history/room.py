@@ -20,25 +20,20 @@ class Goal(NamedTuple):
     price: Worth  # the most that may be erased for it
 
 
-class Weighed(NamedTuple):
-    piece: Piece
-    size: int  # what erasing it frees, once all that comes before it has gone
-
-
 def choose(store: Store, used: int, goals: Iterable[Goal], spared_since: float, stale_before: float) -> list[Piece]:
     """Return the least that reaches the first goal that can be reached, and nothing if none can.
 
     What is newer than `spared_since` stays, unless it is generated.
     """
     history = [_spared(piece, spared_since) for piece in pieces.of_history(store, stale_before)]
-    thrown = [Weighed(_spared(piece, spared_since), piece.size) for piece in pieces.of_trash(store)]
+    thrown = [_spared(piece, spared_since) for piece in pieces.of_trash(store)]
     # Older work never goes to make room for trash that is spared.
-    used -= sum(size for piece, size in thrown if piece.worth is Worth.IN_USE)
-    weighed = sorted([*_weighed(store, sorted(history, key=_rank)), *thrown], key=lambda one: _rank(one.piece))
+    used -= sum(piece.size for piece in thrown if piece.worth is Worth.IN_USE)
+    weighed = sorted([*_weighed(store, sorted(history, key=_rank)), *thrown], key=_rank)
     for goal in goals:
         if used <= goal.size:
             break
-        if chosen := _enough([one for one in weighed if one.piece.worth <= goal.price], used - goal.size):
+        if chosen := _enough([piece for piece in weighed if piece.worth <= goal.price], used - goal.size):
             return chosen
     return []
 
@@ -53,7 +48,7 @@ def _spared(piece: Piece, since: float) -> Piece:
     return piece._replace(worth=Worth.IN_USE) if is_spared else piece
 
 
-def _enough(weighed: Sequence[Weighed], excess: float) -> list[Piece]:
+def _enough(weighed: Sequence[Piece], excess: float) -> list[Piece]:
     taken = []
     for one in weighed:
         if excess <= 0:
@@ -64,17 +59,17 @@ def _enough(weighed: Sequence[Weighed], excess: float) -> list[Piece]:
         return []
     # The last may be so large that some of the others can stay. The history can only lose its beginning.
     chosen, is_history_cut = [], False
-    for piece, size in reversed(taken):
+    for piece in reversed(taken):
         is_history = piece.kind not in (PieceKind.TRASH, PieceKind.CONTENT)
-        if size <= -excess and not (is_history and is_history_cut):
-            excess += size
+        if piece.size <= -excess and not (is_history and is_history_cut):
+            excess += piece.size
         else:
             chosen.append(piece)
             is_history_cut |= is_history
     return chosen[::-1]
 
 
-def _weighed(store: Store, history: Sequence[Piece]) -> list[Weighed]:
+def _weighed(store: Store, history: Sequence[Piece]) -> list[Piece]:
     """Count each content toward the last piece to go that names it. Generated content is a piece of its own."""
     scale, reach = _Scale(store), collection.Reach(store)
     points = {id: (tree, git) for id, tree, git in store.rows("SELECT id, tree, git FROM points")}
@@ -86,7 +81,8 @@ def _weighed(store: Store, history: Sequence[Piece]) -> list[Weighed]:
     latest = {row[0] for row in store.rows("SELECT max(id) FROM points GROUP BY root")}
     # Generated files that are still there would only be saved again.
     in_use = [piece for piece in history if piece.worth is Worth.IN_USE and piece.kind is PieceKind.POINT]
-    scale.add(reach.more(filter(None, (points[piece.id][0] for piece in in_use if _is_live(piece, latest)))))
+    live = [piece for piece in in_use if piece.id in latest and piece.at > pieces.live_since()]
+    scale.add(reach.more(filter(None, (points[piece.id][0] for piece in live))))
     scale.add(reach.generated)
 
     weighed = []
@@ -97,14 +93,10 @@ def _weighed(store: Store, history: Sequence[Piece]) -> list[Weighed]:
         if piece.kind is PieceKind.POINT:
             tree, git_point = points[piece.id]
             size += scale.add(reach.more([tree] if tree else [])) + git.add(git_point)
-        weighed.append(Weighed(piece, size))
+        weighed.append(piece._replace(size=size))
     rest = [(digest, scale.add([digest])) for digest in sorted(reach.generated.union(*generated.values()))]
-    contents = [Weighed(Piece(Worth.GENERATED, 0, PieceKind.CONTENT, id, size), size) for id, size in rest if size]
+    contents = [Piece(Worth.GENERATED, 0, PieceKind.CONTENT, id, size) for id, size in rest if size]
     return contents + weighed[::-1]
-
-
-def _is_live(piece: Piece, latest: set[int]) -> bool:
-    return piece.id in latest and piece.at > pieces.live_since()
 
 
 _Owner = tuple[PieceKind, int | str] | None  # None for what is never pruned

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sqlite3
 import time
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -27,7 +26,7 @@ class Root(NamedTuple):
     home: bool = False  # a home folder, of which a selection is saved; its points are taken in `home/`
 
     def absolute(self, name: str) -> str:
-        return os.path.join(self.path, name.replace("/", os.sep)) if name else self.path
+        return self.path.rstrip(os.sep) + os.sep + name.replace("/", os.sep) if name else self.path
 
     def relative(self, path: str) -> str:
         return path[len(self.path) :].lstrip(os.sep).replace(os.sep, "/")
@@ -95,9 +94,8 @@ def follow(store: Store, folder: str) -> None:
             if known == now and is_sure(now):
                 is_it = identity(path) != now  # else it is there twice, as through a bind mount
             else:
-                is_it = (
-                    (known == now or place == folder) and not os.path.lexists(path) and _resembles(store, root, place)
-                )
+                may_be = (known == now or place == folder) and not os.path.lexists(path)
+                is_it = may_be and _resembles(store, root, place)
             if is_it and not _was_moved_by_agent(store, root):
                 _move(store, root, place)
                 return
@@ -151,9 +149,5 @@ def _move(store: Store, root: Root, folder: str) -> None:
 
 
 def _select(store: Store, condition: str, *values: object) -> list[Root]:
-    query = f"SELECT id, path, sparse, id IN (SELECT root FROM homes) AS home FROM roots WHERE {condition}"
-    return list(map(_revived, store.rows(query, *values)))
-
-
-def _revived(row: sqlite3.Row) -> Root:
-    return Root(row["id"], row["path"], row["sparse"] is not None, bool(row["home"]))
+    query = f"SELECT id, path, sparse NOT NULL, id IN (SELECT root FROM homes) FROM roots WHERE {condition}"
+    return [Root(id, path, bool(sparse), bool(home)) for id, path, sparse, home in store.rows(query, *values)]

@@ -243,9 +243,7 @@ def _turn_changes(
         git, trashed = [one for one in git if one[0] == call], [one for one in trashed if trashing.get(one) == call]
     moved = [ref for ref in old_refs if ref.name == "HEAD" or ref.new]
     dropped = _dropped(turn, old_refs, moved)
-    for id, span in git:
-        moves = git_data.head_moves(store, span.root, span.before, span.after)
-        moved += (RefChange(id, move.top, "HEAD", move.old, move.new, "") for move in moves)
+    moved += (move for id, span in git for move in git_data.head_moves(store, id, span))
     by_git = _followed_head(store, made, moved)
     times = [entry.deleted for entry in trashed]
     # What came before each trash entry, and what came after the last.
@@ -271,7 +269,7 @@ def _turn_changes(
 
 def trashed_by(store: Store, turn: Turn, entries: Sequence[TrashEntry]) -> list[TrashEntry]:
     """Return what the turn put in the trash, oldest first, with what a rewind has taken out again."""
-    taken_out = rewind_records.taken_out(store, turn.id)
+    taken_out = (entry for one in rewind_records.of_turn(store, turn.id) for entry in one.details.trashed)
     # The trash outlives a database that is made anew, whose turns count from 1 again.
     own = {e.id: e for e in (*taken_out, *entries) if e.turn == turn.id and e.origin and e.deleted >= turn.started}
     return sorted(own.values(), key=lambda entry: entry.deleted)
@@ -308,7 +306,7 @@ def _followed_head(store: Store, made: Sequence[Change], moved: Sequence[RefChan
     for call, top in dict.fromkeys((ref.call, ref.repository) for ref in heads):
         own = [ref for ref in heads if (ref.call, ref.repository) == (call, top)]
         observed = [one for one in made if one.call == call and not one.foreseen]
-        net = {one.path: one for one in joined(map(net_change, observed))}
-        paths = git_data.explained(store, git_data.HeadMove(top, own[0].old, own[-1].new), net)
+        net = {one.path: (one.old, one.new) for one in joined(map(net_change, observed))}
+        paths = git_data.explained(store, own[0]._replace(new=own[-1].new), net)
         found.update(one.id for one in observed if one.path in paths)
     return found

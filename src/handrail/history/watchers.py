@@ -37,7 +37,7 @@ class WatchedRoot:
         self._with_gaps: set[str] = set()  # no event says that there is room again for what could not be saved
         self._is_behind = False  # the watcher was read for a point that then failed
 
-    def changes(self, trusted_since: float = 0) -> set[str] | None:
+    def changes(self, trusted_since: float) -> set[str] | None:
         """Return the folders that have changed since the last point; None to look at everything.
 
         That is also the answer if everything was last looked at before `trusted_since`.
@@ -114,8 +114,8 @@ def follow(store: Store, settings: Settings, activity: Activity) -> None:
             _attendant.follow(os.path.realpath(store.root), settings, activity)
 
 
-def reports_saves(state: str, root: int) -> bool:
-    return bool((watched := _watched.get((state, root))) and watched.has_answered)
+def reports_saves(store: Store, root: Root) -> bool:
+    return bool((watched := _watched.get((os.path.realpath(store.root), root.id))) and watched.has_answered)
 
 
 @contextmanager

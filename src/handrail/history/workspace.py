@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from handrail.paths import lineage, within
+from handrail.git import repository
+from handrail.paths import within
 
 
 def find_workspace(cwd: str, home: str) -> str:
     """Return the git top level above `cwd`, ignoring one at or above the home folder, else `cwd`."""
-    start, home = os.path.realpath(cwd), os.path.realpath(home)
-    tops = (folder for folder in lineage(start) if os.path.lexists(os.path.join(folder, ".git")))
-    return next((top for top in tops if not within(home, top)), start)
+    top = repository.top_of(start := os.path.realpath(cwd))
+    return top if top and can_be_root(top, home) else start
 
 
 def can_be_root(folder: str, home: str) -> bool:

@@ -34,7 +34,7 @@ def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Prog
     store, at = writer.store, time.time()
     home, earlier, over = records.get(store, root), points.latest(store, root), suspects.ended_jobs(store)
     newest = store.value("SELECT max(id) FROM points") or 0
-    selection = Selection(home.rules, [*home.covered, *_roots_in_use(store)])
+    selection = Selection(home.rules, [*home.covered, *(top for one in activities.current(store) for top in one.tops)])
     scan = HomeScan(writer, home, selection, earlier.tree, hurried=hurried)
     if hurried:
         writer.leave(HURRIED_SECONDS)
@@ -47,14 +47,13 @@ def take(writer: Writer, root: Root, cause: Cause, *, hurried: bool, track: Prog
     has_git_changed = bool(earlier.git) and earlier.git != kept.id
 
     is_covered = _covering(store, root, home.covered, newest, earlier.point)
-    found = {root.absolute(one.path): one for one in compared if isinstance(one, Difference)}
-    found = {path: one for path, one in points.unrecorded(store, root, earlier, found) if not is_covered(path)}
+    found = {path: one for path, one in points.unrecorded(store, root, earlier, compared) if not is_covered(path)}
     open_then = suspects.windows(store, home.looked or earlier.at) if found or has_git_changed else []
     by_git = repositories.by_git(store, span, found) if open_then and has_git_changed else set()
     suspected = Suspects(selection, open_then, {path: one for path, one in found.items() if path not in by_git})
     claimed = [*suspected.claimed(store, root), *((found[path], NOBODYS) for path in sorted(by_git & found.keys()))]
     claimed = list(_beside_other_roots(store, root, claimed))
-    in_git = list(repositories.losses(store, root, span, suspected, is_covered)) if open_then else []
+    in_git = list(repositories.losses(store, span, suspected, is_covered)) if open_then else []
 
     with store.transaction(durable=False):
         if (done.tree, kept.id) != (earlier.tree, earlier.git):
@@ -92,17 +91,13 @@ def _beside_other_roots(
             yield msgspec.structs.replace(difference, old=entry.version if entry and is_there else old), claim
 
 
-def _roots_in_use(store: Store) -> Iterable[str]:
-    return (path for one in activities.current(store) for path in one.roots.values() if path)
-
-
 def _covering(store: Store, root: Root, covered: Sequence[str], newest: int, earlier: int) -> Callable[[str], bool]:
     """Return a test for what another root's point will record, or has recorded since this one began.
 
     Those know better whose a change is. The order matters: an activity leaves only once its changes are recorded.
     """
     going_on = activities.current(store)
-    whole = {*covered, *(path for one in going_on for path in one.roots.values() if path)}
+    whole = {*covered, *(top for one in going_on for top in one.tops)}
     whole.update(target.path for one in going_on for target in one.targets if target.tree)
     single = {target.path for one in going_on for target in one.targets}
     single.update(one.path for one in changes.under(store, root.path, after=newest, but=root.id))

@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from handrail.history import git_changes, git_data, timeline
+from handrail.history import git_changes, git_data, provenance
 from handrail.history.attribution import Claim
 from handrail.history.git_data import GitSpan, Kept
 from handrail.history.home.selection import Selection
 from handrail.history.home.suspects import Suspects
-from handrail.history.roots import Root
-from handrail.history.timeline import NetChange
 from handrail.paths import lineage, within
 from handrail.store.blobs import Writer
 from handrail.store.database import Store
@@ -44,20 +42,20 @@ def by_git(store: Store, span: GitSpan, found: Mapping[str, Difference]) -> set[
 
     The person may as well have run that.
     """
-    before, after = (git_data.places(store, span.root, point) for point in (span.before, span.after))
+    before, after = span.sides(store)
     used = (place for folder, place in after.items() if folder in before and place != before[folder])
     tops = {top for place in used for top in place.tops.values()}
     inside = {path: one.old for path, one in found.items() if one.old and not tops.isdisjoint(lineage(path))}
     saved = {path: old for path, old in inside.items() if old.digest}
-    lost = saved.keys() - timeline.in_git(store, (NetChange(path, old, None) for path, old in saved.items()))
+    lost = saved.keys() - provenance.in_git(store, saved)
     return inside.keys() - {above for path in lost for above in lineage(path)}
 
 
 def losses(
-    store: Store, root: Root, span: GitSpan, suspects: Suspects, is_covered: Callable[[str], bool]
+    store: Store, span: GitSpan, suspects: Suspects, is_covered: Callable[[str], bool]
 ) -> Iterator[tuple[int | None, int | None, Claim]]:
     """Yield each repository that is gone or has lost work, before and after. Ordinary work in one is nobody's."""
-    before, after = (git_data.places(store, root.path, point) for point in (span.before, span.after))
+    before, after = span.sides(store)
     changed = [folder for folder in before if before[folder] != after.get(folder) and not is_covered(folder)]
     for folder in (folder for folder in changed if not any(_is_below(folder, other) for other in changed)):
         if folder in after:
@@ -66,10 +64,10 @@ def losses(
             claims = suspects.claims(folder, Version(Kind.FOLDER), None)
         if claims:
             old, new = (
-                git_data.add_point(store, root.path, {one: side[one] for one in side if within(one, folder)})
+                git_data.add_point(store, span.root, {one: side[one] for one in side if within(one, folder)})
                 for side in (before, after)
             )
-            if folder not in after or git_changes.losses(store, [GitSpan(root.path, old, new)]):
+            if folder not in after or git_changes.losses(store, [GitSpan(span.root, old, new)]):
                 yield from ((old, new, claim) for claim in claims)
 
 
