@@ -28,6 +28,7 @@ class Bench:
         self.box.configure("saveHome = false\n")
         (root / "config.toml").write_text("saveHome = false\n")
         self.env = {name: value for name, value in self.box.env.items() if name != "HANDRAIL_RESIDENT"}
+        self.env["SHELL"] = "/bin/bash"  # as a login sets it
 
     def guard(self, state: str = "state") -> Guard:
         return Guard(state=str(self.box.root / state), config=str(self.box.root / "config.toml"), env=self.env)

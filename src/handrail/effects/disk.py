@@ -96,6 +96,7 @@ class SimulatedDisk:
     def __init__(self, temporary: str) -> None:
         self.temporary = temporary
         self._roots: dict[str, Node | None] = {}
+        self._is_as_found = True  # nothing has been put anywhere
 
     def absolute(self, cwd: str, name: str) -> str:
         """Join the two, leaving `..` and a trailing separator in, since they matter after a link."""
@@ -132,6 +133,8 @@ class SimulatedDisk:
         return node.kind if (node := self.find(cwd, name, follow=follow)) else None
 
     def is_file(self, cwd: str, name: str) -> bool:
+        if self._is_as_found and not os.path.lexists(self.absolute(cwd, name)):
+            return False  # the quick answer for most of the PATH
         return self.kind(cwd, name) is NodeKind.FILE
 
     def is_folder(self, cwd: str, name: str, *, follow: bool = True) -> bool:
@@ -163,6 +166,7 @@ class SimulatedDisk:
 
     def put(self, path: str, node: Node | None) -> None:
         """Place `node` at `path`, or with None empty the place. It does nothing if there is no folder to hold it."""
+        self._is_as_found = False
         folder, name = os.path.split(path)
         if name and (parent := self.at(folder)) and parent.kind is NodeKind.FOLDER:
             parent.children[fold(name)] = node

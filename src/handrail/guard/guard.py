@@ -10,7 +10,7 @@ import functools
 import os
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, Self, TypeVar
 
@@ -88,16 +88,18 @@ class Guard:
 
     def with_env(self, env: Environment) -> Self:
         """Return a guard on the same state that judges calls made in another environment."""
+        if env == self._located.env:
+            return self
         other, here = copy.copy(self), self._located
         other._located = locate(env, state=here.state, config=here.config, hosts=here.hosts, given_home=here.given_home)
         return other
 
     @property
     def locations(self) -> Locations:
-        try:
-            return replace(self._located, given_home=self._located.given_home or self._opened.source.home())
-        except ConfigError:
-            return self._located  # whoever asks for the settings is told
+        with suppress(ConfigError):  # whoever asks for the settings is told
+            if not self._located.given_home and (home := self._opened.source.home()):
+                return replace(self._located, given_home=home)
+        return self._located
 
     @property
     def store(self) -> Store:

@@ -189,7 +189,8 @@ def shell_directory(store: Store, conversation: int, agent: Agent, shell_id: str
 
 def mark_seen(store: Store, host: str) -> None:
     with store.transaction(durable=False):
-        store.run("INSERT OR REPLACE INTO hosts (name, seen) VALUES (?, ?)", host, time.time())
+        upsert = "INSERT INTO hosts (name, seen) VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET seen = excluded.seen"
+        store.run(upsert, host, time.time())
 
 
 def last_seen(store: Store, host: str) -> float | None:

@@ -95,9 +95,9 @@ def _parse(payload: bytes) -> Payload:
 def _reply(
     host: Host, agent: Agent, fields: Payload, event: Event, guard: Guard, argv: Sequence[str]
 ) -> Payload | Told:
-    adapter, env = host.adapter, guard.locations.env
-    cwd = text(fields, "cwd") or env["PWD"]
-    project = adapter.project(env) or cwd
+    adapter, locations = host.adapter, guard.locations
+    cwd = text(fields, "cwd") or locations.env["PWD"]
+    project = adapter.project(locations.env) or cwd
 
     match event:
         case Start():
@@ -111,10 +111,10 @@ def _reply(
             repair.at_message(guard, agent)
             return Told(guard.begin_turn(agent, project, event.text) or "", _notices(host, fields, guard, agent))
         case Before():
-            call = _call(adapter, event, agent, cwd, guard.locations)
+            call = _call(adapter, event, agent, cwd, locations)
             if not isinstance(call.action, Read):
-                names = [*event.added_folders, *adapter.added_folders(argv, project, guard.locations)]
-                call = replace(call, added_folders=existing_folders(names, project, guard.locations))
+                names = [*event.added_folders, *adapter.added_folders(argv, project, locations)]
+                call = replace(call, added_folders=existing_folders(names, project, locations))
             verdict = _judge(event, call, project, guard)
             return Told() if verdict.allowed else adapter.refusal(verdict)
         case Prompted():

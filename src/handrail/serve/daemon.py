@@ -23,6 +23,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, chdir, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from handrail.guard import Guard
@@ -65,8 +66,7 @@ class Event:
     @classmethod
     def of(cls, request: bytes) -> Event:
         identity, host, event, payload, raw, cwd, pid, state = marshal.loads(request)
-        spelt = str.upper if sys.platform == "win32" else os.fsdecode
-        env = {spelt(name): os.fsdecode(value) for name, value in raw.items()} | {"PWD": cwd}
+        env = _environment(tuple(raw.items())) | {"PWD": cwd}
         return cls(host, event == "pre", payload, env, pid, state, (*identity, *map(env.get, FIXED_AT_START)))
 
     def answered(self, answer: Answer, guard: Guard) -> bytes:
@@ -159,12 +159,22 @@ class Daemon:
 
     def _connections(self) -> Iterator[socket.socket]:
         with self._listener:
-            while self._is_published() and (left := self._served + IDLE_SECONDS - time.monotonic()) > 0:
-                if self._listener in select.select([self._listener, self._bell], [], [], min(left, ADDRESS_SECONDS))[0]:
+            while (left := self._served + IDLE_SECONDS - time.monotonic()) > 0:
+                ready = select.select([self._listener, self._bell], [], [], min(left, ADDRESS_SECONDS))[0]
+                if self._listener in ready:
                     yield self._listener.accept()[0]
+                elif ready or not self._is_published():
+                    break
             self._unpublish()
 
     def _answer(self, line: socket.socket) -> None:
+        try:
+            self._exchange(line)
+        finally:
+            if not self._is_published():  # looked at only now, when it keeps no call waiting
+                self._bell_push.close()
+
+    def _exchange(self, line: socket.socket) -> None:
         with line, tolerating(OSError, EOFError, doing="answering a hook that no longer waits"):
             line.settimeout(KNOCK_SECONDS)
             if not hmac.compare_digest(line.recv(len(self._knock)), self._knock):
@@ -195,7 +205,6 @@ class Daemon:
     def _make_way(self, reason: str) -> None:
         log.info("the daemon makes way, because %s", reason)
         self._unpublish()
-        self._bell_push.close()
 
     def _is_published(self) -> bool:
         try:
@@ -206,6 +215,13 @@ class Daemon:
     def _unpublish(self) -> None:
         if self._is_published():
             self._address.unlink(missing_ok=True)
+
+
+@lru_cache(maxsize=8)
+def _environment(raw: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """A host gives each of its hooks the same one."""
+    spelt = str.upper if sys.platform == "win32" else os.fsdecode
+    return {spelt(name): os.fsdecode(value) for name, value in raw}
 
 
 def _listen(folder: Path) -> tuple[socket.socket, str | tuple[str, int]]:

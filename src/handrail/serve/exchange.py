@@ -39,7 +39,7 @@ def ask(line: _socket.socket, request: bytes) -> object:
     try:
         line.sendall(request)
         line.shutdown(_socket.SHUT_WR)
-        return marshal.loads(b"".join(iter(lambda: line.recv(65536), b"")))
+        return marshal.loads(b"".join(iter(lambda: line.recv(8192), b"")))
     except (ConnectionError, EOFError):
         return False
 
@@ -73,3 +73,13 @@ def answer(client: str, host: str, event: str, state: str) -> bytes:
         return output
     decide = __import__("spawn").decide  # from this folder
     return bytes(decide(request, stay=stay, again=output is False, seconds=DEADLINE - time.monotonic()))
+
+
+def main(client: str) -> None:
+    if sys.platform != "win32":
+        # If it is stuck where no deadline is kept, it dies in time for its command line to refuse the call.
+        __import__("_signal").alarm(53)
+    host, event, _flag, state = sys.argv[1:]
+    sys.stdout.buffer.write(answer(client, host, event, state))
+    sys.stdout.flush()
+    system._exit(0)  # a proper shutdown would take a tenth of the time

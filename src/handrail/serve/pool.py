@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sqlite3
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
+from queue import Queue
 from typing import Self, TypeVar
 
 from handrail.errors import HandrailError
@@ -31,7 +32,8 @@ class Server:
         self.state, self._hosts = state, hosts
         self._lock, self._recorder = threading.Lock(), Recorder()
         self._idle: list[tuple[Sequence[Layer], Guard]] = []
-        self._running: dict[threading.Thread, float] = {}
+        self._waiting: Queue[Callable[[], None]] = Queue()
+        self._spare = threading.Semaphore(0)  # counts the threads that have no request
 
     def __enter__(self) -> Self:
         """From now on, the roots that the guards use are watched, and saved in the background."""
@@ -46,12 +48,12 @@ class Server:
     def serve(self, requests: Iterable[Request], answer: Callable[[Request], None]) -> None:
         """Answer each request as it comes, so that a slow one holds up no other. Return when all are done or hung."""
         for request in requests:
-            # As a daemon, a thread that hangs cannot keep the process alive.
-            thread = threading.Thread(target=self._run, args=(answer, request), daemon=True)
-            self._running[thread] = time.monotonic()
-            thread.start()
-        for thread, since in self._running.copy().items():
-            thread.join(since + PATIENCE - time.monotonic())
+            self._waiting.put(partial(answer, request))
+            if not self._spare.acquire(blocking=False):
+                # As a daemon, a thread that hangs cannot keep the process alive.
+                threading.Thread(target=self._work, daemon=True).start()
+        with self._waiting.all_tasks_done:
+            self._waiting.all_tasks_done.wait_for(lambda: not self._waiting.unfinished_tasks, PATIENCE)
 
     @contextmanager
     def guard(self, env: Environment, layers: Sequence[Layer] = ()) -> Iterator[Guard]:
@@ -63,19 +65,22 @@ class Server:
             if guard:
                 guard.close()
             guard = Guard(self._hosts, state=self.state, env=env, host_layers=layers)
+        guard = guard.with_env(env)
         try:
             with process.environment(env):
-                yield guard.with_env(env)
+                yield guard
         finally:
             self._idle.append((layers, guard))
 
-    def _run(self, answer: Callable[[Request], None], request: Request) -> None:
-        try:
-            answer(request)
-        except Exception as error:
-            unexpected(error)
-        finally:
-            del self._running[threading.current_thread()]
+    def _work(self) -> None:
+        """A thread stays for the next request, which it answers sooner than a new one would."""
+        while True:
+            try:
+                self._waiting.get()()
+            except Exception as error:
+                unexpected(error)
+            self._spare.release()
+            self._waiting.task_done()
 
 
 def release(guard: Guard, agent: Agent, call_id: str) -> None:

@@ -16,7 +16,7 @@ from contextlib import contextmanager
 STALL_SECONDS = 5  # for which no other thread gets to run
 BEAT_SECONDS = 0.5
 
-_changed = threading.Condition()
+_lock, _busy = threading.Lock(), threading.Event()
 _deadlines: list[float] = []  # one for each piece of work under way
 _heart: threading.Thread | None = None
 
@@ -26,27 +26,28 @@ def watchdog(seconds: float = math.inf) -> Iterator[None]:
     """End the process if it stalls during this work, or soon after the work has taken `seconds`."""
     global _heart
     deadline = time.monotonic() + seconds
-    with _changed:
+    with _lock:
         if not _heart:
             _heart = threading.Thread(target=_beat, daemon=True)
             _heart.start()
         if not _deadlines:
             _wind()
-            _changed.notify()
+            _busy.set()
         _deadlines.append(deadline)
     try:
         yield
     finally:
-        with _changed:
+        with _lock:
             _deadlines.remove(deadline)
             if not _deadlines:
+                _busy.clear()
                 faulthandler.cancel_dump_traceback_later()
 
 
 def _beat() -> None:
-    with _changed:
-        while True:
-            _changed.wait(BEAT_SECONDS if _deadlines else None)
+    while _busy.wait():
+        time.sleep(BEAT_SECONDS)  # most work is over by then, and is not slowed by a second winding
+        with _lock:
             if _deadlines and time.monotonic() < min(_deadlines):
                 _wind()
 

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from typing import Any, Literal
 
 Part = Literal["events", "install", "repair", "program", "rows", "tools", "commands", "status"]
+
+_imported = cache(import_module)  # each event asks many times
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -60,4 +63,4 @@ class HostSpec:
 
     def part(self, name: Part) -> Any:
         """Return one of the host's modules, or None if it has no such part. Only the spec is loaded for every call."""
-        return import_module(f"{self.package}.{name}") if name in self.parts else None
+        return _imported(f"{self.package}.{name}") if name in self.parts else None

@@ -50,8 +50,8 @@ class SettingsSource:
 
     def home(self) -> str | None:
         """Return the setting `home`, which says where the layers of the host that it belongs to are found."""
-        layers = [self._read_config().general, *(self._host_layers or ())]
-        return next(filter(None, (checked(layer).get("home") for layer in reversed(layers))), None)
+        given = [self._read_config().general.values, *map(checked, self._host_layers or ())]
+        return next(filter(None, (values.get("home") for values in reversed(given))), None)
 
     def settings(self, locations: Locations, host: str, workspace: str | None) -> Settings:
         return self.resolved(locations, host, workspace).settings
