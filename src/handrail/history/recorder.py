@@ -28,18 +28,24 @@ PROMPT_SECONDS = 3600  # for which the targets of a call that the host asks abou
 
 
 class Recorder:
-    """While one is entered, this process watches the roots that its guards use. A process has one at most."""
+    """While one is started, this process watches the roots that its guards use. A process has one at most."""
 
     def __init__(self) -> None:
         self._threads: list[threading.Thread] = []
         self._stopped = threading.Event()
 
     def __enter__(self) -> Self:
-        self._stopped.clear()
-        watchers.enable(self)
+        self.start()
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def start(self) -> None:
+        self._stopped.clear()
+        watchers.enable(self)
+
+    def stop(self) -> None:
         """Wait a while for the points that are under way. One that is cut short does no harm."""
         watchers.enable(None)
         self._stopped.set()
