@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from handrail import log
 from handrail.secrets import redacted
+from handrail.store import journal
 
 SECRET = "s3cr3tV4lue" + "x" * 25
 
@@ -55,3 +56,10 @@ def test_the_log_holds_no_token_and_stays_small(box, monkeypatch):
     assert len(texts) <= 2 and all(
         "a test failed" in text and SECRET not in text and len(text) < 1200 for text in texts
     )
+
+
+@pytest.mark.parametrize("field", ["target", "reason"])
+def test_the_journal_keeps_no_token(store, field):
+    journal.add(store, "guard-block", **{field: f"API_KEY={SECRET} ./deploy"})
+    (entry,) = journal.tail(store, 1)
+    assert (SECRET in getattr(entry, field), "./deploy" in getattr(entry, field)) == (False, True)

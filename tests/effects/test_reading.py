@@ -1,5 +1,6 @@
 import pytest
 
+from handrail.effects import reading
 from handrail.effects.foresee import foresee
 from handrail.model import Edit, Opaque, Read, Run
 from tests.support.foresight import effects_of
@@ -40,6 +41,11 @@ def test_listed_readers_with_listed_options_need_nothing_saved(box, command, zsh
 @pytest.mark.parametrize("command", OTHERS)
 def test_anything_else_does_even_if_it_is_foreseen_to_change_nothing(box, command):
     assert not effects_of(box, command).only_reads
+
+
+@pytest.mark.parametrize("command", OTHERS)
+def test_the_list_of_readers_does_not_lean_on_what_is_foreseen(command):
+    assert not reading.only_reads(command, {})
 
 
 @pytest.mark.parametrize("name", ["BASH_ENV", "LD_PRELOAD", "BASH_FUNC_ls%%"])

@@ -166,3 +166,13 @@ def test_what_git_does_not_hold_and_cannot_be_saved_is_asked_about_once_for_each
     actor.turn()
     assert actor.shell("./another").allowed
     assert actor.other(conversation="next").propose(Opaque()).decision == "ask"
+
+
+@pytest.mark.parametrize("command", ["mkdir -p .", "touch new", "false && rm notes"])
+def test_what_a_misread_call_destroys_comes_back(box, actor, command):
+    notes = box.write("notes", "as the message found it")
+    actor.turn("Go on")
+    notes.write_text("the only copy")
+    assert actor.shell(command, notes.unlink).effects.complete
+    rewind(actor)
+    assert notes.read_text() == "the only copy"

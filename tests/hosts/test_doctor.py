@@ -145,7 +145,7 @@ def program(box, name, text=""):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs a shell script as a program")
-@pytest.mark.parametrize("name", ["codex", "gemini", "dsh"])
+@pytest.mark.parametrize("name", ["codex", "gemini", "dsh", "qwen", "copilot"])
 def test_a_host_that_has_never_been_used_is_no_failure(box, env, name):
     install(env, "claude-code")
     box.path("~/.codex/tmp").mkdir(parents=True)

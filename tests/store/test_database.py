@@ -90,3 +90,7 @@ def test_json_has_named_fields_and_keeps_any_file_name(names):
 def test_json_of_another_shape_is_a_value_error(text):
     with pytest.raises(ValueError):
         from_json(text, Record)
+
+
+def test_a_commit_reaches_the_drive_on_macos_too(store):
+    assert store.value("PRAGMA fullfsync") == 1
