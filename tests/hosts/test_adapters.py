@@ -17,7 +17,7 @@ REPLACE = {"file_path": "a", "old_string": "x", "new_string": "y"}
 def before(adapter, tool, arguments, **more):
     name = "BeforeTool" if adapter is gemini else "PreToolUse"
     fields = {"hook_event_name": name, "cwd": os.getcwd(), "tool_name": tool, "tool_input": arguments}
-    return adapter.event(fields | more)
+    return adapter.ADAPTER.event(fields | more)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +125,7 @@ def test_only_our_own_servers_tools_go_by_their_own_names(adapter, tool, more, n
     ],
 )
 def test_an_event_means_what_the_host_means_by_it(adapter, name, fields, event):
-    assert adapter.event({"hook_event_name": name, **fields}) == event
+    assert adapter.ADAPTER.event({"hook_event_name": name, **fields}) == event
 
 
 def test_a_call_runs_in_the_folder_that_it_names():
@@ -140,4 +140,4 @@ def test_only_claude_code_is_ever_told_to_ask():
     assert asked["permissionDecisionReason"] == "[handrail] May it?" and "wait." in asked["additionalContext"]
     denied = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": verdict.message}
     assert codex.refusal(verdict) == {"hookSpecificOutput": denied}
-    assert gemini.refusal(verdict) == {"decision": "deny", "reason": verdict.message}
+    assert gemini.ADAPTER.refusal(verdict) == {"decision": "deny", "reason": verdict.message}

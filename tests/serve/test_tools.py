@@ -21,7 +21,7 @@ def trash_id(result):
 
 def test_every_tool_is_described_and_none_takes_extra_parameters(actor):
     tools = list(map(declared, TOOLS.values()))
-    assert all(tool.parameters["additionalProperties"] is False and tool.description for tool in tools)
+    assert all(tool["parameters"]["additionalProperties"] is False and tool["description"] for tool in tools)
     assert "colour" in actor.tool("safety_status", colour="red")["error"]
 
 

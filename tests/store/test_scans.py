@@ -10,8 +10,7 @@ from handrail.git import process
 from handrail.settings import Settings
 from handrail.store import blobs, scans, survey, trees, versions
 from handrail.store.database import Store
-from handrail.store.scans import Treatment
-from handrail.store.scope import Allowance
+from handrail.store.scope import Allowance, Treatment
 from handrail.store.trees import Difference, SavedLater
 from handrail.store.versions import Unsaved
 from handrail.system import stamps, walk

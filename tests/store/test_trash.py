@@ -149,7 +149,7 @@ def test_entries_are_ordered_by_when_they_were_deleted(box, store):
     os.utime(box.write("b"), (1e9, 1e9))
     time.sleep(0.02)  # Windows' clock is coarse
     second = trash.put(store, box.path("b"), by="user")
-    assert (trash.entries(store), trash.entries(store, 1)) == ([second, first], [second])
+    assert trash.entries(store) == [second, first]
 
 
 def test_an_entry_knows_its_origin_without_the_database(box):

@@ -29,8 +29,7 @@ def paths(session: Session, typed: str) -> set[str]:
     known = [(entry.origin or "") + (os.sep if entry.is_folder else "") for entry in trash.entries(session.store)]
     query = "SELECT DISTINCT path FROM changes WHERE path >= ?1 AND path < ?1 || char(1114111) AND +root = ?2 LIMIT ?3"
     for root in roots.around(session.store, folder.rstrip(os.sep) or folder):
-        known += (
-            root.absolute(name) for (name,) in session.store.rows(query, root.relative(folder + begun), root.id, PATHS)
-        )
+        rows = session.store.rows(query, root.relative(folder + begun), root.id, PATHS)
+        known += (root.absolute(name) for (name,) in rows)
     names = {"".join(path[len(folder) :].partition(os.sep)[:2]) for path in known if path.startswith(folder + begun)}
     return {os.path.join(head, name) for name in names if name and name + os.sep not in names}

@@ -15,7 +15,7 @@ from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError
 from handrail.guard.places import Places
 from handrail.history import git_changes, git_rewinds, timeline
-from handrail.history.timeline import NetChange, Turn, TurnChanges, TurnStep
+from handrail.history.timeline import NetChange, TurnChanges, TurnStep
 from handrail.paths import within
 from handrail.policy.zones import Zone
 from handrail.store.versions import is_folder
@@ -34,8 +34,6 @@ class TurnDiff:
 
 def chosen(session: Session, turn: int | None, names: Sequence[str] = ()) -> TurnChanges:
     """Return what a turn did at and under some paths. With no `turn`, it is the latest that changed one of them."""
-    if not all(names):
-        raise HandrailError("--path is empty")
     if not (paths := [history.path_of(session, name) for name in names]):
         return history.shown(session, turn)
     candidates = [history.shown(session, turn)] if turn else history.listing(session)
@@ -60,17 +58,13 @@ def of(
     session: Session, made: TurnChanges, *, lines: bool = True, renames: bool = False, folds: bool = False
 ) -> TurnDiff:
     store, visibility = session.store, Visibility(session)
-    made = replace(made, turn=as_shown(session, made.turn))
+    made = replace(made, turn=visibility.shown(made.turn))
     kept, folded = _folded(session, made) if folds else (made.spans, Counter[str]())
     found = file_diffs.with_renames(store, kept) if renames else list(map(FileDiff, kept))
     if lines:
         found = [file_diffs.compared(store, visibility, one) for one in found]
     git = git_changes.summary(store, made.git) + [("dropped", git_rewinds.step_for(ref).label) for ref in made.dropped]
     return TurnDiff(made, found, git, lines, folded)
-
-
-def as_shown(session: Session, turn: Turn) -> Turn:
-    return turn if Visibility(session).shows_prompts_of(turn.workspace) else replace(turn, prompt="")
 
 
 def of_turns(session: Session) -> Iterator[TurnDiff]:

@@ -14,12 +14,12 @@ from handrail.actions.visibility import Visibility
 from handrail.errors import HandrailError, NotFoundError
 from handrail.history import changes, events, file_versions, timeline
 from handrail.history.changes import Change
-from handrail.history.file_versions import FileState, FileVersion
+from handrail.history.file_versions import FileState
 from handrail.history.timeline import NetChange
 from handrail.paths import within
 from handrail.store import blobs, trash, versions
 from handrail.store.versions import Kind, Version, is_folder, same, same_content
-from handrail.wording import counted, size
+from handrail.wording import size
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def saved(
     if turn := before or after:
         return _at_turn(session, path, turn, is_after=bool(after))
     if known := file_versions.of_path(store, path):
-        chosen = _numbered(known, number, path) if number else known[-1]
+        chosen = history.numbered(known, number, path) if number else known[-1]
         return SavedFile(chosen.path, chosen.version)
     for _, item in file_versions.in_trash(store, path):
         if (version := versions.stat_version(item)) and not is_folder(version) and not number:
@@ -91,10 +91,10 @@ def compare(session: Session, name: str, old: int | None = None, new: int | None
     store, path = session.store, _path(session, name, look=new is None)
     if not (known := file_versions.of_path(store, path)):
         raise _unknown(path)
-    last = _numbered(known, new, path) if new else known[-1]
+    last = history.numbered(known, new, path) if new else known[-1]
     version = last.version if new else file_versions.states(store, path)[-1].version
     differing = (one for one in reversed(known[: last.number]) if not same_content(one.version, version))
-    first = _numbered(known, old, path) if old else next(differing, None)
+    first = history.numbered(known, old, path) if old else next(differing, None)
     if not (first or new or known[0].made_by):
         first = last  # it has been like this since it was first seen
     change = NetChange(last.path, first and first.version, version)
@@ -120,9 +120,8 @@ def _folder_log(session: Session, visibility: Visibility, folder: str, limit: in
     entries = []
     for state in sorted(latest.values(), key=lambda state: -(state.at or 0))[offset : offset + limit]:
         old = state.made_by.old if state.made_by else versions.stat_version(state.source or "")
-        diff = file_diffs.compared(
-            store, visibility, FileDiff(NetChange(state.path, old, state.version, source=state.source))
-        )
+        change = NetChange(state.path, old, state.version, source=state.source)
+        diff = file_diffs.compared(store, visibility, FileDiff(change))
         origin = _origin(session, visibility, state.turn, state.made_by)
         entries.append(VersionEntry(None, diff, state.at, state.author, *origin, is_current=False))
     return Page(entries, offset + limit if len(latest) > offset + limit else None)
@@ -130,8 +129,6 @@ def _folder_log(session: Session, visibility: Visibility, folder: str, limit: in
 
 def _path(session: Session, name: str, *, look: bool = False) -> str:
     """With `look`, what the person has changed since the last point is saved first."""
-    if not name:
-        raise HandrailError("the path is empty")
     path = history.path_of(session, name)
     history.up_to_date(session, [path] if look else [])
     return path
@@ -173,12 +170,6 @@ def _pieces(session: Session, file: SavedFile) -> Iterator[bytes]:
         with open(file.source, "rb") as opened:
             while piece := opened.read(blobs.BLOCK):
                 yield piece
-
-
-def _numbered(known: list[FileVersion], number: int, path: str) -> FileVersion:
-    if not 0 < number <= len(known):
-        raise NotFoundError(f"{path} has {counted(len(known), 'saved version')}; `handrail log PATH` lists them")
-    return known[number - 1]
 
 
 def _unknown(path: str) -> HandrailError:

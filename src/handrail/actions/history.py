@@ -8,12 +8,14 @@ from collections.abc import Collection, Iterator
 from handrail.actions.session import Session
 from handrail.errors import HandrailError, NotFoundError
 from handrail.history import roots, timeline
+from handrail.history.file_versions import FileVersion
 from handrail.history.home import suspects
 from handrail.history.home.routine import surviving
 from handrail.history.timeline import Turn, TurnChanges
 from handrail.history.workspace import can_be_root, find_workspace
 from handrail.paths import real_parent, within
 from handrail.store.database import Store
+from handrail.wording import counted
 
 
 def workspace_of(session: Session) -> str:
@@ -72,7 +74,15 @@ def turn_or_path(word: str | None) -> tuple[int | None, str | None]:
 
 def path_of(session: Session, name: str) -> str:
     """Return the path that someone has typed. Only its last part may be a link."""
+    if not name:
+        raise HandrailError("the path is empty")
     return real_parent(os.path.join(session.folder, os.path.expanduser(name)))
+
+
+def numbered(known: list[FileVersion], number: int, path: str) -> FileVersion:
+    if not 0 < number <= len(known):
+        raise NotFoundError(f"{path} has {counted(len(known), 'saved version')}; `handrail log PATH` lists them")
+    return known[number - 1]
 
 
 def _last_to_change(store: Store, folder: str) -> str | None:

@@ -79,5 +79,4 @@ def last_rewind(session: Session) -> int | None:
 
 
 def trashed(session: Session, limit: int, offset: int = 0) -> Page[TrashEntry]:
-    found = trash.entries(session.store, offset + limit + 1)[offset:]
-    return Page(found[:limit], offset + limit if found[limit:] else None)
+    return Page.of(trash.entries(session.store), limit, offset)

@@ -102,9 +102,8 @@ def _file(old: _Side | None, new: _Side | None, digits: int) -> Iterator[bytes]:
     if old and new and old.content == new.content:
         return
     ids = [blob_id(side.content, digits) if side else "0" * digits for side in (old, new)]
-    yield "index {}..{}".format(*ids).encode() + (
-        b" %b\n" % old.mode if old and new and old.mode == new.mode else b"\n"
-    )
+    mode = b" " + old.mode if old and new and old.mode == new.mode else b""
+    yield b"index %b%b\n" % ("..".join(ids).encode(), mode)
     before, after = (side.content if side else b"" for side in (old, new))
     if b"\0" in before or b"\0" in after:
         yield from (b"GIT binary patch\n", *_literal(after), *_literal(before))

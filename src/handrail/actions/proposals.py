@@ -52,10 +52,8 @@ def propose(session: Session, name: str, *, version: int | None = None, turn: in
     if version and turn:
         raise HandrailError("give either a version or a turn")
     path = history.path_of(session, name)
-    if turn and name:
-        plan = rewinds.plan_rewind(session, RewindRequest(turn, [name]))
-    else:
-        plan = undo.plan_path(session, name, version)
+    request = RewindRequest(turn, [name])
+    plan = rewinds.plan_rewind(session, request) if turn else undo.plan_path(session, name, version)
     if not plan:
         why = f"{plan.left[0].what} is left alone ({plan.left[0].why})" if plan.left else f"{path} is like that already"
         raise HandrailError(f"nothing would change: {why}")
@@ -140,9 +138,8 @@ def _stakes(proposal: Proposal) -> Sequence[str]:
     steps = [step for step in proposal.plan.steps if not is_folder(step.new or step.old)]
     if [step.path for step in steps] == [proposal.path]:
         fate = "replaced" if steps[0].new else "removed"
-        return (
-            [f"The {os.path.basename(proposal.path)} that is there now is saved, and {fate}."] if steps[0].old else []
-        )
+        name = os.path.basename(proposal.path)
+        return [f"The {name} that is there now is saved, and {fate}."] if steps[0].old else []
     counts = {
         "brings back": sum(not step.old for step in steps),
         "replaces": sum(bool(step.old and step.new) for step in steps),

@@ -79,7 +79,6 @@ def _as_shown(session: Session, plan: RestorePlan) -> RestorePlan:
 
 def _check(request: RewindRequest) -> None:
     for is_wrong, message in (
-        (not all(request.paths), "--path is empty"),
         (request.force and request.beside, "--force replaces a file and --beside leaves it, so give only one"),
         (request.everyones and not request.onward, "--all goes with --to TURN"),
         (request.onward and request.turn is None, "--to needs a turn"),

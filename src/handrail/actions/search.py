@@ -37,8 +37,7 @@ class Match:
 
 
 def page(session: Session, text: str, limit: int = 50, offset: int = 0) -> Page[Match]:
-    found = list(islice(find(session, text), offset, offset + limit + 1))
-    return Page(found[:limit], offset + limit if found[limit:] else None)
+    return Page.of(find(session, text), limit, offset)
 
 
 def find(session: Session, text: str) -> Iterator[Match]:
@@ -96,9 +95,8 @@ class _Search:
         place = next((one for one in had.places if one.line not in kept), had.first)
         known = file_versions.of_path(self._store, path)
         number = next((one.number for one in reversed(known) if same(one.version, old)), None)
-        return Match(
-            path, "removed" if latest else "deleted", place, number, change, None, is_folder(old), had.is_secret
-        )
+        state = "removed" if latest else "deleted"
+        return Match(path, state, place, number, change, None, is_folder(old), had.is_secret)
 
     def _in_trash(self, entry: TrashEntry) -> Iterator[Match]:
         for one in timeline.unpacked(self._store, entry):
@@ -107,9 +105,8 @@ class _Search:
                 had = self._searcher.in_file(source) if version.kind is Kind.FILE else Occurrences()
                 had = self._visible(path, version, had)
                 if had.total or self._is_named(path):
-                    yield Match(
-                        path or entry.id, "trashed", had.first, None, None, entry, is_folder(version), had.is_secret
-                    )
+                    name = path or entry.id
+                    yield Match(name, "trashed", had.first, None, None, entry, is_folder(version), had.is_secret)
 
     def _in_tree(self, root: roots.Root) -> Iterator[Match]:
         tree = self._store.value("SELECT tree FROM points WHERE root = ? ORDER BY id DESC LIMIT 1", root.id)

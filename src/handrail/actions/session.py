@@ -83,10 +83,8 @@ class Session:
         """An agent is judged by its conversation's workspace, wherever it has gone since."""
         if self._conversation:
             return self.guard.current(self._conversation, self._here).workspace
-        caller = self._caller_if_known()
-        return (
-            caller.current.workspace if caller and caller.current else find_workspace(self._here, self.locations.home)
-        )
+        current = caller.current if (caller := self._caller_if_known()) else None
+        return current.workspace if current else find_workspace(self._here, self.locations.home)
 
     @property
     def turn(self) -> CurrentTurn | None:

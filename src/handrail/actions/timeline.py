@@ -6,8 +6,9 @@ import math
 import os
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Generic, TypeVar
 
 from handrail.actions import file_diffs, history
@@ -35,6 +36,11 @@ T = TypeVar("T")
 class Page(Generic[T]):
     items: list[T]
     next: float | None  # the cursor or the offset of the next page, if there is one
+
+    @classmethod
+    def of(cls, items: Iterable[T], limit: int, offset: int) -> Page[T]:
+        found = list(islice(items, offset, offset + limit + 1))
+        return cls(found[:limit], offset + limit if found[limit:] else None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,20 +109,17 @@ def page(
     for event in found:
         match event:
             case TurnStart():
-                entries.append(
-                    _turn_entry(store, visibility, timeline.turn(store, event.id), trashed[event.id], max_bytes)
-                )
+                begun = timeline.turn(store, event.id)
+                entries.append(_turn_entry(store, visibility, begun, trashed[event.id], max_bytes))
             case Edits():
-                summary = _summary(
-                    store, visibility, change_sets.of_person(event.root, event.first, event.last), max_bytes
-                )
+                edits = change_sets.of_person(event.root, event.first, event.last)
+                summary = _summary(store, visibility, edits, max_bytes)
                 entries += [EditsEntry(event.at, event.first, event.last, summary)] if summary.files else []
             case Restore():
                 entries.append(_rewind_entry(store, visibility, event, max_bytes))
             case Refusal():
-                entries.append(
-                    event if visibility.shows_prompts_of(workspace) else event._replace(target="", reason="")
-                )
+                is_shown = visibility.shows_prompts_of(workspace)
+                entries.append(event if is_shown else event._replace(target="", reason=""))
     return Page(entries, following)
 
 
@@ -134,9 +137,8 @@ def steps(
     for number, (call, trashed) in enumerate(calls[offset : offset + limit], offset + 1):
         at, tool, command = store.rows("SELECT opened, tool, summary FROM calls WHERE id = ?", call)[0]
         summary = _summary(store, visibility, change_sets.of_call(call, trashed), max_bytes)
-        entries.append(
-            StepEntry(number, at, tool, command if visibility.shows_prompts_of(found.workspace) else "", summary)
-        )
+        shown = command if visibility.shows_prompts_of(found.workspace) else ""
+        entries.append(StepEntry(number, at, tool, shown, summary))
     return Page(entries, offset + limit if len(calls) > offset + limit else None)
 
 
@@ -167,7 +169,7 @@ def _turn_entry(
     store: Store, visibility: Visibility, turn: Turn, entries: Sequence[TrashEntry], max_bytes: int
 ) -> TurnEntry:
     return TurnEntry(
-        turn if visibility.shows_prompts_of(turn.workspace) else replace(turn, prompt=""),
+        visibility.shown(turn),
         events.branch(store, turn.workspace, events.acted(store, turn.id)),
         _summary(store, visibility, change_sets.of_turn(turn.id, timeline.trashed_by(store, turn, entries)), max_bytes),
         loss_records.of_turn(store, turn.id, turn.workspace, MAX_SUMMED),
@@ -207,9 +209,7 @@ def _trash_by_turn(store: Store) -> dict[int, list[TrashEntry]]:
 
 def _calls(store: Store, turn: Turn) -> list[tuple[int, list[TrashEntry]]]:
     """Return the ids of a turn's steps, each with what it put in the trash."""
-    changed = " OR ".join(
-        f"EXISTS (SELECT 1 FROM {table} WHERE call = calls.id)" for table in ("changes", "git_changes")
-    )
+    changed = " OR ".join(f"EXISTS (SELECT 1 FROM {one} WHERE call = calls.id)" for one in ("changes", "git_changes"))
     calls = store.rows(f"SELECT id, opened, {changed} FROM calls WHERE turn = ? ORDER BY id", turn.id)
     opened, trashed = [row[1] for row in calls], defaultdict(list)
     for entry in timeline.trashed_by(store, turn, trash.entries(store)) if calls else ():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from handrail.actions import permissions
@@ -68,10 +69,7 @@ def return_effects(session: Session, id: str) -> list[Effect]:
 
 def take_back(session: Session, id: str) -> str:
     """Bring a trash entry back, and return where it went."""
-    if session.caller:
-        with permissions.permitted(session, return_effects(session, id)):
-            destination = trash.take_back(session.store, id)
-    else:
+    with permissions.permitted(session, return_effects(session, id)) if session.caller else nullcontext():
         destination = trash.take_back(session.store, id)
     by = "agent" if session.caller else "user"
     journal.add(session.store, "restore", target=destination, ref=id, tool=session.tool, caller=by)

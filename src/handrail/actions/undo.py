@@ -18,20 +18,17 @@ from handrail.store.database import Store
 from handrail.store.progress import Progress, no_progress
 from handrail.store.trash import TrashEntry
 from handrail.store.versions import Kind, Version, is_folder, same
-from handrail.wording import counted
 
 TOGETHER_SECONDS = 5  # between two points, for the changes that they saw outside any call to count as one
 
 
 def plan_path(session: Session, name: str, number: int | None = None, track: Progress = no_progress) -> RestorePlan:
     """Plan for the version with that `number`, or else for the newest that differs from what is there."""
-    if not name:
-        raise HandrailError("the path is empty")
     store, workspace, path = session.store, history.workspace_of(session), history.path_of(session, name)
     calls.catch_up(store, session.recovery_context.settings, workspace, [path])
     now, known = versions.hash_version(path, store), file_versions.of_path(store, path)
     if number is not None:
-        return _plan_version(store, workspace, path, _numbered(known, number, path))
+        return _plan_version(store, workspace, path, history.numbered(known, number, path))
     if is_trash_id(session, name):
         entry = trash.get(store, name)
         return planning.undo(store, workspace, entry.origin or path, (), [entry])
@@ -63,12 +60,6 @@ def is_trash_id(session: Session, name: str) -> bool:
 
 def _plan_version(store: Store, workspace: str, path: str, chosen: FileVersion) -> RestorePlan:
     return replace(planning.put(store, workspace, path, chosen.version), version=chosen)
-
-
-def _numbered(known: list[FileVersion], number: int, path: str) -> FileVersion:
-    if number > len(known):
-        raise NotFoundError(f"{path} has {counted(len(known), 'saved version')}; `handrail log PATH` lists them")
-    return known[number - 1]
 
 
 def _in_trash(store: Store, path: str) -> TrashEntry | None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from handrail.actions import history
 from handrail.actions.session import Session
-from handrail.errors import HandrailError
 from handrail.history import forgetting, integrity, retention, roots
 from handrail.history.forgetting import Forgetting
 from handrail.history.integrity import Problem, Report
 from handrail.history.retention import Pruned
-from handrail.paths import real_parent
 from handrail.store import blobs, reserve, salvage
 from handrail.store.database import DamagedStoreError, Store
 from handrail.store.progress import Progress, no_progress
@@ -57,11 +55,8 @@ def prune(session: Session) -> PruneOutcome:
 
 def preview_forgetting(session: Session, path: str) -> Forgetting:
     session.person_only("handrail forget")
-    if not path:
-        raise HandrailError("the path to forget is empty")
-    real = real_parent(os.path.join(session.folder, os.path.expanduser(path)))
     roots.follow(session.store, session.workspace)
-    return forgetting.preview(session.store, real)
+    return forgetting.preview(session.store, history.path_of(session, path))
 
 
 def forget(session: Session, previewed: Forgetting) -> Forgetting:

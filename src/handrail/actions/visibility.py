@@ -5,11 +5,13 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from handrail import secrets
 from handrail.actions.session import Session
 from handrail.history import changes
+from handrail.history.timeline import Turn
 from handrail.paths import within
 from handrail.policy import protected
 from handrail.store import versions
@@ -52,12 +54,15 @@ class Visibility:
     def shows_prompts_of(self, workspace: str) -> bool:
         return self._workspace in (None, workspace)
 
+    def shown(self, turn: Turn) -> Turn:
+        return turn if self.shows_prompts_of(turn.workspace) else replace(turn, prompt="")
+
     def _has_secret_name(self, path: str) -> bool:
         *folders, name = path.split(os.sep)
         return (
             secrets.has_secret_name(path)
             or (".git" in folders and name in ("config", "config.worktree"))  # an address there may hold a token
-            or any(within(path, credential) for credential in self._credentials)
+            or any(protected.matches(path, pattern) for pattern in self._credentials)
         )
 
     def _was_secret(self, version: Version | None) -> bool:

@@ -12,7 +12,7 @@ from handrail.actions.session import Session
 from handrail.cli.frame import command
 from handrail.errors import HandrailError
 from handrail.render import status as words
-from handrail.render.terminal import say, say_json, say_table
+from handrail.render.terminal import say, say_json, say_table, tell
 from handrail.store.approvals import Approval
 
 SHOWN = 10
@@ -54,9 +54,8 @@ def allow_command(
         raise HandrailError("give either a request's id, or --path with its flags; `handrail approvals` lists the ids")
     if id is None and path is None:
         id = _confirmed(session, approvals.latest(session))
-    id = (
-        id if id is not None else approvals.ask(session, path or "", kind or "delete", recursive=recursive, story={}).id
-    )
+    elif id is None:
+        id = approvals.ask(session, path or "", kind or "delete", recursive=recursive, story={}).id
     _tell(session, approvals.allow(session, id))
     if sys.stdout.isatty() and not session.json:
         say("Now have the agent try again.")
@@ -70,10 +69,7 @@ def revoke_command(session: Session, id: str) -> None:
 
 
 def _tell(session: Session, approval: Approval) -> None:
-    if session.json:
-        say_json(approval)
-    else:
-        say(words.approval_summary(approval))
+    tell(session.json, approval, words.approval_summary(approval))
 
 
 def _confirmed(session: Session, approval: Approval) -> str:
@@ -83,9 +79,8 @@ def _confirmed(session: Session, approval: Approval) -> str:
     try:
         agreed = click.confirm("Allow it?")
     except click.Abort:
-        raise HandrailError(
-            f"nothing was approved; to approve it without being asked: handrail allow {approval.id}"
-        ) from None
+        without_asking = f"to approve it without being asked: handrail allow {approval.id}"
+        raise HandrailError(f"nothing was approved; {without_asking}") from None
     if not agreed:
         raise HandrailError("nothing was approved")
     return approval.id

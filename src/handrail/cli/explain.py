@@ -16,7 +16,7 @@ from handrail.actions.session import Session
 from handrail.cli.frame import command, host_flag
 from handrail.errors import HandrailError
 from handrail.model import Effect, Language, Op, Run
-from handrail.render.terminal import say, say_json, say_table
+from handrail.render.terminal import say, say_json, say_table, tell
 
 SHELLS: dict[str, Language] = {
     "bash": "bash", "sh": "bash", "pwsh": "pwsh", "powershell": "pwsh", "cmd": "cmd",
@@ -45,7 +45,8 @@ def explain_command(
     if saved is not None:
         if batch or text is not None or not saved:
             raise HandrailError("--saved takes one path, and no command")
-        _explain_saved(session, saved)
+        covered = home.explain_saved(session, saved)
+        tell(session.json, covered, f"{covered.path} is {'' if covered.covered else 'not '}covered: {covered.reason}.")
         return
     if batch == (text is not None):
         raise HandrailError("give one command, in quotes, or --batch")
@@ -60,14 +61,6 @@ def explain_command(
         say_json(_answer(found))
     else:
         _show(found)
-
-
-def _explain_saved(session: Session, name: str) -> None:
-    found = home.explain_saved(session, name)
-    if session.json:
-        say_json(found)
-    else:
-        say(f"{found.path} is {'covered' if found.covered else 'not covered'}: {found.reason}.")
 
 
 def _answer_line(session: Session, line: bytes, shell: str, cwd: str) -> dict[str, Any]:

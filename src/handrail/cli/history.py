@@ -13,6 +13,7 @@ import click
 from handrail.actions import file_history, history, search, timeline
 from handrail.actions.session import Session
 from handrail.cli import completion
+from handrail.cli.flags import limit_flag, turn_flag
 from handrail.cli.frame import command
 from handrail.cli.screen import NUMBER, page, show
 from handrail.errors import HandrailError
@@ -20,14 +21,10 @@ from handrail.render import timeline as words
 from handrail.render.lines import Line, Names
 from handrail.render.terminal import say, say_json
 
-_limit = click.option(
-    "--limit", "-n", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many."
-)
-
 
 @command("log")
 @click.argument("path", required=False, shell_complete=completion.paths)
-@_limit
+@limit_flag(20)
 def log_command(session: Session, path: str | None, limit: int) -> None:
     """Show the timeline, or the versions of a file.
 
@@ -51,19 +48,15 @@ def log_command(session: Session, path: str | None, limit: int) -> None:
 
 @command("find")
 @click.argument("text", nargs=-1, required=True)
-@_limit
+@limit_flag(20)
 def find_command(session: Session, text: tuple[str, ...], limit: int) -> int:
     """Find lost text or a lost file, by a few words.
 
     It searches names and saved text, deleted files and the trash included. What is gone comes first. Case does not
     matter, nor the order of words in a line. With --json, each match is one line.
     """
-    names, matches, count = (
-        Names(history.workspace_of(session), session.folder),
-        search.find(session, " ".join(text)),
-        0,
-    )
-    for count, found in enumerate(islice(matches, limit), 1):
+    names, count = Names(history.workspace_of(session), session.folder), 0
+    for count, found in enumerate(islice(search.find(session, " ".join(text)), limit), 1):
         if session.json:
             print(json.dumps(words.match_fields(found, names)))
         else:
@@ -78,10 +71,8 @@ def find_command(session: Session, text: tuple[str, ...], limit: int) -> int:
 
 @command("show")
 @click.argument("path", shell_complete=completion.paths)
-@click.option(
-    "--before", type=NUMBER, metavar="TURN", shell_complete=completion.turns, help="As it was before this turn."
-)
-@click.option("--after", type=NUMBER, metavar="TURN", shell_complete=completion.turns, help="As this turn left it.")
+@turn_flag("--before", "As it was before this turn.")
+@turn_flag("--after", "As this turn left it.")
 @click.option("--version", "number", type=NUMBER, metavar="N", help="This version, as `log PATH` numbers them.")
 def show_command(session: Session, path: str, before: int | None, after: int | None, number: int | None) -> None:
     """Write a saved version of a file, byte for byte.

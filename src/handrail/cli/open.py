@@ -51,14 +51,12 @@ def serve(session: Session, what: str | None, port: int, *, no_browser: bool) ->
 
 
 def _first_view(session: Session, what: str | None) -> tuple[object, ...]:
-    """Return a workspace, and the rest of an address in it. A file that is named like a turn is `./12`."""
+    """Return a workspace, and the rest of an address in it."""
     from handrail.web.site import File
 
+    turn, what = history.turn_or_path(what)
     if what is None:
-        return (history.workspace_of(session),)
-    if what.isascii() and what.isdigit() and len(what) < 16:
-        turn = history.named(session, int(what))
-        return turn.workspace, "turns", turn.id
+        return (history.named(session, turn).workspace, "turns", turn) if turn else (history.workspace_of(session),)
     if os.path.isdir(path := history.path_of(session, what)):
         return (history.workspace_of(Session(session.guard, path)),)
     workspace = history.up_to_date(session, [path])

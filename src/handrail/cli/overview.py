@@ -14,7 +14,7 @@ from handrail.errors import StateError
 from handrail.log import log
 from handrail.render import overview as words
 from handrail.render.lines import Line
-from handrail.render.terminal import say, say_json
+from handrail.render.terminal import say, say_json, tell
 from handrail.render.timeline import entry_fields
 from handrail.wording import age, escaped
 
@@ -60,4 +60,4 @@ def statusline_command(session: Session) -> None:
         log.warning("%s", error)
         say("handrail: not working, run `handrail doctor`")  # a status line shows nothing of an error
         return
-    say_json(found) if session.json else say(words.status_line(found))
+    tell(session.json, found, words.status_line(found))

@@ -14,14 +14,13 @@ import psutil
 
 from handrail.actions.session import Session
 from handrail.actions.status import status
+from handrail.cli.flags import COUNT
 from handrail.cli.frame import command, host_flag, zone_flags
 from handrail.policy.zones import Zone
 from handrail.render import status as words
 from handrail.render.terminal import plain, say, say_json, say_table
 from handrail.store import journal
 from handrail.wording import escaped
-
-COUNT = click.IntRange(1, 10**9)
 
 
 @command("status")
@@ -101,9 +100,7 @@ def _export(entries: Iterable[journal.JournalEntry]) -> None:
         at = datetime.fromtimestamp(entry.at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         cells = (escaped(cell or "") for cell in (entry.caller, entry.tool, entry.target, entry.kind, entry.reason))
         # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow(
-            (at, *(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell for cell in cells))
-        )
+        writer.writerow((at, *(f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in cells)))
 
 
 def _special_mounts() -> list[dict[str, str]]:

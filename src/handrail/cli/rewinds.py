@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -12,37 +11,26 @@ import click
 from handrail.actions import rewinds, trash, undo
 from handrail.actions.session import Session
 from handrail.cli import completion
+from handrail.cli.flags import agrees, check_can_ask, dry_run_flag, paths_flag, turn_flag, yes_flag
 from handrail.cli.frame import command
 from handrail.cli.screen import NUMBER, show, track
 from handrail.errors import HandrailError
 from handrail.history.plans import RestorePlan, RewindRequest
 from handrail.render import previews
 from handrail.render.lines import Line
-from handrail.render.terminal import say, say_json
-
-_yes = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-_dry_run = click.option("--dry-run", is_flag=True, help="Only show what would be done.")
+from handrail.render.terminal import say, say_json, tell
 
 
 @command("rewind")
 @click.argument("turn", type=NUMBER, required=False, shell_complete=completion.turns)
-@click.option(
-    "--path",
-    "paths",
-    multiple=True,
-    metavar="PATH",
-    shell_complete=completion.paths,
-    help="Only this file or folder. May be repeated.",
-)
+@paths_flag
 @click.option("--step", type=NUMBER, metavar="N", help="Only this step of the turn, as `diff --steps` numbers them.")
-@click.option(
-    "--to", type=NUMBER, metavar="TURN", shell_complete=completion.turns, help="This turn and all later ones."
-)
+@turn_flag("--to", "This turn and all later ones.")
 @click.option("--all", "everyones", is_flag=True, help="With --to: your own changes since then too.")
 @click.option("--force", is_flag=True, help="Also take back what has changed since. It is saved first.")
 @click.option("--beside", is_flag=True, help="Where a file cannot be merged, put its old version beside it.")
-@_yes
-@_dry_run
+@yes_flag
+@dry_run_flag
 def rewind_command(session: Session, turn: int | None, to: int | None, yes: bool, dry_run: bool, **how: Any) -> int:
     """Take a turn back, after a preview.
 
@@ -58,8 +46,8 @@ def rewind_command(session: Session, turn: int | None, to: int | None, yes: bool
 @command("undo")
 @click.argument("what", metavar="[PATH | TRASH-ID]", required=False, shell_complete=completion.paths)
 @click.option("--version", "number", type=NUMBER, metavar="N", help="This version, as `log PATH` numbers them.")
-@_yes
-@_dry_run
+@yes_flag
+@dry_run_flag
 def undo_command(session: Session, what: str | None, number: int | None, yes: bool, dry_run: bool) -> int:
     """Bring back a file, a folder or a trash entry, whoever's slip it was.
 
@@ -72,10 +60,7 @@ def undo_command(session: Session, what: str | None, number: int | None, yes: bo
     # An agent may only name a trash entry, and is told so if there is none of that name.
     if not (number or dry_run) and (session.caller or undo.is_trash_id(session, what)):
         destination = trash.take_back(session, what)
-        if session.json:
-            say_json({"id": what, "path": destination})
-        else:
-            say(f"restored to: {destination}")
+        tell(session.json, {"id": what, "path": destination}, f"restored to: {destination}")
         return 0
     if not dry_run:
         session.person_only("handrail undo PATH")
@@ -83,8 +68,8 @@ def undo_command(session: Session, what: str | None, number: int | None, yes: bo
 
 
 @command("redo")
-@_yes
-@_dry_run
+@yes_flag
+@dry_run_flag
 def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
     """Take the last rewind or undo back."""
     return _go(session, "Redo", lambda: rewinds.plan_redo(session, track), yes, dry_run)
@@ -93,12 +78,11 @@ def redo_command(session: Session, yes: bool, dry_run: bool) -> int:
 def _go(session: Session, question: str, planned: Callable[[], RestorePlan], yes: bool, dry_run: bool) -> int:
     gc.set_threshold(100_000)  # a large plan is a million records, in which the collector would find nothing
     plan = planned()
-    if session.json and not (yes or dry_run):
-        raise HandrailError("--json cannot ask, so add --yes or --dry-run")
+    check_can_ask(session, yes or dry_run)
     if not session.json:
         show(previews.preview(plan, session.folder, None if dry_run else previews.ROWS))
     if not dry_run:
-        if not (yes or not plan or _agrees(question)):
+        if not (yes or not plan or agrees(question)):
             say("Nothing was changed.")
             return 1
         plan = rewinds.carry_out(session, plan, track)
@@ -110,13 +94,3 @@ def _go(session: Session, question: str, planned: Callable[[], RestorePlan], yes
         show(previews.outcome(plan, session.folder))
     is_in_vain = bool(plan.left) and not plan
     return int(not dry_run and (is_in_vain or plan.falls_short))
-
-
-def _agrees(question: str) -> bool:
-    try:
-        return click.confirm(f"\n{question}?")
-    except click.Abort:
-        print()
-        if sys.stdin.isatty():
-            raise
-        raise HandrailError("there is nobody to ask, so nothing was changed; add --yes") from None

@@ -6,9 +6,10 @@ import click
 
 from handrail.actions import trash
 from handrail.actions.session import Session
+from handrail.cli.flags import limit_flag
 from handrail.cli.frame import command, zone_flags
 from handrail.render import status as words
-from handrail.render.terminal import say, say_json, say_table
+from handrail.render.terminal import say, say_json, say_table, tell
 from handrail.store.trash import entries
 
 
@@ -22,20 +23,15 @@ def delete_command(session: Session, path: str, force: bool, preview: bool) -> N
     effect = trash.delete_effect(session, path)
     if preview:
         lines = words.preview_lines(found := trash.preview(session, effect))
-        if session.json:
-            say_json({"path": found.path, "zone": found.zone, "preview": lines})
-        else:
-            say(*lines)
+        tell(session.json, {"path": found.path, "zone": found.zone, "preview": lines}, *lines)
         return
     (entry,) = trash.delete(session, [effect], consented=force)
-    if session.json:
-        say_json(entry)
-    else:
-        say(f"moved to trash: {effect.path}", f"trash id: {entry.id}", f"To bring it back: handrail undo {entry.id}")
+    way_back = f"To bring it back: handrail undo {entry.id}"
+    tell(session.json, entry, f"moved to trash: {effect.path}", f"trash id: {entry.id}", way_back)
 
 
 @command("trash")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=50, show_default=True, metavar="N", help="How many.")
+@limit_flag(50)
 def trash_command(session: Session, limit: int) -> None:
     """List the trash, newest first."""
     listed = entries(session.store)

@@ -14,7 +14,9 @@ from handrail.actions import diffs, file_history, history, patches
 from handrail.actions.diffs import TurnDiff
 from handrail.actions.file_diffs import FileDiff
 from handrail.actions.session import Session
+from handrail.actions.visibility import Visibility
 from handrail.cli import completion
+from handrail.cli.flags import limit_flag, paths_flag
 from handrail.cli.frame import command
 from handrail.cli.screen import NUMBER, page, show
 from handrail.errors import HandrailError
@@ -27,7 +29,7 @@ from handrail.wording import escaped, moment
 
 
 @command("turns")
-@click.option("--limit", type=click.IntRange(1, 10**9), default=20, show_default=True, metavar="N", help="How many.")
+@limit_flag(20)
 def turns_command(session: Session, limit: int) -> None:
     """List the turns that changed something, newest first."""
     listed = list(islice(diffs.of_turns(session), limit))
@@ -46,14 +48,7 @@ def turns_command(session: Session, limit: int) -> None:
 
 @command("diff")
 @click.argument("what", metavar="[TURN | PATH]", required=False, shell_complete=completion.turns_and_paths)
-@click.option(
-    "--path",
-    "paths",
-    multiple=True,
-    metavar="PATH",
-    shell_complete=completion.paths,
-    help="Only this file or folder. May be repeated.",
-)
+@paths_flag
 @click.option("--version", "number", type=NUMBER, metavar="N", help="With a file: from this version to now.")
 @click.option("--steps", is_flag=True, help="Step by step: each call of a turn, or each version of a file.")
 @click.option("--summary", is_flag=True, help="Leave out the changed lines.")
@@ -85,23 +80,15 @@ def diff_command(
     if patch:
         return _patch(session, made.turn.workspace, patches.files_of(session, made, generated=bool(names)))
     # A program gets every change by itself.
-    look = partial(
-        diffs.of,
-        session,
-        lines=not (summary and session.json),
-        renames=not session.json,
-        folds=not (names or session.json),
-    )
+    has_lines, folds = not (summary and session.json), not (names or session.json)
+    look = partial(diffs.of, session, lines=has_lines, renames=not session.json, folds=folds)
     parts = ((index, step, look(own)) for index, step, own in diffs.steps(session, made, names))
     if steps and session.json:
         say_json(
-            [
-                {"step": index, "tool": step.tool, "command": step.summary, **words.fields(diff)}
-                for index, step, diff in parts
-            ]
+            [{"step": n, "tool": one.tool, "command": one.summary, **words.fields(diff)} for n, one, diff in parts]
         )
     elif steps:
-        page(words.by_step(diffs.as_shown(session, made.turn), parts, session.folder, hunks=not summary))
+        page(words.by_step(Visibility(session).shown(made.turn), parts, session.folder, hunks=not summary))
     elif session.json:
         say_json(words.fields(look(made)))
     else:
@@ -127,13 +114,10 @@ def _versions(session: Session, path: str, summary: bool) -> int:
     if session.json:
         say_json([timeline.version_fields(one) | words.lines_fields(one.diff) for one in entries])
         return 0
-    lines = []
+    lines: list[Line] = []
     for one in entries:
-        lines += [
-            *timeline.version_heading(whole, one, names),
-            *(() if summary else words.unified(one.diff, names)),
-            Line(),
-        ]
+        lines += timeline.version_heading(whole, one, names)
+        lines += [*(() if summary else words.unified(one.diff, names)), Line()]
     page(lines[:-1])
     return 0
 

@@ -8,12 +8,12 @@ import click
 
 from handrail.actions import upkeep
 from handrail.actions.session import Session
+from handrail.cli.flags import agrees, check_can_ask, dry_run_flag, yes_flag
 from handrail.cli.frame import command
-from handrail.cli.rewinds import _agrees
 from handrail.cli.screen import track
-from handrail.errors import HandrailError, NotFoundError
+from handrail.errors import NotFoundError
 from handrail.render import upkeep as render
-from handrail.render.terminal import say, say_json
+from handrail.render.terminal import say, tell
 
 
 @command("verify")
@@ -21,10 +21,7 @@ from handrail.render.terminal import say, say_json
 def verify_command(session: Session, repair: bool) -> int:
     """Check that all that was saved can still be read."""
     report = upkeep.verify(session, repair=repair, track=track)
-    if session.json:
-        say_json({"ok": report.sound, **asdict(report)})
-    else:
-        say(*render.verified(report, repair=repair))
+    tell(session.json, {"ok": report.sound, **asdict(report)}, *render.verified(report, repair=repair))
     return 0 if report.sound else 1
 
 
@@ -32,31 +29,25 @@ def verify_command(session: Session, repair: bool) -> int:
 def prune_command(session: Session) -> None:
     """Erase what is beyond the limits, now."""
     outcome = upkeep.prune(session)
-    if session.json:
-        say_json(outcome)
-    else:
-        say(*render.pruned(outcome))
+    tell(session.json, outcome, *render.pruned(outcome))
 
 
 @command("forget")
 @click.argument("path")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-@click.option("--dry-run", is_flag=True, help="Only show what would be erased.")
+@yes_flag
+@dry_run_flag
 def forget_command(session: Session, path: str, yes: bool, dry_run: bool) -> int:
     """Erase every saved version of a file or a folder, for good."""
-    if session.json and not (yes or dry_run):
-        raise HandrailError("--json cannot ask, so add --yes or --dry-run")
+    check_can_ask(session, yes or dry_run)
     found = upkeep.preview_forgetting(session, path)
     if not found and not (found.unfinished and not dry_run):
         raise NotFoundError(f"nothing of {found.path} is saved")
     if found and not session.json:
         say(*render.to_forget(found))
-    if found and not (dry_run or yes or _agrees("Forget")):
+    if found and not (dry_run or yes or agrees("Forget")):
         say("Nothing was erased.")
         return 1
     done = found if dry_run else upkeep.forget(session, found)
-    if session.json:
-        say_json({"done": not dry_run, **asdict(done)})
-    else:
-        say(*(["Nothing was erased: this is a dry run."] if dry_run else render.forgotten(done)))
+    lines = ["Nothing was erased: this is a dry run."] if dry_run else render.forgotten(done)
+    tell(session.json, {"done": not dry_run, **asdict(done)}, *lines)
     return 1 if done.unfinished and not dry_run else 0

@@ -22,7 +22,7 @@ from handrail.settings import Settings
 from handrail.store import blobs, scans, trash, trees, versions
 from handrail.store.blobs import Writer
 from handrail.store.database import Store, from_json, to_json
-from handrail.store.scans import Scan, Scope, Treatment
+from handrail.store.scope import Scan, Scope, Treatment
 from handrail.store.targets import Target
 from handrail.store.trees import Difference, SavedLater
 from handrail.store.versions import Unsaved, Version

@@ -14,6 +14,7 @@ from handrail.history import turns
 from handrail.history.health import check_store
 from handrail.hosts.registry import HOSTS, Host
 from handrail.log import tolerating
+from handrail.settings import Locations
 
 _EXPECTED = (HandrailError, OSError, sqlite3.Error)
 
@@ -71,10 +72,7 @@ def survey(session: Session) -> list[Standing]:
     """Look at each host on this machine, without starting any program."""
     found, locations = [], session.locations
     for host in (host for host in HOSTS.values() if host.installer.found(locations)):
-        try:
-            profiles = host.installer.examine(locations, live=False)
-        except _EXPECTED as error:
-            profiles = [("", str(error))]
+        profiles = _profiles(host, locations, live=False)
         unused = None if profiles else f"the guard is not installed. Run `handrail install {host.name}`."
         problem = next((f"profile {name}: {one}" if name else one for name, one in profiles if one), unused)
         seen = turns.last_seen(store, host.name) if (store := session.existing_store) else None
@@ -94,12 +92,15 @@ def _is_outdated(host: Host, guard: Guard) -> bool:
     return False
 
 
-def _examine(host: Host, guard: Guard) -> list[Finding]:
+def _profiles(host: Host, locations: Locations, *, live: bool) -> list[tuple[str, str | None]]:
     try:
-        profiles = host.installer.examine(guard.locations) if host.installer.found(guard.locations) else []
+        return host.installer.examine(locations, live=live) if host.installer.found(locations) else []
     except _EXPECTED as error:
-        profiles = [("", str(error))]
-    last_seen = None
+        return [("", str(error))]
+
+
+def _examine(host: Host, guard: Guard) -> list[Finding]:
+    profiles, last_seen = _profiles(host, guard.locations, live=True), None
     with tolerating(*_EXPECTED, doing="looking up the last call"):  # a broken state is reported once, above
         last_seen = turns.last_seen(guard.store, host.name)
     return [Finding(host.name, profile, problem, last_seen) for profile, problem in profiles]

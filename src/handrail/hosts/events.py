@@ -5,9 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any
 
 from handrail.model import Action, Edit, Environment, Language, Opaque, OwnTool, Read, Run, Verdict
 from handrail.settings import Locations
@@ -100,38 +100,22 @@ def usual_answer(payload: Payload, told: Told) -> list[Payload]:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Dialect:
-    """Where a host departs from the usual payloads and answers. An adapter that has one calls it `DIALECT`."""
+class Adapter:
+    """Translates for one host, and decides nothing. A host's part `events` has one, as `ADAPTER`."""
 
+    event: Callable[[Payload], Event | None]  # what a payload means; None if it is of no concern
+    refusal: Callable[[Verdict], Payload]  # the answer that keeps a call from simply running
+    # The answer to a prompt that shows the person a text, and keeps both from the model.
+    reply: Callable[[str], Payload] = lambda said: {"decision": "block", "reason": said}
+    answer: Callable[[Payload, Told], list[Payload]] = usual_answer  # one for each line of output
+    project: Callable[[Environment], str | None] = lambda _: None  # where the session began, if not where it is
+    # The other folders that it is told to work in, as written. It is given the host's command line and the project.
+    added_folders: Callable[[Sequence[str], str, Locations], Iterable[str]] = lambda *_: ()
+    uses_zsh: Callable[[Environment], bool] = lambda _: False  # for shell commands
     # Adds the usual fields that are missing (hook_event_name, session_id, agent_id, cwd), and any that `event` needs.
     completed: Callable[[Payload, Locations], Payload] = lambda payload, _: payload
-    answer: Callable[[Payload, Told], list[Payload]] = usual_answer  # one for each line of output
     shows_notice: Callable[[Payload], bool] = lambda _: True  # if not, a notice waits for an event that does
-    claims: Callable[[Payload], bool] = lambda _: (
-        False
-    )  # tells its payloads from those of the host that it borrows from
-
-
-class Adapter(Protocol):
-    """A module that translates for one host, and decides nothing."""
-
-    def project(self, env: Environment) -> str | None:
-        """Return the folder that the session began in, given the hook's environment."""
-
-    def added_folders(self, argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
-        """Yield the other folders that the host's command line and settings tell it to work in, as written there."""
-
-    def uses_zsh(self, env: Environment) -> bool:
-        """Tell whether the host gives shell commands to zsh."""
-
-    def event(self, payload: Payload) -> Event | None:
-        """Return what the payload means, or None if it is of no concern."""
-
-    def refusal(self, verdict: Verdict) -> Payload:
-        """Return the answer that keeps a call from simply running."""
-
-    def reply(self, said: str) -> Payload:
-        """Return the answer to a prompt that shows the person a text, and keeps both from the model."""
+    claims: Callable[[Payload], bool] = lambda _: False  # a payload that it has sent to another host's hooks
 
 
 def text(fields: Payload, name: str) -> str:

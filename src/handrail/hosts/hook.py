@@ -60,7 +60,7 @@ def answer(name: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) 
         if fields.get("hook_event_name") == PROBE:
             return json.dumps({"state": guard.locations.state})
         host = senders.host_of(hooked, fields)
-        fields = host.dialect.completed(fields, guard.locations)
+        fields = host.adapter.completed(fields, guard.locations)
         if not text(fields, "hook_event_name"):
             raise ParseError("the hook's input names no event")
         event = host.adapter.event(fields)
@@ -79,7 +79,7 @@ def answer(name: str, payload: bytes, guard: Guard, pid: int, pre: bool = True) 
             reply = host.adapter.refusal(refusals.failure(cause))
         else:  # anything stronger would block the person's message, or force another turn
             reply = Told(person=f"Handrail is not working: {cause}\nRun `handrail doctor`.")
-    return "\n".join(map(json.dumps, host.dialect.answer(fields, reply) if isinstance(reply, Told) else [reply]))
+    return "\n".join(map(json.dumps, host.adapter.answer(fields, reply) if isinstance(reply, Told) else [reply]))
 
 
 def _parse(payload: bytes) -> Payload:
@@ -139,7 +139,7 @@ def _reply(
 
 def _notices(host: Host, fields: Payload, guard: Guard, agent: Agent, loss: str | None = None) -> str:
     """Return all that the person has yet to be told, or keep it for an event whose answer they will see."""
-    if host.dialect.shows_notice(fields):
+    if host.adapter.shows_notice(fields):
         return "\n".join(filter(None, (loss, repair.take_notice(guard, agent))))
     if loss and (current := turns.find(guard.store, agent)):
         host_notes.add(guard.store, current.conversation, "notice", [loss])

@@ -10,7 +10,7 @@ from handrail.hosts.codex.spec import SPEC as CODEX
 from handrail.hosts.copilot.spec import SPEC as COPILOT
 from handrail.hosts.cursor.spec import SPEC as CURSOR
 from handrail.hosts.dsh.spec import SPEC as DSH
-from handrail.hosts.events import Adapter, Dialect
+from handrail.hosts.events import Adapter
 from handrail.hosts.gemini.spec import SPEC as GEMINI
 from handrail.hosts.opencode.spec import SPEC as OPENCODE
 from handrail.hosts.pi.spec import SPEC as PI
@@ -18,7 +18,6 @@ from handrail.hosts.qwen.spec import SPEC as QWEN
 from handrail.settings import HostSpec, Locations
 
 SPECS = (DSH, CLAUDE_CODE, CODEX, GEMINI, QWEN, COPILOT, CURSOR, OPENCODE, PI)
-_USUAL = Dialect()
 
 
 class Installer(Protocol):
@@ -60,11 +59,7 @@ class Host:
 
     @property
     def adapter(self) -> Adapter:
-        return cast(Adapter, self.spec.part("events"))
-
-    @property
-    def dialect(self) -> Dialect:
-        return getattr(self.adapter, "DIALECT", _USUAL)
+        return cast(Adapter, self.spec.part("events").ADAPTER)
 
 
 HOSTS = {spec.name: Host(spec) for spec in SPECS}

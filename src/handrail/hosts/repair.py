@@ -169,13 +169,10 @@ def _contents(paths: Collection[str]) -> dict[str, bytes]:
 
 def _approved(verdict: Verdict) -> Iterator[str]:
     for found in verdict.violations:
+        is_about_hooks = not found.lasting and any(one in found.reason for one in (HOOKS, PROJECT_HOOKS))
         if found.rule is Rule.UNGUARDED:
             yield ""  # any file
-        elif (
-            found.rule is Rule.PROTECTED
-            and not found.lasting
-            and any(one in found.reason for one in (HOOKS, PROJECT_HOOKS))
-        ):
+        elif found.rule is Rule.PROTECTED and is_about_hooks:
             yield found.permission.target
 
 

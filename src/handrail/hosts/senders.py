@@ -19,7 +19,7 @@ _TROUBLE = (HandrailError, OSError, sqlite3.Error)  # it refuses a call that wri
 def host_of(hooked: Host, payload: Payload) -> Host:
     """Return the host that has sent a payload to the hook which was installed for `hooked`."""
     borrowers = (host for host in HOSTS.values() if hooked.spec.lends_hooks and host.spec.borrows_hooks)
-    return next((host for host in borrowers if host.dialect.claims(payload)), hooked)
+    return next((host for host in borrowers if host.adapter.claims(payload)), hooked)
 
 
 def agent_of(guard: Guard, host: Host, payload: Payload, pid: int | None) -> Agent:

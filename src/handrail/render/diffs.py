@@ -123,11 +123,8 @@ def _rows(diff: TurnDiff, names: Names) -> dict[str, list[Line]]:
     for word, label in diff.git:
         style = "removed" if word == "dropped" else ACTIONS.get(word, "changed")
         rows["Changed"].append(Line(f"{word:<9}{names.in_words(label)}", style))
-    rows["Folded (--path shows them)"] = [
-        Line(
-            f"{names(top, True)}  {counted(count, 'generated file')}" if top else counted(count, "temporary file"),
-            "quiet",
-        )
-        for top, count in sorted(diff.folded.items())
-    ]
+    rows["Folded (--path shows them)"] = folded = []
+    for top, count in sorted(diff.folded.items()):
+        said = f"{names(top, True)}  {counted(count, 'generated file')}" if top else counted(count, "temporary file")
+        folded.append(Line(said, "quiet"))
     return rows

@@ -56,9 +56,8 @@ def preview(plan: RestorePlan, folder: str, limit: int | None = ROWS, program: s
     stays = [Line(names.in_words(sentence)) for sentence in plan.stays]
     yield from section("Left to git (see `git reflog`)", stays, limit) if stays else moves(plan.moved, names)
     yield from section("Passed over, since it is back already", _turn_rows(plan.already_back), limit)
-    yield from section(
-        "Passed over, though it ran programs: no change to take back was seen", _turn_rows(plan.passed_over), limit
-    )
+    quiet = _turn_rows(plan.passed_over)
+    yield from section("Passed over, though it ran programs: no change to take back was seen", quiet, limit)
     yield from _hints(plan, names, program)
 
 
@@ -73,15 +72,13 @@ def outcome(done: RestorePlan, folder: str, program: str = "handrail") -> Iterat
         yield Line(f"Nothing was changed: {why}.{earlier}")
         return
     short = sum(one.why in SHORTFALLS for one in done.left)
-    parts = [counted(done.count, "change")]
-    for count, words in (
-        (len(done.left) - short + len(done.files.copies), "left alone"),
-        (short, "not brought back"),
-        (len(done.partly_saved), "to build again"),
-        (len(done.unsaved), "not saved"),
-    ):
-        if count:
-            parts.append(f"{count} {words}")
+    others = {
+        "left alone": len(done.left) - short + len(done.files.copies),
+        "not brought back": short,
+        "to build again": len(done.partly_saved),
+        "not saved": len(done.unsaved),
+    }
+    parts = [counted(done.count, "change"), *(f"{count} {words}" for words, count in others.items() if count)]
     what = _subject(done, names)
     verb = "Redid" if done.redoes else "Rewound" if done.turns else "Restored"
     said = f"Only part of {what} is back" if done.falls_short else f"{verb} {what}"
@@ -112,9 +109,7 @@ def fields(plan: RestorePlan, *, done: bool) -> dict[str, object]:
         "rebuild": list(plan.partly_saved),
         "skipped": [{"path": path, "reason": reason} for path, reason in plan.unsaved],
         "passed_over": [turn.id for turn in plan.passed_over],
-        "moved": [
-            {"repository": ref.repository, "name": ref.name, "old": ref.old, "new": ref.new} for ref in plan.moved
-        ],
+        "moved": [{name: getattr(ref, name) for name in ("repository", "name", "old", "new")} for ref in plan.moved],
     }
 
 

@@ -30,6 +30,14 @@ def say_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=plain))
 
 
+def tell(as_json: bool, value: object, *lines: str) -> None:
+    """Print the value for a program, or else the lines."""
+    if as_json:
+        say_json(value)
+    else:
+        say(*lines)
+
+
 def say_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A terminal gets a table, or a list if it is too narrow. A pipe gets tab-separated rows with no header."""
     cells = [[escaped(str(cell)) for cell in row] for row in rows]

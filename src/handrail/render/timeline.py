@@ -121,9 +121,8 @@ def version_fields(entry: VersionEntry) -> dict[str, object]:
     version = entry.diff.change.new
     origin = {"author": entry.author or None, "turn": entry.turn, "prompt": entry.prompt, "command": entry.command}
     counts = {"size": version and version.size, "added": entry.diff.count("+"), "removed": entry.diff.count("-")}
-    return {"version": entry.number, "at": entry.at, **file_fields(entry.diff), **origin, **counts} | {
-        "current": entry.is_current
-    }
+    told = {"version": entry.number, "at": entry.at, **file_fields(entry.diff)}
+    return {**told, **origin, **counts, "current": entry.is_current}
 
 
 def match_fields(found: Match, names: Names) -> dict[str, object]:
@@ -151,9 +150,8 @@ def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
             title = f"Turn {turn.id} (rewound)" if turn.rewound else f"Turn {turn.id}"
             yield Line(escaped(f"{title}: {turn.prompt}" if turn.prompt else title), "heading")
             where = f"{turn.host} on {entry.branch}" if entry.branch else turn.host
-            yield Line(
-                escaped(f"  {moment(turn.started)}, {where}, {_size(entry.summary, entry.changed_git)}"), "quiet"
-            )
+            size = _size(entry.summary, entry.changed_git)
+            yield Line(escaped(f"  {moment(turn.started)}, {where}, {size}"), "quiet")
             yield from _files(entry.summary, names, files, entry.losses)
         case EditsEntry():
             yield Line("Your own edits", "heading")
@@ -162,9 +160,8 @@ def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
         case RewindEntry():
             turns = f"turn {entry.turns[0]}" + (" and all later ones" if entry.turns[1:] else "") if entry.turns else ""
             yield Line(f"Rewind of {turns}" if turns else f"Undo of {names(entry.subject)}", "heading")
-            yield Line(
-                f"  {moment(entry.at)}, {'since redone' if entry.redone else _size(entry.summary, True)}", "quiet"
-            )
+            size = "since redone" if entry.redone else _size(entry.summary, True)
+            yield Line(f"  {moment(entry.at)}, {size}", "quiet")
             yield from _files(entry.summary, names, files)
         case _:
             verb = "Held for your approval" if entry.request else "Refused"
@@ -216,10 +213,8 @@ def _commands(found: Match, names: Names) -> dict[str, str]:
     if found.trashed:
         return ways | {"bring it back": f"handrail undo {found.trashed.id}"}
     # A rewind keeps the later edits to the file.
-    is_merged = turn and found.state == "removed"
-    return ways | {
-        "bring it back": f"handrail rewind {turn} --path {name}" if is_merged else f"handrail undo {name}{version}"
-    }
+    way = f"rewind {turn} --path {name}" if turn and found.state == "removed" else f"undo {name}{version}"
+    return ways | {"bring it back": f"handrail {way}"}
 
 
 def _quoted(names: Names, path: str) -> str:

@@ -19,7 +19,8 @@ def verified(report: Report, *, repair: bool) -> Iterator[str]:
         yield from _some([f"a copy of {path}" for path in problem.paths])
     left = sum(not problem.repair for problem in report.problems)
     if report.sound:
-        yield f"ok: {counted(report.objects, 'object')} and {_entries(report.trash)} checked"
+        entries = counted(report.trash, "trash entry", "trash entries")
+        yield f"ok: {counted(report.objects, 'object')} and {entries} checked"
     elif not repair:
         yield f"{counted(left, 'problem')} found. To fix: handrail verify --repair"
     if any(problem.lost for problem in report.problems):
@@ -68,10 +69,6 @@ def forgotten(done: Forgetting) -> Iterator[str]:
         yield f"If it was ever added to git, Handrail's copy of that repository holds it too: handrail forget {path}"
     if done.exists:
         yield "It is still on the disk, so it will be saved again when an agent next works there."
-
-
-def _entries(count: int) -> str:
-    return counted(count, "trash entry", "trash entries")
 
 
 def _some(lines: Sequence[str]) -> Iterator[str]:

@@ -28,7 +28,7 @@ def serve(guard: Guard) -> None:
     callable_tools = {name: tool for part in parts for name, tool in part.TOOLS.items()} | tools.TOOLS
 
     async def list_tools(_context: ServerRequestContext[Any], _params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tools.declared(tool)) for tool in tools.TOOLS.values()])
+        return types.ListToolsResult(tools=list(map(_described, tools.TOOLS.values())))
 
     async def call_tool(
         _context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -63,12 +63,11 @@ def _session(guard: Guard, params: types.CallToolRequestParams) -> Session:
     return Session(guard, tool=params.name, from_model=True)
 
 
-def _described(tool: tools.Declaration) -> types.Tool:
+def _described(tool: type[tools.Tool]) -> types.Tool:
     # None destroys: what one deletes or replaces is kept.
     hints = types.ToolAnnotations(read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False)
-    return types.Tool(
-        name=tool.name, description=tool.description, input_schema=dict(tool.parameters), annotations=hints
-    )
+    name, description, parameters = tools.declared(tool).values()
+    return types.Tool(name=name, description=description, input_schema=parameters, annotations=hints)
 
 
 def _instructions(guard: Guard) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Literal
 
 import msgspec
@@ -216,35 +215,16 @@ class SafetyStatus(Tool):
         return [*words.status_lines(status.status(session)), f"since load: {denials} denials, {used} grants used"]
 
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool
-    for tool in (
-        SafeDelete,
-        SafetyAsk,
-        SafetyTrash,
-        SafetyUndo,
-        SafetyHistory,
-        SafetyBringBack,
-        SafetyJournal,
-        SafetyStatus,
-    )
-}
+_FOR_DELETING = (SafeDelete, SafetyAsk, SafetyTrash, SafetyUndo)
+TOOLS = {tool.name: tool for tool in (*_FOR_DELETING, SafetyHistory, SafetyBringBack, SafetyJournal, SafetyStatus)}
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
-    name: str
-    description: str
-    parameters: dict[str, Any]
-    only_reads: bool
-
-
-def declared(tool: type[Tool]) -> Declaration:
+def declared(tool: type[Tool]) -> dict[str, Any]:
     schema = msgspec.json.schema(tool)["$defs"][tool.__name__]
     for parameter in schema["properties"].values():
         parameter.setdefault("type", "string")  # msgspec leaves it out of an enum, and some models require it
     del schema["title"]
-    return Declaration(tool.name, schema.pop("description"), schema, tool.only_reads)
+    return {"name": tool.name, "description": schema.pop("description"), "parameters": schema}
 
 
 def ask_first(session: Session, call: Call, arguments: object) -> Verdict:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -40,6 +41,9 @@ class Locations:
             return self.expand(self.given_home)
         moved = self.env.get(spec.home_variable)
         return self.expand(os.path.join(moved, spec.home_below_variable) if moved else spec.home)
+
+    def program_of(self, spec: HostSpec) -> str | None:
+        return shutil.which(spec.program, path=self.env.get("PATH", ""))
 
     def paths_of(self, spec: HostSpec, paths: Iterable[str]) -> list[str]:
         """Return some of a spec's paths as absolute ones."""

@@ -9,7 +9,7 @@ import tempfile
 from contextlib import closing
 
 from handrail.log import tolerating
-from handrail.store import blobs, sqlite_files
+from handrail.store import blobs, sqlite_files, versions
 from handrail.store.blobs import Writer
 from handrail.store.database import Store
 from handrail.store.versions import Kind, Version
@@ -44,10 +44,7 @@ def hash_alone(path: str, version: Version) -> Version:
 
 def save_alone(writer: Writer, path: str, version: Version) -> Version:
     """Save those bytes, so that they can be put back beside the log which they had."""
-    with open(path, "rb") as file:
-        if version.size <= blobs.SMALL:
-            return version._replace(digest=writer.add(file.read(version.size)))
-        return version._replace(digest=writer.add_large(file, version.size, chunked=True))
+    return version._replace(digest=versions.add_image(writer, path)[0])
 
 
 def is_sound(store: Store, digest: str) -> bool:

@@ -17,21 +17,8 @@ from handrail.system.locks import lock
 # Only these go, because the folder may be one that the person chose, and on macOS and Windows it holds config.toml.
 # The database is last: while content is left, what is missing counts as damage.
 _CONTENT = ("objects", "git", "trash", "pending", "adopted", "backups", f"{salvage.ASIDE}*", salvage.WORK, reserve.NAME)
-_REST = (
-    salvage.REBUILT,
-    "resident",
-    "daemon",
-    f"{log.NAME}*",
-    "root-*.lock",
-    "home*.lock",
-    f"{blobs.MAKE_WAY}.lock",
-    "git.lock",
-    "content.lock",
-    "restore.lock",
-    "rewinding.lock",
-    "trash.lock",
-    f"{NAME}*",
-)
+_LOCKS = ("root-*", "home*", blobs.MAKE_WAY, "git", "content", "restore", "rewinding", "trash")
+_REST = (salvage.REBUILT, "resident", "daemon", f"{log.NAME}*", *(f"{name}.lock" for name in _LOCKS), f"{NAME}*")
 
 
 @dataclass(frozen=True, slots=True)

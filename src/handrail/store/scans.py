@@ -19,12 +19,10 @@ from handrail.store.allowance import Candidate
 from handrail.store.blobs import DamagedError, UnsavableError, Writer
 from handrail.store.database import Store
 from handrail.store.folders import OpenFolder
-from handrail.store.scope import Scan, Scope, Treatment
+from handrail.store.scope import Scan, Scope
 from handrail.store.survey import Stage, Survey, Wanted
 from handrail.store.trees import Entry, Mark, Summary
 from handrail.store.versions import Kind, Unsaved, Version
-
-__all__ = ["Scan", "Scope", "Treatment", "scan_root"]
 
 MAX_UNSAVED = 200
 TINY = 64 * 1024

@@ -16,13 +16,12 @@ from handrail.store import journal, restores, versions
 from handrail.store.blobs import DamagedError
 from handrail.store.database import Store, from_json, to_json
 from handrail.store.disk import Step
+from handrail.store.trash import is_id
 from handrail.store.versions import Version
 
 DEFAULT_COUNT = 10
 SPARED_SECONDS = 7 * 86400
 LAST_KNOWN_GOOD = "last-known-good"
-
-_ID = re.compile(r"[A-Za-z0-9._-]{1,128}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +50,6 @@ def new_id(label: str) -> str:
     return "-".join(filter(None, (time.strftime("%Y%m%d-%H%M%S"), slug, os.urandom(4).hex())))
 
 
-def is_id(id: str) -> bool:
-    return bool(_ID.fullmatch(id)) and ".." not in id and id != "."
-
-
 def name_of(home: str, path: str) -> str:
     """Return the name under which a snapshot holds a real path."""
     home = os.path.realpath(home)
@@ -68,16 +63,9 @@ def path_of(home: str, name: str) -> str:
 def add(store: Store, home: str, snapshot: Snapshot) -> None:
     """Record a snapshot whose content has been saved."""
     with store.transaction():
-        number = store.insert(
-            "snapshots",
-            home=_key(home),
-            id=snapshot.id,
-            at=snapshot.at,
-            label=snapshot.label,
-            excluded=to_json(snapshot.excluded),
-            size=len(snapshot.held),
-            backup=snapshot.backup,
-        )
+        facts = {"id": snapshot.id, "at": snapshot.at, "label": snapshot.label, "backup": snapshot.backup}
+        contents = {"excluded": to_json(snapshot.excluded), "size": len(snapshot.held)}
+        number = store.insert("snapshots", home=_key(home), **facts, **contents)
         for name, version in snapshot.held.items():
             saved = {"version": versions.to_column(version), "digest": versions.digest_of(version)}
             store.insert("snapshot_files", snapshot=number, name=name, link=snapshot.behind.get(name), **saved)

@@ -58,10 +58,8 @@ def put_as(store: Store, origin: str, *, id: str, deleted: float, by: str, turn:
             raise NotFoundError(f"{origin} does not exist")
         if versions.describe(origin, found).kind is versions.Kind.OMITTED:
             raise HandrailError(f"{origin} cannot go to the trash: it is a socket or a device")
-        is_generated = generated.folder_of(origin) is not None
-        entry = TrashEntry(
-            id, origin, deleted, files.is_folder(found), copies.total_size(origin), by, turn, is_generated
-        )
+        size, is_generated = copies.total_size(origin), generated.folder_of(origin) is not None
+        entry = TrashEntry(id, origin, deleted, files.is_folder(found), size, by, turn, is_generated)
         work = _begin(store, entry)
         if copies.shares_files(origin) or not _renamed(os.rename, origin, os.path.join(work, "item")):
             if not os.access(os.path.dirname(origin), os.W_OK):
@@ -146,10 +144,10 @@ def follow(store: Store, old: str, new: str) -> None:
                 _write_note(os.path.dirname(item(store, entry.id)), replace(entry, origin=origin))
 
 
-def entries(store: Store, limit: int | None = None) -> list[TrashEntry]:
+def entries(store: Store) -> list[TrashEntry]:
     """Return the entries, the last deleted first."""
     found = [entry for id in _names(os.path.join(_root(store), "trash")) if (entry := _entry(store, id))]
-    return sorted(found, key=lambda entry: (entry.deleted, entry.id), reverse=True)[:limit]
+    return sorted(found, key=lambda entry: (entry.deleted, entry.id), reverse=True)
 
 
 def count(store: Store) -> int:
@@ -169,7 +167,7 @@ def item(store: Store, id: str) -> str:
 
 def emptied(store: Store) -> list[str]:
     """Return the ids of entries whose item something else has removed."""
-    ids = filter(_is_id, _names(os.path.join(_root(store), "trash")))
+    ids = filter(is_id, _names(os.path.join(_root(store), "trash")))
     return [id for id in ids if not files.status(item(store, id))]
 
 
@@ -300,7 +298,7 @@ def _erase(store: Store, id: str) -> None:
 
 def _entry(store: Store, id: str) -> TrashEntry | None:
     folder = os.path.join(store.root, "trash", id)
-    if not _is_id(id) or not (found := files.status(os.path.join(folder, "item"))):
+    if not is_id(id) or not (found := files.status(os.path.join(folder, "item"))):
         return None
     if (entry := _read_note(folder)) and entry.id == id:
         return entry
@@ -322,12 +320,12 @@ def _read_note(folder: str) -> TrashEntry | None:
     return entry if entry.deleted + entry.size >= 0 and (entry.origin is None or os.path.isabs(entry.origin)) else None
 
 
-def _is_id(id: str) -> bool:
+def is_id(id: str) -> bool:
     return bool(_ID.fullmatch(id)) and ".." not in id and id != "."
 
 
 def _checked(id: str) -> str:
-    if not _is_id(id):
+    if not is_id(id):
         raise InvalidIdError(f"{id!r} is not an id; `handrail trash` lists them")
     return id
 

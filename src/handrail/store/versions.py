@@ -17,7 +17,7 @@ from handrail.log import tolerating
 from handrail.store import blobs, sqlite_files
 from handrail.store.blobs import UnsavableError, Writer
 from handrail.store.database import NAME, Store, from_json, to_json
-from handrail.system import files
+from handrail.system import files, stamps
 
 ATTEMPTS = 3
 HOLD_SECONDS = 600  # for the caller of `save_version` to write its record
@@ -190,11 +190,7 @@ def _save_open_file(writer: Writer, path: str, descriptor: int, chunked: bool) -
     else:
         digest = writer.add(start) if size <= blobs.SMALL else _add(writer, descriptor, size, chunked)
         after = os.fstat(descriptor)
-        is_still = (after.st_size, after.st_mtime_ns, after.st_ctime_ns) == (
-            size,
-            before.st_mtime_ns,
-            before.st_ctime_ns,
-        )
+        is_still = stamps.stamp(after) == stamps.stamp(before)
         is_short = size <= blobs.SMALL and len(start) < size
         if is_short or not (is_still or (after.st_size >= size and _starts_with(writer, descriptor, size, digest))):
             return None
@@ -206,17 +202,17 @@ def _save_open_file(writer: Writer, path: str, descriptor: int, chunked: bool) -
 def _save_database(writer: Writer, path: str) -> tuple[str, int]:
     before = sqlite_files.generation(path)
     if sqlite_files.is_whole(path):
-        saved = _add_image(writer, path)
+        saved = add_image(writer, path)
         if sqlite_files.generation(path) == before:
             return saved
     scratch = writer.scratch()
     if os.path.getsize(path) > blobs.free_bytes(scratch):
         raise UnsavableError(blobs.DISK_FULL)
     with sqlite_files.standalone(path, scratch) as copy:
-        return _add_image(writer, copy)
+        return add_image(writer, copy)
 
 
-def _add_image(writer: Writer, path: str) -> tuple[str, int]:
+def add_image(writer: Writer, path: str) -> tuple[str, int]:
     with open(os.open(path, _READ), "rb") as file:
         if (size := os.fstat(file.fileno()).st_size) <= blobs.SMALL:
             return writer.add(file.read(size)), size

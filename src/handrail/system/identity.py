@@ -13,13 +13,10 @@ _STATX_SIZE, _BTIME_OFFSET = 256, 80
 
 def identity(folder: str) -> str:
     """Return "NUMBER:BIRTH", or "" if no folder is there. Disks use a number again, and some do not tell the birth."""
-    if not os.path.isdir(folder):
-        return ""
     try:
-        found = os.stat(folder)
+        return f"{os.stat(folder).st_ino}:{birth(folder) or ''}" if os.path.isdir(folder) else ""
     except OSError:
         return ""
-    return f"{found.st_ino}:{birth(folder) or ''}"
 
 
 def is_sure(identity: str) -> bool:

@@ -124,14 +124,8 @@ def _files(
     changed = [diff for diff in found.items if diff.action != "unchanged"]
     changed.sort(key=lambda diff: _tree_order(visit.name(diff.change.path)))
     made = [cards.card(visit, diff, restore(diff), is_lost=diff.change.path in lost) for diff in changed]
-    return {
-        "cards": cards.with_first_bodies(visit, made),
-        "tree": list(_tree(made)),
-        "offset": offset,
-        "previous": max(offset - FILES, 0) if offset else None,
-        "next": found.next,
-        "is_generated": is_generated,
-    }
+    shown = {"cards": cards.with_first_bodies(visit, made), "tree": list(_tree(made))}
+    return {**shown, **visit.pages(FILES, found.next), "is_generated": is_generated}
 
 
 def _tree_order(name: str) -> list[tuple[bool, str]]:

@@ -37,15 +37,14 @@ def versions(visit: Visit) -> PageView:
     else:
         compared = file_history.compare(visit.session, path, old or None, new or None)
         card = cards.with_body(visit, cards.card(visit, compared))
+    entries = [(entry, Restorable(OneVersion(path, entry.number)), _saved(entry)) for entry in found.items]
     values = {
         "path": path,
-        "entries": [(entry, Restorable(OneVersion(path, entry.number)), _saved(entry)) for entry in found.items],
+        "entries": entries,
         "card": card,
         "old": old,
         "new": new,
-        "offset": offset,
-        "previous": max(offset - VERSIONS, 0) if offset else None,
-        "next": found.next,
+        **visit.pages(VERSIONS, found.next),
     }
     return PageView("file.html", os.path.basename(path), values)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from handrail.actions import overview, search
 from handrail.actions.search import Match
+from handrail.actions.timeline import Page
 from handrail.web.restores import OneVersion, Restorable
 from handrail.web.site import PageView, Visit
 
@@ -22,18 +23,15 @@ class Result(NamedTuple):
 
 def results(visit: Visit) -> PageView:
     text, offset = visit.given.get("q", "").strip(), visit.number("offset")
-    found = search.page(visit.session, text, RESULTS, offset) if text else None
-    listed = [_result(visit, match, text) for match in found.items] if found else []
-    return PageView(
-        "search.html", "Search", {"text": text, "results": listed, **_pages(offset, found.next if found else None)}
-    )
+    found = search.page(visit.session, text, RESULTS, offset) if text else Page([], None)
+    listed = [_result(visit, match, text) for match in found.items]
+    return PageView("search.html", "Search", {"text": text, "results": listed, **visit.pages(RESULTS, found.next)})
 
 
 def trash(visit: Visit) -> PageView:
-    offset = visit.number("offset")
-    found = overview.trashed(visit.session, RESULTS, offset)
+    found = overview.trashed(visit.session, RESULTS, visit.number("offset"))
     entries = [(entry, Restorable(entry)) for entry in found.items]
-    return PageView("trash.html", "Trash", {"entries": entries, **_pages(offset, found.next)}, is_live=True)
+    return PageView("trash.html", "Trash", {"entries": entries, **visit.pages(RESULTS, found.next)}, is_live=True)
 
 
 def _result(visit: Visit, match: Match, text: str) -> Result:
@@ -46,7 +44,3 @@ def _result(visit: Visit, match: Match, text: str) -> Result:
     address = None if match.is_folder else visit.file_url(match.path, show=match.number, line=line)
     pattern = "(" + r"\s+".join(map(re.escape, text.split())) + ")"
     return Result(match, address, restore, re.split(pattern, match.place.line, flags=re.I) if match.place else [])
-
-
-def _pages(offset: int, following: float | None) -> dict[str, object]:
-    return {"offset": offset, "previous": max(offset - RESULTS, 0) if offset else None, "next": following}

@@ -105,6 +105,10 @@ class Visit:
         query = {name: value for name, value in {**self.request.query_params, **changed}.items() if value}
         return self.request.url.path + (f"?{urlencode(query, errors='replace')}" if query else "")
 
+    def pages(self, size: int, following: float | None) -> dict[str, object]:
+        offset = self.number("offset")
+        return {"offset": offset, "previous": max(offset - size, 0) if offset else None, "next": following}
+
     def name(self, path: str) -> str:
         return escaped(short_path(path, self.workspace, home=self.site.home))
 

@@ -69,9 +69,8 @@ def _render(visit: Visit, found: Page[Item], selected: str = "", follows: float 
 def _item(visit: Visit, entry: TimelineEntry) -> Item:
     match entry:
         case TurnEntry():
-            return Item(
-                "turn", entry.turn.started, visit.url("turns", entry.turn.id), overview.still_lost(visit.session, entry)
-            )
+            address = visit.url("turns", entry.turn.id)
+            return Item("turn", entry.turn.started, address, overview.still_lost(visit.session, entry))
         case EditsEntry():
             return Item("edits", entry.at, visit.url("edits", entry.first, to=entry.last), entry)
         case RewindEntry():

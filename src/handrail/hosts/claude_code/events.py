@@ -11,6 +11,7 @@ from handrail.errors import HandrailError
 from handrail.hosts import worktrees
 from handrail.hosts.claude_code.spec import SPEC
 from handrail.hosts.events import (
+    Adapter,
     After,
     Before,
     End,
@@ -54,10 +55,6 @@ SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 OWN_PROMPTS = ("<task-notification>", "# Autonomous loop ")
 
 
-def project(env: Environment) -> str | None:
-    return env.get("CLAUDE_PROJECT_DIR")
-
-
 def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
     yield from option_values(argv, "--add-dir", takes_many=True)
     local = [os.path.join(project, ".claude", name) for name in ("settings.json", "settings.local.json")]
@@ -86,9 +83,8 @@ def event(payload: Payload) -> Event | None:
         case "PermissionRequest":
             return Prompted()
         case "PostToolUse" | "PostToolUseFailure":
-            return After(
-                (text(payload, "tool_use_id"),), name == "PostToolUse", seconds=seconds(payload, "duration_ms")
-            )
+            call_id = text(payload, "tool_use_id")
+            return After((call_id,), name == "PostToolUse", seconds=seconds(payload, "duration_ms"))
         case "PostToolBatch":  # the only word of a call that another hook, a rule or a headless run refused
             return After(tuple(text(call, "tool_use_id") for call in payload.get("tool_calls", ())), reported=False)
         case "ConfigChange":
@@ -97,10 +93,6 @@ def event(payload: Payload) -> Event | None:
         case "Stop" | "SessionEnd":
             return End(_prompts(payload["session_crons"]) if "session_crons" in payload else None)
     return None
-
-
-def reply(said: str) -> Payload:
-    return {"decision": "block", "reason": said}
 
 
 def refusal(verdict: Verdict) -> Payload:
@@ -117,13 +109,8 @@ def _before(payload: Payload) -> Before:
     asks = text(payload, "permission_mode") in ASKING_MODES
     if tool.startswith(own := f"mcp__{SERVER}__"):
         return Before(call_id, tool.removeprefix(own), OwnTool(), asks=asks, arguments=arguments)
-    return Before(
-        call_id,
-        tool,
-        _action(tool, arguments, text(payload, "cwd")),
-        asks=asks,
-        schedules=text(arguments, "prompt") if tool in SCHEDULERS else "",
-    )
+    schedules = text(arguments, "prompt") if tool in SCHEDULERS else ""
+    return Before(call_id, tool, _action(tool, arguments, text(payload, "cwd")), asks=asks, schedules=schedules)
 
 
 def _answered_calls(transcript: str) -> tuple[str, ...]:
@@ -171,3 +158,12 @@ def _new_strings(edits: object) -> str | None:
     if not isinstance(edits, list):
         return None
     return "".join(text(part, "new_string") for part in edits if isinstance(part, dict))
+
+
+ADAPTER = Adapter(
+    event=event,
+    refusal=refusal,
+    project=lambda env: env.get("CLAUDE_PROJECT_DIR"),
+    added_folders=added_folders,
+    uses_zsh=uses_zsh,
+)

@@ -16,23 +16,16 @@ from handrail.hosts.installing.switches import Switch, unless_true
 from handrail.model import SERVER
 from handrail.settings import Locations
 
+_AFTER = ("PostToolUse", "PostToolUseFailure", "PostToolBatch")
 HOOKS = Hooks(
     spec=SPEC,
     before="PreToolUse",
-    others=(
-        "SessionStart",
-        "UserPromptSubmit",
-        "PostToolUse",
-        "PostToolUseFailure",
-        "PostToolBatch",
-        "Stop",
-        "SessionEnd",
-    ),
+    others=("SessionStart", "UserPromptSubmit", *_AFTER, "Stop", "SessionEnd"),
     optional=("PermissionRequest", "ConfigChange"),
     fields_for={"PreToolUse": {"onFailure": "block"}},
     windows=Windows(
         program_key="command",
-        per_call=("PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "PostToolBatch"),
+        per_call=("PreToolUse", "PermissionRequest", *_AFTER),
         powershell_fields={"shell": "powershell"},  # the default depends on whether Git Bash is there
     ),
 )

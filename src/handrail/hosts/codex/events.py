@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from handrail.hosts.codex.spec import SPEC
 from handrail.hosts.events import (
     NATIVE_SHELL,
+    Adapter,
     After,
     Before,
     End,
@@ -45,10 +46,6 @@ _ONLY_A_PATCH = re.compile(
 )
 
 
-def project(env: Environment) -> str | None:
-    return env.get("PWD")  # a hook runs in the folder that Codex was started in
-
-
 def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
     yield from option_values(argv, "--add-dir")
     files = [os.path.join(folder, "config.toml") for folder in (locations.home_of(SPEC), f"{project}/.codex")]
@@ -82,10 +79,6 @@ def event(payload: Payload) -> Event | None:
     return None
 
 
-def reply(said: str) -> Payload:
-    return {"decision": "block", "reason": said}
-
-
 def refusal(verdict: Verdict) -> Payload:
     # Codex takes "ask" for a failed hook, and runs the call if the answer has any other key.
     answer = {"permissionDecision": "deny", "permissionDecisionReason": verdict.message}
@@ -106,3 +99,9 @@ def _before(payload: Payload) -> Before:
         return Before(call_id, tool.removeprefix(own), OwnTool())
     harmless = tool.removeprefix("collaboration") in HARMLESS  # the namespace is joined on with no separator
     return Before(call_id, tool, Read() if harmless else opaque(payload.get("tool_input")))
+
+
+# A hook runs in the folder that Codex was started in.
+ADAPTER = Adapter(
+    event=event, refusal=refusal, project=lambda env: env.get("PWD"), added_folders=added_folders, uses_zsh=uses_zsh
+)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 
 import tomlkit
 
@@ -40,7 +39,7 @@ TRUST_THEM = (
 
 
 def found(locations: Locations) -> bool:
-    return os.path.isdir(locations.home_of(SPEC)) or bool(_program(locations))
+    return os.path.isdir(locations.home_of(SPEC)) or bool(locations.program_of(SPEC))
 
 
 def plan(locations: Locations) -> list[str]:
@@ -69,10 +68,6 @@ def examine(locations: Locations, *, live: bool = True) -> list[tuple[str, str |
         or entries.server_problem(SPEC.name, section(TOML.read(config_file(locations)), "mcp_servers"))
     )
     return [("", problem)]
-
-
-def _program(locations: Locations) -> str | None:
-    return shutil.which(SPEC.program, path=locations.env.get("PATH"))
 
 
 def _edits(locations: Locations) -> list[file_edits.FileEdit]:
@@ -128,7 +123,7 @@ def _untrusted(locations: Locations, live: bool) -> str | None:
     if not all(record.get("trusted_hash") for record in records):
         return f"the hooks are not trusted. {TRUST_THEM}"
     # Only Codex can tell whether the recorded hashes still match, and whether it accepts the rest of the file.
-    if not (live and (program := _program(locations))):
+    if not (live and (program := locations.program_of(SPEC))):
         return None
     ours = [hook for hook in listed_hooks(program, locations.env) if is_hook_command(hook.get("command"))]
     if not ours:

@@ -6,15 +6,14 @@ import json
 import mmap
 import os
 import re
-from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from handrail.hosts.copilot.spec import SPEC
 from handrail.hosts.events import (
     NATIVE_SHELL,
+    Adapter,
     After,
     Before,
-    Dialect,
     End,
     Event,
     Payload,
@@ -32,7 +31,7 @@ from handrail.hosts.events import (
 )
 from handrail.hosts.installing.commands import PRE_APPROVED
 from handrail.hosts.launch import option_values
-from handrail.model import SERVER, Action, Environment, OwnTool, Patch, Read, Verdict
+from handrail.model import SERVER, Action, OwnTool, Patch, Read
 from handrail.settings import Locations
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked. `sql` has only a database of the session's.
@@ -48,18 +47,6 @@ OWN_PROMPTS = ("<system_notification>", "[Scheduled prompt #", "You have not yet
 _OUR_SKILL = re.compile(r'<skill-context name="handrail">\n.*\n\n((?s:.*))</skill-context>\s*\Z')
 _OWN_TOOL = re.compile(rf"{SERVER}-(\w+)")
 _MODE_CHANGE = b'{"type":"session.permissions_changed"'
-
-
-def project(env: Environment) -> str | None:
-    return env.get("COPILOT_PROJECT_DIR")
-
-
-def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
-    return option_values(argv, "--add-dir")
-
-
-def uses_zsh(env: Environment) -> bool:
-    return False  # it runs bash, whatever the person's shell is
 
 
 def event(payload: Payload) -> Event | None:
@@ -86,10 +73,6 @@ def event(payload: Payload) -> Event | None:
 def reply(said: str) -> Payload:
     fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", said))])  # it is shown as Markdown
     return {"handled": True, "responseContent": f"{fence}\n{said}\n{fence}"}
-
-
-def refusal(verdict: Verdict) -> Payload:
-    return permission(verdict)
 
 
 def _before(payload: Payload) -> Before:
@@ -134,9 +117,8 @@ def _asks(transcript: str) -> bool:
 def _completed(payload: Payload, locations: Locations) -> Payload:
     """A sub-agent has a session of its own, and two events are in its other style whatever their hook is called."""
     session = text(payload, "parent_agent_id") or text(payload, "session_id") or text(payload, "sessionId")
-    name = (
-        "Notification" if "notification_type" in payload else payload.get("hook_event_name") or payload.get("hookName")
-    )
+    name = payload.get("hook_event_name") or payload.get("hookName")
+    name = "Notification" if "notification_type" in payload else name
     transcript = os.path.join(locations.home_of(SPEC), "session-state", session, "events.jsonl")
     return {**payload, "hook_event_name": name, "session_id": session, "transcript_path": transcript}
 
@@ -150,11 +132,14 @@ def _answer(payload: Payload, told: Told) -> list[Payload]:
     return [*notice, {"additionalContext": told.model}] if told.model else notice
 
 
-DIALECT = Dialect(
+ADAPTER = Adapter(
+    event=event,
+    refusal=permission,
+    reply=reply,
+    project=lambda env: env.get("COPILOT_PROJECT_DIR"),
+    added_folders=lambda argv, *_: option_values(argv, "--add-dir"),
     completed=_completed,
     answer=_answer,
     shows_notice=lambda payload: payload["hook_event_name"] == "Stop" and not payload.get("agent_id"),
-    claims=lambda payload: (
-        "timestamp" in payload and not {"permission_mode", "tool_use_id", "prompt_id"} & payload.keys()
-    ),
+    claims=lambda sent: "timestamp" in sent and sent.keys().isdisjoint(("permission_mode", "tool_use_id", "prompt_id")),
 )

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
 
 from handrail.hosts.events import (
     NATIVE_SHELL,
+    Adapter,
     After,
     Before,
-    Dialect,
     End,
     Event,
     Payload,
@@ -26,7 +25,7 @@ from handrail.hosts.events import (
 )
 from handrail.hosts.installing.commands import PRE_APPROVED
 from handrail.hosts.launch import option_values
-from handrail.model import Action, Environment, OwnTool, Patch, Read, Remove, Run, Verdict
+from handrail.model import Action, Environment, OwnTool, Patch, Read, Remove, Run
 from handrail.settings import Locations
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked.
@@ -41,14 +40,6 @@ NOTICE = "This is Handrail's notice for the user, not a task. Change nothing, an
 
 def project(env: Environment) -> str | None:
     return _path(env.get("CURSOR_PROJECT_DIR", "")) or None
-
-
-def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
-    return option_values(argv, "--add-dir")
-
-
-def uses_zsh(env: Environment) -> bool:
-    return os.path.basename(env.get("SHELL", "")) == "zsh"
 
 
 def event(payload: Payload) -> Event | None:
@@ -67,15 +58,6 @@ def event(payload: Payload) -> Event | None:
         case "stop" | "sessionEnd":
             return End()
     return None
-
-
-def reply(said: str) -> Payload:
-    return {"continue": False, "user_message": said}
-
-
-def refusal(verdict: Verdict) -> Payload:
-    # It accepts "ask" here, and runs the call.
-    return {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message}
 
 
 def _call_id(payload: Payload) -> str:
@@ -134,11 +116,8 @@ def _completed(payload: Payload, locations: Locations) -> Payload:
 
 
 def _shows_notice(payload: Payload) -> bool:
-    return (
-        payload.get("hook_event_name") == "stop"
-        and payload.get("status") == "completed"
-        and not payload.get("loop_count")
-    )
+    is_complete = payload.get("hook_event_name") == "stop" and payload.get("status") == "completed"
+    return is_complete and not payload.get("loop_count")
 
 
 def _answer(payload: Payload, told: Told) -> list[Payload]:
@@ -153,6 +132,16 @@ def _answer(payload: Payload, told: Told) -> list[Payload]:
     return [{"additional_context": told.model} if told.model else {}]
 
 
-DIALECT = Dialect(
-    completed=_completed, answer=_answer, shows_notice=_shows_notice, claims=lambda payload: "cursor_version" in payload
+ADAPTER = Adapter(
+    event=event,
+    # It accepts "ask" here, and runs the call.
+    refusal=lambda verdict: {"permission": "deny", "user_message": verdict.message, "agent_message": verdict.message},
+    reply=lambda said: {"continue": False, "user_message": said},
+    answer=_answer,
+    project=project,
+    added_folders=lambda argv, *_: option_values(argv, "--add-dir"),
+    uses_zsh=lambda env: os.path.basename(env.get("SHELL", "")) == "zsh",
+    completed=_completed,
+    shows_notice=_shows_notice,
+    claims=lambda payload: "cursor_version" in payload,
 )

@@ -54,11 +54,8 @@ def _other_problem(locations: Locations) -> str | None:
 
 
 def _is_valid(handler: object) -> bool:
-    if not isinstance(handler, dict):
-        return False
-    return isinstance(handler.get("command", handler.get("prompt")), str) and isinstance(
-        handler.get("matcher", ""), str
-    )
+    fields = handler if isinstance(handler, dict) else {}
+    return isinstance(fields.get("command", fields.get("prompt")), str) and isinstance(fields.get("matcher", ""), str)
 
 
 INSTALLER = HookInstaller(

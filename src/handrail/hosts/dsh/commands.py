@@ -16,7 +16,7 @@ from handrail.hosts.dsh.config.profiles import load_profile
 from handrail.hosts.dsh.legacy import plugin_state
 from handrail.hosts.dsh.spec import SPEC
 from handrail.log import tolerating
-from handrail.render.terminal import say, say_json, say_table
+from handrail.render.terminal import say, say_json, say_table, tell
 from handrail.settings import Settings
 from handrail.store import snapshots as records
 from handrail.store.database import Store
@@ -42,10 +42,7 @@ def check_command(session: Session, profile: str | None, boot: bool) -> int:
         from handrail.hosts.dsh.config.boot import boot_findings
 
         report = report.adding(boot_findings(home, chosen_profiles(home, profile), session.locations.env))
-    if session.json:
-        say_json(report.data())
-    else:
-        say(*report.lines())
+    tell(session.json, report.data(), *report.lines())
     return 0 if report.passed else 1
 
 
@@ -57,10 +54,7 @@ def snapshot_command(session: Session, label: str, exclude: tuple[str, ...]) -> 
     home = _existing_home(session)
     names = [name.strip() for listing in exclude for name in listing.split(",") if name.strip()]
     taken = snapshots.take(session.store, home, session.settings, label, exclude=names)
-    if session.json:
-        say_json(_data(taken))
-    else:
-        say(f"snapshot {taken.id}: {len(taken.files)} file(s)")
+    tell(session.json, _data(taken), f"snapshot {taken.id}: {len(taken.files)} file(s)")
 
 
 @click.command("snapshots")

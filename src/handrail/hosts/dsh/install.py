@@ -9,7 +9,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import shutil
 import sys
 from functools import partial
 from importlib import resources
@@ -45,7 +44,7 @@ _NEW_WORKSPACE = "packages:\n  - .\n\nnodeLinker: hoisted\nautoInstallPeers: fal
 
 
 def found(locations: Locations) -> bool:
-    return os.path.isdir(locations.home_of(SPEC)) or shutil.which("dsh", path=locations.env.get("PATH", "")) is not None
+    return os.path.isdir(locations.home_of(SPEC)) or bool(locations.program_of(SPEC))
 
 
 def plan(locations: Locations) -> list[str]:
@@ -153,7 +152,7 @@ def _edits(home: str) -> list[FileEdit]:
 
 def _unknown_home(locations: Locations) -> str | None:
     """The command from PyPI never falls back on the usual home, so without the variable nothing says which it uses."""
-    program = shutil.which(SPEC.program, path=locations.env.get("PATH", ""))
+    program = locations.program_of(SPEC)
     if not program or locations.given_home or locations.env.get(SPEC.home_variable, "").strip():
         return None
     launcher = file_edits.read(program) if os.path.getsize(program) <= _LAUNCHER_BYTES else None

@@ -124,13 +124,11 @@ def _entries(patch: str) -> SequenceNode | None:
 
 
 def _home_entry(patch: str) -> Node | None:
-    entries = _entries(patch)
-    if entries:
-        for entry in entries.value:
-            match _field(entry, "insert"):
-                case SequenceNode(value=[row]) if _id_of(row) == HOME_ROW:
-                    found: Node = entry
-                    return found
+    entry: Node
+    for entry in entries.value if (entries := _entries(patch)) else ():
+        match _field(entry, "insert"):
+            case SequenceNode(value=[row]) if _id_of(row) == HOME_ROW:
+                return entry
     return None
 
 

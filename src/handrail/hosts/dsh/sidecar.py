@@ -117,10 +117,7 @@ class Sidecar:
             raise HandrailError("the bundle is from another version of Handrail; run `handrail install dsh`")
         request = msgspec.convert(fields, SidecarRequest)
         if request.method == "tools":  # asked for while the rows are still loading
-            return [
-                {"name": t.name, "description": t.description, "parameters": t.parameters}
-                for t in map(tools.declared, TOOLS.values())
-            ]
+            return list(map(tools.declared, TOOLS.values()))
         dsh = request.dsh
         layers = self._rows.layers(dsh.rows, dsh.env, dsh.overlays)
         with self.server.guard(dsh.env | {"DSH_SESSION_ID": request.caller.session}, layers) as guard:

@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from handrail.git import generated
 from handrail.hosts.events import (
     NATIVE_SHELL,
+    Adapter,
     After,
     Before,
     End,
@@ -30,7 +31,7 @@ from handrail.hosts.events import (
 from handrail.hosts.gemini.spec import SPEC
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS
 from handrail.hosts.launch import option_values
-from handrail.model import SERVER, Action, Edit, Environment, OwnTool, Read, Verdict
+from handrail.model import SERVER, Action, Edit, OwnTool, Read
 from handrail.settings import Locations
 from handrail.system.walk import walk
 
@@ -51,19 +52,11 @@ SEARCHED_FOLDERS = 1000
 _HOOK_CONTEXT = re.compile(r"\A<hook_context>.*?</hook_context>\s*", re.DOTALL)
 
 
-def project(env: Environment) -> str | None:
-    return env.get("GEMINI_PROJECT_DIR")
-
-
 def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
     for value in option_values(argv, "--include-directories"):
         yield from map(str.strip, value.split(","))
     files = [os.path.join(folder, "settings.json") for folder in (locations.home_of(SPEC), f"{project}/.gemini")]
     yield from JSON_WITH_COMMENTS.strings(files, "context", "includeDirectories")
-
-
-def uses_zsh(env: Environment) -> bool:
-    return False  # it runs bash, whatever the person's shell is
 
 
 def event(payload: Payload) -> Event | None:
@@ -82,15 +75,6 @@ def event(payload: Payload) -> Event | None:
         case "AfterAgent" | "SessionEnd":
             return End()
     return None
-
-
-def reply(said: str) -> Payload:
-    return {"decision": "deny", "reason": said}
-
-
-def refusal(verdict: Verdict) -> Payload:
-    # A headless run hangs on "ask", and no event says whether a run is headless.
-    return {"decision": "deny", "reason": verdict.message}
 
 
 def _before(payload: Payload) -> Before:
@@ -144,3 +128,13 @@ def _search(root: str, ending: str) -> Iterator[str]:
     for path, _ in walk(root, enters=enters):
         if os.path.basename(path) == name and path.endswith(ending) and not os.path.isdir(path):
             yield path
+
+
+ADAPTER = Adapter(
+    event=event,
+    # A headless run hangs on "ask", and no event says whether a run is headless.
+    refusal=lambda verdict: {"decision": "deny", "reason": verdict.message},
+    reply=lambda said: {"decision": "deny", "reason": said},
+    project=lambda env: env.get("GEMINI_PROJECT_DIR"),
+    added_folders=added_folders,
+)

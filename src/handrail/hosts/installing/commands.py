@@ -115,9 +115,8 @@ def glance_at(command: Command, locations: Locations) -> str | None:
         words = shlex.split(str(command).removeprefix("& ").partition("; if (")[0]) if is_line else list(command)
     except ValueError:
         return "the hook's command is not valid"
-    if gone := next(
-        (word for word in (words[0], *filter(_ANY_CLIENT.search, words)) if not os.path.exists(word)), None
-    ):
+    programs = (words[0], *filter(_ANY_CLIENT.search, words))
+    if gone := next((word for word in programs if not os.path.exists(word)), None):
         return f"the hook's program, {gone}, is gone"
     said = words[words.index("--state") + 1 :][:1] if "--state" in words else []
     state = locations.env.get("HANDRAIL_STATE") or next(iter(said), locations.state)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from handrail.hosts.events import Payload, section
 from handrail.hosts.installing import jsontext
 from handrail.hosts.installing.commands import Command, is_hook_command
+from handrail.hosts.installing.file_edits import FileEdit
 from handrail.hosts.installing.formats import value_at
 from handrail.model import SERVER
 
@@ -102,6 +103,10 @@ def without_server(text: str) -> str:
     if SERVER not in servers:
         return text
     return jsontext.drop(text, ("mcpServers", SERVER) if len(servers) > 1 else ("mcpServers",))
+
+
+def listing(path: str, keys: Sequence[str], names: Sequence[str]) -> FileEdit:
+    return FileEdit(path, lambda text: with_listed(text, keys, names), lambda text: without_listed(text, keys, names))
 
 
 def with_listed(text: str, keys: Sequence[str], names: Sequence[str]) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -33,8 +32,7 @@ class HookInstaller:
     left_to_do: str = RESTART
 
     def found(self, locations: Locations) -> bool:
-        spec, path = self.hooks.spec, locations.env.get("PATH")
-        return os.path.isdir(locations.home_of(spec)) or bool(shutil.which(spec.program, path=path))
+        return os.path.isdir(locations.home_of(self.hooks.spec)) or bool(locations.program_of(self.hooks.spec))
 
     def plan(self, locations: Locations) -> list[str]:
         return file_edits.unfinished(self._edits(locations))
@@ -93,12 +91,7 @@ def started_without_hooks(spec: HostSpec, locations: Locations) -> str | None:
 
 def approval(path: str, keys: Sequence[str], rule: str) -> FileEdit:
     """Return the edit that lists the tools which need no approval. In `rule`, `{}` stands for a tool's name."""
-    rules = [rule.format(tool) for tool in PRE_APPROVED]
-    return FileEdit(
-        path,
-        lambda text: entries.with_listed(text, keys, rules),
-        lambda text: entries.without_listed(text, keys, rules),
-    )
+    return entries.listing(path, keys, [rule.format(tool) for tool in PRE_APPROVED])
 
 
 def _registration(path: str, language: Format, server: Payload) -> FileEdit:

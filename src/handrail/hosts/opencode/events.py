@@ -6,11 +6,9 @@ import os
 import sys
 from pathlib import PureWindowsPath
 
-from handrail.hosts.events import NATIVE_SHELL, Before, Event, Payload, edit, opaque, run, section, text
-from handrail.hosts.shims.events import added_folders, project, refusal, reply, translated
+from handrail.hosts.events import NATIVE_SHELL, Before, Payload, edit, opaque, run, section, text
+from handrail.hosts.shims.events import adapter
 from handrail.model import Action, Environment, Language, Patch, Read
-
-__all__ = ["added_folders", "event", "project", "refusal", "reply", "uses_zsh"]
 
 # They read, talk, plan, or start sub-agents and other tools, whose own calls are announced.
 HARMLESS = frozenset({
@@ -26,10 +24,6 @@ def uses_zsh(env: Environment) -> bool:
     """If OpenCode's settings name a shell, the shim has put that in SHELL."""
     shell = os.path.basename(env.get("SHELL", ""))
     return shell == "zsh" or (sys.platform == "darwin" and shell in _NOT_USED)
-
-
-def event(payload: Payload) -> Event | None:
-    return translated(payload, _before)
 
 
 def _before(call_id: str, tool: str, payload: Payload) -> Before:
@@ -55,3 +49,6 @@ def _action(tool: str, arguments: Payload, cwd: str) -> Action:
         return Patch(patch)
     # A plugin may also have replaced one of those with a tool that takes other arguments.
     return Read() if tool in HARMLESS else opaque(arguments)
+
+
+ADAPTER = adapter(_before, uses_zsh)

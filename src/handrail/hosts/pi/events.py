@@ -10,15 +10,13 @@ from dataclasses import replace
 from urllib.parse import unquote, urlsplit
 
 from handrail.errors import HandrailError
-from handrail.hosts.events import Before, Event, Payload, edit, opaque, run, section, text
+from handrail.hosts.events import Before, Payload, edit, opaque, run, section, text
 from handrail.hosts.installing.formats import JSON
 from handrail.hosts.pi.spec import SPEC
-from handrail.hosts.shims.events import added_folders, project, refusal, reply, translated
+from handrail.hosts.shims.events import adapter
 from handrail.log import tolerating
 from handrail.model import Action, Edit, Environment, Read
 from handrail.settings import locate
-
-__all__ = ["added_folders", "event", "project", "refusal", "reply", "uses_zsh"]
 
 # They read, or call other tools, which are announced by themselves.
 HARMLESS = frozenset({"codemode", "find", "grep", "ls", "read", "tool_search"})
@@ -31,10 +29,6 @@ def uses_zsh(env: Environment) -> bool:
         settings = JSON.read(os.path.join(locate(env).home_of(SPEC), "settings.json"))
         return os.path.basename(text(settings, "shellPath")) == "zsh"
     return False
-
-
-def event(payload: Payload) -> Event | None:
-    return translated(payload, _before)
 
 
 def _before(call_id: str, tool: str, payload: Payload) -> Before:
@@ -81,3 +75,6 @@ def _resolved(path: str, cwd: str) -> str:
     if path == "~" or path.startswith(("~/", "~" + os.sep)):
         path = os.path.expanduser(path)
     return os.path.normpath(os.path.join(cwd, path))
+
+
+ADAPTER = adapter(_before, uses_zsh)

@@ -9,7 +9,6 @@ import os
 from fnmatch import fnmatchcase
 
 from handrail.hosts.installing import entries
-from handrail.hosts.installing.file_edits import FileEdit
 from handrail.hosts.installing.switches import Switch
 from handrail.hosts.pi.spec import SPEC
 from handrail.hosts.shims.installer import ShimInstaller
@@ -22,13 +21,6 @@ NAME = os.path.basename(ENTRY)
 
 def _settings_file(locations: Locations) -> str:
     return os.path.join(locations.home_of(SPEC), "settings.json")
-
-
-def _listing(locations: Locations) -> list[FileEdit]:
-    def add(text: str) -> str:
-        return entries.with_listed(text, LIST, [ENTRY])
-
-    return [FileEdit(_settings_file(locations), add, lambda text: entries.without_listed(text, LIST, [ENTRY]))]
 
 
 def _switches_in(path: str, locations: Locations) -> list[Switch]:
@@ -48,5 +40,8 @@ def _switches_in(path: str, locations: Locations) -> list[Switch]:
 
 
 INSTALLER = ShimInstaller(
-    spec=SPEC, more_edits=_listing, switches_in=_switches_in, left_to_do="type /reload in any session that is open"
+    spec=SPEC,
+    more_edits=lambda locations: [entries.listing(_settings_file(locations), LIST, [ENTRY])],
+    switches_in=_switches_in,
+    left_to_do="type /reload in any session that is open",
 )

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 
 from handrail.hosts import worktrees
 from handrail.hosts.events import (
+    Adapter,
     After,
     Before,
-    Dialect,
     End,
     Event,
     Payload,
@@ -27,7 +28,7 @@ from handrail.hosts.events import (
 from handrail.hosts.installing.formats import JSON_WITH_COMMENTS
 from handrail.hosts.launch import option_values
 from handrail.hosts.qwen.spec import SPEC
-from handrail.model import SERVER, Action, Environment, Language, OwnTool, Read, Verdict
+from handrail.model import SERVER, Action, Environment, Language, OwnTool, Read
 from handrail.settings import Locations
 
 # They read, talk, plan, or start sub-agents, whose own calls are hooked. enter_worktree only adds a checkout.
@@ -41,10 +42,6 @@ HARMLESS = frozenset({
 SCHEDULERS = ("cron_create", "loop_wakeup")
 
 
-def project(env: Environment) -> str | None:
-    return env.get("QWEN_PROJECT_DIR")
-
-
 def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
     for option in ("--include-directories", "--add-dir"):
         for value in option_values(argv, option, takes_many=True):
@@ -53,14 +50,8 @@ def added_folders(argv: Sequence[str], project: str, locations: Locations) -> It
     yield from JSON_WITH_COMMENTS.strings(files, "context", "includeDirectories")
 
 
-def uses_zsh(env: Environment) -> bool:
-    return False  # it runs bash, whatever the person's shell is
-
-
 def windows_shell(env: Environment) -> Language:
-    if env.get("MSYSTEM", "").startswith(("MINGW", "MSYS")) or any(
-        one in env.get("TERM", "") for one in ("msys", "cygwin")
-    ):
+    if env.get("MSYSTEM", "").startswith(("MINGW", "MSYS")) or re.search("msys|cygwin", env.get("TERM", "")):
         return "bash"
     return "pwsh" if env.get("COMSPEC", "").lower().endswith(("powershell.exe", "pwsh.exe")) else "cmd"
 
@@ -80,14 +71,6 @@ def event(payload: Payload) -> Event | None:
         case "Stop" | "SessionEnd":
             return End(round=text(payload, "prompt_id"))
     return None
-
-
-def reply(said: str) -> Payload:
-    return {"decision": "block", "reason": said}
-
-
-def refusal(verdict: Verdict) -> Payload:
-    return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **permission(verdict)}}
 
 
 def _prompt(payload: Payload) -> Prompt | None:
@@ -146,8 +129,11 @@ def _action(tool: str, arguments: Payload, payload: Payload) -> Action:
     return Read() if tool in HARMLESS else opaque(arguments)
 
 
-def _completed(payload: Payload, locations: Locations) -> Payload:
-    return {**payload, "shell": windows_shell(locations.env) if sys.platform == "win32" else "bash"}
-
-
-DIALECT = Dialect(completed=_completed, shows_notice=lambda payload: payload["hook_event_name"] == "Stop")
+ADAPTER = Adapter(
+    event=event,
+    refusal=lambda verdict: {"hookSpecificOutput": {"hookEventName": "PreToolUse", **permission(verdict)}},
+    project=lambda env: env.get("QWEN_PROJECT_DIR"),
+    added_folders=added_folders,
+    completed=lambda payload, at: {**payload, "shell": windows_shell(at.env) if sys.platform == "win32" else "bash"},
+    shows_notice=lambda payload: payload["hook_event_name"] == "Stop",
+)

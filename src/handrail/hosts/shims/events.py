@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
+from functools import partial
 
-from handrail.hosts.events import After, Before, End, Event, Payload, Prompt, Prompted, Start, text
+from handrail.hosts.events import Adapter, After, Before, End, Event, Payload, Prompt, Prompted, Start, text
 from handrail.model import Environment, OwnTool, Verdict
-from handrail.settings import Locations
+
+Translate = Callable[[str, str, Payload], Before]  # takes the id and the tool of a call of the host's, and the payload
 
 
-def project(env: Environment) -> str | None:
-    return None  # it is each event's folder, which never changes
+def adapter(before: Translate, uses_zsh: Callable[[Environment], bool]) -> Adapter:
+    return Adapter(
+        event=partial(_event, before), refusal=_refusal, reply=lambda said: {"reply": said}, uses_zsh=uses_zsh
+    )
 
 
-def added_folders(argv: Sequence[str], project: str, locations: Locations) -> Iterator[str]:
-    return iter(())
-
-
-def translated(payload: Payload, before: Callable[[str, str, Payload], Before]) -> Event | None:
-    """`before` takes the id and the tool of a call of the host's, and the payload."""
+def _event(before: Translate, payload: Payload) -> Event | None:
     call_id, tool = text(payload, "call"), text(payload, "tool")
     match payload["hook_event_name"]:
         case "start":
@@ -36,10 +35,6 @@ def translated(payload: Payload, before: Callable[[str, str, Payload], Before]) 
     return None
 
 
-def refusal(verdict: Verdict) -> Payload:
+def _refusal(verdict: Verdict) -> Payload:
     """A shim that can ask puts the question to the person, grants the request, and has the call judged again."""
     return {"refusal": verdict.message, "request": verdict.request, "question": verdict.question}
-
-
-def reply(said: str) -> Payload:
-    return {"reply": said}

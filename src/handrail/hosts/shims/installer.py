@@ -84,7 +84,6 @@ class ShimInstaller:
 
     def _setup(self, locations: Locations) -> dict[str, object]:
         before, other = (commands.hook_argv(self.spec.name, locations.state, pre=pre) for pre in (True, False))
-        declared = map(tools.declared, tools.TOOLS.values())
         return {
             "host": self.spec.name,
             "title": self.spec.title,
@@ -94,7 +93,7 @@ class ShimInstaller:
             "before": before,
             "other": other,
             "requests": spawn.command(f"{__package__}.requests", python=before[0]),
-            "tools": [{"name": t.name, "description": t.description, "parameters": t.parameters} for t in declared],
+            "tools": list(map(tools.declared, tools.TOOLS.values())),
         }
 
     def _problem_with_file(self, locations: Locations, *, live: bool) -> str | None:

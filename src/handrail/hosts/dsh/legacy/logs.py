@@ -14,7 +14,7 @@ from handrail.hosts.dsh.legacy import marks
 from handrail.model import Permission
 from handrail.store import approvals, journal
 from handrail.store.database import Store
-from handrail.store.snapshots import is_id
+from handrail.store.trash import is_id
 
 Record = dict[str, Any]
 

@@ -20,6 +20,7 @@ from handrail.store import blobs, versions
 from handrail.store import snapshots as records
 from handrail.store.database import Store
 from handrail.store.snapshots import Snapshot
+from handrail.store.trash import is_id
 from handrail.system.walk import walk
 
 # The folders of backups, each with the name that it gives its copy of a profile's manifest.
@@ -86,7 +87,7 @@ def import_snapshot(store: Store, dsh_home: str, source: OldSnapshot) -> list[st
     key = ("snapshot", os.path.realpath(dsh_home), source.id)
     if marks.count(store, *key):
         return None
-    if not records.is_id(source.id):
+    if not is_id(source.id):
         raise InvalidIdError("the folder's name is not an id")
     for name, (copy, _) in source.copies.items():
         if not is_configuration(name) and name not in CREDENTIALS:
