@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from typing import Any, cast
 
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
@@ -124,11 +124,10 @@ def _entries(patch: str) -> SequenceNode | None:
 
 
 def _home_entry(patch: str) -> Node | None:
-    entry: Node
     for entry in entries.value if (entries := _entries(patch)) else ():
         match _field(entry, "insert"):
             case SequenceNode(value=[row]) if _id_of(row) == HOME_ROW:
-                return entry
+                return cast(Node, entry)
     return None
 
 
