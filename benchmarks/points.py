@@ -19,6 +19,7 @@ from handrail.history.points import Cause
 from handrail.history.recorder import Recorder
 from handrail.store import blobs, scans, trees
 from handrail.store.database import Store
+from handrail.store.scope import Scope
 from handrail.system import walk
 
 ROUNDS = 21
@@ -185,7 +186,7 @@ def _first_group(bench: Bench, tree: Path) -> float:
     with bench.guard("first-group") as guard:
         store, began = guard.store, time.perf_counter()
         with blobs.writing(store) as writer:
-            scan = scans.scan_root(writer, str(tree), None, scans.Scope(seconds=0))
+            scan = scans.scan_root(writer, str(tree), None, Scope(seconds=0))
         taken = time.perf_counter() - began
         notes = [entry for path, entry in trees.walk(store, scan.tree) if path.endswith(".md")]
     if not (notes and not scan.unsaved and all(entry.version.digest for entry in notes)):

@@ -5,6 +5,7 @@ import random
 
 from handrail.settings import Settings
 from handrail.store import blobs, scans, trees
+from handrail.store.scope import Scope
 from handrail.store.trees import Difference
 from handrail.store.versions import Kind
 
@@ -22,7 +23,7 @@ class Root:
     def scan(self, *, named=(), changed=None, **scope):
         """Names are relative to the root."""
         changed = None if changed is None else set(map(self.absolute, changed))
-        scope = scans.Scope(changed, list(map(self.absolute, named)), **scope)
+        scope = Scope(changed, list(map(self.absolute, named)), **scope)
         with blobs.writing(self.store, self.settings) as writer:
             scan = scans.scan_root(writer, self.path, self.tree, scope)
         self.earlier, self.tree = self.tree, scan.tree
