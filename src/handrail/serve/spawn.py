@@ -27,6 +27,7 @@ def decide(request: bytes, *, stay: bool, again: bool, seconds: float) -> bytes:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
+        env={"MALLOC_ARENA_MAX": "1", **os.environ},  # or glibc keeps what one thread has freed from the others
         start_new_session=stay,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
