@@ -125,7 +125,7 @@ def test_the_adapter_knows_the_hosts_shell_and_what_only_its_hooks_see(host, box
     settings.write_text(jsontext.append(settings.read_text(), ["hooks", spec.part("install").HOOKS.before], spy))
     host.turn(host.shell('env > shell.env; echo "$ZSH_VERSION" > zsh'))
 
-    ask = f"import os; from {spec.package}.events import uses_zsh; print(uses_zsh(os.environ))"
+    ask = f"import os; from {spec.package}.events import ADAPTER; print(ADAPTER.uses_zsh(os.environ))"
     assert host.run(sys.executable, "-c", ask).stdout.strip() == str(bool(box.path("zsh").read_text().strip()))
     hooks, shells = (
         set(re.findall(r"(?m)^(\w+)=", box.path(name).read_text())) for name in ("~/hook.env", "shell.env")

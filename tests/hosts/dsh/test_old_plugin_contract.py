@@ -30,9 +30,9 @@ def printed(capsys, *args):
 def test_the_tools_keep_their_parameters():
     story = dict.fromkeys(("what", "why", "consequence", "alternative"), "string")
     declared = {
-        tool.name: {
-            name + "*" * (name in tool.parameters.get("required", ())): parameter["type"]
-            for name, parameter in tool.parameters["properties"].items()
+        tool["name"]: {
+            name + "*" * (name in tool["parameters"].get("required", ())): parameter["type"]
+            for name, parameter in tool["parameters"]["properties"].items()
         }
         for tool in map(tools.declared, sidecar.TOOLS.values())
     }
@@ -57,7 +57,7 @@ def test_the_tools_keep_their_parameters():
 
 def test_the_guidance_gives_the_rules_the_conduct_and_the_routine():
     parts = ["enforced", "Protected", "preview", "consequence", "wait for consent", "no other tool", "cannot grant"]
-    parts += [tool.name for tool in map(tools.declared, sidecar.TOOLS.values()) if tool.name != "safety_journal"]
+    parts += [name for name in sidecar.TOOLS if name != "safety_journal"]
     assert [part for part in parts if part not in (guidance(Settings(preset="strict")) + ADVICE)] == []
 
 
