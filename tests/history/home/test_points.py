@@ -185,7 +185,7 @@ def test_a_large_home_is_saved_by_a_process_of_its_own_and_no_call_waits_for_it(
     for module in (scans, schedule):
         monkeypatch.setattr(module, "FEW_ENTRIES", 0)
     actor.turn()
-    thesis = box.write("~/Documents/thesis.tex", "mine")
+    thesis = homes.aged(box.write("~/Documents/thesis.tex", "mine"), 60)  # or it could be the work of the next call
     with monkeypatch.context() as patch:
         patch.delattr(schedule.points, "take")
         actor.turn()
