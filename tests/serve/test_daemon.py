@@ -21,6 +21,7 @@ from handrail.hosts import client, hook
 from handrail.serve import daemon
 from handrail.store import journal
 from handrail.store.database import FORMAT
+from tests.support.programs import require
 from tests.support.serving import copy_package, eventually, get_stuck_on, kill_in_its_next_call
 
 pytestmark = pytest.mark.slow
@@ -123,6 +124,7 @@ def test_each_call_brings_its_own_directory_and_environment_and_the_settings_are
 
 
 def test_git_runs_in_each_calls_environment_and_not_in_the_daemons_first(box, hooks):
+    require("git")
     box.write("src/app.py")
     settings = box.write("~/other.gitconfig", "[alias]\nwipe = !rm -r src\n")
     assert hooks.bash("git wipe") == "allow"
