@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import replace
 from functools import cache, cached_property
-from pathlib import Path
 
 from handrail.effects.foresee import foresee
 from handrail.git import generated
@@ -38,6 +37,7 @@ from handrail.secrets import redacted
 from handrail.store import targets
 from handrail.store.database import Store
 from handrail.store.versions import Unsaved
+from handrail.system import files
 from handrail.wording import counted, size
 
 NAMES_SHOWN = 20
@@ -126,7 +126,7 @@ class CallFacts:
             return True
         text = action.text
         if os.path.isfile(effect.path) and not (isinstance(action, Edit) and action.whole):
-            text += Path(effect.path).read_text(errors="replace")
+            text += files.peek(effect.path, download=True).decode(errors="replace")
         return any(spec.off_switches and re.search(spec.off_switches, text) for spec in self.places.locations.hosts)
 
     def has_changed_any(self, paths: Iterable[str]) -> bool:

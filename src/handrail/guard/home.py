@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from handrail import secrets
 from handrail.guard.context import Context
@@ -53,12 +54,13 @@ def is_kept(locations: Locations, settings: Settings) -> bool:
 
 def credentials_among(context: Context, site: Site, paths: Iterable[str]) -> tuple[str, ...]:
     """Return the files that the home folder's rule only hashes. That a call names one is no reason to copy it."""
+    selection = cache(lambda: Selection(rules_for(context.locations, context.settings)))  # most calls name no such file
 
     def is_credential(path: str) -> bool:
         found = files.status(path)
         if not (found and stat.S_ISREG(found.st_mode)) or files.is_placeholder(found):
             return False
-        if Selection(rules_for(context.locations, context.settings)).is_secret(path, found.st_mode, found.st_size):
+        if selection().is_secret(path, found.st_mode, found.st_size):
             return True
         with tolerating(OSError, doing=f"reading {path}"):
             return found.st_size <= MAX_SECRET and secrets.holds_private_key(files.peek(path))

@@ -94,13 +94,14 @@ def _is_outdated(host: Host, guard: Guard) -> bool:
 
 def _profiles(host: Host, locations: Locations, *, live: bool) -> list[tuple[str, str | None]]:
     try:
-        return host.installer.examine(locations, live=live) if host.installer.found(locations) else []
+        return host.installer.examine(locations, live=live)
     except _EXPECTED as error:
         return [("", str(error))]
 
 
 def _examine(host: Host, guard: Guard) -> list[Finding]:
-    profiles, last_seen = _profiles(host, guard.locations, live=True), None
+    profiles = _profiles(host, guard.locations, live=True) if host.installer.found(guard.locations) else []
+    last_seen = None
     with tolerating(*_EXPECTED, doing="looking up the last call"):  # a broken state is reported once, above
         last_seen = turns.last_seen(guard.store, host.name)
     return [Finding(host.name, profile, problem, last_seen) for profile, problem in profiles]

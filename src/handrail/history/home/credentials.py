@@ -115,9 +115,8 @@ def _give_up(store: Store, home: str, restless: Collection[str]) -> None:
 
 
 def _how(old: _Watched, new: _Watched | None) -> str:
-    if not old.size or (new and new.checksum == old.checksum != _IN_CLOUD):
-        return ""
-    if new and new.size == old.size and _IN_CLOUD in (old.checksum, new.checksum):
+    by_size = new and _IN_CLOUD in (old.checksum, new.checksum)
+    if not old.size or (new and (new.size == old.size if by_size else new.checksum == old.checksum)):
         return ""
     if new is None or not new.size:
         return "emptied" if new else "deleted"
