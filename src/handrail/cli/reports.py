@@ -100,7 +100,9 @@ def _export(entries: Iterable[journal.JournalEntry]) -> None:
         at = datetime.fromtimestamp(entry.at, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         cells = (escaped(cell or "") for cell in (entry.caller, entry.tool, entry.target, entry.kind, entry.reason))
         # A spreadsheet would run a cell that starts like a formula.
-        writer.writerow((at, *(f"'{cell}" if cell.lstrip().startswith(tuple("=+-@")) else cell for cell in cells)))
+        writer.writerow(
+            (at, *(f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell for cell in cells))
+        )
 
 
 def _special_mounts() -> list[dict[str, str]]:

@@ -109,7 +109,9 @@ def fields(plan: RestorePlan, *, done: bool) -> dict[str, object]:
         "rebuild": list(plan.partly_saved),
         "skipped": [{"path": path, "reason": reason} for path, reason in plan.unsaved],
         "passed_over": [turn.id for turn in plan.passed_over],
-        "moved": [{name: getattr(ref, name) for name in ("repository", "name", "old", "new")} for ref in plan.moved],
+        "moved": [
+            {"repository": ref.repository, "name": ref.name, "old": ref.old, "new": ref.new} for ref in plan.moved
+        ],
     }
 
 

@@ -150,8 +150,8 @@ def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
             title = f"Turn {turn.id} (rewound)" if turn.rewound else f"Turn {turn.id}"
             yield Line(escaped(f"{title}: {turn.prompt}" if turn.prompt else title), "heading")
             where = f"{turn.host} on {entry.branch}" if entry.branch else turn.host
-            size = _size(entry.summary, entry.changed_git)
-            yield Line(escaped(f"  {moment(turn.started)}, {where}, {size}"), "quiet")
+            extent = _size(entry.summary, entry.changed_git)
+            yield Line(escaped(f"  {moment(turn.started)}, {where}, {extent}"), "quiet")
             yield from _files(entry.summary, names, files, entry.losses)
         case EditsEntry():
             yield Line("Your own edits", "heading")
@@ -160,8 +160,8 @@ def _entry(entry: TimelineEntry, names: Names, files: int) -> Iterator[Line]:
         case RewindEntry():
             turns = f"turn {entry.turns[0]}" + (" and all later ones" if entry.turns[1:] else "") if entry.turns else ""
             yield Line(f"Rewind of {turns}" if turns else f"Undo of {names(entry.subject)}", "heading")
-            size = "since redone" if entry.redone else _size(entry.summary, True)
-            yield Line(f"  {moment(entry.at)}, {size}", "quiet")
+            extent = "since redone" if entry.redone else _size(entry.summary, True)
+            yield Line(f"  {moment(entry.at)}, {extent}", "quiet")
             yield from _files(entry.summary, names, files)
         case _:
             verb = "Held for your approval" if entry.request else "Refused"

@@ -66,8 +66,10 @@ def _session(guard: Guard, params: types.CallToolRequestParams) -> Session:
 def _described(tool: type[tools.Tool]) -> types.Tool:
     # None destroys: what one deletes or replaces is kept.
     hints = types.ToolAnnotations(read_only_hint=tool.only_reads, destructive_hint=False, open_world_hint=False)
-    name, description, parameters = tools.declared(tool).values()
-    return types.Tool(name=name, description=description, input_schema=parameters, annotations=hints)
+    declared = tools.declared(tool)
+    return types.Tool(
+        name=tool.name, description=declared["description"], input_schema=declared["parameters"], annotations=hints
+    )
 
 
 def _instructions(guard: Guard) -> str:

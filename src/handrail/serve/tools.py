@@ -215,8 +215,19 @@ class SafetyStatus(Tool):
         return [*words.status_lines(status.status(session)), f"since load: {denials} denials, {used} grants used"]
 
 
-_FOR_DELETING = (SafeDelete, SafetyAsk, SafetyTrash, SafetyUndo)
-TOOLS = {tool.name: tool for tool in (*_FOR_DELETING, SafetyHistory, SafetyBringBack, SafetyJournal, SafetyStatus)}
+TOOLS: dict[str, type[Tool]] = {
+    tool.name: tool
+    for tool in (
+        SafeDelete,
+        SafetyAsk,
+        SafetyTrash,
+        SafetyUndo,
+        SafetyHistory,
+        SafetyBringBack,
+        SafetyJournal,
+        SafetyStatus,
+    )
+}
 
 
 def declared(tool: type[Tool]) -> dict[str, Any]:

@@ -63,9 +63,16 @@ def path_of(home: str, name: str) -> str:
 def add(store: Store, home: str, snapshot: Snapshot) -> None:
     """Record a snapshot whose content has been saved."""
     with store.transaction():
-        facts = {"id": snapshot.id, "at": snapshot.at, "label": snapshot.label, "backup": snapshot.backup}
-        contents = {"excluded": to_json(snapshot.excluded), "size": len(snapshot.held)}
-        number = store.insert("snapshots", home=_key(home), **facts, **contents)
+        number = store.insert(
+            "snapshots",
+            home=_key(home),
+            id=snapshot.id,
+            at=snapshot.at,
+            label=snapshot.label,
+            excluded=to_json(snapshot.excluded),
+            size=len(snapshot.held),
+            backup=snapshot.backup,
+        )
         for name, version in snapshot.held.items():
             saved = {"version": versions.to_column(version), "digest": versions.digest_of(version)}
             store.insert("snapshot_files", snapshot=number, name=name, link=snapshot.behind.get(name), **saved)

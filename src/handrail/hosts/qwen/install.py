@@ -15,13 +15,20 @@ from handrail.hosts.qwen.spec import SPEC
 from handrail.model import SERVER
 from handrail.settings import Locations
 
-_AFTER = ("PostToolUse", "PostToolUseFailure", "PostToolBatch")
 # Its own prompt comes before the hook, so there is no need to hear of that.
 # After 60 seconds it runs the call, even if the hook is given longer.
 HOOKS = Hooks(
     spec=SPEC,
     before="PreToolUse",
-    others=("SessionStart", "UserPromptSubmit", *_AFTER, "Stop", "SessionEnd"),
+    others=(
+        "SessionStart",
+        "UserPromptSubmit",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "PostToolBatch",
+        "Stop",
+        "SessionEnd",
+    ),
     language=JSON_WITH_COMMENTS,
     fields={"name": SERVER},
     windows=Windows(has_cmd=True, powershell_fields={"shell": "powershell"}),
@@ -43,8 +50,9 @@ def _more_edits(locations: Locations) -> list[FileEdit]:
 
 def _system_problem(locations: Locations) -> str | None:
     path = locations.env.get("QWEN_CODE_SYSTEM_SETTINGS_PATH") or SYSTEM_SETTINGS
-    defaults = os.path.join(os.path.dirname(path), "system-defaults.json")
-    return switches.problem([path, defaults], HOOKS.language, SWITCHES)
+    return switches.problem(
+        [path, os.path.join(os.path.dirname(path), "system-defaults.json")], HOOKS.language, SWITCHES
+    )
 
 
 INSTALLER = HookInstaller(
